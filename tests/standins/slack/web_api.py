@@ -1,0 +1,222 @@
+"""The Web API's methods."""
+
+import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from .activity import Activity
+from .limits import check_view
+from .model import TEAM_ID, TEAM_URL, ApiError, Channel, Json, Message, User, View
+from .scopes import FAMILIES
+from .wire import to_channel_json, to_message_json, to_user_json
+
+_TYPES = {"public_channel": "channel", "private_channel": "group", "im": "im", "mpim": "mpim"}
+
+
+class WebApi:
+    """Slack's `chat.postMessage` is served by `chat_postmessage`, and so on."""
+
+    def __init__(self, slack: Activity):
+        self._slack = slack
+
+    async def apps_connections_open(self, params: Json) -> Json:
+        return {"url": self._slack.url.replace("http", "ws", 1) + "/socket"}
+
+    async def auth_test(self, params: Json) -> Json:
+        bot = self._slack.bot
+        team = {"url": TEAM_URL, "team": "Stand-in", "team_id": TEAM_ID, "is_enterprise_install": False}
+        return team | {"user": bot.name, "user_id": bot.id, "bot_id": bot.bot_id}
+
+    async def users_info(self, params: Json) -> Json:
+        self._need("users:read")
+        return {"user": to_user_json(self._user(params.get("user")))}
+
+    async def users_list(self, params: Json) -> Json:
+        self._need("users:read")
+        users = {u.id: to_user_json(u) for u in self._slack.users.values() if u.team_id == TEAM_ID}
+        return self._page("members", users, params)
+
+    async def users_conversations(self, params: Json) -> Json:
+        return self._list(params, self._user(params.get("user") or self._slack.bot.id))
+
+    async def usergroups_list(self, params: Json) -> Json:
+        self._need("usergroups:read")
+        groups = []
+        for handle, members in self._slack.group_members.items():
+            users = {"users": [user.id for user in members]} if _flag(params, "include_users") else {}
+            groups.append({"id": self._slack.groups[handle], "handle": handle, "name": handle} | users)
+        return {"usergroups": groups}
+
+    async def conversations_info(self, params: Json) -> Json:
+        return {"channel": to_channel_json(self._channel(params, "read"), self._slack.bot)}
+
+    async def conversations_list(self, params: Json) -> Json:
+        return self._list(params)
+
+    async def conversations_members(self, params: Json) -> Json:
+        return self._page("members", {u.id: u.id for u in self._channel(params, "read").members}, params)
+
+    async def conversations_history(self, params: Json) -> Json:
+        everything = self._channel(params, "history", member=True).messages.values()
+        shown = [m for m in everything if not m.thread_ts or m.subtype == "thread_broadcast"]
+        return self._messages(shown, params, newest_first=True)
+
+    async def conversations_replies(self, params: Json) -> Json:
+        first = self._channel(params, "history", member=True).messages.get(params.get("ts"))
+        if first is None:
+            raise ApiError("thread_not_found")
+        page = self._messages(first.replies, params)
+        # The parent heads every page, whatever the bounds, so a client must deduplicate.
+        return page | {"messages": [to_message_json(first), *page["messages"]]}
+
+    async def conversations_join(self, params: Json) -> Json:
+        self._need("channels:join")
+        slack, channel = self._slack, self._channel(params)
+        if channel.private:
+            raise ApiError("method_not_supported_for_channel_type")
+        if channel.archived:
+            raise ApiError("is_archived")
+        if slack.bot not in channel.members:
+            channel.members.add(slack.bot)
+            await slack.emit(slack.to_member_event("member_joined_channel", slack.bot, channel), wait=False)
+        return {"channel": to_channel_json(channel, slack.bot)}
+
+    async def conversations_open(self, params: Json) -> Json:
+        self._need("im:write")
+        return {"channel": to_channel_json(self._dm(params.get("users")), self._slack.bot)}
+
+    async def chat_postmessage(self, params: Json) -> Json:
+        message = await self._slack.publish(self._destination(params), params)
+        return {"channel": message.channel.id, "ts": message.ts, "message": to_message_json(message)}
+
+    async def chat_postephemeral(self, params: Json) -> Json:
+        channel, user = self._destination(params), self._user(params.get("user"))
+        if user not in channel.members:
+            raise ApiError("user_not_in_channel")
+        return {"message_ts": (await self._slack.publish(channel, params, to=user)).ts}
+
+    async def chat_update(self, params: Json) -> Json:
+        message = self._own(params, "cant_update_message")
+        await self._slack.republish(message, params)
+        return {"channel": message.channel.id, "ts": message.ts, "message": to_message_json(message)}
+
+    async def chat_delete(self, params: Json) -> Json:
+        message = self._own(params, "cant_delete_message")
+        await self._slack.remove(message, wait=False)
+        return {"channel": message.channel.id, "ts": message.ts}
+
+    async def chat_getpermalink(self, params: Json) -> Json:
+        message = self._message(params, "message_ts")
+        return {"channel": message.channel.id, "permalink": message.permalink}
+
+    async def views_open(self, params: Json) -> Json:
+        slack, key = self._slack, params.get("trigger_id")
+        if key not in slack.triggers:
+            raise ApiError("invalid_trigger_id")
+        if slack.triggers[key] is None:
+            raise ApiError("exchanged_trigger_id")
+        user, expires = slack.triggers[key]
+        if time.monotonic() > expires:
+            raise ApiError("expired_trigger_id")
+        check_view(params.get("view"))
+        slack.triggers[key] = None
+        slack.views.append(view := View(slack.new_id("V"), user, params["view"]))
+        return {"view": view.body | {"id": view.id}}
+
+    def _need(self, scope: str) -> None:
+        if scope not in self._slack.scopes:
+            raise ApiError("missing_scope", needed=scope, provided=",".join(sorted(self._slack.scopes)))
+
+    def _user(self, user_id: str | None) -> User:
+        if user_id not in self._slack.users:
+            raise ApiError("user_not_found")
+        return self._slack.users[user_id]
+
+    def _dm(self, user_id: str | None) -> Channel:
+        user = self._user(user_id)
+        if user.deleted or user.bot_id:
+            raise ApiError("user_disabled" if user.deleted else "cannot_dm_bot")
+        return self._slack.dm(user)
+
+    def _visible(self, channel: Channel) -> bool:
+        return not channel.private or self._slack.bot in channel.members
+
+    def _channel(self, params: Json, access: str | None = None, *, member: bool = False) -> Channel:
+        channel = self._slack.channels.get(params.get("channel"))
+        if channel is None or not self._visible(channel):
+            raise ApiError("channel_not_found")
+        if access:
+            self._need(f"{FAMILIES[channel.kind]}:{access}")
+        if member and self._slack.bot not in channel.members:
+            raise ApiError("not_in_channel")
+        return channel
+
+    def _destination(self, params: Json) -> Channel:
+        self._need("chat:write")
+        if params.get("channel") in self._slack.users:
+            return self._dm(params["channel"])
+        channel = self._channel(params, member="chat:write.public" not in self._slack.scopes)
+        if channel.archived:
+            raise ApiError("is_archived")
+        return channel
+
+    def _message(self, params: Json, key: str) -> Message:
+        message = self._channel(params).messages.get(params.get(key))
+        if message is None:
+            raise ApiError("message_not_found")
+        return message
+
+    def _own(self, params: Json, error: str) -> Message:
+        self._need("chat:write")
+        message = self._message(params, "ts")
+        if message.user is not self._slack.bot:
+            raise ApiError(error)
+        return message
+
+    def _list(self, params: Json, member: User | None = None) -> Json:
+        kinds = [_TYPES.get(name.strip()) for name in (params.get("types") or "public_channel").split(",")]
+        if None in kinds:
+            raise ApiError("invalid_types")
+        for kind in kinds:
+            self._need(f"{FAMILIES.get(kind, kind)}:read")
+        channels = {
+            channel.id: to_channel_json(channel, self._slack.bot)
+            for channel in self._slack.channels.values()
+            if channel.kind in kinds and self._visible(channel)
+            if member is None or member in channel.members
+            if not (channel.archived and _flag(params, "exclude_archived"))
+        }
+        return self._page("channels", channels, params)
+
+    def _messages(self, messages: list[Message], params: Json, *, newest_first: bool = False) -> Json:
+        oldest, latest = _bound(params, "oldest") or 0, _bound(params, "latest") or Decimal("inf")
+        edges = (oldest, latest) if _flag(params, "inclusive") else ()
+        kept = {m.ts: m for m in messages if oldest < Decimal(m.ts) < latest or Decimal(m.ts) in edges}
+        page = self._page("messages", kept, params, reverse=newest_first)
+        more = bool(page["response_metadata"]["next_cursor"])
+        return page | {"messages": [to_message_json(m) for m in page["messages"]], "has_more": more}
+
+    def _page(self, name: str, items: dict[str, Any], params: Json, *, reverse: bool = False) -> Json:
+        # A cursor names a key, not an offset, so that changes between pages skip nothing.
+        keys = sorted(items, reverse=reverse)
+        if cursor := params.get("cursor"):
+            try:
+                _, start = urlsafe_b64decode(cursor).decode().split("next:")
+            except ValueError:
+                raise ApiError("invalid_cursor") from None
+            keys = [key for key in keys if (key <= start if reverse else key >= start)]
+        size = min(int(params.get("limit") or 0) or 100, self._slack.page_size)
+        cursor = urlsafe_b64encode(f"next:{keys[size]}".encode()).decode() if keys[size:] else ""
+        return {name: [items[key] for key in keys[:size]], "response_metadata": {"next_cursor": cursor}}
+
+
+def _flag(params: Json, name: str) -> bool:
+    return params.get(name) in (True, "1", "true")
+
+
+def _bound(params: Json, name: str) -> Decimal:
+    try:
+        return Decimal(str(params.get(name) or 0))
+    except InvalidOperation:
+        raise ApiError(f"invalid_ts_{name}") from None
