@@ -1,0 +1,1 @@
+"""What was said, what it means, and who may see it."""

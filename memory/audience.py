@@ -1,0 +1,85 @@
+"""Who may see what. Every read of memory takes an `Audience`, and an empty one sees nothing."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from memory.types import Account, platform_of
+
+EVERYONE = "role:everyone"  # Among a channel's readers when every member of its space may view it.
+
+
+class Access(StrEnum):
+    PUBLIC = "public"  # Any full member of the workspace can read it.
+    ROLES = "roles"  # `readers` is every role and member that may view it.
+    PRIVATE = "private"  # Only its `readers`, and never quoted in another channel.
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    space: str  # `slack:T1`, `discord:2` or `import`
+    access: Access = Access.PRIVATE
+    readers: frozenset[str] = frozenset()
+    outsiders: bool = False  # It has guests, or members from another organisation.
+    parent: str | None = None  # Of a private thread, whose readers can all read the parent.
+
+    @property
+    def open_to_all(self) -> bool:
+        return self.access is Access.PUBLIC or (self.access is Access.ROLES and EVERYONE in self.readers)
+
+
+@dataclass(frozen=True)
+class Audience:
+    channels: frozenset[str] = frozenset()
+    here: str | None = None  # The channel that the reply appears in, if others can see it.
+
+
+def in_channel(channels: Mapping[str, Channel], channel_id: str, shared: frozenset[str]) -> Audience:
+    """What a reply that everyone in the channel can see may use."""
+    here = channels.get(channel_id)
+    if here is None:
+        return Audience()
+    viewed_as = channels.get(here.parent or "", here)
+    usable = {source.id for source in channels.values() if _may_quote(viewed_as, source, shared)}
+    return Audience(frozenset({here.id, *usable}), here.id)
+
+
+def in_private(
+    channels: Mapping[str, Channel], accounts: Iterable[Account], shared: frozenset[str]
+) -> Audience:
+    """What a reply that only these accounts can see may use."""
+    readable: set[str] = set()
+    for account in accounts:
+        if account.left:
+            continue
+        own = [channel for channel in channels.values() if _may_read(account, channel)]
+        readable.update(channel.id for channel in own)
+        if not account.guest and any(channel.open_to_all for channel in own):
+            readable.update(other.id for other in channels.values() if _bridged(account.id, other, shared))
+    return Audience(frozenset(readable))
+
+
+def _may_quote(here: Channel, source: Channel, shared: frozenset[str]) -> bool:
+    if source.id == here.id:
+        return True
+    if here.outsiders:
+        return False
+    if source.space != here.space:
+        return _bridged(here.space, source, shared)
+    if source.access is Access.ROLES:
+        return here.access is Access.ROLES and bool(here.readers) and here.readers <= source.readers
+    return source.access is Access.PUBLIC
+
+
+def _may_read(account: Account, channel: Channel) -> bool:
+    same_platform = platform_of(account.id) == platform_of(channel.space)
+    return account.id in channel.readers or (
+        channel.access is Access.PUBLIC and same_platform and not account.guest
+    )
+
+
+def _bridged(viewer: str, source: Channel, shared: frozenset[str]) -> bool:
+    platforms = {platform_of(viewer), platform_of(source.space)}
+    return source.open_to_all and len(platforms) == 2 and platforms <= shared

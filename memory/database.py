@@ -1,0 +1,128 @@
+"""The team's SQLite file, shared safely between threads and processes."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils
+from filelock import FileLock
+
+from memory.errors import SaysoError
+from memory.migrations import known_migrations, migrations
+
+FILE_NAME = "sayso.db"
+BUSY_SECONDS = 60
+AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+        self._local = threading.local()
+        self._connections: dict[threading.Thread, sqlite3.Connection] = {}
+        self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not self.path.exists():  # Closing a second handle would drop this process's SQLite locks.
+                self.path.touch(mode=0o600)
+            with FileLock(folder / "migrate.lock", mode=0o600):
+                self._migrate()
+        except OSError as error:
+            raise SaysoError(f"Cannot use {folder} as the data folder: {error.strerror}.") from error
+        except sqlite3.DatabaseError as error:
+            raise explain(error, self.path) from error
+
+    @property
+    def _db(self) -> sqlite_utils.Database:
+        if not hasattr(self._local, "db"):
+            connection = sqlite3.connect(
+                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY"):
+                connection.execute(f"PRAGMA {pragma}")
+            self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
+            for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:
+                if abandoned := self._connections.pop(thread, None):
+                    abandoned.close()
+            self._connections[threading.current_thread()] = connection
+        db: sqlite_utils.Database = self._local.db
+        return db
+
+    def _migrate(self) -> None:
+        if {migration.name for migration in migrations.applied(self._db)} - known_migrations():
+            raise SaysoError(f"{self.path} was written by a newer Sayso. Upgrade Sayso to open it.")
+        self._db.enable_wal()
+        migrations.apply(self._db)
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        return self.execute(sql, *parameters).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.execute(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def execute_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        self._db.conn.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Write atomically. It takes the write lock first, so what is read inside stays true."""
+        db = self._db
+        if db.conn.in_transaction:
+            with db.atomic():
+                yield
+            return
+        with self._writing:
+            db.conn.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                db.conn.execute("COMMIT")
+            finally:
+                db.conn.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read one consistent state, whatever is written meanwhile."""
+        with self._db.atomic():
+            yield
+
+    def setting(self, key: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM settings WHERE key = ?", key)
+        return value
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+        self._local = threading.local()
+
+
+def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> SaysoError:
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return SaysoError(
+            f"Cannot write to {path} ({error}). Free some disk space; what is stored is intact."
+        )
+    if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+        return SaysoError(f"Cannot read {path} ({error}). Restore a backup, or use another data folder.")
+    return SaysoError(f"Cannot use {path} ({error}).")
+
+
+def _to_sql(parameter: Any) -> Any:
+    return (
+        json.dumps(list(parameter))
+        if isinstance(parameter, list | tuple | set | frozenset | dict)
+        else parameter
+    )

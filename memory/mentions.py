@@ -1,0 +1,93 @@
+"""Finding people's names in running text, where "Will" and "mark" may be only words."""
+
+import re
+from dataclasses import dataclass
+
+from memory.audience import Audience
+from memory.dates import MONTHS
+from memory.roster import Roster
+from memory.text import STOP_WORDS, UNSPACED_RUN, WORD, commonness, fold, name_key
+from memory.types import Person
+
+_MOST_NAME_WORDS = 4
+_EVERYDAY = 5.5  # Zipf frequencies: "will" and "may" are above this, and "bob" and "sam" below.
+_FAMILIAR = 3.0
+_NAME_COMES_NEXT = re.compile(
+    r"(?:\b(?:does|did|is|was|has|ask|and|with|about|from|told)\s+|^)$", re.IGNORECASE
+)
+_NAME_CAME_BEFORE = re.compile(
+    r"['’]s\b|\s*:|\s+(?:think|thinks|thought|say|says|said|want|wants|feel|feels|told|like|likes|prefer|prefers)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    people: tuple[Person, ...]  # More than one if the name is shared.
+
+
+def find_mentions(roster: Roster, audience: Audience, text: str) -> list[Mention]:
+    """The names in the text of people whom the audience knows, longest match first, left to right."""
+    by_key = roster.named_in(text)
+    if not by_key:
+        return []
+    spans = [
+        (match.start(), match.start() + len(re.sub("['’]s$", "", match[0]))) for match in WORD.finditer(text)
+    ]
+    candidates = [
+        (start, end)
+        for at, (start, _) in enumerate(spans)
+        for _, end in reversed(spans[at : at + _MOST_NAME_WORDS])
+    ]
+    for people in by_key.values():  # No spaces mark where these names start.
+        for name in filter(UNSPACED_RUN.match, (people[0].name, *people[0].aliases)):
+            candidates += [match.span() for match in re.finditer(re.escape(name), text)]
+    mentions: list[Mention] = []
+    for start, end in sorted(candidates, key=lambda span: (span[0], -span[1])):
+        written = text[start:end]
+        people = by_key.get(name_key(written), [])
+        if (
+            people
+            and (not mentions or start >= mentions[-1].end)
+            and _reads_as_name(text, start, end, people)
+        ):
+            people = roster.known_to(audience, people) or [one for one in people if _is_roster_only(one)]
+            # "alex" and "Alex" can be two people, and then the spelling tells them apart.
+            people = [one for one in people if _spells(one, written)] or people
+            if people:
+                mentions.append(Mention(start, end, tuple(people)))
+    return mentions
+
+
+def _spells(person: Person, written: str) -> bool:
+    return any(f"{name} ".startswith(f"{written} ") for name in (person.name, *person.aliases))
+
+
+def _is_roster_only(person: Person) -> bool:
+    return all(account.startswith("roster:") for account in person.accounts)
+
+
+def _reads_as_name(text: str, start: int, end: int, people: list[Person]) -> bool:
+    written, before = text[start:end], text[:start]
+    if before.endswith("@") or UNSPACED_RUN.match(written):
+        return True
+    if len(written) < 2 or written.isdigit():
+        return False
+    word = fold(written)
+    frequency = min(commonness(part) for part in name_key(written).split())
+    followed = _NAME_CAME_BEFORE.match(text, end) is not None
+    starts_sentence = not before.strip() or before.rstrip()[-1] in ".?!"
+    if word in STOP_WORDS or word in MONTHS or frequency >= _EVERYDAY:
+        is_date = (
+            re.search(r"(\d(st|nd|rd|th)?|\b(in|of|since|until|by|before|after))\s+$", before) is not None
+        )
+        spelled_so = any(person.name.split()[0] == written.split()[0] for person in people)
+        return written[0].isupper() and spelled_so and (followed or not (starts_sentence or is_date))
+    if frequency < _FAMILIAR or followed:
+        return True
+    # A capitalised roster name is a name however it is typed; a nickname like "ledger" is mostly a word.
+    return any(person.name[0].isupper() for person in people) and (
+        written[0].isupper() or frequency < 4.5 or _NAME_COMES_NEXT.search(before) is not None
+    )

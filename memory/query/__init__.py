@@ -1,0 +1,1 @@
+"""Answering a question in four steps: Anchor, Separate, Resolve and Compose."""

@@ -1,0 +1,77 @@
+"""An answer, before any platform formats it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from memory.query.anchor import Anchor
+from memory.types import Message, Person, Record
+
+NOTHING_FOUND = "I found nothing on that."
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Something that one person said: a record of it, a model's wording of it, or the quote itself."""
+
+    text: str
+    message: Message  # The one that makes the claim.
+    from_ids: tuple[str, ...]
+    record: Record | None = None
+    quoted: bool = False
+
+
+@dataclass
+class Row:
+    name: str
+    person: Person | None = None  # None is the group.
+    own: list[Statement] = field(default_factory=list)  # Newest first.
+    replaced: list[Statement] = field(default_factory=list)
+    hearsay: list[Statement] = field(default_factory=list)
+    reactions: list[tuple[str, Message]] = field(default_factory=list)
+    confidence: float = 1.0
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [*self.own, *self.replaced, *self.hearsay]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.statements and not self.reactions
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    from_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Line:
+    spans: tuple[Span, ...]
+    label: str = ""
+
+    @classmethod
+    def of(cls, text: str, label: str = "") -> "Line":
+        return cls((Span(text),), label)
+
+    @property
+    def from_ids(self) -> list[str]:
+        return list(dict.fromkeys(id_ for span in self.spans for id_ in span.from_ids))
+
+
+@dataclass
+class Answer:
+    anchor: Anchor
+    rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
+    lead: list[Span] = field(default_factory=list)  # A model's direct answer, checked against its sources.
+    notice: str = ""  # Stands in for an answer: nothing found, declined, or a question back.
+    evidence: list[Message] = field(default_factory=list)  # Everything retrieved, best first.
+    confidence: float = 1.0
+    explanation: list[str] = field(default_factory=list)
+
+    @property
+    def abstained(self) -> bool:
+        return bool(self.notice)
+
+    def statements(self) -> Iterator[Statement]:
+        return (statement for row in self.rows for statement in row.statements)

@@ -1,0 +1,116 @@
+"""The fast reply: the four steps in order, with no generative call."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memory.audience import Audience
+from memory.query.anchor import Anchor, Asking, anchor
+from memory.query.answer import NOTHING_FOUND, Answer
+from memory.query.resolve import Resolver
+from memory.query.scorers import Scorers, shipped_scorers
+from memory.query.separate import Separated, separate
+from memory.store import Memory
+from memory.text import shorten
+from memory.types import Message
+
+EVIDENCE = 20
+ANSWERABLE_ABOVE = 0.55
+
+
+def ask(
+    memory: Memory,
+    audience: Audience,
+    question: str,
+    asking: Asking | None = None,
+    scorers: Scorers | None = None,
+) -> Answer:
+    steps: list[str] = []
+    with _timed("Anchor", steps):
+        anchored = anchor(memory, audience, question, asking or Asking())
+        steps += _describe_anchor(anchored)
+    answer = Answer(anchored, notice=_objection(anchored), explanation=steps)
+    if answer.notice:
+        return answer
+    with _timed("Separate", steps):
+        found = separate(memory, audience, anchored, scorers or shipped_scorers())
+    steps += _describe_candidates(found)
+    with _timed("Resolve", steps):
+        rows = Resolver(memory, audience, anchored, found).rows()
+    with _timed("Compose", steps):
+        answer.confidence = found.answerable
+        if found.answerable >= ANSWERABLE_ABOVE and not all(row.is_empty for row in rows):
+            answer.rows = rows
+        else:
+            answer.notice = NOTHING_FOUND
+        answer.evidence = _evidence(answer, found)
+    return answer
+
+
+def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
+    """Whether every source is unchanged and still visible. Checked again just before a reply is sent."""
+    stored = memory.messages.get(audience, (message.id for message in answer.evidence))
+    unchanged = all(one.id in stored and stored[one.id].seq == one.seq for one in answer.evidence)
+    records = [statement.record.id for statement in answer.statements() if statement.record]
+    people = memory.roster.get([row.person.id for row in answer.rows if row.person and not row.is_empty])
+    return (
+        unchanged
+        and memory.records.still_stand(audience, records)
+        and not any(one.opted_out for one in people)
+    )
+
+
+def _objection(anchored: Anchor) -> str:
+    if anchored.ambiguous:
+        choices = [
+            f"{person.name} ({', '.join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]})"
+            for person in anchored.ambiguous[:6]
+        ]
+        return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention or a fuller name."
+    if declined := next((person for person in anchored.named if person.opted_out), None):
+        return f"{declined.name} has opted out, so I don't answer questions about them."
+    if not anchored.topic and not anchored.named and not anchored.period and not anchored.group:
+        return (
+            "What about? Name a topic or a person, as in “what does each person think about the launch date?”"
+        )
+    return ""
+
+
+def _evidence(answer: Answer, found: Separated) -> list[Message]:
+    ranked = [candidate.message.id for candidate in found.candidates[:EVIDENCE]]
+    cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
+    cited += [message.id for row in answer.rows for _, message in row.reactions]
+    return [found.messages[id_] for id_ in dict.fromkeys(ranked + cited)]
+
+
+@contextmanager
+def _timed(step: str, steps: list[str]) -> Iterator[None]:
+    at, started = len(steps), time.perf_counter()
+    yield
+    steps.insert(at, f"{step}: {1000 * (time.perf_counter() - started):.0f} ms")
+
+
+def _describe_anchor(anchored: Anchor) -> list[str]:
+    rows = ["everyone"] if anchored.everyone else [person.name for person in anchored.people]
+    facts = {
+        "topic": anchored.topic,
+        "rows": ", ".join(rows + ["the group"] * anchored.group) or "whoever spoke on it",
+        "according to": anchored.informant.name if anchored.informant else "",
+        "tense": "history" if anchored.historical else "now",
+        "period": anchored.period.phrase if anchored.period else "",
+        "channels": ", ".join(sorted(anchored.channels or ())),
+    }
+    return [f"  {name}: {value}" for name, value in facts.items() if value]
+
+
+def _describe_candidates(found: Separated) -> list[str]:
+    lines = [
+        f"  {len(found.candidates)} candidates; odds that memory holds an answer: {found.answerable:.2f}"
+    ]
+    for theirs in list(found.by_person().values())[:EVIDENCE]:
+        for one in sorted(theirs, key=lambda one: -max(one.view, one.relevance))[:3]:
+            scores = f"evidence {one.relevance:.2f}, view {one.view:.2f}"
+            lines.append(
+                f"  {one.message.speaker} [{one.message.id}] {scores}: {shorten(one.message.text, 60)}"
+            )
+    return lines

@@ -1,0 +1,109 @@
+"""Gathering what might bear on a question from both tracks, each with a budget of its own."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from memory.audience import Audience
+from memory.query.anchor import Anchor
+from memory.records import Chain
+from memory.store import Memory
+from memory.text import content_words, stem
+from memory.types import Message, Record, Vectors
+from memory.vectors import Among
+
+BY_MEANING = 100
+BY_WORDS = 60
+BY_RECORD = 60
+BY_PERSON = 60
+PERSON_HISTORY = 4000  # How far back a named person's own messages are scanned, beside the index.
+EXPANDED = 24
+THREAD_REPLIES = 80
+FOLLOWING = 5
+MOST_TERMS = 24
+VERY_COMMON = 1500
+
+
+@dataclass
+class Pool:
+    question_vector: Vectors
+    topic_vector: Vectors
+    rarity: dict[str, float]  # For each stem of the topic.
+    absent: set[str]  # Words of the topic that no visible message holds.
+    messages: dict[str, Message] = field(default_factory=dict)
+    vectors: dict[int, Vectors] = field(default_factory=dict)
+    neighbours: dict[int, tuple[int | None, ...]] = field(default_factory=dict)
+    word_scores: dict[int, float] = field(default_factory=dict)
+    chains: list[Chain] = field(default_factory=list)
+    record_vectors: dict[int, Vectors] = field(default_factory=dict)
+
+    def add(self, messages: Iterable[Message]) -> None:
+        self.messages.update((message.id, message) for message in messages)
+
+    def records(self) -> Iterable[tuple[Record, Chain]]:
+        return ((record, chain) for chain in self.chains for record in chain)
+
+
+def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors) -> Pool:
+    """`vectors` are the question's and the topic's."""
+    total = memory.messages.count(audience)
+    terms = list(dict.fromkeys(content_words(anchor.topic)))[:MOST_TERMS]
+    counts = {term: memory.messages.count_holding(audience, term, VERY_COMMON) for term in terms}
+    rarity = {stem(term): math.log(1 + (total + 1) / (count + 1.5)) for term, count in counts.items()}
+    pool = Pool(vectors[0], vectors[1], rarity, {term for term, count in counts.items() if not count})
+    # Ranking every message that holds a very common word would cost more than the rest of the search.
+    telling = [term for term in terms if counts[term] < VERY_COMMON]
+    pool.word_scores = memory.messages.matching(
+        audience, telling or terms, BY_WORDS, newest_first=not telling
+    )
+    query = (pool.question_vector + 2 * pool.topic_vector) / 3
+    by_meaning = memory.message_vectors.nearest(audience, query, BY_MEANING)
+    by_record = memory.record_vectors.nearest(audience, query, BY_RECORD)
+    for among in _narrowings(anchor):
+        by_meaning |= memory.message_vectors.nearest_among(audience, query, BY_PERSON, among)
+        by_record |= memory.record_vectors.nearest_among(audience, query, BY_PERSON // 4, among)
+    by_name = memory.messages.matching(
+        audience, [one.name for one in anchor.people], BY_PERSON // 2, newest_first=True
+    )
+    pool.add(
+        memory.messages.numbered(
+            audience, {*by_meaning, *pool.word_scores, *by_name, *memory.indexing.newest_pending(20)}
+        )
+    )
+    _expand(memory, audience, pool, by_meaning)
+    found = memory.records.numbered(audience, by_record)
+    pool.add(
+        memory.messages.get(audience, {record.from_ids[0] for chain in found for record in chain}).values()
+    )
+    pool.chains = memory.records.claimed_in(audience, [message.seq for message in pool.messages.values()])
+    wanted = {id_ for record, _ in pool.records() for id_ in record.from_ids}
+    wanted |= {id_ for one in pool.messages.values() for id_ in (one.reply_to, one.thread) if id_}
+    pool.add(memory.messages.get(audience, wanted - pool.messages.keys()).values())
+    pool.neighbours = memory.messages.neighbours(
+        audience, [message.seq for message in pool.messages.values()]
+    )
+    pool.vectors = memory.message_vectors.get(
+        {seq for at, near in pool.neighbours.items() for seq in (at, *near) if seq}
+    )
+    pool.record_vectors = memory.record_vectors.get(record.seq for record, _ in pool.records())
+    return pool
+
+
+def _narrowings(anchor: Anchor) -> list[Among]:
+    start, end = (anchor.period.start, anchor.period.end) if anchor.period else (None, None)
+    within = [Among(None, start, end, PERSON_HISTORY)] if anchor.period else []
+    return within + [Among(person.accounts, latest=PERSON_HISTORY) for person in anchor.named[:5]]
+
+
+def _expand(memory: Memory, audience: Audience, pool: Pool, by_meaning: dict[int, float]) -> None:
+    """Add the threads and followers of the best hits, where a bare "+1" or "nah" would be."""
+    best_words = max(pool.word_scores.values(), default=0) or 1
+    seeds = sorted(
+        pool.messages.values(),
+        key=lambda one: -by_meaning.get(one.seq, 0.15) - 0.25 * pool.word_scores.get(one.seq, 0) / best_words,
+    )[:EXPANDED]
+    for thread in dict.fromkeys(seed.thread or seed.id for seed in seeds):
+        pool.add(memory.messages.in_thread(audience, thread, THREAD_REPLIES))
+    for rank, seed in enumerate(seeds):
+        pool.add(memory.messages.before(audience, seed, 1))
+        pool.add(memory.messages.after(audience, seed, 4 * FOLLOWING if rank < 3 else FOLLOWING))

@@ -1,0 +1,65 @@
+"""One team's memory: its data folder, opened."""
+
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from memory.audience import Audience, in_channel, in_private
+from memory.capture import Capture
+from memory.channels import Channels
+from memory.chroma import ChromaIndex
+from memory.database import Database
+from memory.erasure import Erasure
+from memory.indexing import Indexing
+from memory.journal import Journal
+from memory.messages import Messages
+from memory.records import Records
+from memory.roster import Roster
+from memory.segments import Segments
+from memory.types import Embedder, Policy
+from memory.vectors import VectorStore
+
+
+class Memory:
+    """Safe to use from any thread, and from several processes at once."""
+
+    def __init__(self, folder: Path, embedder: Embedder, policy: Policy | None = None) -> None:
+        self.policy = policy or Policy()
+        self.embedder = embedder
+        self.db = db = Database(folder)
+        if db.setting("index") is None:
+            db.execute("INSERT OR IGNORE INTO settings VALUES ('index', ?)", secrets.token_hex(8))
+        self.index = ChromaIndex(folder, db.setting("index") or "")
+        self.message_vectors = VectorStore(db, self.index, "message_vectors")
+        self.record_vectors = VectorStore(db, self.index, "record_vectors")
+        self.indexing = Indexing(db, embedder, self.message_vectors, self.record_vectors)
+        self.channels = Channels(db)
+        self.roster = Roster(db, self.channels)
+        self.erasure = Erasure(db)
+        self.capture = Capture(db, self.erasure, self.policy)
+        self.messages = Messages(db)
+        self.records = Records(db, self.record_vectors)
+        self.segments = Segments(db)
+        self.journal = Journal(db)
+
+    def channel_audience(self, channel_id: str) -> Audience:
+        return in_channel(self.channels.all(), channel_id, self.policy.shared_platforms)
+
+    def private_audience(self, account_ids: Iterable[str]) -> Audience:
+        accounts = filter(None, map(self.roster.account, account_ids))
+        return in_private(self.channels.all(), accounts, self.policy.shared_platforms)
+
+    def operator_audience(self) -> Audience:
+        """Everything: whoever holds the data folder can read it anyway."""
+        return Audience(frozenset(self.channels.all()))
+
+    def close(self) -> None:
+        self.index.close()
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,130 @@
+"""Storing a segment's records, exactly once and in one transaction."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from memory.audience import Audience
+from memory.database import AMONG
+from memory.segments import Segment
+from memory.store import Memory
+from memory.text import names_any, words
+from memory.types import CORRECTION, Vectors
+from memory.writing.checks import Checked, RefusedError, check
+from memory.writing.job import Job, Operation, Written
+
+
+@dataclass
+class Tally:
+    messages: int = 0
+    added: int = 0
+    updated: int = 0
+    refused: Counter[str] = field(default_factory=Counter)
+
+
+def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally:
+    """Apply what passes the checks. A refused action costs only itself."""
+    tally, passed = Tally(), []
+    for action in written.actions:
+        try:
+            if action.operation is not Operation.NOOP:
+                passed.append(check(job, action))
+        except RefusedError as refusal:
+            tally.refused[str(refusal)] += 1
+    vectors = list(memory.indexing.embed([checked.content for checked in passed])) if passed else []
+    db = memory.db
+    with db.transaction():
+        # Whatever was applied, edited or erased while the model worked is no longer in the segment.
+        pending = set(db.column("SELECT seq FROM messages WHERE segment = ?", segment.id))
+        applier = _Applier(memory, job, written.model, memory.channel_audience(segment.channel), tally)
+        for checked, vector in zip(passed, vectors, strict=True):
+            claim = checked.item.message.seq
+            cited = [source.message.seq for source in checked.sources]
+            if claim not in pending:
+                continue
+            if len(memory.messages.numbered(applier.audience, cited)) < len(cited):
+                pending.discard(claim)  # Its context is gone, so it waits for another segment.
+                continue
+            try:
+                applier.store(checked, vector)
+            except RefusedError as refusal:
+                tally.refused[str(refusal)] += 1
+        db.execute(f"UPDATE messages SET waiting = 0 WHERE seq {AMONG}", pending)
+        db.execute("DELETE FROM segments WHERE id = ?", segment.id)
+    tally.messages = len(pending)
+    return tally
+
+
+@dataclass
+class _Applier:
+    memory: Memory
+    job: Job
+    model: str
+    audience: Audience
+    tally: Tally
+    chains: dict[tuple[str, int | None], tuple[str, int]] = field(default_factory=dict)
+
+    def store(self, checked: Checked, vector: Vectors) -> None:
+        action, message = checked.action, checked.item.message
+        owner = self._owner_account(checked)
+        for chain in self.memory.records.claimed_in(self.audience, [message.seq]):
+            for record in chain:
+                same = record.owner == action.owner and words(record.content) == words(checked.content)
+                if same and record.from_ids[0] == message.id:
+                    raise RefusedError("already recorded")
+        continued = self._corrected_chain(message.id, owner) or self._updated_chain(checked)
+        sources = [source.message for source in checked.sources]
+        chain_id = self.memory.records.add(
+            sources, owner, action.kind, checked.content, vector, model=self.model, chain=continued
+        )
+        self.chains[message.id, action.owner] = chain_id, message.person
+        if continued:
+            self.tally.updated += 1
+        else:
+            self.tally.added += 1
+
+    def _owner_account(self, checked: Checked) -> str | None:
+        memory, owner, message = self.memory, checked.action.owner, checked.item.message
+        if (message.id, owner) in memory.messages.withheld([message.id]):
+            raise RefusedError("a record of this was removed")
+        barred = memory.db.rows(
+            """SELECT person, key FROM accounts JOIN names ON account = accounts.id
+            WHERE opted_out_by IS NOT NULL OR erased_until >= ?""",
+            message.ts,
+        )
+        barred = [(person, name) for person, name in barred if person != message.person]
+        if owner in (person for person, _ in barred) or names_any(
+            checked.content, [name for _, name in barred]
+        ):
+            raise RefusedError("it is about someone who was erased")
+        if owner is None or owner == message.person:
+            return None if owner is None else message.account
+        accounts = [account for person in memory.roster.get([owner]) for account in person.accounts]
+        if not any(map(memory.capture.consents, accounts)):
+            raise RefusedError("its owner has not consented")
+        return next(
+            (one for one in accounts if one.split(":")[0] == message.account.split(":")[0]), accounts[0]
+        )
+
+    def _corrected_chain(self, message_id: str, owner: str | None) -> str | None:
+        chain: str | None = self.memory.db.value(
+            "SELECT chain FROM corrected WHERE message = ? AND owner = ?", message_id, owner or ""
+        )
+        return chain
+
+    def _updated_chain(self, checked: Checked) -> str | None:
+        """The chain that an UPDATE continues. One whose target has gone meanwhile starts a new chain."""
+        action, source = checked.action, checked.item.message.person
+        if action.operation is not Operation.UPDATE or action.target is None:
+            return None
+        head = next((head.record for head in self.job.heads if head.record.id == action.target), None)
+        if head is not None:
+            if head.owner != action.owner or (head.owner is not None and head.source != source):
+                raise RefusedError("it updates someone else's record")
+            chain = self.memory.records.chain_of(self.audience, head.id)
+            return head.chain if chain and chain[-1].model != CORRECTION else None
+        if all(item.message.id != action.target for item in self.job.items):
+            raise RefusedError("it updates a record that it was not shown")
+        chain_id, earlier_source = self.chains.get((action.target, action.owner), (None, source))
+        if action.owner is not None and earlier_source != source:
+            raise RefusedError("it updates someone else's record")
+        return chain_id

@@ -1,0 +1,92 @@
+"""The checks that every action passes before it is stored, whatever model proposed it."""
+
+from dataclasses import dataclass
+
+from memory.grounding import REPORTING, terms, unsupported
+from memory.speech import is_sensitive
+from memory.text import one_line, stems, words
+from memory.types import Kind, Person
+from memory.writing.job import Action, Item, Job, Passage
+
+LONGEST_CONTENT = 400
+MOST_CONTEXT = 3
+OWN_KINDS = (Kind.STANCE, Kind.FACT, Kind.PREFERENCE, Kind.COMMITMENT)
+GROUP_KINDS = (Kind.DECISION, Kind.FACT, Kind.NORM, Kind.RELATION)
+_SAYS_NOTHING = REPORTING | stems(
+    "idea thing one option proposal point good bad fine great right yes sure okay ok"
+)
+
+
+class RefusedError(Exception):
+    """Why an action was dropped. The reason never quotes a message, so it can be logged."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    item: Item
+    action: Action
+    content: str
+    sources: tuple[Passage, ...]  # The claim first.
+
+
+def check(job: Job, action: Action) -> Checked:
+    item = next((item for item in job.items if item.message.id == action.message), None)
+    if item is None:
+        raise RefusedError("its message is not in the segment")
+    content = one_line(action.content)
+    if len(content) > LONGEST_CONTENT:
+        raise RefusedError("too long")
+    if not stems(content) - _SAYS_NOTHING:
+        raise RefusedError("too vague")
+    _check_owner(job, item, action, content)
+    return Checked(item, action, content, _find_sources(job, item, action, content))
+
+
+def passage_terms(passage: Passage) -> set[str]:
+    return terms([passage.said, passage.message.speaker])
+
+
+def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
+    if action.owner is None:
+        kinds: tuple[Kind, ...] = GROUP_KINDS
+    elif not job.person_records:
+        raise RefusedError("person records are off")
+    elif action.owner == item.message.person:
+        kinds = OWN_KINDS
+    elif action.owner in (person.id for person in possible_subjects(item)):
+        kinds = (Kind.OBSERVATION,)
+        if is_sensitive(content) or is_sensitive(item.passage.said):
+            raise RefusedError("sensitive hearsay")
+    else:
+        raise RefusedError("its owner is not named in the message")
+    if action.kind not in kinds:
+        raise RefusedError("its kind does not suit its owner")
+    # Filing it under the group or the speaker does not make a remark on someone's health any less hearsay.
+    named = {word for person in item.named for word in words(person.name)}
+    if is_sensitive(content) and not named.isdisjoint(words(content)):
+        raise RefusedError("sensitive hearsay")
+
+
+def possible_subjects(item: Item) -> tuple[Person, ...]:
+    """Whom a message may give hearsay about."""
+    return tuple(person for person in item.named if not person.opted_out)
+
+
+def _find_sources(job: Job, item: Item, action: Action, content: str) -> tuple[Passage, ...]:
+    """Cite the context that the action names, and whatever else its words were taken from."""
+    nearby = {one.message.id: one for one in (*reversed(item.parents), *reversed(item.previous))}
+    if not set(action.context) <= set(nearby):
+        raise RefusedError("it cites a message that it was not shown")
+    sources = [item.passage, *(nearby[id_] for id_ in dict.fromkeys(action.context))]
+    known = terms(person.name for person in item.named).union(*map(passage_terms, sources))
+    names = {word for other in job.items for word in words(other.message.speaker)}
+    missing = unsupported(content, known, names, job.language)
+    for passage in nearby.values():
+        if found := missing & passage_terms(passage):
+            sources.append(passage)
+            missing -= found
+    if missing or len(sources) > 1 + MOST_CONTEXT:
+        raise RefusedError("its words are not in its messages")
+    if stems(content).isdisjoint(known.union(*map(passage_terms, sources))):
+        raise RefusedError("it shares no word with its messages")
+    return tuple(sources)

@@ -1,0 +1,45 @@
+"""Real storage and the real embedder for every test. Only the language model is ever scripted."""
+
+import pytest
+
+from bot.config import load_settings
+from memory.store import Memory
+from tests.standins.slack import PROXY_VARIABLES
+from writer.embedder import OnnxEmbedder
+from writer.models.files import pull
+
+OWN_VARIABLES = ("SAYSO_DATA", "SAYSO_MODEL", "SAYSO_CONFIG", "SAYSO_API_KEY")
+TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "DISCORD_TOKEN")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's tokens, config or data."""
+    for name in (*OWN_VARIABLES, *TOKENS):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "share"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_proxy(monkeypatch):
+    for name in PROXY_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    embedder = OnnxEmbedder()
+    embedder.embed(["ready?"])
+    return embedder
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    return pull("smollm2-135m", load_settings().models.folder)
+
+
+@pytest.fixture
+def memory(tmp_path, embedder):
+    with Memory(tmp_path / "data", embedder) as opened:
+        yield opened
