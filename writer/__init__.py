@@ -1,0 +1,1 @@
+"""Everything that runs or trains a model. Values in, values out."""

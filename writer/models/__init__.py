@@ -1,0 +1,1 @@
+"""Model files: the presets, fetching, conversion and quantisation."""

@@ -1,0 +1,1 @@
+"""Running a language model, in llama.cpp or behind an endpoint."""

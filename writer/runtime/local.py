@@ -1,0 +1,113 @@
+"""A GGUF model in llama.cpp, answering several prompts at once.
+
+Prompts share what they have in common: a preamble is evaluated once and kept, and within a wave each
+prompt starts from the longest prefix that another has already evaluated.
+"""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+
+from writer.models.files import ModelFile
+from writer.runtime.decoding import Decoding
+from writer.runtime.native import Context, Logits
+from writer.runtime.prompt import Preamble, Prompt, Reply, Steps
+from writer.runtime.template import ChatTemplate, shared_length
+
+logger = logging.getLogger(__name__)
+
+CONTEXT_TOKENS = 8192
+WAVE_TOKENS = 2048  # The Writer and a question can each have a wave in the context, beside the preambles.
+LONGEST_PROMPT = 4096
+STEP_TOKENS = 96  # The most work between two chances for a question to cut in.
+PARALLEL = 16
+SEQUENCES = 2 * PARALLEL + 16
+
+
+@dataclass
+class _Evaluated:
+    sequence: int
+    tokens: list[int]
+    done: int = 0
+
+
+class LocalModel:
+    def __init__(self, file: ModelFile, *, gpu_layers: int = -1, threads: int = 0) -> None:
+        self.name = file.name
+        self.context = Context(
+            file.path, tokens=CONTEXT_TOKENS, sequences=SEQUENCES, gpu_layers=gpu_layers, threads=threads
+        )
+        self.template = ChatTemplate(self.context, file.name)
+        self._free = list(range(SEQUENCES))
+        self._preambles: dict[Preamble, _Evaluated] = {}
+        where = f"{self.context.gpu_layers} layers on the GPU" if self.context.gpu_layers else "on the CPU"
+        logger.info("Loaded %s, %s.", self.name, where)
+
+    def steps(self, prompts: Sequence[Prompt]) -> Steps:
+        replies = [Reply(finished=False)] * len(prompts)
+        for wave in self._waves(prompts):
+            answered = yield from self._answer([(prompts[index], tokens) for index, tokens in wave.items()])
+            for index, reply in zip(wave, answered, strict=True):
+                replies[index] = reply
+        return replies
+
+    def close(self) -> None:
+        self.context.close()
+
+    def _waves(self, prompts: Sequence[Prompt]) -> Iterator[dict[int, list[int]]]:
+        wave: dict[int, list[int]] = {}
+        size = 0
+        for index, prompt in enumerate(prompts):
+            tokens = self.template.tokens(prompt.preamble, prompt.text)
+            needed = len(tokens) - len(self._preamble(prompt.preamble).tokens) + prompt.max_tokens
+            if needed > LONGEST_PROMPT:
+                continue
+            if wave and (len(wave) == PARALLEL or size + needed > WAVE_TOKENS):
+                yield wave
+                wave, size = {}, 0
+            wave[index] = tokens
+            size += needed
+        if wave:
+            yield wave
+
+    def _preamble(self, preamble: Preamble) -> _Evaluated:
+        if preamble not in self._preambles:
+            self._preambles[preamble] = _Evaluated(self._free.pop(), self.template.preamble_tokens(preamble))
+        return self._preambles[preamble]
+
+    def _answer(self, wave: list[tuple[Prompt, list[int]]]) -> Steps:
+        decodings: list[Decoding] = []
+        evaluated: list[_Evaluated] = []
+        try:
+            for prompt, tokens in wave:
+                preamble = self._preamble(prompt.preamble)
+                yield from self._fill(preamble)
+                decoding = Decoding(self.context, self.template, prompt, self._free.pop())
+                decodings.append(decoding)
+                donors = [preamble, *evaluated] if self.context.copies_prefixes else [preamble]
+                donor = max(donors, key=lambda other: shared_length(other.tokens, tokens))
+                shared = min(shared_length(donor.tokens, tokens), len(tokens) - 1)
+                self.context.copy(donor.sequence, decoding.sequence, shared)
+                evaluated.append(_Evaluated(decoding.sequence, tokens, shared))
+                logits = yield from self._fill(evaluated[-1])
+                decoding.position = len(tokens)
+                decoding.advance(logits[0])
+            while active := [decoding for decoding in decodings if decoding.reply is None]:
+                runs = [(decoding.sequence, decoding.position, decoding.pending) for decoding in active]
+                for decoding, next_logits in zip(active, self.context.evaluate(runs), strict=True):
+                    decoding.advance(next_logits)
+                yield
+            return [decoding.reply for decoding in decodings if decoding.reply]
+        finally:
+            for decoding in decodings:
+                decoding.close()
+                self.context.clear(decoding.sequence)
+                self._free.append(decoding.sequence)
+
+    def _fill(self, run: _Evaluated) -> Generator[None, None, list[Logits]]:
+        logits: list[Logits] = []
+        while chunk := run.tokens[run.done : run.done + STEP_TOKENS]:
+            logits = self.context.evaluate([(run.sequence, run.done, chunk)])
+            run.done += len(chunk)
+            yield
+        return logits

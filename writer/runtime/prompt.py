@@ -1,0 +1,79 @@
+"""What is asked of a language model, and what it gives back."""
+
+import re
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from memory.errors import SaysoError
+
+ONE_LINE = r"root ::= [^\n\r]+"
+_TEMPLATE_SYNTAX = re.compile(r"<[|｜]|</?\w+>|\[/?[A-Z_]+\]")
+
+
+class ModelError(SaysoError):
+    """The model could not be loaded or reached, whatever the prompt."""
+
+
+@dataclass(frozen=True)
+class Preamble:
+    """The unchanging start of a prompt, which a local model evaluates only once."""
+
+    instructions: str
+    examples: tuple[tuple[str, str], ...] = ()
+
+    def turns(self, text: str) -> list[dict[str, str]]:
+        turns = [{"role": "system", "content": self.instructions}]
+        for asked, answered in self.examples:
+            turns += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
+        return [*turns, {"role": "user", "content": text}]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    preamble: Preamble
+    text: str
+    # The reply starts with one of these. Each maps to a log-prior, which is added to the model's own
+    # log-probability: an unsure model follows the prior, and a sure one overrules it.
+    openings: Mapping[str, float] = field(default_factory=dict)
+    final_openings: frozenset[str] = frozenset()  # Nothing follows these.
+    grammar: str | None = ONE_LINE  # GBNF for what follows the opening.
+    max_tokens: int = 48
+    # Given the text after the opening and whether it ends there, says if the model may write it.
+    allows: Callable[[str, bool], bool] | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    opening: str = ""
+    text: str = ""
+    finished: bool = True  # False if cut off or malformed.
+    confidence: float = 1.0  # The probability of the opening, prior included.
+
+
+Steps = Generator[None, None, list[Reply]]
+
+
+class LanguageModel(Protocol):
+    name: str
+
+    def steps(self, prompts: Sequence[Prompt]) -> Steps:
+        """Answer the prompts, pausing wherever more urgent work may cut in."""
+
+    def close(self) -> None: ...
+
+
+Complete = Callable[[Sequence[Prompt]], list[Reply]]
+
+
+def run_to_end(steps: Steps) -> list[Reply]:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return list(end.value)
+
+
+def defuse(text: str, special: re.Pattern[str] = _TEMPLATE_SYNTAX) -> str:
+    """Break up anything that a tokenizer could read as a chat-template token."""
+    return special.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)

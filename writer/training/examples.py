@@ -1,0 +1,63 @@
+"""Labelled chats as the Writer meets them: jobs, built by the serving code in a throwaway store."""
+
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from memory.plain import store_plain
+from memory.reference import Group, IdealRecord
+from memory.store import Memory
+from memory.types import GROUP, Embedder
+from memory.writing.apply import apply
+from memory.writing.job import Item, Job, Written
+from memory.writing.prepare import prepare
+from writer.labels import Label, label_of
+
+CHATS = Path(__file__).with_name("chats")
+VALIDATION_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Example:
+    item: Item
+    record: IdealRecord | None
+
+    @property
+    def label(self) -> Label:
+        if self.record is None:
+            return Label.SKIP
+        owner = self.record.owner
+        return label_of(self.record.kind, of_group=owner == GROUP, of_speaker=owner == self.record.source)
+
+
+def split(groups: Sequence[Group]) -> tuple[list[Group], list[Group]]:
+    """Training and validation teams. A team's side depends on its name alone, so adding chats moves none."""
+    held_out = [group for group in groups if zlib.crc32(group.name.encode()) % VALIDATION_EVERY == 0]
+    return [group for group in groups if group not in held_out], held_out
+
+
+@contextmanager
+def throwaway_store(group: Group, embedder: Embedder) -> Iterator[Memory]:
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), embedder) as memory:
+        store_plain(memory, group.messages)
+        yield memory
+
+
+def labelled_jobs(group: Group, embedder: Embedder) -> list[tuple[Job, list[Example]]]:
+    ideal = {record.from_ids[0]: record for record in reversed(group.records)}
+    jobs = []
+    with throwaway_store(group, embedder) as memory:
+        memory.segments.close_ready()
+        while segment := memory.segments.next():
+            job = prepare(memory, segment)
+            apply(memory, segment, job, Written("", ()))
+            jobs.append((job, [Example(item, ideal.get(item.message.id)) for item in job.items]))
+    return jobs
+
+
+def examples_of(group: Group, embedder: Embedder) -> list[Example]:
+    found = [example for _, examples in labelled_jobs(group, embedder) for example in examples]
+    return sorted(found, key=lambda example: example.item.message.order)

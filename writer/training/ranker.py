@@ -1,0 +1,153 @@
+"""Training the query scorers on labelled chats."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from memory.query.anchor import Anchor, Asking, anchor
+from memory.query.features import Features
+from memory.query.pool import Pool
+from memory.query.scorers import Scorers
+from memory.query.separate import gather_features, question_features
+from memory.reference import Group, Question
+from memory.store import Memory
+from memory.text import shorten
+from memory.types import GROUP, Embedder, Kind, Vectors
+from writer.training.examples import throwaway_store
+
+# A small Writer's faults, so that the scorers trust records no more than they deserve.
+MISSED = 0.15
+SPURIOUS = 0.15
+MISFILED = 0.1
+UNLINKED = 0.3
+ECHOED = 0.5
+NETWORKS = 3
+HIDDEN = 24
+
+
+@dataclass
+class Case:
+    group: Group
+    question: Question
+    anchor: Anchor
+    pool: Pool
+    features: Features
+    table: Vectors
+
+
+def train_ranker(groups: Sequence[Group], embedder: Embedder, out: Path, seed: int = 0) -> None:
+    cases = [case for group in groups for case in cases_of(group, embedder, random.Random(seed))]
+    with out.open("wb") as file:
+        np.savez_compressed(file, **fit_scorers(cases, seed))
+
+
+def cases_of(group: Group, embedder: Embedder, chance: random.Random) -> Iterator[Case]:
+    """Each question twice: before any record is written, and after."""
+    with throwaway_store(group, embedder) as memory:
+        memory.indexing.catch_up()
+        audience = memory.operator_audience()
+        for written in (False, True):
+            if written:
+                write_flawed_records(memory, group, chance)
+            for question in group.questions:
+                anchored = anchor(memory, audience, question.question, Asking())
+                pool, features = gather_features(memory, audience, anchored)
+                if features:
+                    yield Case(group, question, anchored, pool, features, features.table())
+
+
+def fit_scorers(cases: Sequence[Case], seed: int) -> dict[str, Any]:
+    tables, labels = defaultdict(list), defaultdict(list)
+    for case in cases:
+        for name, wanted in _wanted(case).items():
+            tables[name].append(case.table)
+            labels[name] += [message.id in wanted for message in case.features.messages]
+    weights: dict[str, Any] = {}
+    for name in tables:
+        weights |= _fit_networks(name, np.concatenate(tables[name]), np.array(labels[name]), seed)
+    scorers = Scorers(weights)
+    signs = [
+        question_features(one.anchor, one.pool, one.features, scorers.odds("evidence", one.table))
+        for one in cases
+    ]
+    fitted = LogisticRegression(C=10, max_iter=2000).fit(
+        signs, [bool(one.question.evidence) for one in cases]
+    )
+    return weights | {"answerable.linear": fitted.coef_[0], "answerable.bias": fitted.intercept_[0]}
+
+
+def write_flawed_records(memory: Memory, group: Group, chance: random.Random) -> None:
+    messages = memory.messages.get(memory.operator_audience(), (message.id for message in group.messages))
+    accounts = {message.speaker: message.account for message in messages.values()}
+    ideal = {record.from_ids[0]: record for record in group.records}
+    chains: dict[str, str | None] = {}
+    with memory.db.transaction():
+        for message in sorted(messages.values(), key=lambda one: one.order):
+            record = ideal.get(message.id)
+            owner, kind, content = (
+                message.speaker,
+                chance.choice([Kind.STANCE, Kind.FACT]),
+                shorten(message.text, 110),
+            )
+            chain = None
+            if record and chance.random() > MISFILED:
+                owner, kind = record.owner, record.kind
+                content = content if len(content) > 50 and chance.random() < ECHOED else record.content
+                chain = chains.get(record.supersedes or "") if chance.random() > UNLINKED else None
+            if chance.random() < (1 - MISSED if record else SPURIOUS):
+                vector = memory.indexing.embed([content])[0]
+                account = None if owner == GROUP else accounts.get(owner, message.account)
+                chain = memory.records.add(
+                    [message], account, kind, content, vector, model="ideal", chain=chain
+                )
+            if record:
+                chains[record.id] = chain
+        memory.db.execute("UPDATE messages SET waiting = 0")
+
+
+def _wanted(case: Case) -> dict[str, set[str]]:
+    question = case.question
+    if not question.evidence:
+        return {}
+    if question.people is None:
+        return {"evidence": set(question.evidence)}
+    current = {id_ for ids in question.people.values() for id_ in ids}
+    views = current | set(question.stale)
+    topics = [record.topic for record in case.group.records if record.from_ids[0] in views]
+    topic = max(topics, key=topics.count, default=None)
+    on_topic = {record.from_ids[0] for record in case.group.records if topic and record.topic == topic}
+    return {"evidence": current, "view": views, "topic": views | on_topic}
+
+
+def _fit_networks(name: str, table: Vectors, labels: Any, seed: int) -> dict[str, Any]:
+    """Average a linear model with a few small networks, folded into one hidden layer."""
+    mean, spread = table.mean(axis=0), table.std(axis=0) + 0.05
+    scaled = (table - mean) / spread
+    linear = LogisticRegression(max_iter=300).fit(scaled, labels)
+    epochs = max(4, 1_000_000 // len(table))
+    networks = [
+        MLPClassifier((HIDDEN,), alpha=0.05, batch_size=512, learning_rate_init=3e-3, random_state=seed + n)
+        for n in range(NETWORKS)
+    ]
+    for network in networks:
+        for _ in range(min(epochs, 15)):
+            network.partial_fit(scaled, labels, classes=[False, True])
+    share = 1 / (NETWORKS + 1)
+    hidden = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]
+    direct = share * linear.coef_[0] / spread
+    biases = linear.intercept_[0] + sum(network.intercepts_[1][0] for network in networks)
+    fitted = {
+        "linear": direct,
+        "bias": share * biases - mean @ direct,
+        "hidden": hidden,
+        "hidden_bias": np.hstack([network.intercepts_[0] for network in networks]) - mean @ hidden,
+        "out": share * np.hstack([network.coefs_[1][:, 0] for network in networks]),
+    }
+    return {f"{name}.{part}": np.asarray(values, dtype=np.float32) for part, values in fitted.items()}
