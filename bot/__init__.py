@@ -1,0 +1,1 @@
+"""Slack, Discord and the terminal, over one set of platform-free commands."""

@@ -1,0 +1,1 @@
+"""Everything that the bot does in chat, written once for every platform."""

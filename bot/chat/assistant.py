@@ -1,0 +1,156 @@
+"""The bot's side of a conversation. Adapters translate events into these calls, and hold no logic."""
+
+import asyncio
+import logging
+import re
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Collection, Coroutine
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from bot.chat import notices
+from bot.chat.answering import answer_views
+from bot.chat.backfill import Backfill
+from bot.chat.commands.dispatch import Dispatcher
+from bot.chat.commands.spec import Invocation
+from bot.chat.platform import Heard, Platform, PlatformError
+from bot.chat.posting import Reply
+from bot.chat.view import View
+from bot.engine import Engine
+from bot.failures import log_failure
+from memory.errors import SaysoError
+from memory.types import Purpose, platform_of
+
+logger = logging.getLogger(__name__)
+
+FOLLOW_UP_DEPTH = 4
+_FOLLOW_UP = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
+
+
+class Assistant:
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.memory = engine, engine.memory
+        self.platforms: dict[str, Platform] = {}
+        self.commands = Dispatcher(engine, self.catch_up)
+        self.backfill = Backfill(self.memory, self._store, self.listens)
+        self._tasks: set[asyncio.Task[None]] = set()
+        # Direct messages are never stored, so their follow-ups last only as long as the process.
+        self._direct_questions: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=FOLLOW_UP_DEPTH))
+
+    def listens(self, channel: str) -> bool:
+        if self.memory.channels.get(channel) is None:
+            return False
+        switched = self.memory.channels.switched(channel)
+        return self._platform(channel).listens_by_default(channel) if switched is None else switched
+
+    async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
+        """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
+        heard = await asyncio.to_thread(self._store, heard)
+        if is_edit or heard.author.bot:
+            return
+        if not heard.place.direct and self.listens(heard.place.channel):
+            self.spawn(self._give_notices(heard))
+        if heard.question is not None:
+            self.spawn(self._answer(heard, heard.question))
+
+    async def erase(self, message_ids: Collection[str]) -> None:
+        await asyncio.to_thread(self.memory.erasure.messages, message_ids)
+
+    def catch_up(self, channel: str) -> None:
+        """Announce the bot and read the history: on joining a channel, and for each one after any downtime."""
+        if self.listens(channel):
+            self.spawn(notices.tell_channel(self.memory, self._platform(channel), channel))
+            self.spawn(self.backfill.scan(self._platform(channel), channel))
+
+    def command(self, account: str, channel: str, invocation: Invocation | str) -> AsyncIterator[View]:
+        """Run `/sayso`, parsed or as typed. Each view is for the account alone, and replaces the one before."""
+        return self.commands.run(self._platform(account), account, channel, invocation)
+
+    def press(self, account: str, channel: str, action: str, text: str | None = None) -> AsyncIterator[View]:
+        """Run a button, with the text of its form if it asks for one. The views are private, as a command's."""
+        return self.commands.press(self._platform(account), account, channel, action, text)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+
+    async def idle(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await self.idle()
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log_failure(error)
+
+    def _platform(self, identifier: str) -> Platform:
+        return self.platforms[platform_of(identifier)]
+
+    def _store(self, heard: Heard) -> Heard:
+        memory, message = self.memory, heard.message
+        with memory.db.transaction():
+            if memory.roster.account(heard.author.id) is None:
+                memory.roster.see(heard.author)
+            if heard.place.direct:
+                return replace(heard, question=message.text if heard.question is None else heard.question)
+            if heard.question is None and _FOLLOW_UP.fullmatch(message.text) and self._earlier(heard):
+                heard = replace(heard, question=message.text)
+            purpose = Purpose.CHAT if heard.question is None else Purpose.QUESTION
+            if self.listens(message.channel):
+                memory.capture.store(replace(message, purpose=purpose))
+            elif (
+                message.revision
+            ):  # No longer listening is no reason to keep words that their author replaced.
+                memory.erasure.revision(message.id, message.revision)
+            if heard.reactions is not None:
+                memory.capture.unreact(message.id)
+                for account, emoji in heard.reactions:
+                    memory.capture.react(message.id, account, emoji)
+        return heard
+
+    def _earlier(self, heard: Heard) -> list[str]:
+        message = heard.message
+        if heard.place.direct:
+            return list(self._direct_questions[heard.author.id])
+        thread = message.thread or message.reply_to
+        audience = self.memory.channel_audience(message.channel)
+        return (
+            self.memory.messages.questions_in(audience, thread, message.ts, FOLLOW_UP_DEPTH) if thread else []
+        )
+
+    async def _give_notices(self, heard: Heard) -> None:
+        platform, person = self._platform(heard.author.id), self.memory.roster.person_of(heard.author.id)
+        if person and not person.opted_out:
+            await notices.tell_person(self.memory, platform, heard.place, heard.author.id)
+        await notices.tell_channel(self.memory, platform, heard.place.channel)
+
+    async def _answer(self, heard: Heard, question: str) -> None:
+        memory, account, place = self.memory, heard.author.id, heard.place
+        if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}"):
+            return
+        platform, earlier = self._platform(account), self._earlier(heard)
+        reply, private = Reply(memory, platform, place), partial(memory.private_audience, [account])
+        audience = private if place.direct else partial(memory.channel_audience, place.channel)
+        try:
+            self.commands.admit_question(account, question, await platform.rights(account, place.channel))
+            if place.direct:
+                self._direct_questions[account].append(question)
+            async for view in answer_views(self.engine, platform, audience, account, question, earlier):
+                # Offered whatever those channels hold, so that the offer itself gives nothing away.
+                if private().channels - audience().channels:
+                    view = replace(view, buttons=(self.commands.ask_privately(question, earlier),))
+                await reply.show(view)
+        except PlatformError as error:
+            logger.warning("Could not reply in %s. %s", place.channel, error)
+            await platform.whisper(
+                place, account, View.of(f"I could not reply there. {error} Try /sayso ask.")
+            )
+        except SaysoError as error:
+            await reply.show(View.of(str(error)))

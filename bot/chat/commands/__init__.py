@@ -1,0 +1,1 @@
+"""The `/sayso` commands. Platforms build their own command interfaces from `dispatch.COMMANDS`."""

@@ -1,0 +1,174 @@
+"""Commands for admins. None reports a count, which would cover channels that the admin cannot read."""
+
+from dataclasses import replace
+
+from bot.chat.commands.spec import PERSON, Call, Command, Parameter, Takes
+from bot.chat.view import View
+from memory.errors import SaysoError
+from memory.query.answer import Line
+from memory.types import Person
+
+WHO = Parameter("person", Takes.NAME, "A name, a mention or a #number from the roster")
+OTHER = Parameter("other", Takes.NAME, "The other person or account")
+NAME = Parameter("name", Takes.TEXT, "The name")
+
+
+def roster_list(call: Call) -> View:
+    people = sorted(call.memory.roster.everyone(), key=lambda person: person.name.casefold())
+    return View(
+        tuple(Line.of(_details(one), one.name) for one in people) or (Line.of("Nobody yet."),), "Roster"
+    )
+
+
+def _details(person: Person) -> str:
+    aliases = f"also {', '.join(person.aliases)}" if person.aliases else ""
+    marks = ("has left" if person.left else "", "opted out" if person.opted_out else "")
+    return " · ".join(filter(None, (f"#{person.id}", person.role, aliases, *person.accounts, *marks)))
+
+
+def roster_add(call: Call) -> View:
+    person = call.memory.roster.add(call.text("name"))
+    return View.of(f"Added {person.name} as #{person.id}.")
+
+
+def roster_rename(call: Call) -> View:
+    person = call.person()
+    call.memory.roster.rename(person, call.text("name"))
+    return View.of(f"{person.name} is now {call.text('name')}. The old name still finds them.")
+
+
+def roster_alias(call: Call) -> View:
+    person = call.person()
+    call.memory.roster.alias(person, call.text("name"))
+    return View.of(f"{person.name} is also known as {call.text('name')}.")
+
+
+def roster_link(call: Call) -> View:
+    person, other = _two_people(call)
+    given = call.arguments["other"].strip("<>")
+    accounts = [given] if given in other.accounts else other.accounts
+    call.memory.roster.link(person, accounts)
+    return View.of(
+        f"{person.name} now has {', '.join(accounts)} too. Each account still reads only its own channels."
+    )
+
+
+def roster_merge(call: Call) -> View:
+    person, other = _two_people(call)
+    call.memory.roster.link(person, other.accounts)
+    return View.of(f"Merged {other.name} into {person.name}.")
+
+
+def warn_of_merging(call: Call) -> str:
+    person, other = _two_people(call)
+    return f"Merge {other.name} (#{other.id}) into {person.name} (#{person.id})? All that either said will be shown as {person.name}'s."
+
+
+def _two_people(call: Call) -> tuple[Person, Person]:
+    person, other = call.person(), call.person("other")
+    if person.id == other.id:
+        raise SaysoError(f"Both are already {person.name}.")
+    return person, other
+
+
+def roster_unlink(call: Call) -> View:
+    account = call.account_of()
+    person = call.memory.roster.unlink(account)
+    return View.of(f"{account} is now a person of its own: {person.name}, #{person.id}.")
+
+
+def roster_leave(call: Call) -> View:
+    person = call.person()
+    call.memory.roster.mark_left(person)
+    return View.of(f"{person.name} is marked as having left. What they said is kept, and marked as such.")
+
+
+def admin_add(call: Call) -> View:
+    call.memory.roster.set_admin(call.account_of(), True)
+    return View.of(f"{call.person().name} is now a Sayso admin. That does not widen what they can read.")
+
+
+def admin_remove(call: Call) -> View:
+    account, name = call.account_of(), call.person().name
+    if not call.memory.roster.is_admin(account):
+        raise SaysoError(
+            f"{name} was not made an admin here. Admins from the platform or the config are changed there."
+        )
+    call.memory.roster.set_admin(account, False)
+    return View.of(f"{name} is no longer a Sayso admin, unless the platform or the config makes them one.")
+
+
+def channel_on(call: Call) -> View:
+    call.memory.channels.switch(_this_channel(call), True)
+    call.catch_up(call.channel)
+    return View.of("I am listening in this channel, and reading its history.")
+
+
+def channel_off(call: Call) -> View:
+    call.memory.channels.switch(_this_channel(call), False)
+    return View.of(
+        "I have stopped listening in this channel. /sayso channel purge erases what I already hold."
+    )
+
+
+def channel_purge(call: Call) -> View:
+    call.memory.erasure.channel(_this_channel(call))
+    return View.of("All that I held from this channel is erased.")
+
+
+def warn_of_purging(call: Call) -> str:
+    _this_channel(call)
+    return "Erase every message and record that I hold from this channel? This cannot be undone."
+
+
+def _this_channel(call: Call) -> str:
+    if call.channel not in call.audience.channels:
+        raise SaysoError("Run this in the channel concerned, once I have been invited to it.")
+    return call.channel
+
+
+def forget(call: Call) -> View:
+    person = call.person()
+    call.memory.erasure.person(person)
+    return View.of(f"What {person.name} wrote, and every record about them, is erased.")
+
+
+def warn_of_forgetting(call: Call) -> str:
+    return f"Erase what {call.person().name} wrote, and every record about them? This cannot be undone."
+
+
+COMMANDS = tuple(
+    replace(command, admin=True)
+    for command in (
+        Command("roster list", "List everyone, with their names and accounts", roster_list),
+        Command("roster add", "Add someone who has no account", roster_add, (NAME,)),
+        Command("roster rename", "Change the name that I show for someone", roster_rename, (WHO, NAME)),
+        Command("roster alias", "Add another name for someone", roster_alias, (WHO, NAME)),
+        Command(
+            "roster link", "Give someone another account, from either platform", roster_link, (WHO, OTHER)
+        ),
+        Command("roster unlink", "Make an account a person of its own again", roster_unlink, (WHO,)),
+        Command(
+            "roster merge",
+            "Join two entries for the same person",
+            roster_merge,
+            (WHO, OTHER),
+            warning=warn_of_merging,
+        ),
+        Command("roster leave", "Mark someone as having left", roster_leave, (WHO,)),
+        Command("admin add", "Make someone a Sayso admin", admin_add, (PERSON,)),
+        Command("admin remove", "Take that right away again", admin_remove, (PERSON,)),
+        Command("channel on", "Listen in this channel", channel_on),
+        Command("channel off", "Stop listening in this channel", channel_off),
+        Command(
+            "channel purge", "Erase all that I hold from this channel", channel_purge, warning=warn_of_purging
+        ),
+        Command(
+            "forget",
+            "Erase all that I hold by or about someone",
+            forget,
+            (PERSON,),
+            warning=warn_of_forgetting,
+        ),
+    )
+)

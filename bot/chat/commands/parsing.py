@@ -1,0 +1,63 @@
+"""Reading a command that was typed as one line, and packing one into a button."""
+
+import difflib
+import json
+import re
+import secrets
+from collections import OrderedDict
+from collections.abc import Mapping
+
+from bot.chat.commands.spec import Command, Invocation, Takes
+from memory.errors import SaysoError
+
+LONGEST_ACTION = 90  # Discord gives a button 100 characters.
+REMEMBERED_ACTIONS = 2000
+_ARGUMENT = re.compile(r'\s*(?:["“]([^"”]*)["”]|(\S+))')
+
+
+def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
+    parts = line.split() or ["help"]
+    command = commands.get(" ".join(parts[:2]).lower()) or commands.get(parts[0].lower())
+    if command is None:
+        close = [name for name in commands if name.startswith(f"{parts[0].lower()} ")]
+        close = close or difflib.get_close_matches(parts[0].lower(), commands, 1)
+        hint = f"Did you mean {' or '.join(close)}?" if close else "To ask a question, use /sayso ask."
+        raise SaysoError(f"I have no such command. {hint} /sayso help lists them all.")
+    rest = "".join(line.split(maxsplit=len(command.name.split()))[len(command.name.split()) :]).strip()
+    arguments = {}
+    for parameter in command.parameters:
+        if parameter.takes is Takes.TEXT or parameter is command.parameters[-1]:
+            arguments[parameter.name], rest = (
+                rest.strip().strip('"“”') if parameter.takes is not Takes.TEXT else rest.strip(),
+                "",
+            )
+        elif match := _ARGUMENT.match(rest):
+            arguments[parameter.name], rest = match[1] or match[2] or "", rest[match.end() :]
+    if rest:
+        raise SaysoError(f"That is more than the command takes. Use: {command.usage}")
+    return Invocation(command.name, arguments)
+
+
+class Actions:
+    """Short actions ride in their button and outlive a restart. Long ones are kept in memory, never on disk."""
+
+    def __init__(self) -> None:
+        self._long: OrderedDict[str, str] = OrderedDict()
+
+    def pack(self, invocation: Invocation) -> str:
+        fields = [invocation.command, dict(invocation.arguments), invocation.page, int(invocation.confirmed)]
+        packed = json.dumps(fields, separators=(",", ":"))
+        if len(packed) <= LONGEST_ACTION:
+            return packed
+        token = secrets.token_hex(12)
+        self._long[token] = packed
+        if len(self._long) > REMEMBERED_ACTIONS:
+            self._long.popitem(last=False)
+        return token
+
+    def unpack(self, action: str) -> Invocation:
+        try:
+            command, arguments, page, confirmed = json.loads(self._long.get(action, action))
+            return Invocation(str(command), dict(arguments), int(page), bool(confirmed))
+        except (ValueError, TypeError):
+            raise SaysoError("That button has expired. Please run the command again.") from None

@@ -1,0 +1,129 @@
+"""What a command is, and what it is given when it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from bot.chat.questions import MENTION, with_names, zone_of
+from bot.chat.view import Button, View
+from bot.engine import Engine
+from memory.audience import Audience
+from memory.errors import SaysoError
+from memory.query.compose import Composer
+from memory.records import Chain
+from memory.store import Memory
+from memory.text import shorten
+from memory.types import Person, platform_of
+
+
+class Takes(Enum):
+    PERSON = auto()  # An account picked or mentioned, as `<slack:U1>`, or a name.
+    NAME = auto()  # As PERSON, but may be someone from another platform or an import, so no picker will do.
+    RECORD = auto()
+    TEXT = auto()  # The rest of the line.
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    takes: Takes
+    description: str
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Invocation:
+    command: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    page: int = 0
+    confirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    engine: Engine
+    account: str
+    channel: str
+    admin: bool
+    audience: Audience  # What the account can read. Being an admin adds nothing to it.
+    arguments: Mapping[str, str]
+    to_action: Callable[[Invocation], str]
+    catch_up: Callable[[str], None]
+
+    @property
+    def memory(self) -> Memory:
+        return self.engine.memory
+
+    @property
+    def composer(self) -> Composer:
+        return Composer(zone_of(self.memory, self.account))
+
+    @property
+    def me(self) -> Person:
+        person = self.memory.roster.person_of(self.account)
+        if person is None:
+            raise SaysoError("I don't know your account yet. Please try again in a moment.")
+        return person
+
+    def text(self, name: str) -> str:
+        return with_names(self.memory, self.arguments.get(name, ""))
+
+    def person(self, name: str = "person") -> Person:
+        given = self.arguments[name]
+        mention, roster = MENTION.fullmatch(given), self.memory.roster
+        found = roster.named(mention[1] if mention else given)
+        # Admins manage the whole roster. Others can look up only those whom they could meet.
+        return one_person(
+            found if self.admin or mention else roster.known_to(self.audience, found), self.text(name)
+        )
+
+    def account_of(self, name: str = "person") -> str:
+        """The account that was named, or the named person's only one on the caller's platform."""
+        given, person = self.arguments[name].strip("<>"), self.person(name)
+        here = [one for one in person.accounts if platform_of(one) == platform_of(self.account)]
+        if given not in person.accounts and len(here or person.accounts) > 1:
+            raise SaysoError(
+                f"{person.name} has several accounts. Give one of: {', '.join(person.accounts)}."
+            )
+        return given if given in person.accounts else (here or person.accounts)[0]
+
+    def chain(self) -> Chain:
+        chain = self.memory.records.chain_of(self.audience, self.arguments["record"].strip("`[]").lower())
+        if not chain:  # The same words whether it is missing or hidden.
+            raise SaysoError("I have no such record. /sayso me and /sayso about show each record's id.")
+        return chain
+
+    def button(self, label: str, command: str, *, asks: str | None = None, **arguments: str) -> Button:
+        return Button(label, self.to_action(Invocation(command, arguments)), asks=asks)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    summary: str
+    run: Callable[[Call], View] | None  # None where the dispatcher answers itself.
+    parameters: tuple[Parameter, ...] = ()
+    admin: bool = False
+    # For a destructive command: checks it, and says what it is about to do.
+    warning: Callable[[Call], str] | None = None
+
+    @property
+    def usage(self) -> str:
+        shown = (one.name.upper() if one.required else f"[{one.name.upper()}]" for one in self.parameters)
+        return " ".join(["/sayso", self.name, *shown])
+
+
+PERSON = Parameter("person", Takes.PERSON, "Who")
+RECORD = Parameter("record", Takes.RECORD, "The record's id")
+TOPIC = Parameter("topic", Takes.TEXT, "Only what bears on this", required=False)
+
+
+def one_person(found: list[Person], name: str) -> Person:
+    if not found:
+        raise SaysoError(f"I know nobody called {shorten(name, 80)}.")
+    if len(found) > 1:
+        choices = " or ".join(
+            f"#{one.id} ({', '.join([one.name, *one.aliases[:1], one.accounts[0]])})" for one in found[:6]
+        )
+        raise SaysoError(f"Which {name} do you mean: {choices}? Give the number with its #.")
+    return found[0]

@@ -1,0 +1,77 @@
+"""`--config`, `--data` and `--model`, which every command takes, before or after its name."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.chat.commands.spec import one_person
+from bot.config import Settings, load_settings
+from memory.errors import SaysoError
+from memory.store import Memory
+from memory.types import Person
+
+_PANEL = "Common options"
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        envvar="SAYSO_CONFIG",
+        help="The config file. Default: sayso.toml, if it is here.",
+        rich_help_panel=_PANEL,
+    ),
+]
+DataOption = Annotated[
+    Path | None,
+    typer.Option("--data", envvar="SAYSO_DATA", help="The team's data folder.", rich_help_panel=_PANEL),
+]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--model", envvar="SAYSO_MODEL", help="A preset's name or a GGUF file.", rich_help_panel=_PANEL
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+_COMMON = ("--config", "--data", "--model")
+
+
+@dataclass(frozen=True)
+class Common:
+    config: Path | None
+    data: Path | None
+    model: str | None
+
+
+def settings_of(context: typer.Context) -> Settings:
+    common: Common = context.obj
+    return load_settings(common.config, common.data, common.model)
+
+
+def common_first(arguments: list[str]) -> list[str]:
+    """Move the common options in front of the command's name, which is where Typer reads them."""
+    common, rest, remaining = [], [], iter(arguments)
+    for argument in remaining:
+        if argument == "--":
+            rest += [argument, *remaining]
+        elif argument in _COMMON and (value := next(remaining, None)) is not None:
+            common += [argument, value]
+        elif argument.partition("=")[0] in _COMMON and "=" in argument:
+            common.append(argument)
+        else:
+            rest.append(argument)
+    return common + rest
+
+
+def find_person(memory: Memory, name: str) -> Person:
+    return one_person(memory.roster.named(name), name)
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise SaysoError(f"{question} Add --yes to confirm.")
+    typer.confirm(question, abort=True, err=True)

@@ -1,0 +1,82 @@
+"""`sayso roster`: the chat's roster commands, run as the operator."""
+
+from typing import Annotated
+
+import typer
+
+from bot.chat.commands.dispatch import COMMANDS, execute
+from bot.chat.commands.spec import Call
+from bot.cli.options import YesOption, confirm, settings_of
+from bot.cli.terminal import print_table, print_view, say
+from bot.engine import Engine
+from memory.dates import iso
+
+app = typer.Typer(no_args_is_help=True, help="People, their names and their accounts.")
+Who = Annotated[
+    str, typer.Argument(help="A name, an account such as slack:U123, or a #number from the list.")
+]
+
+
+def _run(context: typer.Context, action: str, yes: bool = False, /, **arguments: str) -> None:
+    command = COMMANDS[f"roster {action}"]
+    with Engine(settings_of(context)) as engine:
+        audience = engine.memory.operator_audience()
+        call = Call(
+            engine, "terminal", "", True, audience, arguments, to_action=str, catch_up=lambda channel: None
+        )
+        if command.warning:
+            confirm(command.warning(call), yes)
+        print_view(execute(command, call))
+
+
+@app.command("list", help=COMMANDS["roster list"].summary)
+def list_(context: typer.Context) -> None:
+    _run(context, "list")
+
+
+@app.command(help=COMMANDS["roster add"].summary)
+def add(context: typer.Context, name: str) -> None:
+    _run(context, "add", name=name)
+
+
+@app.command(help=COMMANDS["roster rename"].summary)
+def rename(context: typer.Context, person: Who, name: str) -> None:
+    _run(context, "rename", person=person, name=name)
+
+
+@app.command(help=COMMANDS["roster alias"].summary)
+def alias(context: typer.Context, person: Who, name: str) -> None:
+    _run(context, "alias", person=person, name=name)
+
+
+@app.command(help=COMMANDS["roster link"].summary)
+def link(context: typer.Context, person: Who, other: Who) -> None:
+    _run(context, "link", person=person, other=other)
+
+
+@app.command(help=COMMANDS["roster unlink"].summary)
+def unlink(context: typer.Context, account: Who) -> None:
+    _run(context, "unlink", person=account)
+
+
+@app.command(help=COMMANDS["roster merge"].summary)
+def merge(context: typer.Context, person: Who, other: Who, yes: YesOption = False) -> None:
+    _run(context, "merge", yes, person=person, other=other)
+
+
+@app.command(help=COMMANDS["roster leave"].summary)
+def leave(context: typer.Context, person: Who) -> None:
+    _run(context, "leave", person=person)
+
+
+@app.command()
+def log(context: typer.Context) -> None:
+    """Show every admin action, from chat and from the terminal."""
+    with Engine(settings_of(context)) as engine:
+        entries = engine.memory.journal.admin_log()
+    if entries:
+        print_table(
+            ["When", "Who", "What"], [[iso(int(ts)), account, action] for ts, account, action in entries]
+        )
+    else:
+        say("No admin has done anything yet.")

@@ -1,0 +1,35 @@
+"""`sayso serve`."""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+import typer
+
+from bot.chat.assistant import Assistant
+from bot.cli.options import settings_of
+from bot.config import Secrets
+from bot.engine import Engine
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(context: typer.Context) -> None:
+    """Run the bot, on each platform whose tokens are in the environment."""
+    with Engine(settings_of(context)) as engine:
+        asyncio.run(_until_stopped(engine))
+
+
+async def _until_stopped(engine: Engine) -> None:
+    from bot.serve import configured_platforms, serve
+
+    assistant = Assistant(engine)
+    serving = asyncio.ensure_future(serve(assistant, configured_platforms(assistant, Secrets())))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, serving.cancel)
+    try:
+        with suppress(asyncio.CancelledError):
+            await serving
+    finally:
+        engine.models.close()  # Frees the threads that wait on it, which the loop joins as it closes.

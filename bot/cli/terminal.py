@@ -1,0 +1,90 @@
+"""Terminal output. Results go to standard output, progress to standard error, and chat text is never markup."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from bot.chat.view import View
+from bot.reports import plain_lines
+from memory.text import shorten
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LOG_EVERY_SECONDS = 10
+
+
+def safe(text: str, style: str = "") -> Text:
+    return Text(_CONTROLS.sub("\ufffd", text), style)
+
+
+def say(text: str, style: str = "") -> None:
+    out.print(safe(text, style), soft_wrap=True)
+
+
+def note(text: str) -> None:
+    err.print(safe(text), soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value) + "\n")
+    sys.stdout.flush()
+
+
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*map(safe, row))
+    out.print(table)
+
+
+def print_view(view: View) -> None:
+    width = max(len(line.label) for line in view.lines)
+    texts = plain_lines(replace(view, lines=tuple(replace(line, label="") for line in view.lines)))
+    for line, text in zip(view.lines, texts, strict=True):
+        if not line.label:
+            say(text)
+            continue
+        grid = Table.grid(Column(width=width + 2, style="bold cyan"), Column(overflow="fold"))
+        grid.add_row(safe(line.label), safe(text))
+        out.print(grid)
+    if view.cited:
+        out.print()
+    for id_, number in view.numbers.items():
+        message = view.sources[id_]
+        say(
+            f"[{number}] {message.speaker} in #{message.channel_name}: {shorten(message.text, 90)} ({message.url or id_})",
+            "dim",
+        )
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function of (done, total). Without a terminal, it logs a line now and then."""
+    columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    logged = 0.0
+    with Progress(
+        *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(title, total=None)
+
+        def update(done: int, total: int) -> None:
+            nonlocal logged
+            bar.update(task, completed=done, total=total)
+            if not err.is_terminal and time.monotonic() - logged > LOG_EVERY_SECONDS:
+                logged = time.monotonic()
+                note(f"{title}: {done:,} of {total:,}")
+
+        yield update

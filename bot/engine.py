@@ -1,0 +1,78 @@
+"""A team's memory and its models, wired together from the settings."""
+
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from bot.config import Endpoint, Secrets, Settings
+from memory.query.answer import Answer
+from memory.store import Memory
+from memory.writing.job import Writer
+from writer.embedder import OnnxEmbedder
+from writer.models.files import first_available, on_disk
+from writer.runtime.endpoint import EndpointModel
+from writer.runtime.prompt import LanguageModel
+from writer.runtime.worker import ModelWorker
+from writer.saliency.filter import WEIGHTS
+from writer.wording import word
+from writer.writer import ModelWriter
+
+
+class Models:
+    """The Writer and the answerer. Neither loads until it is first needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        local = ModelWorker(self._load_local)
+        self.writing, self.answering = (
+            ModelWorker(partial(connect, endpoint)) if endpoint else local
+            for endpoint in (settings.writer.endpoint, settings.answers.endpoint)
+        )
+        self._workers = {local, self.writing, self.answering}
+        chosen = settings.writer.filter
+        filter_path = chosen if isinstance(chosen, Path) else WEIGHTS if chosen else None
+        self.writer: Writer = ModelWriter(self.writing.complete, self.writing.model_name, filter_path)
+
+    def word(self, answer: Answer) -> Answer:
+        """Raises `SaysoError` if the model is down or too busy, and then the fast reply stands."""
+        answers = self._settings.answers
+        complete = partial(self.answering.complete_urgently, seconds=answers.deadline_seconds)
+        return word(answer, complete, large=answers.endpoint is not None)
+
+    def writer_name(self) -> str:
+        """The Writer that is ready, or else the one to be fetched first. It loads nothing."""
+        models, endpoint = self._settings.models, self._settings.writer.endpoint
+        ready = (file.name for name in models.order if (file := on_disk(name, models.folder)))
+        return endpoint.model if endpoint else next(ready, models.order[0])
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def _load_local(self) -> LanguageModel:
+        from writer.runtime.local import LocalModel  # Most commands never need llama.cpp.
+
+        models = self._settings.models
+        file = first_available(models.order, models.folder)
+        return LocalModel(file, gpu_layers=models.gpu_layers, threads=models.threads)
+
+
+def connect(endpoint: Endpoint) -> EndpointModel:
+    key = Secrets().sayso_api_key
+    return EndpointModel(
+        endpoint.url, endpoint.model, key.get_secret_value() if key else None, endpoint.timeout_seconds
+    )
+
+
+class Engine:
+    def __init__(self, settings: Settings, models: Models | None = None) -> None:
+        self.settings = settings
+        self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
+        self.models = models or Models(settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.models.close()
+        self.memory.close()

@@ -1,0 +1,1 @@
+"""Reading chat history from files."""

@@ -1,0 +1,64 @@
+"""Answers and records as plain text and as JSON. The JSON keys are a public interface."""
+
+from dataclasses import replace
+from datetime import tzinfo
+from typing import Any
+
+from bot.chat.questions import to_view
+from bot.chat.view import View
+from memory.dates import iso
+from memory.query.answer import Answer, Row
+from memory.query.compose import Composer
+from memory.types import Record
+
+
+def plain_lines(view: View) -> list[str]:
+    return view.render(str, lambda label: f"{label}:", lambda number, url: f"[{number}]")
+
+
+def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
+    view, composer = to_view(answer, zone), Composer(zone)
+
+    def person(row: Row) -> dict[str, Any]:
+        line = replace(composer.line(row, asked_for_view=not row.is_empty), label="")
+        return {
+            "name": row.name,
+            "text": " ".join(span.text for span in line.spans) or "Nothing found.",
+            "from_ids": list(dict.fromkeys(one.message.id for one in (*row.own, *row.replaced))),
+        }
+
+    return {
+        "answer": "\n".join(plain_lines(view)),
+        "abstained": answer.abstained,
+        "from_ids": view.cited,
+        "evidence": [message.id for message in answer.evidence],
+        "people": [person(row) for row in answer.rows if row.person],
+        "messages": {
+            one.id: {
+                "speaker": one.speaker,
+                "channel": one.channel_name,
+                "ts": iso(one.ts),
+                "text": one.text,
+                "url": one.url,
+            }
+            for one in answer.evidence
+        },
+    }
+
+
+def record_json(record: Record) -> dict[str, Any]:
+    return {
+        "id": record.id,
+        "owner": record.owner_name,
+        "source": record.source_name,
+        "scope": record.scope,
+        "layer": record.layer,
+        "kind": record.kind,
+        "content": record.content,
+        "from_ids": list(record.from_ids),
+        "chain": record.chain,
+        "supersedes": record.supersedes,
+        "ts": iso(record.ts),
+        "channel": record.channel_name,
+        "model": record.model,
+    }

@@ -1,0 +1,115 @@
+"""The running bot: its platforms, and the scheduled work behind them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from filelock import FileLock, Timeout
+
+from bot.chat.assistant import Assistant
+from bot.chat.platform import Platform
+from bot.chat.posting import redact_stale_replies
+from bot.config import Secrets
+from bot.failures import log_failure
+from memory.capture import SECONDS_A_DAY
+from memory.errors import SaysoError
+from memory.writing.loop import write_next
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 1.0
+PAUSE_AFTER_FAILURE = 30.0
+
+
+def configured_platforms(assistant: Assistant, secrets: Secrets) -> list[Platform]:
+    platforms: list[Platform] = []
+    if secrets.slack_bot_token or secrets.slack_app_token:
+        from bot.slack import SlackPlatform
+
+        platforms.append(SlackPlatform(assistant, secrets))
+    if secrets.discord_token:
+        from bot.discord import DiscordPlatform
+
+        platforms.append(DiscordPlatform(assistant, secrets))
+    if not platforms:
+        raise SaysoError(
+            "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN: see `sayso init`."
+        )
+    return platforms
+
+
+async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float = TICK_SECONDS) -> None:
+    """Run until cancelled, until a platform fails, or until every platform has ended."""
+    folder = assistant.engine.settings.data
+    lock = FileLock(folder / "serve.lock", mode=0o600)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise SaysoError(f"Another `sayso serve` is using {folder}. Stop it first.") from None
+    assistant.platforms.update((platform.name, platform) for platform in platforms)
+    scheduler = _schedule(Upkeep(assistant), tick)
+    running = [asyncio.create_task(platform.run()) for platform in platforms]
+    try:
+        await asyncio.gather(*running)
+    finally:
+        scheduler.shutdown(wait=False)
+        await assistant.close()
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await asyncio.to_thread(assistant.memory.erasure.scrub)
+        lock.release()
+
+
+class Upkeep:
+    def __init__(self, assistant: Assistant) -> None:
+        self._assistant, self._engine, self._memory = assistant, assistant.engine, assistant.memory
+
+    async def embed(self) -> None:
+        while await asyncio.to_thread(self._memory.indexing.embed_batch):
+            pass
+        await asyncio.to_thread(self._memory.indexing.update_index)
+
+    async def write(self) -> None:
+        while await asyncio.to_thread(self._write_one):
+            pass
+
+    async def erase(self) -> None:
+        if days := self._memory.policy.retention_days:
+            await asyncio.to_thread(self._memory.erasure.older_than, time.time() - days * SECONDS_A_DAY)
+        await redact_stale_replies(self._memory, self._assistant.platforms)
+        await asyncio.to_thread(self._memory.erasure.scrub)
+
+    async def resume_scans(self) -> None:
+        for channel in list(self._assistant.backfill.failed):
+            self._assistant.catch_up(channel)
+
+    def _write_one(self) -> bool:
+        self._memory.segments.close_ready(time.time() - self._engine.settings.writer.quiet_seconds)
+        return write_next(self._memory, self._engine.models.writer) is not None
+
+
+def _schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
+    # It warns of every tick that is skipped while a long job runs, which is as intended.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+    for job, ticks in ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3), (upkeep.resume_scans, 60)):
+        scheduler.add_job(
+            _guarded, "interval", [job, tick], seconds=ticks * tick, next_run_time=datetime.now(UTC)
+        )
+    scheduler.start()
+    return scheduler
+
+
+async def _guarded(job: Callable[[], Awaitable[None]], tick: float) -> None:
+    """One failing job, such as the Writer without its model, must not stop the others or flood the log."""
+    with suppress(asyncio.CancelledError):
+        try:
+            await job()
+        except Exception as error:
+            log_failure(error)
+            await asyncio.sleep(PAUSE_AFTER_FAILURE * tick)
