@@ -1,6 +1,5 @@
 """`sayso ask`."""
 
-import json
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,8 +10,8 @@ from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.cli.options import JsonOption, find_person, settings_of
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
+from bot.importers.rows import read_rows
 from bot.reports import answer_json
-from bot.textfiles import open_text
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query import ask as pipeline
@@ -27,7 +26,7 @@ app = typer.Typer()
 @app.command()
 def ask(
     context: typer.Context,
-    question: Annotated[str | None, typer.Argument()] = None,
+    question: Annotated[str | None, typer.Argument(help="In quotes.")] = None,
     fast: Annotated[
         bool, typer.Option("--fast", help="Records and quotes only, with no language model.")
     ] = False,
@@ -51,7 +50,7 @@ def ask(
     questions = _read_batch(batch) if batch else [(None, _checked(question, "The question"))]
     with Engine(settings_of(context)) as engine:
         memory = engine.memory
-        person = find_person(memory, name) if name else None
+        person = None if name is None else find_person(memory, name)
         for id_, text in questions:
             answer = answer_question(engine, _audience(memory, channel, person), text, person, fast=fast)
             if explain:
@@ -102,21 +101,18 @@ def _audience(memory: Memory, channel: str | None, person: Person | None) -> Aud
 def _checked(question: Any, where: str) -> str:
     if not isinstance(question, str) or not 0 < len(question.strip()) <= LONGEST_QUESTION:
         raise SaysoError(f"{where} must be a text of 1 to {LONGEST_QUESTION:,} characters.")
-    return question.encode(errors="replace").decode()
+    return question.strip().encode(errors="replace").decode()
 
 
 def _read_batch(path: Path) -> list[tuple[Any, str]]:
     questions = []
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                try:
-                    row = {key.strip().lower(): value for key, value in json.loads(line).items()}
-                    questions.append(
-                        (row["id"], _checked(row["question"], f"{path}, line {number}: the question"))
-                    )
-                except (ValueError, KeyError, AttributeError, RecursionError):
-                    raise SaysoError(
-                        f"{path}, line {number}: expected a JSON object with id and question."
-                    ) from None
+    for number, row in read_rows(path):
+        where = f"{path}, line {number}"
+        if missing := [key for key in ("id", "question") if row.get(key) is None]:
+            raise SaysoError(
+                f"{where}: the field {missing[0]!r} is missing. Each line needs id and question."
+            )
+        questions.append((row["id"], _checked(row["question"], f"{where}: the question")))
+    if not questions:
+        raise SaysoError(f"{path} holds no questions. Each line needs id and question.")
     return questions

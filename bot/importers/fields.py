@@ -25,6 +25,7 @@ _TRUTH = {
     "": False,
     "none": False,
 }
+_LIKE_PRIVATE = re.compile(r"(is_?)?pr[iv]{1,2}[ate]{0,4}")
 _SLASHED = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b")
 
 
@@ -32,11 +33,8 @@ class RowError(ValueError):
     """What is wrong with a row. The caller adds the file and line."""
 
 
-def to_message(row: Any, zone: tzinfo) -> PlainMessage:
+def to_message(fields: Mapping[str, Any], zone: tzinfo) -> PlainMessage:
     """Times without an offset are in `zone`."""
-    if not isinstance(row, Mapping):
-        raise RowError(f"expected an object with {', '.join(REQUIRED)}")
-    fields = {str(key).strip().lower(): value for key, value in row.items()}
     if missing := [key for key in REQUIRED if fields.get(key) is None]:
         raise RowError(f"the field {missing[0]!r} is missing. Each message needs {', '.join(REQUIRED)}")
     text = fields["text"]
@@ -44,12 +42,15 @@ def to_message(row: Any, zone: tzinfo) -> PlainMessage:
         raise RowError("'text' must be a string")
     if len(text) > LONGEST_TEXT:
         raise RowError(f"'text' is longer than {LONGEST_TEXT:,} characters")
+    # Other unknown fields are ignored, but a misspelling of this one would publish a private channel.
+    if "private" not in fields and (near := next(filter(_LIKE_PRIVATE.fullmatch, fields), None)):
+        raise RowError(f"rename the field {near!r} to 'private'")
     private = _TRUTH.get(str(fields.get("private")).strip().lower())
     if private is None:
         raise RowError("'private' must be true or false")
     return PlainMessage(
         _name(fields, "id"),
-        _name(fields, "channel").removeprefix("#"),
+        _name(fields, "channel").removeprefix("#") or "#",
         _name(fields, "speaker"),
         _time(fields["ts"], zone),
         text,

@@ -1,0 +1,133 @@
+"""What `sayso doctor` checks on this machine. It downloads no language model."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from bot.config import Endpoint, Models, Settings
+from bot.engine import connect
+from bot.findings import Finding
+from memory.database import FILE_NAME, Database, explain
+from memory.errors import SaysoError
+from writer.embedder import OnnxEmbedder
+from writer.models.files import on_disk
+from writer.runtime.prompt import LanguageModel, Preamble, Prompt, run_to_end
+from writer.saliency.filter import WEIGHTS, SaliencyFilter
+
+GIGABYTE = 10**9
+LEAST_FREE_BYTES = GIGABYTE // 2
+_TRIAL = Prompt(Preamble("Answer in one word."), "Ready?", max_tokens=2)
+
+
+def local_findings(settings: Settings) -> Iterator[Finding]:
+    yield _attempt("Data folder", partial(_data_folder, settings.data))
+    yield _attempt("Disk space", partial(_disk_space, settings.data))
+    yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
+    if chosen := settings.writer.filter:
+        yield _attempt("Filter", partial(_filter, chosen if isinstance(chosen, Path) else WEIGHTS))
+    writing, answering = settings.writer.endpoint, settings.answers.endpoint
+    for name, endpoint in (("Writer endpoint", writing), ("Answers endpoint", answering)):
+        if endpoint:
+            yield _attempt(name, partial(_endpoint, endpoint))
+    if writing is None or (answering is None and settings.answers.worded):
+        yield from _local_model(settings.models)
+
+
+def gpu_finding(wanted: int, offloaded: int, *, supported: bool, has_driver: bool) -> Finding:
+    found = partial(Finding, "GPU offload")
+    if offloaded:
+        return found(True, f"{offloaded} layers are on the GPU.")
+    if wanted == 0:
+        return found(True, "off, as models.gpu_layers asks.")
+    or_cpu = "or set models.gpu_layers = 0 to stay on the CPU"
+    if supported:
+        return found(False, f"no layer fits. Free the GPU's memory, choose a smaller model, {or_cpu}.")
+    if wanted > 0 or has_driver:
+        return found(
+            False, f"llama-cpp-python finds no GPU. Build it for yours as docs/models.md shows, {or_cpu}."
+        )
+    return found(True, "no GPU was found, so the model runs on the CPU. For a GPU, see docs/models.md.")
+
+
+def _attempt(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, check())
+    except SaysoError as error:
+        return Finding(name, False, str(error))
+    except sqlite3.DatabaseError as error:
+        return Finding(name, False, str(explain(error)))
+    except OSError as error:
+        return Finding(name, False, f"{error.filename}: {error.strerror}. Check its path and permissions.")
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(one for one in (path, *path.absolute().parents) if one.exists())
+
+
+def _data_folder(folder: Path) -> str:
+    existing = _nearest_existing(folder)
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise SaysoError(f"{existing} is not a folder that you can write to. Choose another with --data.")
+    if not (folder / FILE_NAME).exists():
+        return f"{folder} holds no memory yet, and can be written to."
+    with closing(Database(folder)) as db:
+        if db.value("PRAGMA quick_check(1)") != "ok":
+            raise SaysoError(f"{db.path} is damaged. Restore a backup, or use another data folder.")
+    return f"{folder} holds a sound database."
+
+
+def _disk_space(folder: Path) -> str:
+    free = shutil.disk_usage(_nearest_existing(folder)).free
+    amount = f"{free / GIGABYTE:.1f} GB is free for {folder}."
+    if free < LEAST_FREE_BYTES:
+        raise SaysoError(f"only {amount} Make room, or move the folder and name it with --data.")
+    return amount
+
+
+def _embedder(name: str) -> str:
+    OnnxEmbedder(name).embed(["ready?"])
+    return f"{name} works."
+
+
+def _filter(path: Path) -> str:
+    return f"it reads these languages: {', '.join(SaliencyFilter(path).languages)}."
+
+
+def _endpoint(endpoint: Endpoint) -> str:
+    with closing(connect(endpoint)) as model:
+        return _try_out(model)
+
+
+def _try_out(model: LanguageModel) -> str:
+    run_to_end(model.steps([_TRIAL]))
+    return f"{model.name} answers."
+
+
+def _local_model(models: Models) -> Iterator[Finding]:
+    from writer.runtime.local import LocalModel  # Most commands never need llama.cpp.
+    from writer.runtime.native import gpu_available
+
+    files = {name: on_disk(name, models.folder) for name in models.order}
+    name, file = next(((name, file) for name, file in files.items() if file), ("", None))
+    if file is None:
+        mend = "Run `sayso models pull`, or correct models.order."
+        yield Finding("Model", False, f"not on disk: {', '.join(models.order)}. {mend}")
+        return
+    try:
+        model = LocalModel(file, gpu_layers=models.gpu_layers, threads=models.threads)
+    except SaysoError as error:
+        yield Finding("Model", False, str(error))
+        return
+    with closing(model):
+        detail = _try_out(model)
+    if earlier := models.order[: models.order.index(name)]:
+        detail += f" Sayso first tries to fetch what is listed before it: {', '.join(earlier)}."
+    yield Finding("Model", True, detail)
+    has_driver = shutil.which("nvidia-smi") is not None
+    yield gpu_finding(
+        models.gpu_layers, model.context.gpu_layers, supported=gpu_available(), has_driver=has_driver
+    )

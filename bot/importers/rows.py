@@ -1,0 +1,60 @@
+"""The objects of a JSON Lines file, with a pointer to the cause when it is some other format."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bot.textfiles import open_text
+from memory.errors import SaysoError
+
+LONGEST_LINE = 1_600_000
+_ONE_A_LINE = "Sayso reads JSON Lines: one whole JSON object on each line."
+
+
+def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object, with its line number. Keys come in lower case, with `_` for spaces and hyphens."""
+    first = True
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
+            if not (stripped := line.strip("\ufeff\x1a\xa0\u200b \t\r\n")):
+                continue
+            if first and (other := _other_format(stripped)):
+                raise SaysoError(f"{path} {other}")
+            first = False
+            try:
+                row = _to_row(stripped, whole=len(line) < LONGEST_LINE)
+            except ValueError as error:
+                raise SaysoError(f"{path}, line {number}: {error}. {_ONE_A_LINE}") from None
+            yield number, row
+
+
+def _to_row(line: str, *, whole: bool) -> dict[str, Any]:
+    if not whole:
+        raise ValueError(f"it is longer than {LONGEST_LINE:,} characters")
+    try:
+        row = json.loads(line, strict=False)  # A tab typed into a text is harmless.
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})") from None
+    except (ValueError, RecursionError):
+        raise ValueError("a value is too long or too deeply nested") from None
+    if not isinstance(row, dict):
+        raise ValueError("not a JSON object")
+    return {_plain_key(key): value for key, value in row.items()}
+
+
+def _plain_key(key: str) -> str:
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z][a-z])", "_", key.strip()).lower()
+
+
+def _other_format(first_line: str) -> str | None:
+    if re.match(r"\[\s*($|[{\]])", first_line):
+        return f"is a JSON array. {_ONE_A_LINE} Convert it with: jq -c '.[]'"
+    if first_line == "{":
+        return f"spreads an object over several lines. {_ONE_A_LINE} Convert it with: jq -c ."
+    if first_line.startswith("PK\x03\x04"):
+        return f"is a zip archive or a spreadsheet. {_ONE_A_LINE}"
+    if re.fullmatch(r"""[\w "']+([,;\t][\w "']*)+""", first_line):
+        return f"looks like CSV. {_ONE_A_LINE}"
+    return None
