@@ -65,7 +65,13 @@ class Records:
     def owned_by(self, audience: Audience, person: int | None) -> list[Chain]:
         if person is None:
             return self._chains(audience, "r.owner IS NULL")
-        return self._chains(audience, "r.owner IN (SELECT id FROM accounts WHERE person = ?)", person)
+        chains = self._chains(audience, "r.owner IN (SELECT id FROM accounts WHERE person = ?)", person)
+        return [chain for chain in chains if chain[-1].owner == person]
+
+    def ids_about(self, audience: Audience, accounts: Iterable[str]) -> set[str]:
+        """The ids of records about these very accounts, whatever others are linked to them."""
+        sql = f"SELECT r.id {_FROM} WHERE r.owner {AMONG} AND +m.channel {AMONG}"
+        return set(self._db.column(sql, list(accounts), audience.channels))
 
     def numbered(self, audience: Audience, seqs: Iterable[int]) -> list[Chain]:
         return self._chains(audience, f"r.seq {AMONG}", list(seqs))
