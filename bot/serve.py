@@ -37,13 +37,14 @@ def configured_platforms(assistant: Assistant, secrets: Secrets) -> list[Platfor
         platforms.append(DiscordPlatform(assistant, secrets))
     if not platforms:
         raise SaysoError(
-            "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN: see `sayso init`."
+            "No platform is set up. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN: "
+            "see `sayso init`."
         )
     return platforms
 
 
 async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float = TICK_SECONDS) -> None:
-    """Run until cancelled, until a platform fails, or until every platform has ended."""
+    """Run until cancelled, a platform fails, or every platform has ended. Then close the models."""
     folder = assistant.engine.settings.data
     lock = FileLock(folder / "serve.lock", mode=0o600)
     try:
@@ -57,32 +58,38 @@ async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float
         await asyncio.gather(*running)
     finally:
         scheduler.shutdown(wait=False)
-        await assistant.close()
         for task in running:
             task.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
-        await asyncio.to_thread(assistant.memory.erasure.scrub)
-        lock.release()
+        try:
+            await asyncio.gather(assistant.close(), *running, return_exceptions=True)
+            await assistant.close()  # For whatever a platform began as it stopped.
+            await asyncio.to_thread(assistant.engine.models.close)  # Frees the threads that wait on one.
+            await assistant.workers.drain()
+            await asyncio.to_thread(assistant.memory.erasure.scrub)
+        finally:
+            lock.release()
 
 
 class Upkeep:
     def __init__(self, assistant: Assistant) -> None:
         self._assistant, self._engine, self._memory = assistant, assistant.engine, assistant.memory
+        self._slow = assistant.workers.slow
 
     async def embed(self) -> None:
-        while await asyncio.to_thread(self._memory.indexing.embed_batch):
+        while await self._slow(self._memory.indexing.embed_batch):
             pass
-        await asyncio.to_thread(self._memory.indexing.update_index)
+        await self._slow(self._memory.indexing.update_index)
 
     async def write(self) -> None:
-        while await asyncio.to_thread(self._write_one):
+        while await self._slow(self._write_one):
             pass
 
     async def erase(self) -> None:
+        self._assistant.commands.expire()
         if days := self._memory.policy.retention_days:
-            await asyncio.to_thread(self._memory.erasure.older_than, time.time() - days * SECONDS_A_DAY)
+            await self._slow(self._memory.erasure.older_than, time.time() - days * SECONDS_A_DAY)
         await redact_stale_replies(self._memory, self._assistant.platforms)
-        await asyncio.to_thread(self._memory.erasure.scrub)
+        await self._slow(self._memory.erasure.scrub)
 
     async def resume_scans(self) -> None:
         for channel in list(self._assistant.backfill.failed):

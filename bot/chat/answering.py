@@ -1,13 +1,15 @@
 """Answering in two steps: the fast reply, then the worded one, each checked just before it is sent."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
 
 from bot.chat.platform import Platform
 from bot.chat.questions import asking, to_view, with_names, zone_of
 from bot.chat.view import View
+from bot.chat.workers import Workers
 from bot.engine import Engine
+from bot.failures import log_failure
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer
@@ -18,41 +20,52 @@ logger = logging.getLogger(__name__)
 ATTEMPTS = 3
 
 
-async def answer_views(
-    engine: Engine,
-    platform: Platform,
-    audience: Callable[[], Audience],
-    account: str,
-    question: str,
-    earlier: Sequence[str] = (),
-) -> AsyncIterator[View]:
-    """Each view replaces the one before. `audience` is asked anew each time, as permissions can change."""
-    memory, zone = engine.memory, zone_of(engine.memory, account)
+@dataclass
+class Answering:
+    """One question, and the answer last given to it."""
 
-    async def is_safe(answer: Answer) -> bool:
-        cited = set(to_view(answer, zone).cited)
-        channels = {message.channel for message in answer.evidence if message.id in cited}
-        await platform.refresh({*channels, *filter(None, [audience().here])})
-        return await asyncio.to_thread(still_holds, memory, audience(), answer)
+    engine: Engine
+    workers: Workers
+    platform: Platform
+    audience: Callable[[], Audience]  # Asked anew each time, as permissions can change.
+    account: str
+    question: str
+    earlier: Sequence[str] = ()
+    answer: Answer | None = None
 
-    async def fast() -> Answer:
-        for _ in range(ATTEMPTS):
-            context = asking(memory, account, question, earlier)
-            answer = await asyncio.to_thread(ask, memory, audience(), with_names(memory, question), context)
-            if await is_safe(answer):
-                return answer
+    async def views(self) -> AsyncIterator[View]:
+        """Each view replaces the one before."""
+        shown = await self.current()
+        yield shown
+        if self.answer is None or self.answer.abstained or not self.engine.settings.answers.worded:
+            return
+        try:
+            self.answer = await self.workers.slow(self.engine.models.word, self.answer)
+        except Exception as error:
+            logger.warning("The fast reply stands.")
+            log_failure(error)
+        # Even if the model failed: while it ran, a source may have been erased or turned private.
+        final = await self.current()
+        if final.lines != shown.lines:
+            yield final
+
+    async def current(self) -> View:
+        """The last answer if it still holds, or else a new fast reply."""
+        memory = self.engine.memory
+        for _ in range(ATTEMPTS + 1):
+            answer = self.answer = self.answer or await self.workers.search(self._ask)
+            if await self._holds(answer):
+                return to_view(answer, zone_of(memory, self.account))
+            self.answer = None
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 
-    answer = await fast()
-    shown = to_view(answer, zone)
-    yield shown
-    if answer.abstained or not engine.settings.answers.worded:
-        return
-    try:
-        worded = await asyncio.to_thread(engine.models.word, answer)
-    except SaysoError as error:
-        logger.warning("The fast reply stands. %s", error)
-        return
-    final = to_view(worded if await is_safe(worded) else await fast(), zone)
-    if final.lines != shown.lines:
-        yield final
+    def _ask(self) -> Answer:
+        memory = self.engine.memory
+        context = asking(memory, self.account, self.question, self.earlier)
+        return ask(memory, self.audience(), with_names(memory, self.question), context)
+
+    async def _holds(self, answer: Answer) -> bool:
+        # Uncited evidence counts too: a large model reads all of it.
+        channels = {message.channel for message in answer.evidence}
+        await self.platform.refresh({*channels, *filter(None, [self.audience().here])})
+        return await self.workers.search(lambda: still_holds(self.engine.memory, self.audience(), answer))

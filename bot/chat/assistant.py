@@ -1,22 +1,24 @@
 """The bot's side of a conversation. Adapters translate events into these calls, and hold no logic."""
 
 import asyncio
+import hashlib
 import logging
 import re
-from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Collection, Coroutine
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from bot.chat import notices
-from bot.chat.answering import answer_views
+from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
-from bot.chat.commands.dispatch import Dispatcher
+from bot.chat.commands.dispatch import FAILED, Dispatcher
 from bot.chat.commands.spec import Invocation
 from bot.chat.platform import Heard, Platform, PlatformError
 from bot.chat.posting import Reply
+from bot.chat.short_term import ShortTerm
 from bot.chat.view import View
+from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
@@ -32,11 +34,12 @@ class Assistant:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.memory = engine, engine.memory
         self.platforms: dict[str, Platform] = {}
-        self.commands = Dispatcher(engine, self.catch_up)
+        self.workers = Workers()
+        # Direct messages are never stored, so their follow-ups are read from here, by message id.
+        self._direct_questions = ShortTerm[str]()
+        self.commands = Dispatcher(engine, self.workers, self.catch_up, self._direct_questions)
         self.backfill = Backfill(self.memory, self._store, self.listens)
         self._tasks: set[asyncio.Task[None]] = set()
-        # Direct messages are never stored, so their follow-ups last only as long as the process.
-        self._direct_questions: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=FOLLOW_UP_DEPTH))
 
     def listens(self, channel: str) -> bool:
         if self.memory.channels.get(channel) is None:
@@ -47,6 +50,8 @@ class Assistant:
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
         heard = await asyncio.to_thread(self._store, heard)
+        if is_edit:
+            self._direct_questions.drop([heard.message.id])
         if is_edit or heard.author.bot:
             return
         if not heard.place.direct and self.listens(heard.place.channel):
@@ -55,20 +60,21 @@ class Assistant:
             self.spawn(self._answer(heard, heard.question))
 
     async def erase(self, message_ids: Collection[str]) -> None:
+        self._direct_questions.drop(message_ids)
         await asyncio.to_thread(self.memory.erasure.messages, message_ids)
 
     def catch_up(self, channel: str) -> None:
-        """Announce the bot and read the history: on joining a channel, and for each one after any downtime."""
+        """Announce the bot and read the history: on joining a channel, and after any downtime."""
         if self.listens(channel):
             self.spawn(notices.tell_channel(self.memory, self._platform(channel), channel))
             self.spawn(self.backfill.scan(self._platform(channel), channel))
 
     def command(self, account: str, channel: str, invocation: Invocation | str) -> AsyncIterator[View]:
-        """Run `/sayso`, parsed or as typed. Each view is for the account alone, and replaces the one before."""
+        """Run `/sayso`, parsed or as typed. Each view is private, and replaces the one before."""
         return self.commands.run(self._platform(account), account, channel, invocation)
 
     def press(self, account: str, channel: str, action: str, text: str | None = None) -> AsyncIterator[View]:
-        """Run a button, with the text of its form if it asks for one. The views are private, as a command's."""
+        """Run a button, with the text of its form if it asks for one. Its views are private too."""
         return self.commands.press(self._platform(account), account, channel, action, text)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
@@ -105,9 +111,8 @@ class Assistant:
             purpose = Purpose.CHAT if heard.question is None else Purpose.QUESTION
             if self.listens(message.channel):
                 memory.capture.store(replace(message, purpose=purpose))
-            elif (
-                message.revision
-            ):  # No longer listening is no reason to keep words that their author replaced.
+            elif message.revision:
+                # No longer listening is no reason to keep words that their author replaced.
                 memory.erasure.revision(message.id, message.revision)
             if heard.reactions is not None:
                 memory.capture.unreact(message.id)
@@ -118,7 +123,7 @@ class Assistant:
     def _earlier(self, heard: Heard) -> list[str]:
         message = heard.message
         if heard.place.direct:
-            return list(self._direct_questions[heard.author.id])
+            return self._direct_questions.of(heard.author.id)[-FOLLOW_UP_DEPTH:]
         thread = message.thread or message.reply_to
         audience = self.memory.channel_audience(message.channel)
         return (
@@ -128,29 +133,46 @@ class Assistant:
     async def _give_notices(self, heard: Heard) -> None:
         platform, person = self._platform(heard.author.id), self.memory.roster.person_of(heard.author.id)
         if person and not person.opted_out:
-            await notices.tell_person(self.memory, platform, heard.place, heard.author.id)
+            self.spawn(notices.tell_person(self.memory, platform, heard.place, heard.author.id))
         await notices.tell_channel(self.memory, platform, heard.place.channel)
 
     async def _answer(self, heard: Heard, question: str) -> None:
         memory, account, place = self.memory, heard.author.id, heard.place
-        if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}"):
+        # The key outlives any erasure, and a direct message's id would show who asked and when.
+        key = f"answered {hashlib.sha256(heard.message.id.encode()).hexdigest()[:32]}"
+        if not await asyncio.to_thread(memory.journal.first_time, key):
             return
         platform, earlier = self._platform(account), self._earlier(heard)
-        reply, private = Reply(memory, platform, place), partial(memory.private_audience, [account])
+        private = partial(memory.private_audience, [account])
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
+        reply = Reply(memory, platform, place, audience)
+        answering = Answering(self.engine, self.workers, platform, audience, account, question, earlier)
         try:
-            self.commands.admit_question(account, question, await platform.rights(account, place.channel))
-            if place.direct:
-                self._direct_questions[account].append(question)
-            async for view in answer_views(self.engine, platform, audience, account, question, earlier):
-                # Offered whatever those channels hold, so that the offer itself gives nothing away.
-                if private().channels - audience().channels:
-                    view = replace(view, buttons=(self.commands.ask_privately(question, earlier),))
+            async for view in self._views(heard, answering):
                 await reply.show(view)
         except PlatformError as error:
             logger.warning("Could not reply in %s. %s", place.channel, error)
+            await reply.withdraw_if_unsafe()
+            what = "finish my reply" if reply.posted else "reply"
             await platform.whisper(
-                place, account, View.of(f"I could not reply there. {error} Try /sayso ask.")
+                place, account, View.of(f"I could not {what} there. {error} Try /sayso ask.")
             )
+
+    async def _views(self, heard: Heard, answering: Answering) -> AsyncIterator[View]:
+        """The replies to a question, or the reason why there is none."""
+        account, question = answering.account, answering.question
+        try:
+            rights = await answering.platform.rights(account, heard.place.channel)
+            self.commands.admit_question(account, question, rights)
+            if heard.place.direct:
+                self._direct_questions.put(heard.message.id, account, question)
+            async for view in answering.views():
+                # Offered whatever those channels hold, so that the offer itself gives nothing away.
+                if self.memory.private_audience([account]).channels - answering.audience().channels:
+                    view = replace(view, buttons=(self.commands.ask_privately(answering),))
+                yield view
         except SaysoError as error:
-            await reply.show(View.of(str(error)))
+            yield View.of(str(error))
+        except Exception as error:
+            log_failure(error)
+            yield FAILED

@@ -13,8 +13,9 @@ def what_is_stored(policy: Policy) -> str:
     notes = "each person's views and commitments and on " if policy.person_records else ""
     kept = f" for {policy.retention_days} days" if policy.retention_days else ""
     return (
-        f"I store {whose} in this channel{kept}, earlier ones included, on your team's own server. From them I "
-        f"write notes on {notes}the team's decisions, to answer questions with links to the sources. "
+        f"I store {whose} in this channel{kept}, earlier ones included, on your team's own server. "
+        f"From them I write notes on {notes}the team's decisions, "
+        "to answer questions with links to the sources. "
         "/sayso me shows what I hold about you, and /sayso optout erases it and stops me from storing more."
     )
 
@@ -36,4 +37,7 @@ async def _tell_once(memory: Memory, platform: Platform, place: Place, account: 
     except PlatformError as error:
         if not error.lasting or account is None:
             await asyncio.to_thread(memory.journal.undo, key)
+        raise
+    except asyncio.CancelledError:  # Shutting down: better told twice than never.
+        await asyncio.to_thread(memory.journal.undo, key)
         raise

@@ -31,7 +31,8 @@ class QuestionLimits:
         asked, now = self._asked[account], time.monotonic()
         if len(asked) == QUESTIONS_A_MINUTE and now - asked[0] < 60:
             raise SaysoError(
-                f"Sorry, I take {QUESTIONS_A_MINUTE} questions a minute from each person. Please ask again shortly."
+                f"Sorry, I take {QUESTIONS_A_MINUTE} questions a minute from each person. "
+                "Please ask again shortly."
             )
         asked.append(now)
 

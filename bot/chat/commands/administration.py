@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.chat.commands.spec import PERSON, Call, Command, Parameter, Takes
 from bot.chat.view import View
+from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.types import Person
@@ -14,7 +15,9 @@ NAME = Parameter("name", Takes.TEXT, "The name")
 
 
 def roster_list(call: Call) -> View:
-    people = sorted(call.memory.roster.everyone(), key=lambda person: person.name.casefold())
+    people = sorted(
+        call.may_look_up(call.memory.roster.everyone()), key=lambda person: person.name.casefold()
+    )
     return View(
         tuple(Line.of(_details(one), one.name) for one in people) or (Line.of("Nobody yet."),), "Roster"
     )
@@ -61,7 +64,10 @@ def roster_merge(call: Call) -> View:
 
 def warn_of_merging(call: Call) -> str:
     person, other = _two_people(call)
-    return f"Merge {other.name} (#{other.id}) into {person.name} (#{person.id})? All that either said will be shown as {person.name}'s."
+    return (
+        f"Merge {other.name} (#{other.id}) into {person.name} (#{person.id})? "
+        f"All that either said will be shown as {person.name}'s."
+    )
 
 
 def _two_people(call: Call) -> tuple[Person, Person]:
@@ -99,37 +105,45 @@ def admin_remove(call: Call) -> View:
 
 
 def channel_on(call: Call) -> View:
-    call.memory.channels.switch(_this_channel(call), True)
-    call.catch_up(call.channel)
-    return View.of("I am listening in this channel, and reading its history.")
+    here = _this_channel(call)
+    call.memory.channels.switch(here.id, True)
+    for channel in call.memory.channels.all().values():
+        if here.id in (channel.id, channel.parent):
+            call.catch_up(channel.id)
+    return View.of(f"I am listening in #{here.name}, and reading its history.")
 
 
 def channel_off(call: Call) -> View:
-    call.memory.channels.switch(_this_channel(call), False)
+    here = _this_channel(call)
+    call.memory.channels.switch(here.id, False)
     return View.of(
-        "I have stopped listening in this channel. /sayso channel purge erases what I already hold."
+        f"I have stopped listening in #{here.name}. /sayso channel purge erases what I already hold."
     )
 
 
 def channel_purge(call: Call) -> View:
-    call.memory.erasure.channel(_this_channel(call))
-    return View.of("All that I held from this channel is erased.")
+    here = _this_channel(call)
+    call.memory.erasure.channel(here.id)
+    return View.of(f"All that I held from #{here.name} is erased.")
 
 
 def warn_of_purging(call: Call) -> str:
-    _this_channel(call)
-    return "Erase every message and record that I hold from this channel? This cannot be undone."
+    # Named, because a command in a public thread applies to the whole of its channel.
+    name = _this_channel(call).name
+    return f"Erase every message and record that I hold from #{name} and its threads? This cannot be undone."
 
 
-def _this_channel(call: Call) -> str:
-    if call.channel not in call.audience.channels:
+def _this_channel(call: Call) -> Channel:
+    channel = call.memory.channels.get(call.channel)
+    if channel is None or channel.id not in call.audience.channels:
         raise SaysoError("Run this in the channel concerned, once I have been invited to it.")
-    return call.channel
+    return channel
 
 
 def forget(call: Call) -> View:
     person = call.person()
     call.memory.erasure.person(person)
+    call.forget_accounts(person.accounts)
     return View.of(f"What {person.name} wrote, and every record about them, is erased.")
 
 

@@ -1,18 +1,21 @@
 """Running a command: rights, confirmation, the admin log and paging. A button takes the same path."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+import secrets
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from bot.chat.answering import answer_views
+from bot.chat.answering import Answering
 from bot.chat.commands import administration, own_data, reading
-from bot.chat.commands.parsing import Actions, parse
+from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Call, Command, Invocation, Parameter, Takes
 from bot.chat.platform import Platform, Rights
 from bot.chat.questions import QuestionLimits
+from bot.chat.short_term import ShortTerm
 from bot.chat.view import Button, View, split
+from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
@@ -36,13 +39,24 @@ COMMANDS = {
 ALWAYS_ALLOWED = ("optout", "help")  # No config may stand between someone and their own erasure.
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 6
+ANSWERS_KEPT = 200
+FAILED = View.of("Something went wrong on my side. The operator's log has the details.")
 _CANCEL = "cancel"
+_TURN_ANSWER = "answer"  # Only ever in a button.
 
 
 class Dispatcher:
-    def __init__(self, engine: Engine, catch_up: Callable[[str], None]) -> None:
-        self._engine, self._catch_up = engine, catch_up
+    def __init__(
+        self,
+        engine: Engine,
+        workers: Workers,
+        catch_up: Callable[[str], None],
+        direct_questions: ShortTerm[str],
+    ) -> None:
+        self._engine, self._workers, self._catch_up = engine, workers, catch_up
         self._actions, self._limits = Actions(), QuestionLimits()
+        self._answers = ShortTerm[Answering](ANSWERS_KEPT)
+        self._short_term: list[ShortTerm[Any]] = [self._actions.long, self._answers, direct_questions]
         for name in engine.settings.rights.commands:
             if name in ALWAYS_ALLOWED or not any(f"{known} ".startswith(f"{name} ") for known in COMMANDS):
                 raise SaysoError(f"rights.commands names {name!r}, which is no command that can be limited.")
@@ -66,73 +80,100 @@ class Dispatcher:
         try:
             invocation = parse(given, COMMANDS) if isinstance(given, str) else given
             async for view in self._views(platform, account, channel, invocation):
-                yield self._page(platform, view, invocation)
+                yield view
         except SaysoError as error:
             yield split(View.of(str(error)), platform.fits)[0]
         except Exception as error:
             log_failure(error)
-            yield View.of("Something went wrong on my side. The operator's log has the details.")
+            yield FAILED
 
     def admit_question(self, account: str, question: str, rights: Rights) -> None:
         self._authorise(COMMANDS["ask"], account, rights)
         self._limits.admit(account, question)
 
-    def ask_privately(self, question: str, earlier: Sequence[str]) -> Button:
-        arguments = {"question": question, "earlier": "\0".join(earlier)}
-        return Button(
-            "Answer privately, from all that I can read", self._actions.pack(Invocation("ask", arguments))
-        )
+    def ask_privately(self, asked: Answering) -> Button:
+        again = Invocation("ask", {"question": asked.question, "earlier": "\0".join(asked.earlier)})
+        return Button("Answer privately, from all that I can read", self._actions.pack(asked.account, again))
+
+    def expire(self) -> None:
+        for kept in self._short_term:
+            kept.expire()
+
+    def _forget(self, accounts: Collection[str]) -> None:
+        for kept in self._short_term:
+            kept.forget(accounts)
 
     async def _views(
         self, platform: Platform, account: str, channel: str, invocation: Invocation
     ) -> AsyncIterator[View]:
-        memory, command, arguments = (
-            self._engine.memory,
-            COMMANDS.get(invocation.command),
-            invocation.arguments,
-        )
+        rights, page = await platform.rights(account, channel), partial(self._page, platform, account)
+        if invocation.command == _TURN_ANSWER:
+            yield page(await self._kept_answer(account, rights, invocation), invocation)
+            return
+        command, arguments = COMMANDS.get(invocation.command), invocation.arguments
         if command is None:
             raise SaysoError("I have no such command. /sayso help lists them all.")
-        rights = await platform.rights(account, channel)
         self._authorise(command, account, rights)
         if any(one.required and not arguments.get(one.name, "").strip() for one in command.parameters):
             raise SaysoError(f"Use: {command.usage}")
-        audience = partial(memory.private_audience, [account])
+        audience = partial(self._engine.memory.private_audience, [account])
         if command.name == "ask":
-            self._limits.admit(account, arguments["question"])
+            self._limits.admit(account, question := arguments["question"])
             earlier = list(filter(None, arguments.get("earlier", "").split("\0")))
-            async for view in answer_views(
-                self._engine, platform, audience, account, arguments["question"], earlier
-            ):
-                yield view
-            return
-        if command.run is None:
-            yield self._help(account, rights)
-            return
-        admin, loop = self._is_admin(account, rights), asyncio.get_running_loop()
-
-        def catch_up(channel: str) -> None:
-            loop.call_soon_threadsafe(self._catch_up, channel)
-
-        call = Call(
-            self._engine, account, channel, admin, audience(), arguments, self._actions.pack, catch_up
-        )
-        view = await asyncio.to_thread(self._execute, command, call, invocation)
-        if (
-            view.sources
-        ):  # It only read, so it can run again once the platform has confirmed who may read what.
-            await platform.refresh({message.channel for message in view.sources.values()})
-            view = await asyncio.to_thread(
-                self._execute, command, replace(call, audience=audience()), invocation
+            answering = Answering(self._engine, self._workers, platform, audience, account, question, earlier)
+            # Asking again for each page would word it afresh, and the pages would no longer join up.
+            self._answers.put(key := secrets.token_hex(8), account, answering)
+            async for view in answering.views():
+                yield page(view, Invocation(_TURN_ANSWER, {"key": key}))
+        elif command.run is None:
+            yield page(self._help(account, rights), invocation)
+        else:
+            switched_on: list[str] = []
+            call = Call(
+                self._engine,
+                account,
+                channel,
+                self._is_admin(account, rights),
+                audience(),
+                arguments,
+                partial(self._actions.pack, account),
+                switched_on.append,
+                self._forget,
             )
-        yield view
+            view = await self._checked_view(platform, command, call, invocation)
+            for one in switched_on:  # Only now is the switch committed, for the scan to see.
+                self._catch_up(one)
+            yield page(view, invocation)
+
+    async def _kept_answer(self, account: str, rights: Rights, invocation: Invocation) -> View:
+        self._authorise(COMMANDS["ask"], account, rights)
+        answering = self._answers.get(invocation.arguments.get("key", ""))
+        if answering is None or answering.account != account:
+            raise SaysoError(EXPIRED)
+        return await answering.current()
+
+    async def _checked_view(
+        self, platform: Platform, command: Command, call: Call, invocation: Invocation
+    ) -> View:
+        """A command with sources only reads, so it runs again once the platform confirms who sees them."""
+        confirmed: set[str] = set()
+        while True:
+            view = await self._workers.search(self._execute, command, call, invocation)
+            unconfirmed = {message.channel for message in view.sources.values()} - confirmed
+            if not unconfirmed:
+                return view
+            await platform.refresh(unconfirmed)
+            confirmed |= unconfirmed
+            call = replace(call, audience=call.memory.private_audience([call.account]))
 
     def _execute(self, command: Command, call: Call, invocation: Invocation) -> View:
         if command.warning and not invocation.confirmed:
-            confirm = Button(
-                "Yes, do it", self._actions.pack(replace(invocation, confirmed=True)), danger=True
-            )
-            return View.of(command.warning(call), confirm, Button("Cancel", _CANCEL))
+            warning = command.warning(call)
+            # By the time of the press, a name could mean someone else.
+            pinned = {name: call.pinned(name) for name in command.people}
+            agreed = Invocation(command.name, {**call.arguments, **pinned}, confirmed=True)
+            confirm = Button("Yes, do it", call.to_action(agreed), danger=True)
+            return View.of(warning, confirm, Button("Cancel", _CANCEL))
         return execute(command, call)
 
     def _is_admin(self, account: str, rights: Rights) -> bool:
@@ -171,13 +212,13 @@ class Dispatcher:
         ]
         return View(tuple(lines), "Sayso")
 
-    def _page(self, platform: Platform, view: View, invocation: Invocation) -> View:
+    def _page(self, platform: Platform, account: str, view: View, invocation: Invocation) -> View:
         pages = split(view, platform.fits, LINES_WITH_BUTTONS if view.line_buttons else LINES_A_PAGE)
         if len(pages) == 1:
             return pages[0]
         number = min(max(invocation.page, 0), len(pages) - 1)
         turns = tuple(
-            Button(label, self._actions.pack(replace(invocation, page=to)))
+            Button(label, self._actions.pack(account, replace(invocation, page=to)))
             for label, to in (("Previous", number - 1), ("Next", number + 1))
             if 0 <= to < len(pages)
         )
@@ -194,9 +235,14 @@ def execute(command: Command, call: Call) -> View:
         with call.memory.db.snapshot() if command in reading.COMMANDS else nullcontext():
             return command.run(call)
     with call.memory.db.transaction():
+        entry = _log_entry(command, call)  # First, since the command may rename or merge those in it.
         view = command.run(call)
-        where = [call.channel] if command.name.startswith("channel") else []
-        call.memory.journal.log_admin_action(
-            call.account, " ".join([command.name, *where, *call.arguments.values()])
-        )
+        call.memory.journal.log_admin_action(call.account, entry)
     return view
+
+
+def _log_entry(command: Command, call: Call) -> str:
+    """The log is never erased, so it holds ids rather than what was typed."""
+    where = [call.channel] if command.name.startswith("channel") else []
+    people = [f"#{one.id} ({', '.join(one.accounts)})" for one in map(call.person, command.people)]
+    return " ".join([command.name, *where, *people])

@@ -31,6 +31,7 @@ def warn_of_removal(call: Call) -> str:
 
 def opt_out(call: Call) -> View:
     call.memory.erasure.opt_out(call.me, call.account)
+    call.forget_accounts(call.me.accounts)
     return View.of(
         "You have opted out. What I held by or about you is erased, and I will store nothing more."
     )
@@ -49,6 +50,8 @@ def _editable_chain(call: Call) -> Chain:
     chain = call.chain()
     if chain[-1].owner is None and not call.admin:
         raise SaysoError("Only an admin can change a record about the team.")
+    if chain[-1].owner == call.me.id and chain[-1].id not in call.own_records:
+        raise SaysoError("That record is about another of your accounts. Please change it from that one.")
     if chain[-1].owner not in (None, call.me.id):
         raise SaysoError(f"Only {chain[-1].owner_name} can change a record about them.")
     return chain

@@ -4,14 +4,14 @@ import difflib
 import json
 import re
 import secrets
-from collections import OrderedDict
 from collections.abc import Mapping
 
 from bot.chat.commands.spec import Command, Invocation, Takes
+from bot.chat.short_term import ShortTerm
 from memory.errors import SaysoError
 
 LONGEST_ACTION = 90  # Discord gives a button 100 characters.
-REMEMBERED_ACTIONS = 2000
+EXPIRED = "That button has expired. Please run the command again."
 _ARGUMENT = re.compile(r'\s*(?:["“]([^"”]*)["”]|(\S+))')
 
 
@@ -39,25 +39,23 @@ def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
 
 
 class Actions:
-    """Short actions ride in their button and outlive a restart. Long ones are kept in memory, never on disk."""
+    """Short actions ride in their button and outlive a restart. Long ones never reach the disk."""
 
     def __init__(self) -> None:
-        self._long: OrderedDict[str, str] = OrderedDict()
+        self.long = ShortTerm[str]()
 
-    def pack(self, invocation: Invocation) -> str:
+    def pack(self, account: str, invocation: Invocation) -> str:
         fields = [invocation.command, dict(invocation.arguments), invocation.page, int(invocation.confirmed)]
         packed = json.dumps(fields, separators=(",", ":"))
         if len(packed) <= LONGEST_ACTION:
             return packed
         token = secrets.token_hex(12)
-        self._long[token] = packed
-        if len(self._long) > REMEMBERED_ACTIONS:
-            self._long.popitem(last=False)
+        self.long.put(token, account, packed)
         return token
 
     def unpack(self, action: str) -> Invocation:
         try:
-            command, arguments, page, confirmed = json.loads(self._long.get(action, action))
+            command, arguments, page, confirmed = json.loads(self.long.get(action) or action)
             return Invocation(str(command), dict(arguments), int(page), bool(confirmed))
         except (ValueError, TypeError):
-            raise SaysoError("That button has expired. Please run the command again.") from None
+            raise SaysoError(EXPIRED) from None

@@ -33,13 +33,9 @@ def _about(call: Call, person: Person) -> View:
             if is_me
             else f"{person.name} has opted out, so I don't answer questions about them."
         )
-    heads = _heads(call, call.memory.records.owned_by(call.audience, person.id))
-    if not is_me:
-        claims = call.memory.messages.get(call.audience, (head.from_ids[0] for head in heads))
-        sensitive = {id_ for id_, message in claims.items() if is_sensitive(message.text)}
-        heads = [
-            head for head in heads if not is_sensitive(head.content) and head.from_ids[0] not in sensitive
-        ]
+    if not is_me and not call.memory.policy.person_records:
+        raise SaysoError("This team keeps no records about people. /sayso ask still finds what was said.")
+    heads = _heads(call, call.discreet(call.memory.records.owned_by(call.audience, person.id)))
     who = "you" if is_me else person.name
     sections = {
         f"What {who} said": [head for head in heads if not head.hearsay],
@@ -71,6 +67,7 @@ def why(call: Call) -> View:
             f"{one.speaker} in #{one.channel_name}",
         )
         for one in sorted(view.sources.values(), key=lambda one: one.order)
+        if one.id == record.from_ids[0] or one.account == call.account or not is_sensitive(one.text)
     ]
     written_by = [] if record.model == CORRECTION else [Line.of(f"Worded by {record.model}.")]
     return replace(view, lines=(*view.lines, *quotes, *written_by))
@@ -113,7 +110,7 @@ def _listing(call: Call, title: str, sections: dict[str, list[Record]], *, edita
                 record.model == CORRECTION,
             )
             lead_in = f"{record.source_name} says {record.owner_name} " if record.hearsay else ""
-            if editable:
+            if editable and (record.owner is None or record.id in call.own_records):
                 buttons[len(lines)] = (
                     call.button(f"Correct {record.id}", "correct", asks="What is right?", record=record.id),
                     call.button(f"Remove {record.id}", "remove", record=record.id),

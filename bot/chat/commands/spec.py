@@ -1,8 +1,9 @@
 """What a command is, and what it is given when it runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from bot.chat.questions import MENTION, with_names, zone_of
 from bot.chat.view import Button, View
@@ -11,9 +12,12 @@ from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.compose import Composer
 from memory.records import Chain
+from memory.speech import is_sensitive
 from memory.store import Memory
 from memory.text import shorten
 from memory.types import Person, platform_of
+
+_NO_LOGIN = ("import", "roster")  # Nobody can sign in as one of these accounts.
 
 
 class Takes(Enum):
@@ -49,6 +53,7 @@ class Call:
     arguments: Mapping[str, str]
     to_action: Callable[[Invocation], str]
     catch_up: Callable[[str], None]
+    forget_accounts: Callable[[Collection[str]], None] = lambda accounts: None  # From the running bot.
 
     @property
     def memory(self) -> Memory:
@@ -72,10 +77,26 @@ class Call:
         given = self.arguments[name]
         mention, roster = MENTION.fullmatch(given), self.memory.roster
         found = roster.named(mention[1] if mention else given)
-        # Admins manage the whole roster. Others can look up only those whom they could meet.
-        return one_person(
-            found if self.admin or mention else roster.known_to(self.audience, found), self.text(name)
-        )
+        return one_person(found if mention else self.may_look_up(found), self.text(name))
+
+    def pinned(self, name: str) -> str:
+        """An argument that names a person, in a form that no rename can change."""
+        return given if MENTION.fullmatch(given := self.arguments[name]) else f"#{self.person(name).id}"
+
+    def may_look_up(self, people: Iterable[Person]) -> list[Person]:
+        """Those whom the caller could meet. For an admin, all but the guests of hidden channels."""
+        roster, everything = self.memory.roster, self.memory.operator_audience()
+
+        def is_open(person: Person) -> bool:
+            if self.admin:
+                return not all((one := roster.account(id_)) and one.guest for id_ in person.accounts)
+            return all(platform_of(id_) == "roster" for id_ in person.accounts)
+
+        people = list(people)
+        doubtful = [person for person in people if not is_open(person)]
+        hidden = set(roster.known_to(everything, doubtful) if self.admin else doubtful)
+        hidden -= set(roster.known_to(self.audience, hidden))
+        return [person for person in people if person not in hidden]
 
     def account_of(self, name: str = "person") -> str:
         """The account that was named, or the named person's only one on the caller's platform."""
@@ -87,11 +108,38 @@ class Call:
             )
         return given if given in person.accounts else (here or person.accounts)[0]
 
+    @cached_property
+    def own_records(self) -> set[str]:
+        return own_records(self.memory, self.audience, self.account)
+
     def chain(self) -> Chain:
-        chain = self.memory.records.chain_of(self.audience, self.arguments["record"].strip("`[]").lower())
-        if not chain:  # The same words whether it is missing or hidden.
+        wanted = self.arguments["record"].strip("`[]").lower()
+        chain = next(iter(self.discreet([self.memory.records.chain_of(self.audience, wanted)])), [])
+        if all(record.id != wanted for record in chain):  # The same words whether it is missing or hidden.
             raise SaysoError("I have no such record. /sayso me and /sayso about show each record's id.")
         return chain
+
+    def discreet(self, chains: Iterable[Chain]) -> list[Chain]:
+        """Leave out sensitive records about other people. A chain goes with its head, or would look current."""
+        chains = list(filter(None, chains))
+        others = [
+            record
+            for chain in chains
+            for record in chain
+            if record.owner is not None and record.id not in self.own_records
+        ]
+        claims = self.memory.messages.get(self.audience, (record.from_ids[0] for record in others))
+        hidden = {
+            record.id
+            for record in others
+            if (claim := claims.get(record.from_ids[0])) is None
+            or is_sensitive(f"{record.content}\n{claim.text}")
+        }
+        return [
+            [record for record in chain if record.id not in hidden]
+            for chain in chains
+            if chain[-1].id not in hidden
+        ]
 
     def button(self, label: str, command: str, *, asks: str | None = None, **arguments: str) -> Button:
         return Button(label, self.to_action(Invocation(command, arguments)), asks=asks)
@@ -108,6 +156,11 @@ class Command:
     warning: Callable[[Call], str] | None = None
 
     @property
+    def people(self) -> list[str]:
+        """The parameters that name a person."""
+        return [one.name for one in self.parameters if one.takes in (Takes.PERSON, Takes.NAME)]
+
+    @property
     def usage(self) -> str:
         shown = (one.name.upper() if one.required else f"[{one.name.upper()}]" for one in self.parameters)
         return " ".join(["/sayso", self.name, *shown])
@@ -116,6 +169,13 @@ class Command:
 PERSON = Parameter("person", Takes.PERSON, "Who")
 RECORD = Parameter("record", Takes.RECORD, "The record's id")
 TOPIC = Parameter("topic", Takes.TEXT, "Only what bears on this", required=False)
+
+
+def own_records(memory: Memory, audience: Audience, account: str) -> set[str]:
+    """The records that an account has a say over. Linking it to another that can sign in adds none."""
+    person = memory.roster.person_of(account)
+    unclaimed = [one for one in person.accounts if platform_of(one) in _NO_LOGIN] if person else []
+    return memory.records.ids_about(audience, [account, *unclaimed])
 
 
 def one_person(found: list[Person], name: str) -> Person:

@@ -1,6 +1,6 @@
 """Autocomplete, which sees only what its caller can read."""
 
-from bot.chat.commands.spec import Takes
+from bot.chat.commands.spec import Takes, own_records
 from memory.speech import is_sensitive
 from memory.store import Memory
 from memory.text import fold, shorten
@@ -14,7 +14,12 @@ def suggest(memory: Memory, account: str, takes: Takes, typed: str) -> list[tupl
     if takes is not Takes.RECORD:
         people = memory.roster.known_to(audience, memory.roster.starting_with(typed, 4 * MOST))
         return [(shorten(f"{one.name} ({one.accounts[0]})", 100), f"#{one.id}") for one in people[:MOST]]
-    own = memory.records.owned_by(audience, me.id) if me else []
+    editable = own_records(memory, audience, account)
+    own = (
+        [chain for chain in memory.records.owned_by(audience, me.id) if chain[-1].id in editable]
+        if me
+        else []
+    )
     of_group = [
         chain for chain in memory.records.owned_by(audience, None) if not is_sensitive(chain[-1].content)
     ]
