@@ -1,0 +1,89 @@
+"""`sayso eval`."""
+
+import json
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from bot.cli.asking import answer_question
+from bot.cli.options import JsonOption, settings_of
+from bot.cli.terminal import print_json, progress, say
+from bot.config import Endpoint, Models
+from bot.evaluation.reply import System
+from memory.errors import SaysoError
+
+app = typer.Typer()
+
+
+@app.command("eval")
+def evaluate(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="A folder of labelled groups, or one group's folder.")],
+    system: Annotated[
+        list[System] | None,
+        typer.Option(help="A baseline to show beside Sayso; repeat it for more. Default: all that apply."),
+    ] = None,
+    fast: Annotated[bool, typer.Option("--fast", help="Answer with no language model.")] = False,
+    no_write: Annotated[bool, typer.Option("--no-write", help="Do not run the Writer.")] = False,
+    no_questions: Annotated[bool, typer.Option("--no-questions", help="Score the records only.")] = False,
+    sample: Annotated[int | None, typer.Option(min=1, help="Ask only so many of the questions.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the sample and the intervals.")] = 0,
+    cache: Annotated[
+        Path | None,
+        typer.Option(help="Where stores and worded answers are kept. Default: in your cache folder."),
+    ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY."),
+    ] = None,
+    judge_model: Annotated[str | None, typer.Option(help="The judge's model.")] = None,
+    answers: Annotated[
+        Path | None, typer.Option(help="Save each question, reference and reply here, as JSON Lines.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Save the figures here, as a PNG picture.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure Sayso and its baselines on labelled chats. Your team's data is not touched."""
+    # SciPy and Matplotlib would slow every other command's start.
+    from bot.evaluation.answering import WatchedModels
+    from bot.evaluation.cache import Cache
+    from bot.evaluation.plan import Plan
+    from bot.evaluation.run import Evaluation, Scored
+    from bot.evaluation.table import report_lines
+
+    if plot and (plot.suffix.lower() != ".png" or not plot.parent.is_dir()):
+        raise SaysoError(f"--plot takes a .png file in a folder that exists, and {plot} is not one.")
+    judging = _judge(judge, judge_model)
+    plan = Plan(folder, system or (), fast, not no_write, not no_questions, sample, seed, judging)
+    settings = settings_of(context)
+    kept = Cache(cache or Models().folder.with_name("eval"), settings)
+    with ExitStack() as stack:
+        saved = stack.enter_context(answers.open("w", encoding="utf-8", buffering=1)) if answers else None
+
+        def save(scored: Scored) -> None:
+            if saved:
+                saved.write(json.dumps(scored.to_json(), ensure_ascii=False) + "\n")
+
+        models = stack.enter_context(closing(WatchedModels(settings)))
+        report = Evaluation(plan, settings, models, kept, answer_question, progress).run(save)
+    if as_json:
+        print_json(asdict(report))
+    else:
+        say("\n".join(report_lines(report)))
+    if plot:
+        from bot.evaluation.plot import save_plot
+
+        save_plot(report, plot)
+
+
+def _judge(url: str | None, model: str | None) -> Endpoint | None:
+    if url is None and model is None:
+        return None
+    try:
+        return Endpoint.model_validate({"url": url, "model": model})
+    except ValidationError:
+        raise SaysoError("A judge takes both --judge http(s)://HOST/v1 and --judge-model NAME.") from None

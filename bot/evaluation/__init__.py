@@ -1,0 +1,1 @@
+"""Measuring Sayso and its baselines on labelled chats."""

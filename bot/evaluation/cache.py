@@ -1,0 +1,89 @@
+"""What an evaluation keeps between runs, and the keys that say when it no longer holds."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bot.config import Endpoint, Settings
+from memory.reference import Group
+from writer.models.files import first_available
+from writer.models.presets import PRESETS
+from writer.saliency.filter import WEIGHTS
+
+ROOT = Path(__file__).parents[2]
+WRITER_CODE = (
+    *(f"writer/{name}.py" for name in ("writer", "prompts", "linking", "vocabulary", "labels")),
+    "writer/saliency/*.py",
+)
+ANSWER_CODE = (
+    *(f"memory/{name}.py" for name in ("query/*", "dates", "grounding", "mentions", "speech", "text")),
+    *("memory/query/*.npz", "writer/wording.py", "writer/vocabulary.py", "bot/reports.py"),
+)
+BASELINE_CODE = ("bot/evaluation/baselines.py",)
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+
+def _contents_key(files: Sequence[Path]) -> str:
+    return key_of(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))
+
+
+def _code_key(patterns: Sequence[str]) -> str:
+    return _contents_key([file for pattern in patterns for file in sorted(ROOT.glob(pattern))])
+
+
+class Cache:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder, self._settings = folder.expanduser().resolve(), settings
+        # Read at once, so that an edit during a long run cannot relabel what the loaded code made.
+        self._writer_code, self.answer_code, self.baseline_code = map(
+            _code_key, (WRITER_CODE, ANSWER_CODE, BASELINE_CODE)
+        )
+        chosen = settings.writer.filter
+        self._filter = _contents_key([chosen if isinstance(chosen, Path) else WEIGHTS] if chosen else [])
+
+    @property
+    def writer_model(self) -> tuple[str, str]:
+        """The model's name, and what tells it from another of that name. Nothing is loaded."""
+        return self._model(self._settings.writer.endpoint)
+
+    @property
+    def answer_model(self) -> tuple[str, str]:
+        return self._model(self._settings.answers.endpoint)
+
+    def store_folder(self, group: Group, *, written: bool) -> Path:
+        writer = (self.writer_model, self._filter, self._writer_code) if written else ()
+        key = key_of(list(map(astuple, group.messages)), self._settings.models.embedder, *writer)
+        return self._folder / "stores" / key
+
+    def get(self, key: str) -> Any:
+        try:
+            return json.loads(self._file(key).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def put(self, key: str, value: Any) -> None:
+        file = self._file(key)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps(value))
+        draft.replace(file)
+
+    def _file(self, key: str) -> Path:
+        return self._folder / "replies" / f"{key}.json"
+
+    def _model(self, endpoint: Endpoint | None) -> tuple[str, str]:
+        return (endpoint.model, "endpoint") if endpoint else self._local_model
+
+    @cached_property
+    def _local_model(self) -> tuple[str, str]:
+        file = first_available(self._settings.models.order, self._settings.models.folder)
+        stat = file.path.stat()
+        return file.name, "preset" if file.name in PRESETS else f"{stat.st_size} {stat.st_mtime_ns}"

@@ -1,0 +1,77 @@
+"""What one evaluation covers: its groups, its questions and its systems."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.config import Endpoint
+from bot.evaluation.grading import correct_letter
+from bot.evaluation.reply import System
+from memory.errors import SaysoError
+from memory.reference import Group, read_groups
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    baselines: Sequence[System] = ()  # None given means all that apply.
+    fast: bool = False
+    write: bool = True
+    questions: bool = True
+    sample: int | None = None
+    seed: int = 0
+    judge: Endpoint | None = None
+
+    def systems(self) -> list[System]:
+        barred = {} if self.write else dict.fromkeys((System.SYSTEM1, System.SYSTEM2), "--no-write")
+        barred |= {System.FULL: "--fast"} if self.fast else {}
+        for system in self.baselines:
+            if system in barred:
+                raise SaysoError(f"--system {system} does not go with {barred[system]}. Leave one out.")
+        chosen = {System.SAYSO, *(self.baselines or System)}
+        return [system for system in System if system in chosen and system not in barred]
+
+    def groups(self) -> list[Group]:
+        """The groups that have something to score, each with only the questions to be asked."""
+        groups = read_groups(self.folder)
+        for group in groups:
+            _check(group)
+        asked = [(group.name, one.id) for group in groups for one in group.questions if self.questions]
+        kept = set(random.Random(self.seed).sample(asked, min(self.sample or len(asked), len(asked))))
+        groups = [
+            replace(
+                group,
+                questions=[one for one in group.questions if (group.name, one.id) in kept],
+                records=group.records if self.write else [],
+            )
+            for group in groups
+        ]
+        if scored := [group for group in groups if group.questions or group.records]:
+            return scored
+        raise SaysoError(
+            f"Nothing to score in {self.folder}. It takes a questions.jsonl (without --no-questions) "
+            "or a records.jsonl (without --no-write)."
+        )
+
+
+def _check(group: Group) -> None:
+    if not group.messages:
+        raise SaysoError(f"{group.name} has no messages.")
+    for kind, lines in (
+        ("messages", group.messages),
+        ("questions", group.questions),
+        ("records", group.records),
+    ):
+        for id_, count in Counter(line.id for line in lines).items():
+            if count > 1:
+                raise SaysoError(f"{group.name} has {count} {kind} with the id {id_}. Give each its own.")
+    for record in group.records:
+        if not record.from_ids:
+            raise SaysoError(f"Record {record.id} of {group.name} has no from_ids.")
+    for question in group.questions:
+        if not question.question.strip():
+            raise SaysoError(f"Question {question.id} of {group.name} is empty.")
+        if question.options:
+            correct_letter(question)

@@ -1,0 +1,32 @@
+"""The systems that are compared, and the one shape that their replies are scored in."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class System(StrEnum):
+    SAYSO = "sayso"
+    SYSTEM1 = "system1"  # Sayso, before any record is written.
+    SYSTEM2 = "system2"  # The messages behind the nearest records.
+    BM25 = "bm25"
+    DENSE = "dense"
+    FULL = "full"  # The whole chat in one prompt.
+
+
+class PersonRow(BaseModel):
+    name: str
+    text: str = ""
+    from_ids: list[str]
+
+
+class SystemReply(BaseModel):
+    """The keys of `ask --json`. What a system does not give is None, and is left out of its figures."""
+
+    answer: str | None = None
+    abstained: bool | None = None
+    from_ids: list[str] | None = None
+    evidence: list[str] | None = None
+    people: list[PersonRow] | None = None
+    seconds: float = 0
+    fell_back: bool | None = None  # Wording failed, and this is the fast reply.

@@ -1,0 +1,50 @@
+"""Each group's own store, filled once and taken up wherever an earlier run stopped."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from bot.config import Settings
+from bot.engine import Engine, Models
+from memory.errors import SaysoError
+from memory.plain import store_plain
+from memory.reference import Group, IdealRecord
+from memory.scoring import as_ideal
+from memory.store import Memory
+from memory.writing.loop import write_all
+
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+
+
+@contextmanager
+def open_store(folder: Path, group: Group, settings: Settings, models: Models) -> Iterator[Engine]:
+    """Only the models' settings carry over: no privacy rule or time zone may change a figure."""
+    answers = settings.answers.model_copy(update={"worded": True})
+    own = Settings(data=folder, models=settings.models, writer=settings.writer, answers=answers)
+    engine = Engine(own, models)
+    with closing(engine.memory):
+        store_plain(engine.memory, group.messages)
+        engine.memory.indexing.catch_up()
+        yield engine
+
+
+def write_records(engine: Engine, name: str, progress: Progress) -> None:
+    memory, audience = engine.memory, engine.memory.operator_audience()
+    with FileLock(engine.settings.data.with_suffix(".lock")):
+        if not memory.segments.count_waiting(audience):
+            return
+        memory.segments.retry_failed()
+        total = memory.messages.count(audience)
+        with progress(f"Writing {name}") as update:
+            update(total - memory.segments.count_waiting(audience), total)
+            for _ in write_all(memory, engine.models.writer):
+                update(total - memory.segments.count_waiting(audience), total)
+    if failed := memory.segments.count_failed(audience):
+        raise SaysoError(f"The Writer kept failing on {failed} segments of {name}. Run again to retry them.")
+
+
+def written_records(memory: Memory) -> list[IdealRecord]:
+    records = [record for chain in memory.records.all(memory.operator_audience()) for record in chain]
+    return [as_ideal(record) for record in sorted(records, key=lambda record: (record.ts, record.seq))]
