@@ -53,6 +53,7 @@ NOTE = Preamble(
         ),
         ('Kai writes: "btw I don\'t drive, never learned 😅"', "fact: Kai does not drive."),
     ),
+    tuned=True,
 )
 
 SAME_MATTER = Preamble(

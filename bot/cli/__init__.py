@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bot.cli import asking, data, demo, doctor, evaluating, init, models, roster, serving
+from bot.cli import asking, data, demo, doctor, evaluating, init, models, roster, serving, training
 from bot.cli.options import Common, ConfigOption, DataOption, ModelOption, common_first
 from bot.cli.terminal import note
 from memory.database import explain
@@ -19,6 +19,7 @@ for module in (demo, init, doctor, serving, data, asking, evaluating):
     app.add_typer(module.app)
 app.add_typer(roster.app, name="roster")
 app.add_typer(models.app, name="models")
+app.add_typer(training.app, name="train")
 
 
 @app.callback()

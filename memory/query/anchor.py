@@ -8,71 +8,13 @@ from datetime import tzinfo
 
 from memory.audience import Audience
 from memory.mentions import Mention, find_mentions
+from memory.query import phrasing
 from memory.query.periods import Period, find_period
 from memory.store import Memory
-from memory.text import STOP_WORDS, WORD, content_words, fold, one_line
+from memory.text import content_words, one_line
 from memory.types import Person
 
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
-
-
-_CROWD = r"(?:people|folks|peeps|members?|team(?:mates)?|crew|staff|group|room|others|colleagues|guys|y'?all|we|us|anyone|anybody)"
-_OPINION = (
-    r"(?:think|thinks|thought|thoughts|feel|feels|felt|feelings?|stands?|stances?|views?|opinions?|takes?|positions?"
-    r"|prefers?|preferences?|votes?|voted|reckon|lean|leaning|keen|reacts?|reacted|reactions?|sentiment|mood|verdicts?"
-    r"|on board|in favou?r|against|happy (?:with|about)|sold on|make of|comes? down|split on|divided|land on)"
-)
-_EVERYONE = _any_of(
-    r"(?:each|every|per|by|all the|all) (?:single )?(?:person|people|members?|teammate|colleague|of (?:us|you|them|the \w+))",
-    r"(?:we|you|they|us) (?:all|each)|one by one|name by name|individual(?:ly|s)?|round the (?:room|table)",
-    r"around the (?:room|table)|roll ?call|show of hands|straw poll|poll the|(?:temperature|pulse|vibe) check|tally",
-    r"(?:every(?:one|body)|each).*\b(?:want|wants|like|likes|say|said|at|on|for|" + _OPINION + ")",
-    r"(?:" + _OPINION + r").*\bevery(?:one|body)",
-    rf"{_CROWD}(?:['’]s?)?\b.{{0,25}}\b{_OPINION}",
-    r"(?:do|would|did) (?:people|folks|members|staff) (?:\w+ )?(?:want|like|support|mind)",
-    r"how (?:do|does|did|is|are) (?:the|our) [\w -]{1,30} (?:feel|feeling|split|divided|leaning)",
-    r"(?:what|where) (?:do|does|did) (?:the|our) [\w -]{1,30} (?:think|stand|make of)",
-    r"who(?:['’]s| is| are| was| were)? (?:\w+ ){0,2}(?:for|pro|anti|against|in favou?r|keen|on board|on (?:which|what|team)|sold)",
-    r"who (?:\w+ )?(?:wants?|wanted|supports?|supported|opposes?|opposed|prefers?|backs?|favou?rs?|objects?|objected"
-    r"|agrees?|agreed with|disagrees?|disagreed|likes?|hates?|thinks? what|stands?|voted|leans?)",
-    r"who\b.*\b(?:and|vs|or) who|which (?:of us|members|people|side|camp)|for (?:and|or|vs) against|yay or nay",
-    r"(?:the|any) (?:camps|sides|objections)|opinions|views on|stances|thoughts on|takes on|positions on",
-    # The commonest ways to say it in Spanish, Portuguese, French, German, Italian and Dutch.
-    r"cada (?:uno|una|persona|um|pessoa)|todos|chacun|chaque personne|tout le monde|jede[r]?|ognuno|ciascuno|iedereen",
-)
-_EVERYONE_UNSPACED = re.compile("每个人|每個人|大家|各自|みんな|それぞれ|全員|각자|모두")
-_GROUP = _any_of(r"decid\w+|decisions?|agreed?|settled?|outcome|rules?|policy|norms?|plan|official\w*|we|our")
-_HISTORY = _any_of(
-    r"always|originally|initially|at first|used to|before|previous\w*|earlier|history|over time|how many times",
-    r"chang\w+|switch\w*|shift\w*|slip\w*|mov(?:ed|ing)|evolv\w+|revers\w+|still|any ?more|came round|timeline",
-)
-_SELF = re.compile(
-    r"\b(?:(?:did|have|had|was) I|(?:do|would) I (?:think|want|prefer|owe|like|stand)|about me|am I (?:for|against|supposed)"
-    r"|my (?:own )?(?:view|stance|take|opinion|position|tasks?|commitments?))\b",
-    re.IGNORECASE,
-)
-_VIEW_OF = re.compile(
-    r"\s*(?:['’]s )?(?:\w+ )?(?:thinks?|thought|says?|said|feels?|felt|view|opinion|take) (?:of|about|on) @?$",
-    re.I,
-)
-_FOLLOW_UP = re.compile(r"\s*(?:and|what about|how about|same for|also)\b", re.IGNORECASE)
-_POINTS_BACK = _any_of("it|that|this|he|she|they|him|her|them|his|their")
-# Words that shape a question and say nothing of its topic.
-_SCAFFOLD = frozenset(
-    """everyone everybody person people folks member members teammate teammates think thinks thought thoughts
-    feel feels felt feeling feelings stand stands stance stances view views opinion opinions take takes position
-    positions personally individually individual say says said tell give go let's lets please pls list
-    summarise summarize rundown breakdown regarding re vs versus currently actually honestly pro anti
-    against favour favor side sides camp camps keen reckon whether whats wheres whos hows y'all anybody
-    idea question true rumour rumor days nowadays sayso poll verdict reveal reveals suggest suggests mention
-    mentioned message messages conversation""".split()  # noqa: SIM905
-)
-_SCAFFOLD_PHRASES = _any_of(
-    "one by one|name by name|a?round the (?:room|table)|roll ?call|show of hands|on board|comes? down|make of",
-    r"(?:the|our) (?:whole )?(?:team|group|crew)(?:['’]s)?|^team|(?:temperature|pulse|vibe) check|right now",
-)
+LONGEST_SURVEY = 140  # A longer question that names someone is about them.
 
 
 @dataclass(frozen=True)
@@ -109,8 +51,8 @@ def anchor(memory: Memory, audience: Audience, question: str, asking: Asking) ->
     if not asking.earlier:
         return found
     before = anchor(memory, audience, asking.earlier[-1], replace(asking, earlier=asking.earlier[:-1]))
-    vague = len(content_words(found.topic)) <= 2 and _POINTS_BACK.search(question)
-    if found.topic and not vague and not _FOLLOW_UP.match(question):
+    vague = len(content_words(found.topic)) <= 2 and phrasing.POINTS_BACK.search(question)
+    if found.topic and not vague and not phrasing.FOLLOWS_UP.match(question):
         return found
     topic = one_line(f"{before.topic} {found.topic}") if vague or not found.topic else found.topic
     whom = found if found.people or found.everyone or found.ambiguous else before
@@ -122,10 +64,12 @@ def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Askin
     mentions = [_settled(one, asking) for one in find_mentions(memory.roster, audience, rest)]
     people = [mention.people[0] for mention in mentions if len(mention.people) == 1]
     informant = None
-    if len(people) == len(mentions) == 2 and _VIEW_OF.match(rest[mentions[0].end : mentions[1].start]):
+    if len(people) == len(mentions) == 2 and phrasing.VIEW_OF.match(
+        rest[mentions[0].end : mentions[1].start]
+    ):
         informant = people.pop(0)
-    if asking.person and _SELF.search(question):
-        if len(people) == 1 and re.search(r"\babout me\b", question, re.IGNORECASE):
+    if asking.person and phrasing.ABOUT_ASKER.search(question):
+        if len(people) == 1 and re.search(r"\b(about|of) me\b", question, re.IGNORECASE):
             informant = people.pop()
         people.append(asking.person)
     rest = _without(rest, mentions)
@@ -134,28 +78,29 @@ def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Askin
     )
     if period and period.strict:
         rest = rest.replace(period.phrase, " ")
-    surveys = bool(_EVERYONE.search(question) or _EVERYONE_UNSPACED.search(question))
-    # "Where do people stand on Ana's plan" names Ana as part of its topic; "Ana and the others" does not.
-    if (
-        surveys
-        and mentions
-        and (len(content_words(question)) > 16 or not _EVERYONE.search(question[: mentions[0].start]))
-    ):
-        surveys = (
-            bool(re.search(r"\b(every(one|body)|each (person|of us)|the others)\b", question, re.I))
-            and len(question) < 120
-        )
     return Anchor(
         question=question,
-        topic=_topic(rest),
+        topic=phrasing.topic_of(rest),
         people=tuple(dict.fromkeys(people)),
         informant=informant,
-        everyone=surveys,
-        group=bool(_GROUP.search(question)),
-        historical=bool(_HISTORY.search(question)),
+        everyone=_asks_everyone(question, bool(mentions)),
+        group=bool(phrasing.ABOUT_GROUP.search(question)),
+        historical=bool(phrasing.ABOUT_HISTORY.search(question)),
         period=period,
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),
+    )
+
+
+def _asks_everyone(question: str, names_someone: bool) -> bool:
+    survey = phrasing.find_survey(question)
+    if survey is None or not names_someone:
+        return survey is not None
+    # "Where do people stand on Ana's plan" has Ana in its topic; "what do people say Ana thinks" is about her.
+    in_topic = re.search(r"\b(on|about|of|with|to|for|against)\b", question[survey.start() :], re.IGNORECASE)
+    about_them = re.search(r"\bany(one|body)\b", survey[0], re.IGNORECASE) or not in_topic
+    return len(question) < LONGEST_SURVEY and bool(
+        phrasing.INCLUDES_EVERYONE.search(question) or not about_them
     )
 
 
@@ -182,11 +127,3 @@ def _without(text: str, mentions: Sequence[Mention]) -> str:
     for mention in reversed(mentions):
         text = text[: mention.start].removesuffix("@") + " " + re.sub(r"^['’]s\b", "", text[mention.end :])
     return text
-
-
-def _topic(text: str) -> str:
-    """The question without its asking words. Small words between topic words stay, as the embedder reads them."""
-    text = _EVERYONE_UNSPACED.sub(" ", _SCAFFOLD_PHRASES.sub(" ", text))
-    kept = [word for word in WORD.findall(text) if fold(word).removesuffix("'s") not in _SCAFFOLD]
-    telling = [index for index, word in enumerate(kept) if fold(word).removesuffix("'s") not in STOP_WORDS]
-    return " ".join(kept[telling[0] : telling[-1] + 1]) if telling else ""

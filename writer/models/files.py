@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 class ModelFile:
     name: str
     path: Path
+    adapter: Path | None = None  # Applied to the Writer's notes alone.
 
 
 def on_disk(name: str, folder: Path) -> ModelFile | None:

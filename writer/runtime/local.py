@@ -37,6 +37,8 @@ class LocalModel:
         self.context = Context(
             file.path, tokens=CONTEXT_TOKENS, sequences=SEQUENCES, gpu_layers=gpu_layers, threads=threads
         )
+        if file.adapter:
+            self.context.load_adapter(file.adapter)
         self.template = ChatTemplate(self.context, file.name)
         self._free = list(range(SEQUENCES))
         self._preambles: dict[Preamble, _Evaluated] = {}
@@ -62,7 +64,8 @@ class LocalModel:
             needed = len(tokens) - len(self._preamble(prompt.preamble).tokens) + prompt.max_tokens
             if needed > LONGEST_PROMPT:
                 continue
-            if wave and (len(wave) == PARALLEL or size + needed > WAVE_TOKENS):
+            full = len(wave) == PARALLEL or size + needed > WAVE_TOKENS
+            if wave and (full or prompt.preamble != prompts[min(wave)].preamble):
                 yield wave
                 wave, size = {}, 0
             wave[index] = tokens
@@ -78,10 +81,11 @@ class LocalModel:
     def _answer(self, wave: list[tuple[Prompt, list[int]]]) -> Steps:
         decodings: list[Decoding] = []
         evaluated: list[_Evaluated] = []
+        tuned = wave[0][0].preamble.tuned
         try:
             for prompt, tokens in wave:
                 preamble = self._preamble(prompt.preamble)
-                yield from self._fill(preamble)
+                yield from self._fill(preamble, tuned)
                 decoding = Decoding(self.context, self.template, prompt, self._free.pop())
                 decodings.append(decoding)
                 donors = [preamble, *evaluated] if self.context.copies_prefixes else [preamble]
@@ -89,10 +93,11 @@ class LocalModel:
                 shared = min(shared_length(donor.tokens, tokens), len(tokens) - 1)
                 self.context.copy(donor.sequence, decoding.sequence, shared)
                 evaluated.append(_Evaluated(decoding.sequence, tokens, shared))
-                logits = yield from self._fill(evaluated[-1])
+                logits = yield from self._fill(evaluated[-1], tuned)
                 decoding.position = len(tokens)
                 decoding.advance(logits[0])
             while active := [decoding for decoding in decodings if decoding.reply is None]:
+                self.context.use_adapter(tuned)
                 runs = [(decoding.sequence, decoding.position, decoding.pending) for decoding in active]
                 for decoding, next_logits in zip(active, self.context.evaluate(runs), strict=True):
                     decoding.advance(next_logits)
@@ -104,9 +109,10 @@ class LocalModel:
                 self.context.clear(decoding.sequence)
                 self._free.append(decoding.sequence)
 
-    def _fill(self, run: _Evaluated) -> Generator[None, None, list[Logits]]:
+    def _fill(self, run: _Evaluated, tuned: bool) -> Generator[None, None, list[Logits]]:
         logits: list[Logits] = []
         while chunk := run.tokens[run.done : run.done + STEP_TOKENS]:
+            self.context.use_adapter(tuned)
             logits = self.context.evaluate([(run.sequence, run.done, chunk)])
             run.done += len(chunk)
             yield

@@ -60,6 +60,7 @@ class Context:
         self.copies_prefixes = not (
             llama_cpp.llama_model_is_recurrent(self.model) or llama_cpp.llama_model_is_hybrid(self.model)
         )
+        self._adapter: llama_cpp.llama_adapter_lora_p | None = None
         self._cache = llama_cpp.llama_get_memory(self._context)
         self._batch = llama_cpp.llama_batch_init(BATCH_TOKENS, 0, 1)
 
@@ -77,6 +78,16 @@ class Context:
             return False
         self.model, self._context = model, context
         return True
+
+    def load_adapter(self, path: Path) -> None:
+        self._adapter = llama_cpp.llama_adapter_lora_init(self.model, os.fsencode(path))
+        if not self._adapter:
+            raise ModelError(f"Could not load the adapter {path}. Install Sayso again.")
+
+    def use_adapter(self, used: bool) -> None:
+        if self._adapter:
+            adapters = (llama_cpp.llama_adapter_lora_p_ctypes * 1)(self._adapter)
+            llama_cpp.llama_set_adapters_lora(self._context, adapters, int(used), (ctypes.c_float * 1)(1))
 
     def evaluate(self, runs: Sequence[tuple[int, int, Sequence[int]]]) -> list[Logits]:
         """Feed (sequence, position, tokens) runs in one batch, and return the logits after each."""

@@ -21,6 +21,7 @@ class Preamble:
 
     instructions: str
     examples: tuple[tuple[str, str], ...] = ()
+    tuned: bool = False  # The prompt that a preset's adapter was trained on.
 
     def turns(self, text: str) -> list[dict[str, str]]:
         turns = [{"role": "system", "content": self.instructions}]

@@ -1,0 +1,137 @@
+"""`sayso train`. It reads folders of labelled chats, and never opens a team's memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.terminal import note, say
+from bot.config import Endpoint
+from bot.engine import connect
+from memory.errors import SaysoError
+from memory.reference import Group, read_groups
+from writer.embedder import OnnxEmbedder
+from writer.runtime.prompt import run_to_end
+from writer.training import checker, labelling
+from writer.training.examples import CHATS, split
+
+app = typer.Typer(no_args_is_help=True, help="Train the Writer, its filter and the ranker.")
+Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="the bundled ones")]
+Out = Annotated[Path, typer.Option(help="Where to write the result.")]
+
+
+@contextmanager
+def _needing_the_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SaysoError(
+            f"Training needs {error.name}. Install the train extra: pip install '.[train]'"
+        ) from None
+
+
+def _checked(folder: Path) -> list[Group]:
+    groups = read_groups(folder)
+    found = [f"{group.name}, {problem}" for group in groups for problem in checker.problems(group)]
+    for problem in found[1:]:
+        note(problem)
+    if found:
+        raise SaysoError(f"{folder}: {found[0]}. Mend the {len(found)} faults, and run `sayso train check`.")
+    return groups
+
+
+@app.command()
+def check(chats: Chats = CHATS) -> None:
+    """Check labelled chats, and count what they hold."""
+    for side, groups in zip(("Training", "Validation"), split(_checked(chats)), strict=True):
+        records = [record for group in groups for record in group.records]
+        say(
+            f"{side}: {len(groups)} teams, {sum(len(group.messages) for group in groups):,} messages, "
+            f"{len(records):,} records ({sum(bool(record.supersedes) for record in records):,} updates), "
+            f"{sum(len(group.questions) for group in groups):,} questions"
+        )
+
+
+@app.command()
+def label(
+    chats: Annotated[Path, typer.Argument(help="A folder with messages.jsonl, or a folder of such folders.")],
+    out: Out,
+    url: Annotated[str, typer.Option(help="The teacher's OpenAI-compatible endpoint, up to /v1.")],
+    teacher: Annotated[str, typer.Option(help="The teacher's model name there.")],
+) -> None:
+    """Have a large model write the ideal records of more chats."""
+    if not url.startswith(("http://", "https://")):
+        raise SaysoError("--url must start with http:// or https://.")
+    model = connect(Endpoint(url=url, model=teacher, timeout_seconds=600))
+    for group in read_groups(chats):
+        if (out / group.name / "records.jsonl").exists():
+            say(f"{group.name}: already labelled")
+            continue
+        written = labelling.label(group, out / group.name, lambda prompts: run_to_end(model.steps(prompts)))
+        say(f"{group.name}: {written:,} records")
+
+
+@app.command()
+def sft(
+    base: Annotated[str, typer.Option(help="A preset, a Hugging Face repository or a checkpoint folder.")],
+    out: Out,
+    chats: Chats = CHATS,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Each is one segment.", show_default="one pass")
+    ] = None,
+) -> None:
+    """Fine-tune a Writer. Run it again to resume."""
+    groups = _checked(chats)
+    with _needing_the_extra():
+        from writer.training.sft import fine_tune
+
+        fine_tune(base, groups, out, steps)
+    say(f"The adapter is in {out}. Next: sayso train export {out} --out writer.gguf")
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(help="The output of `train sft`.")],
+    out: Out,
+    quantisation: Annotated[str, typer.Option(help="F16, Q8_0 or Q4_K_M.")] = "Q8_0",
+    adapter_only: Annotated[
+        bool, typer.Option("--adapter-only", help="Write the adapter without its base.")
+    ] = False,
+) -> None:
+    """Turn a fine-tune into a GGUF file that --model serves."""
+    with _needing_the_extra():
+        from writer.training.export import export_adapter, export_model
+
+        if adapter_only:
+            export_adapter(folder, out)
+            say(f"Wrote {out}.")
+            return
+        agreement = export_model(folder, out, quantisation.upper())
+    say(
+        f"Wrote {out}. Against the source model, its logits correlate at {agreement.correlation:.4f}, "
+        f"and {agreement.same_choice:.0%} of its likeliest tokens are the same."
+    )
+
+
+@app.command("filter")
+def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(min=1)] = 5) -> None:
+    """Train a saliency filter, for the writer.filter setting."""
+    groups = _checked(chats)
+    with _needing_the_extra():
+        from writer.training.saliency import train_filter
+
+        score = train_filter(groups, out, epochs)
+    say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
+
+
+@app.command()
+def ranker(out: Out, chats: Chats = CHATS) -> None:
+    """Train the scorers that rank evidence and recognise views."""
+    training, validation = split(_checked(chats))
+    with _needing_the_extra():
+        from writer.training.ranker import train_ranker
+
+        train_ranker(training or validation, OnnxEmbedder(), out)
+    say(f"Wrote {out}.")
