@@ -1,0 +1,171 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from bot.cli import app
+from bot.config import load_settings
+from bot.evaluation import cache
+from bot.evaluation.baselines import ANSWER
+from bot.evaluation.grading import CHOOSE
+from bot.evaluation.plan import Plan
+from memory.errors import SaysoError
+from memory.reference import read_groups
+from tests.bot.evaluation.conftest import CHAT, QUESTIONS, make_group
+
+
+def values(figures):
+    return {name: figure["value"] for name, figure in figures.items()}
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_fast_run_scores_what_ask_gives_and_spares_the_team(run, group, config, endpoint, tmp_path):
+    config.write_text(config.read_text() + "[privacy]\nopt_in = true\nperson_records = false\n")
+    report = run(group, "--fast", "--json", "--answers", "answers.jsonl")
+    assert set(values(report["records"]["sayso"]).values()) == {1}
+    assert report["records"]["every message"]["record_f1"]["value"] == 0.75
+    assert list(report["systems"]) == ["sayso", "system1", "system2", "bm25", "dense"]
+    assert report["systems"]["system2"]["silent"]["value"] == 1
+    assert report["categories"]["every_member"]["dense"]["rows"]["value"] == 0.5
+    assert report["model"] == "stub"
+    assert not endpoint.asked
+    assert not (tmp_path / "share").exists()
+
+    config.unlink()
+    command = ["--data", report["groups"][0]["store"], "ask", "--fast", "--json", QUESTIONS[0]["question"]]
+    asked = json.loads(CliRunner().invoke(app, command).stdout)
+    saved = read_lines(tmp_path / "answers.jsonl")[0]
+    assert saved["reference"]["answer"] == "Ben wants red"
+    for key in ("answer", "abstained", "from_ids", "evidence", "people"):
+        assert saved["reply"][key] == asked[key]
+
+
+def test_a_half_written_store_is_resumed_and_then_kept(run, group, writer, monkeypatch):
+    write = writer.write
+
+    def fail_third(job):
+        if len(writer.jobs) == 2:
+            raise SaysoError("The model is down.")
+        return write(job)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, "write", fail_third)
+        with pytest.raises(SaysoError, match="down"):
+            run(group, "--no-questions")
+    first = run(group, "--no-questions", "--json")
+    assert first == run(group, "--no-questions", "--json")
+    written = [item.message.id for job in writer.jobs for item in job.items]
+    assert written == [id_ for id_, *_ in CHAT]
+    assert (first["records"]["sayso"]["record_f1"]["value"], first["systems"]) == (1, {})
+
+
+def test_keys_follow_the_chat_the_model_and_the_right_code(group, config, tmp_path, monkeypatch):
+    for package in ("writer", "memory"):
+        shutil.copytree(cache.ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("training"))
+    monkeypatch.setattr(cache, "ROOT", tmp_path)
+    settings = load_settings(config)
+
+    def keys():
+        kept = cache.Cache(tmp_path, settings)
+        return kept.store_folder(read_groups(group)[0], written=True), kept.answer_code
+
+    store, answers = keys()
+    Path("memory/query/anchor.py").write_text("")
+    make_group(group, questions=[])
+    assert keys()[0] == store
+    assert keys()[1] != answers
+    seen = {store}
+    for change in (
+        lambda: Path("writer/prompts.py").write_text(""),
+        lambda: Path("writer/saliency/links.py").write_text(""),
+        lambda: make_group(group, CHAT[:-1]),
+        lambda: setattr(settings.writer.endpoint, "model", "other"),
+        lambda: setattr(settings.writer, "filter", False),
+        lambda: setattr(settings.models, "embedder", "other"),
+    ):
+        change()
+        assert keys()[0] not in seen
+        seen.add(keys()[0])
+
+
+def test_worded_answers_are_graded_alike_and_cached(run, group, endpoint):
+    def reply(instructions, text):
+        if instructions == CHOOSE.instructions:
+            return "B"
+        return "Unknown." if "kiln" in text else "Ben wants red"
+
+    endpoint.reply = reply
+    arguments = (group, "--no-write", "--json", "--system", "dense", "--system", "full")
+    report = run(*arguments)
+    assert list(report["systems"]) == ["sayso", "dense", "full"]
+    for system in ("dense", "full"):
+        expected = {"refused": 1, "wrongly_refused": 0, "token_f1": 1, "choice_accuracy": 1}
+        assert expected.items() <= values(report["systems"][system]).items()
+    assert "choice_accuracy" in report["systems"]["sayso"]
+    endpoint.asked.clear()
+    assert run(*arguments) == report
+    assert not endpoint.asked
+
+
+def test_a_failed_wording_is_counted_and_not_cached(run, group, endpoint):
+    make_group(group, questions=[QUESTIONS[0] | {"options": None}])
+    arguments = (group, "--no-write", "--json", "--system", "sayso")
+    endpoint.reply = lambda instructions, text: None
+    assert run(*arguments)["systems"]["sayso"]["fell_back"]["total"] == 1
+    endpoint.reply = lambda instructions, text: "Unknown"
+    assert run(*arguments)["systems"]["sayso"]["fell_back"]["total"] == 0
+
+
+def test_full_context_is_left_out_where_it_does_not_fit(run, group, endpoint):
+    endpoint.reply = lambda told, text: None if told == ANSWER.instructions and "bus" in text else "Unknown"
+    report = run(group, "--no-write", "--json", "--system", "full")
+    assert (list(report["systems"]), report["did_not_fit"]) == (["sayso"], 2)
+
+
+def test_judge_table_and_plot(run, group, endpoint, writer, tmp_path):
+    endpoint.reply = lambda instructions, text: "no idea" if "kiln" in text else "It agrees.\nVerdict: right"
+    judge = ("--judge", endpoint.url, "--judge-model", "big")
+    table = run(group, "--no-write", "--fast", *judge, "--plot", "figures.png")
+    judged = next(line for line in table.splitlines() if line.startswith("judged accuracy"))
+    assert judged.split()[2:4] == ["2", "0.50"]
+    assert [body["model"] for body in endpoint.asked] == ["big", "big"]
+    assert "Reference: Ben wants red" in endpoint.asked[0]["messages"][-1]["content"]
+    assert (tmp_path / "figures.png").read_bytes().startswith(b"\x89PNG")
+    assert not writer.jobs
+
+
+def test_a_sample_spans_groups_and_follows_its_seed(tmp_path):
+    for name in "ab":
+        make_group(tmp_path / name, questions=[{"id": number, "question": "why?"} for number in range(20)])
+
+    def sample(size, seed):
+        groups = Plan(tmp_path, sample=size, seed=seed).groups()
+        return {(group.name, question.id) for group in groups for question in group.questions}
+
+    assert (len(sample(10, 1)), len(sample(99, 1))) == (10, 40)
+    assert sample(10, 1) == sample(10, 1) != sample(10, 2)
+    assert {name for name, _ in sample(10, 1)} == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "cause"),
+    [
+        ({}, ["--no-write", "--no-questions"], "Nothing to score"),
+        ({}, ["--fast", "--system", "full"], "does not go with --fast"),
+        ({}, ["--no-write", "--system", "system2"], "does not go with --no-write"),
+        ({}, ["--judge-model", "big"], "both --judge"),
+        ({}, ["--plot", "missing/figures.png"], "folder that exists"),
+        ({"chat": []}, [], "no messages"),
+        ({"chat": CHAT + CHAT[:1]}, [], "2 messages with the id m1"),
+        ({"questions": [QUESTIONS[0] | {"correct_option": "Z"}]}, [], "not one of its options"),
+    ],
+)
+def test_bad_input_is_named_before_any_work(run, group, tmp_path, files, arguments, cause):
+    with pytest.raises(SaysoError, match=cause):
+        run(make_group(group, **files), *arguments)
+    assert not (tmp_path / "cache").exists()
