@@ -120,7 +120,7 @@ class Call:
         return chain
 
     def discreet(self, chains: Iterable[Chain]) -> list[Chain]:
-        """Leave out sensitive records about other people. A chain goes with its head, or would look current."""
+        """Leave out sensitive records about other people. With a head goes its chain, lest it look current."""
         chains = list(filter(None, chains))
         others = [
             record
