@@ -49,6 +49,8 @@ class Core:
         self.events = None if events is None else set(events)
         self.page_size = page_size
         self.installed = True
+        self.hidden_before = 0.0  # History leaves out older messages, as on the free plan.
+        self.admits_hiding = True  # Whether it then says is_limited.
         self.url = ""
         self.bot = User("U0SAYSO", "sayso", "Sayso", bot_id="B0SAYSO")
         self.slackbot = User("USLACKBOT", "slackbot", "Slackbot")

@@ -193,7 +193,10 @@ class WebApi:
         oldest, latest = _bound(params, "oldest") or 0, _bound(params, "latest") or Decimal("inf")
         edges = (oldest, latest) if _flag(params, "inclusive") else ()
         kept = {m.ts: m for m in messages if oldest < Decimal(m.ts) < latest or Decimal(m.ts) in edges}
-        page = self._page("messages", kept, params, reverse=newest_first)
+        visible = {ts: m for ts, m in kept.items() if float(ts) >= self._slack.hidden_before}
+        page = self._page("messages", visible, params, reverse=newest_first)
+        if len(visible) < len(kept) and self._slack.admits_hiding:
+            page["is_limited"] = True
         more = bool(page["response_metadata"]["next_cursor"])
         return page | {"messages": [to_message_json(m) for m in page["messages"]], "has_more": more}
 

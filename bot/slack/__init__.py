@@ -1,0 +1,5 @@
+"""The Slack adapter."""
+
+from bot.slack.platform import SlackPlatform
+
+__all__ = ["SlackPlatform"]

@@ -1,0 +1,86 @@
+"""Slack's messages as what the assistant hears."""
+
+from collections.abc import Collection
+from urllib.parse import quote
+
+from bot.chat.platform import Heard, Place
+from bot.slack import markup
+from bot.slack.api import Json
+from bot.slack.channels import Channels
+from bot.slack.ids import Installation, stored_id
+from bot.slack.people import People
+from memory.types import Account, Incoming
+
+_SPEECH = (None, "me_message", "file_share", "thread_broadcast", "bot_message")
+
+
+class Messages:
+    def __init__(
+        self, installation: Installation, people: People, channels: Channels, bots: Collection[str]
+    ) -> None:
+        self._installation, self._people, self._channels = installation, people, channels
+        self._bots = {bot.removeprefix(stored_id("")) for bot in bots}
+
+    async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
+        """None for notices and ignored bots. Attachments are others' words, and are left out."""
+        author = await self._author(message) if message.get("subtype") in _SPEECH else None
+        if author is None:
+            return None
+        ts, text, me = message["ts"], message.get("text") or "", self._installation.user
+        thread_ts = message.get("thread_ts") if message.get("thread_ts") != ts else None
+        parent = stored_id(channel, thread_ts) if thread_ts else None
+        incoming = Incoming(
+            stored_id(channel, ts),
+            stored_id(channel),
+            author.id,
+            float(ts),
+            await self._to_text(text, channel, as_ids=False),
+            reply_to=parent,
+            thread=parent,
+            url=self._installation.permalink(channel, ts, thread_ts),
+            revision=float((message.get("edited") or {}).get("ts", 0)),
+        )
+        asked = not author.bot and (direct or markup.addresses(text, me))
+        question = await self.to_request(markup.without_mention(text, me), channel) if asked else None
+        place = Place(incoming.channel, thread_ts or ("" if direct else ts), direct)
+        return Heard(incoming, author, place, question)
+
+    async def to_request(self, text: str, channel: str) -> str:
+        """A question or a command, with each mention as `<slack:U1>`."""
+        return await self._to_text(text, channel, as_ids=True)
+
+    async def reactions(self, message: Json) -> list[tuple[str, str]] | None:
+        """None if Slack lists only some, or if they may have been to the words before an edit."""
+        given = message.get("reactions", [])
+        if "edited" in message or any(one["count"] > len(one["users"]) for one in given):
+            return None
+        accounts = await self._people.meet({user for one in given for user in one["users"]})
+        return [
+            (accounts[user].id, markup.to_emoji(one["name"]))
+            for one in given
+            for user in one["users"]
+            if not accounts[user].bot
+        ]
+
+    async def _to_text(self, text: str, channel: str, *, as_ids: bool) -> str:
+        accounts = await self._people.meet(markup.mentioned_users(text))
+        users = {user: f"<{one.id}>" if as_ids else f"@{one.name}" for user, one in accounts.items()}
+        channels = {one: await self._channels.name(one, channel) for one in markup.unlabelled_channels(text)}
+        return markup.to_text(text, users, channels)
+
+    async def _author(self, message: Json) -> Account | None:
+        user, bot = message.get("user"), message.get("bot_id")
+        if user == self._installation.user or bot == self._installation.bot:
+            return None
+        account = (await self._people.meet([user]))[user] if user else None
+        # An app that posts with a person's token leaves its bot_id on words that may not be theirs.
+        if account and not account.bot and not bot:
+            return account
+        if self._bots.isdisjoint((user, bot, message.get("app_id"))):
+            return None
+        if username := message.get("username"):  # A bridge posts for many people.
+            return Account(stored_id(bot or user or "", quote(username, safe="")), username, bot=True)
+        if account and account.bot:
+            return account
+        name = (message.get("bot_profile") or {}).get("name")
+        return Account(stored_id(bot), name or bot, bot=True) if bot else None

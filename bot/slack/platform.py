@@ -1,0 +1,168 @@
+"""Slack as a `Platform`."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
+from typing import Any
+
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+
+from bot.chat.assistant import Assistant
+from bot.chat.platform import HistoryPage, Place, Rights
+from bot.chat.view import View
+from bot.config import Secrets
+from bot.slack import blocks
+from bot.slack.api import REVOKED, Json, SlackError
+from bot.slack.channels import Channels
+from bot.slack.connection import to_handler
+from bot.slack.events import Events
+from bot.slack.history import History
+from bot.slack.ids import NAME, Installation, slack_id, stored_id, ts_of
+from bot.slack.interactions import Interactions
+from bot.slack.messages import Messages
+from bot.slack.people import People
+from bot.slack.tokens import APP_TOKEN, BOT_TOKEN
+from memory.errors import SaysoError
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 15.0
+
+
+class SlackPlatform:
+    name = NAME
+
+    def __init__(self, assistant: Assistant, secrets: Secrets) -> None:
+        self._assistant, self._settings = assistant, assistant.engine.settings
+        self._api = BOT_TOKEN.api(self._settings.slack.api_url, secrets)
+        self._app_api = APP_TOKEN.api(self._settings.slack.api_url, secrets)
+        self._wake = asyncio.Event()
+        self._sync_due = False
+        self._channels: Channels | None = None
+        self.ready = asyncio.Event()
+
+    async def run(self) -> None:
+        assistant, memory = self._assistant, self._assistant.memory
+        installation, socket_url = await self._sign_in()
+        self._people = people = People(self._api, memory, installation)
+        self._channels = channels = Channels(self._api, memory, installation, people)
+        messages = Messages(installation, people, channels, self._settings.slack.bots)
+        self._history = History(self._api, memory, messages)
+        self._events = Events(assistant, installation, people, channels, messages)
+        interactions = Interactions(assistant, self._api, messages)
+        handler = to_handler(assistant, self._api, self._app_api, self._events, interactions)
+        handler.client.wss_uri = socket_url
+        handler.client.message_listeners.append(self._on_frame)
+        handler.client.socket_mode_request_listeners.append(self._after_ack)
+        try:
+            await handler.connect_async()
+            await self._keep_in_step(handler.client, channels)
+        finally:
+            self.ready.clear()
+            await handler.close_async()
+        for channel in channels.stored():
+            await channels.leave(channel)
+        logger.warning(
+            "The Slack app was uninstalled or its token revoked, so nothing more is stored from Slack. "
+            "To erase everything, stop Sayso and delete %s and its backups. "
+            "`sayso forget` erases one person.",
+            self._settings.data,
+        )
+
+    def fits(self, view: View) -> bool:
+        return blocks.fits(view)
+
+    async def post(self, place: Place, view: View) -> str:
+        channel, message = slack_id(place.channel), blocks.to_message(view)
+        sent = await self._api.call(
+            "chat.postMessage", channel=channel, thread_ts=place.address or None, **message
+        )
+        return stored_id(channel, sent["ts"])
+
+    async def edit(self, reference: str, view: View) -> None:
+        message = blocks.to_message(view)
+        await self._api.call("chat.update", channel=slack_id(reference), ts=ts_of(reference), **message)
+
+    async def delete(self, reference: str) -> None:
+        await self._api.call("chat.delete", channel=slack_id(reference), ts=ts_of(reference))
+
+    async def whisper(self, place: Place, account: str, view: View) -> None:
+        # Never in the thread: Slack shows nothing in one that has no replies yet.
+        channel, message = slack_id(place.channel), blocks.to_message(view)
+        await self._api.call("chat.postEphemeral", channel=channel, user=slack_id(account), **message)
+
+    async def rights(self, account: str, channel: str) -> Rights:
+        return await self._people.rights(slack_id(account), with_groups=bool(self._settings.rights.commands))
+
+    async def refresh(self, channels: Collection[str]) -> None:
+        ours = [slack_id(channel) for channel in channels if channel.startswith(stored_id(""))]
+        if ours and self._channels:
+            await self._channels.refresh(ours)
+
+    def listens_by_default(self, channel: str) -> bool:
+        return self._channels is not None and slack_id(channel) in self._channels.joined
+
+    def history(
+        self, channel: str, state: dict[str, Any], scanned_until: float | None
+    ) -> AsyncIterator[HistoryPage]:
+        return self._history.pages(slack_id(channel), state, scanned_until)
+
+    async def _sign_in(self) -> tuple[Installation, str]:
+        try:
+            me = await BOT_TOKEN.check(self._api)
+            socket_url = (await APP_TOKEN.check(self._app_api))["url"]
+        except SlackError as error:
+            raise SaysoError(f"{error} Check the network and slack.api_url, then start again.") from None
+        return Installation(me["team_id"], me["url"], me["user_id"], me["bot_id"]), socket_url
+
+    async def _on_frame(self, client: object, frame: Json, raw: str | None) -> None:
+        if frame.get("type") == "hello":  # A new socket, and Slack replays nothing from before it.
+            self._sync_due = self._people.stale = True
+            self.ready.clear()
+            self._wake.set()
+
+    async def _after_ack(self, client: object, request: object) -> None:
+        if self._events.uninstalled:
+            self._wake.set()
+
+    async def _keep_in_step(self, socket: SocketModeClient, channels: Channels) -> None:
+        """Return once the app is uninstalled."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_SECONDS):
+                    await self._wake.wait()
+            self._wake.clear()
+            if self._events.uninstalled:
+                return
+            try:
+                if self._sync_due:
+                    await self._sync(channels)
+                elif not await socket.is_connected():  # The SDK would retry a revoked token for ever.
+                    await self._api.call("auth.test")
+                    await APP_TOKEN.check(self._app_api)
+                for channel in list(channels.unread):
+                    await channels.read(channel)
+                    if channel not in channels.unread:
+                        self._assistant.catch_up(stored_id(channel))
+            except SlackError as error:
+                if error.code in REVOKED:
+                    return
+                if error.lasting:
+                    raise SaysoError(
+                        f"{error} `sayso doctor` checks {BOT_TOKEN.variable} and its scopes."
+                    ) from None
+                logger.warning("%s Trying again shortly.", error)
+
+    async def _sync(self, channels: Channels) -> None:
+        self._sync_due = False
+        try:
+            await channels.sync()
+        except SlackError:
+            self._sync_due = True
+            raise
+        for channel in sorted(channels.joined):
+            self._assistant.catch_up(stored_id(channel))
+        if not self._sync_due:
+            self.ready.set()
+            logger.info("Connected to Slack. Channels that the bot is in: %d.", len(channels.joined))
