@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from bot.cli.asking import answer_question
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import print_json, progress, say
-from bot.config import Endpoint, Models
+from bot.config import Endpoint, Settings
 from bot.evaluation.reply import System
 from memory.errors import SaysoError
 
@@ -60,7 +60,7 @@ def evaluate(
     judging = _judge(judge, judge_model)
     plan = Plan(folder, system or (), fast, not no_write, not no_questions, sample, seed, judging)
     settings = settings_of(context)
-    kept = Cache(cache or Models().folder.with_name("eval"), settings)
+    kept = Cache(cache or Settings().models.folder.with_name("eval"), settings)
     with ExitStack() as stack:
         saved = stack.enter_context(answers.open("w", encoding="utf-8", buffering=1)) if answers else None
 

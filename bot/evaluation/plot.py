@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -13,6 +14,12 @@ from bot.evaluation.run import Report, Table
 from bot.evaluation.table import figure_names, heading
 
 COLUMNS = 4
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "figure.constrained_layout.wspace": 0.12,
+    "figure.constrained_layout.hspace": 0.08,
+}
 COLOURS: dict[str, str] = {System.SAYSO: "#1f6fb2", System.SYSTEM1: "#8dbbe0", System.SYSTEM2: "#8dbbe0"}
 BASELINE_COLOUR = "#bdbdbd"
 BY_CATEGORY = ("recall_at_20", "judged_accuracy")
@@ -33,9 +40,9 @@ def save_plot(report: Report, file: Path) -> None:
             if name in figure_names(table)
         ]
     rows = math.ceil(len(panels) / COLUMNS)
-    with rc_context({"text.parse_math": False, "font.size": 9}):
-        picture = Picture(figsize=(3.4 * COLUMNS, 0.6 + 1.7 * rows), layout="constrained")
-        picture.suptitle(f"{heading(report)}\nLines are 95% intervals.")
+    with rc_context(STYLE):
+        picture = Picture(figsize=(3.8 * COLUMNS, 0.6 + 1.7 * rows), layout="constrained")
+        picture.suptitle(f"{heading(report)}\nLines are 95% intervals. ↓: lower is better.")
         for place, (title, name, table) in enumerate(panels, 1):
             _draw(picture.add_subplot(rows, COLUMNS, place), title, name, table)
         picture.savefig(file, format="png", dpi=120)
@@ -53,7 +60,5 @@ def _draw(axes: Axes, title: str, name: str, table: Table) -> None:
     axes.set_yticks(range(len(figures)), list(figures))
     axes.set_ylim(max(len(figures), 3) - 0.4, -0.6)
     axes.set_xlim(0, None if name == "seconds" else max(1, axes.get_xlim()[1]) if name in COUNTED else 1)
-    axes.set_title(
-        title + " (lower is better)" * (name in LOWER_IS_BETTER), loc="left", fontweight="bold", size=9
-    )
+    axes.set_title(title + " ↓" * (name in LOWER_IS_BETTER), loc="left", fontweight="bold", size=9)
     axes.spines[["top", "right"]].set_visible(False)

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.evaluation.baselines import Retrieval
+from bot.evaluation.baselines import Retrieval, from_whole_chat
 from bot.evaluation.figures import pool, question_parts, token_f1
 from bot.evaluation.grading import correct_letter, ruled_right
 from bot.evaluation.reply import PersonRow, SystemReply
@@ -105,3 +105,10 @@ def test_retrieval_stems_knows_speakers_and_stops_at_twenty(embedder):
         assert (found[0].id, len(found)) == ("30", 20)
     assert retrieval.bm25("the?") == []
     assert Retrieval([PlainMessage("1", "c", "A", 0, "?")], embedder).bm25("shed") == []
+
+
+def test_only_an_empty_unfinished_reply_means_that_the_chat_did_not_fit():
+    assert from_whole_chat([], lambda prompts: [Reply(finished=False)], "why?", False) is None
+    assert (
+        from_whole_chat([], lambda prompts: [Reply(text="As", finished=False)], "why?", False).answer == "As"
+    )
