@@ -124,13 +124,16 @@ class Directory:
     ) -> None:
         if server and channel is None:
             await self._store_private_thread(server, channel_id)
-        elif server and channel and (own := channel.permissions_for(server.me)).view_channel:
-            if server.id not in self._readers:
-                self._readers[server.id] = Readers(server)
-            await asyncio.to_thread(self._save, self._readers[server.id].to_channel(channel))
+        elif server and channel and (own := self._readers_of(server).own_permissions(channel)).view_channel:
+            await asyncio.to_thread(self._save, self._readers_of(server).to_channel(channel))
             self._note_readable(channel_id, can_read(own))
         else:
             await self._seal(channel_id)
+
+    def _readers_of(self, server: discord.Guild) -> Readers:
+        if server.id not in self._readers:
+            self._readers[server.id] = Readers(server)
+        return self._readers[server.id]
 
     async def _store_private_thread(self, server: discord.Guild, thread_id: int) -> None:
         thread, members = await self._private_thread(server, thread_id) or (None, frozenset())

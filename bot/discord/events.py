@@ -159,7 +159,7 @@ class Events:
             await self._assistant.hear(heard, is_edit=is_edit)
 
     async def _deleted(self, event: discord.RawMessageDeleteEvent, ids: set[int]) -> None:
-        if event.guild_id in self._servers.configured:
+        if event.guild_id is None or event.guild_id in self._servers.configured:
             await self._assistant.erase([to_id(event.channel_id, id_) for id_ in ids])
 
     async def _reacted(self, event: discord.RawReactionActionEvent) -> None:

@@ -75,7 +75,7 @@ class Scan:
         while before != 0:
             messages = await self._fetch(at, before)
             oldest = messages[-1].id if len(messages) == PAGE_SIZE else 0
-            heard = [await self._to_heard(message, at) for message in messages]
+            heard = [await self._to_heard(message, at) for message in reversed(messages)]
             yield _to_page(at, messages, list(filter(None, heard)), oldest, before)
             before = oldest
 

@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 )
 # The SDK's `escape_markdown` lets through mentions, and masked links that span lines.
 _SPECIAL = re.compile(r"[\\*_~|`\[\]<]|:(?=//)")
-_BLOCK_START = re.compile(r"^([ \t]*)([#>+-])|^([ \t]*\d+)(\.)(?=\s)", re.MULTILINE)
+_BLOCK_START = re.compile(r"^([ \t]*)([>+-]|#(?=#* ))|^([ \t]*\d+)(\.)(?=\s)", re.MULTILINE)
 
 
 def as_account(user_id: int) -> str:

@@ -60,7 +60,11 @@ class DiscordPlatform:
         reply = discord.MessageReference(message_id=question, channel_id=lies_in, fail_if_not_exists=False)
         try:
             with refusals():
-                sent = await target.send(**content | ({"reference": reply} if question else {}))
+                sent = (
+                    await target.send(reference=reply, **content)
+                    if question
+                    else await target.send(**content)
+                )
         except Refusal as refusal:
             if refusal.code != connection.REPLY_NEEDS_HISTORY:
                 raise

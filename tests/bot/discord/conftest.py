@@ -67,7 +67,9 @@ class Team:
         return [sent for sent in self.discord.sent if sent.reply_to is message]
 
     def stored(self, column="text"):
-        return self.memory.db.column(f"SELECT {column} FROM messages ORDER BY ts, seq")
+        """In the order said. Times cannot give it, as many messages share a millisecond here."""
+        rows = self.memory.db.rows(f"SELECT id, {column} FROM messages")
+        return [value for _, value in sorted(rows, key=lambda row: int(row[0].split(":")[-1]))]
 
     def channel(self, channel):
         return self.memory.channels.get(id_of(channel))
