@@ -1,7 +1,6 @@
 """The bot's side of a conversation. Adapters translate events into these calls, and hold no logic."""
 
 import asyncio
-import hashlib
 import logging
 import re
 from collections.abc import AsyncIterator, Collection, Coroutine
@@ -139,9 +138,7 @@ class Assistant:
 
     async def _answer(self, heard: Heard, question: str) -> None:
         memory, account, place = self.memory, heard.author.id, heard.place
-        # The key outlives any erasure, and a direct message's id would show who asked and when.
-        key = f"answered {hashlib.sha256(heard.message.id.encode()).hexdigest()[:32]}"
-        if not await asyncio.to_thread(memory.journal.first_time, key):
+        if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}"):
             return
         platform, earlier = self._platform(account), self._earlier(heard)
         private = partial(memory.private_audience, [account])

@@ -120,7 +120,7 @@ class Call:
         return chain
 
     def discreet(self, chains: Iterable[Chain]) -> list[Chain]:
-        """Leave out sensitive records about other people. With a head goes its chain, lest it look current."""
+        """Leave out sensitive records about other people. If a head is one, its whole chain is left out."""
         chains = list(filter(None, chains))
         others = [
             record

@@ -1,0 +1,91 @@
+"""Notices, opting out and in, and the privacy settings."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+from tests.bot.scenarios.chats import KOFI, discuss_wiki
+from tests.bot.scenarios.running import until
+
+
+async def test_each_channel_and_each_speaker_is_told_once(bot, team):
+    for _ in range(2):
+        await bot.start()
+        await team.say(team.kofi, team.general, "The kettle is broken")
+        await team.say(team.kofi, team.general, "The kettle is mended")
+        await bot.stop()
+    for channel in (team.general, team.leads):
+        [notice] = team.posts_in(channel)
+        assert "/sayso optout" in team.text_of(notice)
+    told = team.whispers_to(team.kofi)
+    assert len(told.messages) == 1 and "/sayso optout" in told
+    assert not team.whispers_to(team.mara).messages
+
+
+async def test_opting_out_erases_and_stops_until_opting_in(bot, team):
+    bot.writer.on("Kofi prefers", "prefers standing desks", owner="Kofi")
+    await bot.start()
+    await discuss_wiki(team)
+    await team.say(team.mara, team.general, "Kofi prefers standing desks")
+    posted = await team.ask(team.ines, team.general, KOFI)
+    asked = await team.command(team.kofi, "optout")
+    assert len(bot.records()) == 4
+    await team.press(team.kofi, asked, "Yes")
+    await team.say(team.kofi, team.general, "I keep a quokka")
+    await team.say(team.mara, team.general, "Kofi prefers standing desks, as I said")
+    assert "opted out" in await team.ask(team.ines, team.general, KOFI)
+    assert "opted out" in await team.command(team.ines, "about", person=team.kofi)
+    assert len(bot.records()) == 2 and "withdrawn" in posted
+    await team.command(team.kofi, "optin")
+    await bot.stop()
+    await bot.start()
+    await team.say(team.kofi, team.general, "The kettle is broken")
+    assert "The kettle is broken" in bot.stored()
+    await bot.stop()
+    assert not bot.on_disk("quokka") and not bot.on_disk("search is better")
+
+
+async def test_opting_out_ends_direct_follow_ups(bot, team):
+    await bot.start()
+    chat = await discuss_wiki(team)
+    await team.say(team.mara, team.general, "I want a new kettle")
+    await team.ask_directly(team.ines, KOFI)
+    await team.confirm(team.ines, "optout")
+    await team.ask_directly(team.kofi, KOFI)
+    assert (await team.ask_directly(team.kofi, "and Mara?")).cites(chat.mara)
+    assert bot.assistant._direct_questions.of(team.id_of(team.kofi))
+    assert not bot.assistant._direct_questions.of(team.id_of(team.ines))
+
+
+async def test_in_opt_in_mode_only_volunteers_are_stored(bot, team):
+    bot.settings.privacy.opt_in = True
+    bot.writer.on("Mara prefers", "prefers standing desks", owner="Mara")
+    await bot.start()
+    await team.command(team.kofi, "optin")
+    chat = await discuss_wiki(team)
+    await team.say(team.kofi, team.general, "Mara prefers standing desks")
+    assert (await team.ask(team.mara, team.general, KOFI)).cites(chat.kofi)
+    assert len(bot.stored()) == 2 and [record.owner_name for record in bot.records()] == ["Kofi"]
+    assert "/sayso optin" in team.whispers_to(team.mara)
+
+
+async def test_messages_go_when_the_retention_period_ends(bot, team, monkeypatch):
+    bot.settings.privacy.retention_days = 30
+    for days in (40, 20, 1):
+        await team.post(
+            team.kofi, team.general, f"Said {days} days ago", at=datetime.now(UTC) - timedelta(days)
+        )
+    await bot.start()
+    assert bot.stored() == ["Said 20 days ago", "Said 1 days ago"]
+    assert "30 days" in team.text_of(team.posts_in(team.general)[0])
+    monkeypatch.setattr("bot.serve.time", SimpleNamespace(time=lambda: time.time() + 15 * 86_400))
+    await until(lambda: bot.stored() == ["Said 1 days ago"])
+
+
+async def test_with_person_records_off_only_the_team_has_records(bot, team):
+    bot.settings.privacy.person_records = False
+    await bot.start()
+    chat = await discuss_wiki(team)
+    assert "no records about people" in await team.command(team.mara, "about", person=team.kofi)
+    assert [record.owner for record in bot.records()] == [None]
+    assert (await team.command(team.mara, "decisions")).cites(chat.decision)
