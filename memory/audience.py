@@ -41,7 +41,7 @@ def in_channel(channels: Mapping[str, Channel], channel_id: str, shared: frozens
     here = channels.get(channel_id)
     if here is None:
         return Audience()
-    viewed_as = channels.get(here.parent or "", here)
+    viewed_as = here if here.outsiders else channels.get(here.parent or "", here)
     usable = {source.id for source in channels.values() if _may_quote(viewed_as, source, shared)}
     return Audience(frozenset({here.id, *usable}), here.id)
 

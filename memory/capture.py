@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from memory.database import Database
 from memory.erasure import Erasure
-from memory.text import spaced
+from memory.text import searchable, storable
 from memory.types import Incoming, Policy, Purpose
 
 SECONDS_A_DAY = 86_400
@@ -31,19 +31,24 @@ class Capture:
         db = self._db
         with db.transaction():
             if refusal := self._refusal(message):
+                if refusal is Outcome.NO_CONSENT and message.revision:
+                    # It may have been stored before the team chose opt-in mode.
+                    self._erasure.revision(message.id, message.revision)
                 return refusal
             stored = db.rows(
                 "SELECT channel, account, ts, text, revision FROM messages WHERE id = ?", message.id
             )
             if not stored:
+                if message.revision:  # An edit to no text leaves nothing else to refuse the original.
+                    self._erasure.revision(message.id, message.revision)
                 return self._insert(message)
             channel, account, ts, text, revision = stored[0]
             if (channel, account) != (message.channel, message.account) or abs(ts - message.ts) >= 1:
                 return Outcome.CONFLICT
             if message.revision <= revision:
-                same = text == _storable(message.text) or message.revision < revision
+                same = text == storable(message.text) or message.revision < revision
                 return Outcome.DUPLICATE if same else Outcome.CONFLICT
-            if text == _storable(message.text):
+            if text == storable(message.text):
                 db.execute("UPDATE messages SET revision = ? WHERE id = ?", message.revision, message.id)
                 return Outcome.DUPLICATE
             # Reactions go too: they were to the earlier words.
@@ -63,7 +68,8 @@ class Capture:
     def unreact(self, message_id: str, account: str | None = None, emoji: str | None = None) -> None:
         """Remove reactions. Leaving out the account or the emoji matches any."""
         self._db.execute(
-            "DELETE FROM reactions WHERE message = ? AND account = coalesce(?, account) AND emoji = coalesce(?, emoji)",
+            """DELETE FROM reactions
+            WHERE message = ? AND account = coalesce(?, account) AND emoji = coalesce(?, emoji)""",
             *(message_id, account, emoji),
         )
 
@@ -102,7 +108,7 @@ class Capture:
         return Outcome.TOO_OLD if days and message.ts < time.time() - days * SECONDS_A_DAY else None
 
     def _insert(self, message: Incoming) -> Outcome:
-        text = _storable(message.text)
+        text = storable(message.text)
         if not text.strip():
             return Outcome.EMPTY
         thread = message.thread
@@ -111,17 +117,12 @@ class Capture:
                 self._db.value("SELECT thread FROM messages WHERE id = ?", message.reply_to)
                 or message.reply_to
             )
-        searchable = spaced(text)
+        indexed = searchable(text)
         self._db.execute(
             """INSERT INTO messages (id, channel, account, ts, text, spaced, reply_to, thread, url, revision,
             purpose, waiting) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             *(message.id, message.channel, message.account, message.ts, text),
-            *(None if searchable == text else searchable, message.reply_to, thread, message.url),
+            *(None if indexed in (text, text.lower()) else indexed, message.reply_to, thread, message.url),
             *(message.revision, message.purpose, message.purpose is Purpose.CHAT),
         )
         return Outcome.STORED
-
-
-def _storable(text: str) -> str:
-    # JSON can carry half of a surrogate pair, which UTF-8 cannot.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,6 +1,7 @@
 """The stored channels: who reads each, whether the bot listens, and how far its history is scanned."""
 
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -23,8 +24,8 @@ _COLUMNS = "id, name, space, access, readers, outsiders, parent"
 
 
 class Channels:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, erase: Callable[[list[str]], object]) -> None:
+        self._db, self._erase = db, erase
 
     def save(self, channel: Channel) -> None:
         self._db.execute(
@@ -79,12 +80,13 @@ class Channels:
         with db.transaction():
             if old == new or self.get(old) is None:
                 return
-            if self.get(
-                new
-            ):  # Heard under its new id first: that row knows the readers, the old one the rest.
+            if self.get(new):
+                # Heard under its new id first: that row knows the readers, the old one the rest.
                 db.execute(
                     """UPDATE channels SET (listening, erased_until, scanned_until) =
-                    (SELECT listening, erased_until, scanned_until FROM channels WHERE id = ?1) WHERE id = ?2""",
+                    (SELECT coalesce(channels.listening, old.listening),
+                    coalesce(channels.erased_until, old.erased_until),
+                    old.scanned_until FROM channels old WHERE old.id = ?1) WHERE id = ?2""",
                     *(old, new),
                 )
                 for table in ("messages", "segments"):
@@ -92,6 +94,7 @@ class Channels:
                 db.execute("DELETE FROM channels WHERE id = ?", old)
             else:
                 db.execute("UPDATE channels SET id = ? WHERE id = ?", new, old)
+            db.execute("UPDATE channels SET parent = ? WHERE parent = ?", new, old)
             db.execute("DELETE FROM speakers WHERE channel IN (?, ?)", old, new)
             db.execute(
                 """INSERT INTO speakers SELECT channel, account, count(*) FROM messages
@@ -108,3 +111,12 @@ class Channels:
                     WHERE substr({column}, 1, length(?1)) = ?1""",
                     *(f"{old}:", f"{new}:"),
                 )
+            # What kept its old id is stored under both. What was erased under either id goes under both.
+            self._erase(
+                db.column(
+                    """SELECT id FROM messages WHERE channel = ?1 AND (substr(id, 1, length(?2)) = ?2
+                    OR ts <= (SELECT erased_until FROM channels WHERE id = ?1)
+                    OR id IN (SELECT message FROM erased WHERE kept_from IS NULL))""",
+                    *(new, f"{old}:"),
+                )
+            )

@@ -8,22 +8,26 @@ from memory.database import AMONG
 from memory.errors import SaysoError
 from memory.records import Chain
 from memory.store import Memory
-from memory.text import one_line
-from memory.types import CORRECTION, Incoming, Purpose
+from memory.text import one_line, storable
+from memory.types import CORRECTION, Incoming, Kind, Purpose
 
 LONGEST_CORRECTION = 500
-_CLAIMS = "FROM records JOIN messages ON messages.seq = message WHERE chain = ?"
+# Unlinking accounts can leave two people in one stored chain, and each controls only their own part.
+_CLAIMS = """FROM records JOIN messages ON messages.seq = message
+    WHERE chain = ? AND (SELECT person FROM accounts WHERE id = owner) IS ?"""
 
 
 def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
     """Store a correction as its author's message, and as a record with the corrected one's audience."""
-    head, text = chain[-1], one_line(text)
+    head, text = chain[-1], one_line(storable(text))
     if not 0 < len(text) <= LONGEST_CORRECTION:
         raise SaysoError(f"A correction needs 1 to {LONGEST_CORRECTION} characters.")
     vector = memory.indexing.embed([text])[0]
     message_id = f"{head.channel}:correction-{secrets.token_hex(6)}"
     ts = max(time.time(), head.ts + 1)
     with memory.db.transaction():
+        if not memory.records.still_stand(memory.channel_audience(head.channel), [head.id]):
+            raise SaysoError("That record has been erased meanwhile, so there is nothing to correct.")
         outcome = memory.capture.store(
             Incoming(
                 message_id,
@@ -42,7 +46,7 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         memory.records.add(
             [message],
             None if head.owner is None else account,
-            head.kind,
+            Kind.FACT if head.hearsay else head.kind,
             text,
             vector,
             model=CORRECTION,
@@ -50,20 +54,17 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         )
         memory.db.execute(
             f"INSERT OR REPLACE INTO corrected SELECT messages.id, coalesce(owner, ''), chain {_CLAIMS}",
-            head.chain,
+            *(head.chain, head.owner),
         )
 
 
 def remove(memory: Memory, chain: Chain) -> None:
     """Erase a whole chain, parts that the asker cannot see included, and bar its messages as evidence."""
-    db, chain_id = memory.db, chain[-1].chain
+    db, part = memory.db, (chain[-1].chain, chain[-1].owner)
     with db.transaction():
-        db.execute(
-            f"INSERT OR IGNORE INTO withheld SELECT messages.id, coalesce(owner, '') {_CLAIMS}", chain_id
-        )
-        claims = db.column(f"SELECT messages.id {_CLAIMS}", chain_id)
-        memory.erasure.records(db.column("SELECT id FROM records WHERE chain = ?", chain_id))
+        db.execute(f"INSERT OR IGNORE INTO withheld SELECT messages.id, coalesce(owner, '') {_CLAIMS}", *part)
+        claims = db.column(f"SELECT messages.id {_CLAIMS}", *part)
+        memory.erasure.records(db.column(f"SELECT records.id {_CLAIMS}", *part))
         memory.erasure.messages(
             db.column(f"SELECT id FROM messages WHERE id {AMONG} AND purpose = 'correction'", claims)
         )
-        db.execute("DELETE FROM corrected WHERE chain = ?", chain_id)

@@ -16,6 +16,7 @@ from memory.migrations import known_migrations, migrations
 
 FILE_NAME = "sayso.db"
 BUSY_SECONDS = 60
+CHECKPOINT_WAIT_MS = 500
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
 
 
@@ -95,6 +96,14 @@ class Database:
         """Read one consistent state, whatever is written meanwhile."""
         with self._db.atomic():
             yield
+
+    def empty_log(self) -> bool:
+        """Truncate the write-ahead log. Waiting for a reader blocks every writer, so it soon gives up."""
+        self.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def setting(self, key: str) -> str | None:
         value: str | None = self.value("SELECT value FROM settings WHERE key = ?", key)

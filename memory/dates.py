@@ -15,7 +15,8 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 _DAY_OFFSETS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _AHEAD = "from|by|until|till|starting|due"
 _RELATIVE = re.compile(
-    r"(?P<before>\b(?:from|by|until|till|starting|due|since|for|of|to|before|after|is|than) )?\b(?:"
+    r"(?P<before>\b(?:from|by|until|till|starting|due|since|for|of|to|before|after|is|than|on) )?"
+    r"(?<![/_.#=-])\b(?:"  # Not within a link or a file name.
     r"(?<!day after )(?<!day before )(?P<day>yesterday|today|tonight|tomorrow)(?!['’])"
     r"|(?<!the )(?P<step>last|next) (?P<unit>week|month|year)(?!['’])"
     rf"|(?<!the )(?:(?P<which>last|this) )?(?P<weekday>{'|'.join(WEEKDAYS)})(?!['’]|,? (?:the )?\d| to |-)"
@@ -26,6 +27,8 @@ _RELATIVE = re.compile(
 _HABIT = re.compile(
     r"\b(every|each|always|never|weekly|monthly|usually|(mon|tues|wednes|thurs|fri)days)\b", re.I
 )
+# "It was due Monday" and "the notes from Monday" look back.
+_LOOKS_BACK = re.compile(r"\b(?:(?:was|were|had)\b[^.,;!?]*|(?:the|my|your|our|their) \w+ from )$", re.I)
 
 
 def day_of(ts: float, zone: tzinfo) -> date:
@@ -52,6 +55,7 @@ def pin_dates(text: str, today: date) -> str:
     def pinned(match: re.Match[str]) -> str:
         before = match["before"] or ""
         ahead = re.match(_AHEAD, before, re.IGNORECASE) is not None and not _HABIT.search(text)
+        ahead = ahead and not _LOOKS_BACK.search(text, max(0, match.start() - 80), match.end("before"))
         if match["day"]:
             return (before or "on ") + long_date(today + timedelta(_DAY_OFFSETS[match["day"].lower()]))
         if match["unit"]:

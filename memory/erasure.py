@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from memory.database import AMONG, Database
+from memory.mentions import refers_to
+from memory.roster import Roster
 from memory.text import names_any
 from memory.types import Person
 
@@ -20,8 +22,8 @@ class Erased:
 class Erasure:
     """Each method takes effect at once for every read. `scrub` then clears the bytes from the files."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, roster: Roster) -> None:
+        self._db, self._roster = db, roster
 
     def messages(self, ids: Collection[str]) -> Erased:
         """Erase messages, even ones that have not arrived yet."""
@@ -31,12 +33,15 @@ class Erasure:
             return self._remove(ids)
 
     def revision(self, message_id: str, replaced_by: float) -> None:
-        """Erase the stored revision of an edited message."""
+        """Erase the earlier revisions of an edited message, even ones that have not arrived yet."""
         with self._db.transaction():
+            self._db.execute(
+                "INSERT INTO erased VALUES (?1, ?2) ON CONFLICT DO UPDATE SET kept_from = max(kept_from, ?2)",
+                *(message_id, replaced_by),
+            )
             if self._db.value(
                 "SELECT 1 FROM messages WHERE id = ? AND revision < ?", message_id, replaced_by
             ):
-                self._db.execute("INSERT OR REPLACE INTO erased VALUES (?, ?)", message_id, replaced_by)
                 self._db.execute("DELETE FROM reactions WHERE message = ?", message_id)
                 self._remove([message_id])
 
@@ -61,18 +66,24 @@ class Erasure:
         with db.transaction():
             until = max(time.time(), db.value("SELECT max(ts) FROM messages") or 0)
             db.execute("UPDATE accounts SET erased_until = ? WHERE person = ?", until, person.id)
-            db.execute(
-                f"""UPDATE replies SET stale = 1 WHERE reference IN (SELECT reply FROM reply_citations
-                WHERE message IN (SELECT message FROM reactions WHERE account {AMONG}))""",
-                person.accounts,
+            self._redact_replies(
+                db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)
             )
-            db.execute(f"DELETE FROM reactions WHERE account {AMONG}", person.accounts)
             written = self._where(f"account {AMONG}", person.accounts)
             names = db.column(f"SELECT key FROM names WHERE account {AMONG}", person.accounts)
+            records = db.execute(
+                """SELECT records.id, content, (SELECT person FROM accounts WHERE id = owner),
+                (SELECT person FROM accounts WHERE id = account)
+                FROM records JOIN messages ON messages.seq = message"""
+            )
             about = [
                 record
-                for record, owner, content in db.execute("SELECT id, owner, content FROM records")
-                if owner in person.accounts or names_any(content, names)
+                for record, content, owner, source in records
+                if owner == person.id
+                or (
+                    names_any(content, names)
+                    and refers_to(self._roster, content, {person.id}, {owner, source})
+                )
             ]
             self.records(about)
         return Erased(written.messages, written.records + len(about))
@@ -80,7 +91,8 @@ class Erasure:
     def opt_out(self, person: Person, account: str) -> Erased:
         with self._db.transaction():
             self._db.execute(
-                "UPDATE accounts SET opted_in = 0, opted_out_by = coalesce(opted_out_by, ?) WHERE person = ?",
+                """UPDATE accounts SET opted_in = 0,
+                opted_out_by = iif(id = ?1, ?1, coalesce(opted_out_by, ?1)) WHERE person = ?2""",
                 *(account, person.id),
             )
             return self.person(person)
@@ -99,7 +111,7 @@ class Erasure:
         db = self._db
         with db.transaction():
             claims = db.column(
-                f"SELECT messages.id FROM records JOIN messages ON messages.seq = message WHERE records.id {AMONG}",
+                f"SELECT m.id FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG}",
                 list(ids),
             )
             self._redact_replies(claims)
@@ -107,7 +119,7 @@ class Erasure:
                 self._schedule_scrub()
 
     def scrub(self) -> bool:
-        """Clear erased text from the search index and the write-ahead log. False if a reader was in the way."""
+        """Clear erased text from the word index and the write-ahead log. False if a reader is in the way."""
         db, due = self._db, self._db.setting(_SCRUB_DUE)
         if due is None:
             return True
@@ -118,7 +130,7 @@ class Erasure:
                 before = db.value("SELECT total_changes()")
                 db.execute("INSERT INTO message_words (message_words, rank) VALUES ('merge', ?)", pages)
                 pages, changes = 500, db.value("SELECT total_changes()") - before
-        if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+        if not db.empty_log():
             return False
         db.execute("DELETE FROM settings WHERE key = ? AND value = ?", _SCRUB_DUE, due)
         return True
@@ -137,6 +149,14 @@ class Erasure:
             WHERE message {AMONG} OR seq IN (SELECT record FROM record_context WHERE message {AMONG})""",
             *(seqs, seqs),
         )
+        # Written again as a chain of its own, a superseded claim would pass for current.
+        db.execute(
+            f"""INSERT OR IGNORE INTO corrected SELECT m.id, coalesce(r.owner, ''), r.chain
+            FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG} AND EXISTS (
+                SELECT 1 FROM records later JOIN messages n ON n.seq = later.message
+                WHERE later.chain = r.chain AND (n.ts, n.seq) > (m.ts, m.seq))""",
+            [record for record, _ in resting],
+        )
         self.records([record for record, _ in resting])
         # A claim that only lost its context still stands, so it goes to the Writer again.
         db.execute(
@@ -150,7 +170,8 @@ class Erasure:
 
     def _redact_replies(self, message_ids: Collection[str]) -> None:
         self._db.execute(
-            f"UPDATE replies SET stale = 1 WHERE reference IN (SELECT reply FROM reply_citations WHERE message {AMONG})",
+            f"""UPDATE replies SET stale = 1
+            WHERE reference IN (SELECT reply FROM reply_citations WHERE message {AMONG})""",
             list(message_ids),
         )
 

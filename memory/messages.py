@@ -5,6 +5,7 @@ from typing import Any
 
 from memory.audience import Audience
 from memory.database import AMONG, Database
+from memory.text import searchable
 from memory.types import Message, Purpose
 
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
@@ -42,8 +43,9 @@ class Messages:
     def neighbours(self, audience: Audience, seqs: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
         """The `seq` of the message before and after each of these."""
         beside = ", ".join(
-            f"""(SELECT seq FROM messages n WHERE n.channel = m.channel AND n.purpose = 'chat' AND n.ts {side}= m.ts
-            AND (n.ts, n.seq) {side} (m.ts, m.seq) ORDER BY n.ts {order}, n.seq {order} LIMIT 1)"""
+            f"""(SELECT seq FROM messages n WHERE n.channel = m.channel AND n.purpose = 'chat'
+            AND n.ts {side}= m.ts AND (n.ts, n.seq) {side} (m.ts, m.seq)
+            ORDER BY n.ts {order}, n.seq {order} LIMIT 1)"""
             for side, order in (("<", "DESC"), (">", "ASC"))
         )
         sql = f"SELECT seq, {beside} FROM messages m WHERE seq {AMONG} AND +channel {AMONG}"
@@ -94,7 +96,8 @@ class Messages:
         """(message id, person, emoji) for each reaction to these messages."""
         return self._db.rows(
             f"""SELECT message, person, emoji FROM reactions CROSS JOIN messages ON messages.id = message
-            CROSS JOIN accounts ON accounts.id = reactions.account WHERE message {AMONG} AND +channel {AMONG}""",
+            CROSS JOIN accounts ON accounts.id = reactions.account
+            WHERE message {AMONG} AND +channel {AMONG}""",
             *(list(ids), audience.channels),
         )
 
@@ -102,7 +105,8 @@ class Messages:
         """(message id, person or None for the group) wherever a removal bars a message as evidence."""
         return set(
             self._db.rows(
-                f"SELECT message, person FROM withheld LEFT JOIN accounts ON accounts.id = owner WHERE message {AMONG}",
+                f"""SELECT message, person FROM withheld LEFT JOIN accounts ON accounts.id = owner
+                WHERE message {AMONG}""",
                 list(ids),
             )
         )
@@ -133,4 +137,4 @@ class Messages:
 
 
 def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
+    return '"' + searchable(term).replace('"', '""').replace("\0", " ") + '"'

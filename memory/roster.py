@@ -8,11 +8,11 @@ from memory.audience import Audience
 from memory.channels import Channels
 from memory.database import AMONG, Database
 from memory.errors import SaysoError
-from memory.text import name_key, one_line, words
+from memory.text import name_key, one_line, storable, words
 from memory.types import GROUP, Account, Person
 
 LONGEST_NAME = 80
-_MOST_NAME_WORDS = 4
+MOST_NAME_WORDS = 4
 
 
 class Roster:
@@ -21,13 +21,15 @@ class Roster:
 
     def see(self, account: Account) -> int:
         """Store what a platform says about an account, and return its person. Old names stay as aliases."""
-        db, name = self._db, one_line(account.name)[:LONGEST_NAME] or account.id
+        db, name = self._db, _tidy(account.name)[:LONGEST_NAME] or account.id
+        if name == GROUP:  # Nobody may pass for the team.
+            name = name.title()
         with db.transaction():
             person, old_name = next(
                 iter(db.rows("SELECT person, name FROM accounts WHERE id = ?", account.id)), (0, "")
             )
             if not person:
-                person = db.execute("INSERT INTO people (name) VALUES (?)", name).lastrowid
+                person = db.value("INSERT INTO people (name) VALUES (?) RETURNING id", name)
             elif name != old_name:
                 db.execute("UPDATE people SET name = ? WHERE id = ? AND NOT name_is_chosen", name, person)
             db.execute(
@@ -56,8 +58,8 @@ class Roster:
 
     def get(self, ids: Collection[int]) -> list[Person]:
         rows = self._db.rows(
-            f"""SELECT people.id, people.name, role, marked_left OR min(has_left), max(opted_out_by IS NOT NULL),
-                json_group_array(DISTINCT accounts.id),
+            f"""SELECT people.id, people.name, role, marked_left OR min(has_left),
+                max(opted_out_by IS NOT NULL), json_group_array(DISTINCT accounts.id),
                 json_group_array(DISTINCT names.name) FILTER (WHERE NOT partial AND names.name != people.name)
             FROM people JOIN accounts ON person = people.id LEFT JOIN names ON names.account = accounts.id
             WHERE people.id {AMONG} GROUP BY people.id""",
@@ -102,7 +104,8 @@ class Roster:
         channel = self._channels.get(channel_id)
         return set(
             self._db.column(
-                f"SELECT person FROM accounts WHERE id {AMONG} AND NOT bot AND NOT has_left AND opted_out_by IS NULL",
+                f"""SELECT person FROM accounts
+                WHERE id {AMONG} AND NOT bot AND NOT has_left AND opted_out_by IS NULL""",
                 channel.readers if channel else [],
             )
         )
@@ -132,7 +135,7 @@ class Roster:
     def named_in(self, text: str) -> dict[str, list[Person]]:
         """Map each run of words in the text that is somebody's name to those who go by it."""
         found = words(text)
-        sizes = range(1, _MOST_NAME_WORDS + 1)
+        sizes = range(1, MOST_NAME_WORDS + 1)
         return self._by_keys({" ".join(found[at : at + size]) for size in sizes for at in range(len(found))})
 
     def starting_with(self, prefix: str, limit: int) -> list[Person]:
@@ -169,9 +172,19 @@ class Roster:
 
     def link(self, person: Person, accounts: Collection[str]) -> None:
         """Give accounts to a person. Someone who is left with none goes from the roster."""
-        with self._db.transaction():
-            self._db.execute(f"UPDATE accounts SET person = ? WHERE id {AMONG}", person.id, list(accounts))
-            self._db.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM accounts)")
+        db = self._db
+        with db.transaction():
+            givers = db.column(f"SELECT person FROM accounts WHERE id {AMONG}", list(accounts))
+            joined = self.get({person.id, *givers})
+            # Either an opt-out would be lost, or someone's memory erased without their asking.
+            if len({one.opted_out for one in joined}) > 1:
+                name = next(one.name for one in joined if one.opted_out)
+                raise SaysoError(
+                    f"{name} has opted out and the other has not. Join them once both choose the same."
+                )
+            self._move(accounts, person.id)
+            role = next((one.role for one in joined if one.role), "")
+            db.execute("UPDATE people SET role = ? WHERE id = ? AND role = ''", role, person.id)
 
     def unlink(self, account_id: str) -> Person:
         """Make an account a person of its own again."""
@@ -186,7 +199,7 @@ class Roster:
                     f"{account_id} is {person.name}'s only account, so there is nothing to unlink."
                 )
             alone = self._db.value("INSERT INTO people (name) VALUES (?) RETURNING id", account.name)
-            self._db.execute("UPDATE accounts SET person = ? WHERE id = ?", alone, account_id)
+            self._move([account_id], alone)
         return self.get([alone])[0]
 
     def is_admin(self, account_id: str) -> bool:
@@ -195,9 +208,26 @@ class Roster:
     def set_admin(self, account_id: str, admin: bool) -> None:
         self._db.execute("UPDATE accounts SET admin = ? WHERE id = ?", admin, account_id)
 
+    def _move(self, accounts: Collection[str], to: int) -> None:
+        """Move accounts, and leave those who lose one with a name that still finds them."""
+        db = self._db
+        givers = db.column(
+            f"SELECT person FROM accounts WHERE id {AMONG} AND person != ?", list(accounts), to
+        )
+        db.execute(f"UPDATE accounts SET person = ? WHERE id {AMONG}", to, list(accounts))
+        db.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM accounts)")
+        db.execute(
+            f"""UPDATE people SET name = (SELECT min(name) FROM accounts WHERE person = people.id)
+            WHERE id {AMONG} AND NOT name_is_chosen
+            AND name NOT IN (SELECT name FROM accounts WHERE person = people.id)""",
+            givers,
+        )
+        for giver in self.get(givers):
+            self._add_names(giver.accounts[0], [giver.name])
+
     def _by_keys(self, keys: Collection[str]) -> dict[str, list[Person]]:
         rows = self._db.rows(
-            f"SELECT DISTINCT key, person FROM names JOIN accounts ON accounts.id = account WHERE key {AMONG}",
+            f"SELECT DISTINCT key, person FROM names JOIN accounts ON id = account WHERE key {AMONG}",
             list(keys),
         )
         people = {person.id: person for person in self.get({person for _, person in rows})}
@@ -207,7 +237,7 @@ class Roster:
         return found
 
     def _add_names(self, account_id: str, names: Iterable[str]) -> None:
-        for name in filter(None, map(one_line, names)):
+        for name in filter(None, map(_tidy, names)):
             self._db.execute(
                 "INSERT INTO names VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET name = ?3, partial = 0",
                 *(name_key(name), account_id, name),
@@ -223,8 +253,12 @@ def _sorted(stored: str) -> tuple[str, ...]:
     return tuple(sorted(json.loads(stored)))
 
 
+def _tidy(name: str) -> str:
+    return one_line(storable(name).replace("\0", ""))
+
+
 def _checked(name: str) -> str:
-    name = one_line(name)
+    name = _tidy(name)
     if not name or name == GROUP or len(name) > LONGEST_NAME:
         raise SaysoError(f"A name needs 1 to {LONGEST_NAME} characters, and cannot be {GROUP}.")
     return name

@@ -73,7 +73,7 @@ def similarity(first: str, second: str) -> float:
 
 
 def speaker_levenshtein(written: Records, ideal: Records) -> float:
-    """Soft F1 for each owner, as 0.8 of the mean and 0.2 of the worst: one person cannot make up for another."""
+    """Soft F1 for each owner, as 0.8 of the mean and 0.2 of the worst: nobody makes up for another."""
 
     def weight(a: IdealRecord, b: IdealRecord) -> float:
         return similarity(a.content, b.content) if (a.source, a.layer) == (b.source, b.layer) else 0.0

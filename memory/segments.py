@@ -45,7 +45,8 @@ class Segments:
         ).rowcount
 
     def count_failed(self, audience: Audience) -> int:
-        sql = f"SELECT count(*) FROM segments WHERE failures >= ? AND channel {AMONG}"
+        sql = f"""SELECT count(*) FROM segments WHERE failures >= ? AND channel {AMONG}
+            AND EXISTS (SELECT 1 FROM messages WHERE segment = segments.id)"""
         return int(self._db.value(sql, MOST_FAILURES, audience.channels))
 
     def count_waiting(self, audience: Audience) -> int:

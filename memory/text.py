@@ -41,6 +41,11 @@ def spaced(text: str) -> str:
     return UNSPACED_RUN.sub(pairs, text)
 
 
+def searchable(text: str) -> str:
+    """Text as the word index takes it. FTS5 itself folds only Latin letters, and splits only at spaces."""
+    return text if text.isascii() else spaced(fold(text))
+
+
 def words(text: str) -> list[str]:
     return [word.removesuffix("'s") for word in WORD.findall(spaced(fold(text)))]
 
@@ -94,6 +99,11 @@ def language_of(text: str) -> str:
     import py3langid
 
     return str(py3langid.classify(text)[0])
+
+
+def storable(text: str) -> str:
+    # JSON can carry half of a surrogate pair, which UTF-8 cannot.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_line(text: str) -> str:

@@ -83,14 +83,22 @@ class VectorStore:
     def update_index(self) -> None:
         """Bring Chroma level with SQLite, if this process owns it."""
         db, table = self._db, self._table
-        while (indexed_until := self._index.indexed_until(table)) is not None:
-            rows = db.rows(
-                f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", indexed_until, _BLOCK
-            )
-            dropped = db.column("SELECT id FROM dropped_vectors WHERE collection = ? LIMIT ?", table, _BLOCK)
-            if not rows and not dropped:
-                return
-            self._index.change(table, [id_ for id_, _ in rows], _to_matrix(rows) if rows else None, dropped)
+        while True:
+            with self._index.lock:  # A rebuild in between would leave a gap.
+                until = self._index.indexed_until(table)
+                if until is None:
+                    return
+                rows = db.rows(
+                    f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", until, _BLOCK
+                )
+                dropped = db.column(
+                    "SELECT id FROM dropped_vectors WHERE collection = ? LIMIT ?", table, _BLOCK
+                )
+                if not rows and not dropped:
+                    return
+                self._index.change(
+                    table, [id_ for id_, _ in rows], _to_matrix(rows) if rows else None, dropped
+                )
             db.execute(f"DELETE FROM dropped_vectors WHERE collection = ? AND id {AMONG}", table, dropped)
 
     def _rank(self, query: Vectors, limit: int, sql: str, *parameters: Any) -> dict[int, float]:

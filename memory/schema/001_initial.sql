@@ -63,7 +63,7 @@ CREATE TABLE messages (
     account TEXT NOT NULL REFERENCES accounts,
     ts REAL NOT NULL,
     text TEXT NOT NULL,
-    spaced TEXT, -- The text cut into searchable words, for scripts without spaces.
+    spaced TEXT, -- The text as it was indexed, where that differs: folded, and cut into words.
     reply_to TEXT,
     thread TEXT,
     url TEXT,
@@ -154,7 +154,7 @@ CREATE TABLE erased (message TEXT PRIMARY KEY, kept_from REAL) WITHOUT ROWID;
 -- Messages that may no longer serve as evidence about an account, or about the group (owner '').
 CREATE TABLE withheld (message TEXT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (message, owner)) WITHOUT ROWID;
 
--- Claims that someone corrected. Written again, they rejoin the chain that holds the correction.
+-- Claims that were corrected or superseded. Written again, they rejoin the chain that holds the newer record.
 CREATE TABLE corrected (
     message TEXT NOT NULL,
     owner TEXT NOT NULL,

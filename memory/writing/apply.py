@@ -1,14 +1,15 @@
 """Storing a segment's records, exactly once and in one transaction."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memory.audience import Audience
 from memory.database import AMONG
+from memory.mentions import refers_to
 from memory.segments import Segment
 from memory.store import Memory
-from memory.text import names_any, words
-from memory.types import CORRECTION, Vectors
+from memory.text import storable, words
+from memory.types import CORRECTION, Vectors, platform_of
 from memory.writing.checks import Checked, RefusedError, check
 from memory.writing.job import Job, Operation, Written
 
@@ -27,7 +28,7 @@ def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally
     for action in written.actions:
         try:
             if action.operation is not Operation.NOOP:
-                passed.append(check(job, action))
+                passed.append(check(job, replace(action, content=storable(action.content))))
         except RefusedError as refusal:
             tally.refused[str(refusal)] += 1
     vectors = list(memory.indexing.embed([checked.content for checked in passed])) if passed else []
@@ -68,8 +69,10 @@ class _Applier:
         owner = self._owner_account(checked)
         for chain in self.memory.records.claimed_in(self.audience, [message.seq]):
             for record in chain:
-                same = record.owner == action.owner and words(record.content) == words(checked.content)
-                if same and record.from_ids[0] == message.id:
+                # A message that is written again keeps its other records, however they are worded this time.
+                kept = (message.id, action.owner) not in self.chains and record.kind == action.kind
+                same = kept or words(record.content) == words(checked.content)
+                if same and (record.from_ids[0], record.owner) == (message.id, action.owner):
                     raise RefusedError("already recorded")
         continued = self._corrected_chain(message.id, owner) or self._updated_chain(checked)
         sources = [source.message for source in checked.sources]
@@ -84,25 +87,25 @@ class _Applier:
 
     def _owner_account(self, checked: Checked) -> str | None:
         memory, owner, message = self.memory, checked.action.owner, checked.item.message
-        if (message.id, owner) in memory.messages.withheld([message.id]):
+        withheld = memory.messages.withheld(source.message.id for source in checked.sources)
+        if any(person == owner for _, person in withheld):
             raise RefusedError("a record of this was removed")
-        barred = memory.db.rows(
-            """SELECT person, key FROM accounts JOIN names ON account = accounts.id
-            WHERE opted_out_by IS NOT NULL OR erased_until >= ?""",
-            message.ts,
-        )
-        barred = [(person, name) for person, name in barred if person != message.person]
-        if owner in (person for person, _ in barred) or names_any(
-            checked.content, [name for _, name in barred]
-        ):
+        barred = set(
+            memory.db.column(
+                "SELECT person FROM accounts WHERE opted_out_by IS NOT NULL OR erased_until >= ?", message.ts
+            )
+        ) - {message.person}
+        concerned = {owner, message.person}
+        if barred and (owner in barred or refers_to(memory.roster, checked.content, barred, concerned)):
             raise RefusedError("it is about someone who was erased")
         if owner is None or owner == message.person:
             return None if owner is None else message.account
         accounts = [account for person in memory.roster.get([owner]) for account in person.accounts]
-        if not any(map(memory.capture.consents, accounts)):
+        accounts = list(filter(memory.capture.consents, accounts))
+        if not accounts:
             raise RefusedError("its owner has not consented")
         return next(
-            (one for one in accounts if one.split(":")[0] == message.account.split(":")[0]), accounts[0]
+            (one for one in accounts if platform_of(one) == platform_of(message.account)), accounts[0]
         )
 
     def _corrected_chain(self, message_id: str, owner: str | None) -> str | None:
@@ -127,4 +130,5 @@ class _Applier:
         chain_id, earlier_source = self.chains.get((action.target, action.owner), (None, source))
         if action.owner is not None and earlier_source != source:
             raise RefusedError("it updates someone else's record")
-        return chain_id
+        sql = "SELECT 1 FROM records WHERE chain = ? AND model = ?"
+        return None if self.memory.db.value(sql, chain_id, CORRECTION) else chain_id
