@@ -1,0 +1,59 @@
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from memory.database import FILE_NAME, Database, explain
+from memory.errors import SaysoError
+
+
+def test_a_new_folder_is_private_and_can_be_opened_again(tmp_path):
+    with closing(Database(tmp_path / "data")) as db:
+        db.set_setting("key", "value")
+        paths = (db.folder, *db.folder.iterdir())
+        assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in paths} == {0}
+    with closing(Database(tmp_path / "data")) as db:
+        assert (db.setting("key"), db.value("PRAGMA journal_mode")) == ("value", "wal")
+
+
+def test_a_database_from_a_newer_version_is_refused(tmp_path):
+    with closing(Database(tmp_path)) as db:
+        db.execute(
+            "INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES ('sayso', 'm999', '')"
+        )
+    with pytest.raises(SaysoError, match="newer Sayso"):
+        Database(tmp_path)
+
+
+def test_a_corrupt_database_is_explained_and_left_alone(tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(b"junk" * 999)
+    with pytest.raises(SaysoError, match="Restore a backup"):
+        Database(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == b"junk" * 999
+
+
+def test_a_file_is_no_data_folder(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SaysoError, match="as the data folder"):
+        Database(tmp_path / "file")
+
+
+def test_a_full_disk_is_explained_and_loses_nothing(tmp_path):
+    with closing(Database(tmp_path)) as db:
+        db.set_setting("kept", "yes")
+        db.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(sqlite3.DatabaseError) as raised, db.transaction(), db.transaction():
+            db.set_setting("large", "x" * 100_000)
+        assert "Free some disk space" in str(explain(raised.value))
+        assert (db.setting("kept"), db.setting("large")) == ("yes", None)
+
+
+def test_an_inner_transaction_rolls_back_alone(tmp_path):
+    with closing(Database(tmp_path)) as db:
+        with db.transaction():
+            db.set_setting("outer", "kept")
+            with pytest.raises(ZeroDivisionError), db.transaction():
+                db.set_setting("inner", "lost")
+                raise ZeroDivisionError
+        assert (db.setting("outer"), db.setting("inner")) == ("kept", None)
