@@ -45,9 +45,6 @@ class Erasure:
                 self._db.execute("DELETE FROM reactions WHERE message = ?", message_id)
                 self._remove([message_id])
 
-    def thread(self, thread: str) -> Erased:
-        return self._where("thread = ?", thread)
-
     def older_than(self, ts: float) -> Erased:
         return self._where("channel IN (SELECT id FROM channels) AND ts < ?", ts)
 

@@ -18,7 +18,6 @@ SECRET = f"I prefer {WORD}"
 ERASURES = {
     "delete": lambda team, message: team.memory.erasure.messages([message.id]),
     "edit": lambda team, message: team.edit(message, "never mind"),
-    "thread": lambda team, message: team.memory.erasure.thread("slack:thread"),
     "forget": lambda team, message: team.memory.erasure.person(team.person(ANA)),
     "optout": lambda team, message: team.memory.erasure.opt_out(team.person(ANA), ANA),
     "purge": lambda team, message: team.memory.erasure.channel(GENERAL),
