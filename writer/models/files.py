@@ -1,6 +1,7 @@
 """Find a model's GGUF file, fetching and converting it on first use."""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,8 +25,7 @@ class ModelFile:
 def on_disk(name: str, folder: Path) -> ModelFile | None:
     preset = PRESETS.get(name)
     if preset is None:
-        path = Path(name).expanduser()
-        return ModelFile(path.name, path) if path.is_file() else None
+        return _at_path(name)
     if preset.files:
         parts = [hub.cached_file(preset.repository, file) for file in preset.files]
         return ModelFile(name, parts[0]) if parts[0] and all(parts) else None
@@ -39,7 +39,7 @@ def pull(name: str, folder: Path) -> ModelFile:
         return found
     preset = PRESETS.get(name)
     if preset is None:
-        raise SaysoError(f"The model {name!r} is neither a file nor a preset. See `sayso models list`.")
+        return own_file(name)
     logger.info("Fetching %s (%s GB once ready).", name, preset.gigabytes)
     if preset.licence != APACHE:
         logger.warning("%s is under the %s. `sayso models list` has alternatives.", name, preset.licence)
@@ -68,6 +68,18 @@ def first_available(names: Sequence[str], folder: Path) -> ModelFile:
         except SaysoError as error:
             logger.warning("Passing over %s. %s", name, error)
     return pull(names[-1], folder)
+
+
+def own_file(name: str) -> ModelFile:
+    """Return the GGUF file that a name which is no preset must stand for."""
+    if found := _at_path(name):
+        return found
+    raise SaysoError(f"The model {name!r} is neither a file nor a preset. See `sayso models list`.")
+
+
+def _at_path(name: str) -> ModelFile | None:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises on an unknown ~user.
+    return ModelFile(path.name, path) if path.is_file() else None
 
 
 def _converted_path(preset: Preset, folder: Path) -> Path:

@@ -50,7 +50,8 @@ class EndpointModel:
             if response.is_success:
                 try:
                     choice = response.json()["choices"][0]
-                    return choice["message"]["content"] or "", choice.get("finish_reason") != "length"
+                    text = _REASONING.sub("", choice["message"]["content"] or "")
+                    return text, choice.get("finish_reason") != "length"
                 except (ValueError, LookupError, TypeError):
                     problem = "its reply is not a chat completion"
                     break
@@ -62,7 +63,7 @@ class EndpointModel:
 
 
 def _to_reply(prompt: Prompt, text: str, finished: bool) -> Reply:
-    text = _REASONING.sub("", text).strip()
+    text = text.strip()
     if prompt.grammar and "\n" in text:
         text, finished = text.splitlines()[0], True
     if not prompt.openings:

@@ -86,7 +86,8 @@ class LocalModel:
             for prompt, tokens in wave:
                 preamble = self._preamble(prompt.preamble)
                 yield from self._fill(preamble, tuned)
-                decoding = Decoding(self.context, self.template, prompt, self._free.pop())
+                decoding = Decoding(self.context, self.template, prompt, self._free[-1])
+                self._free.pop()  # Only now, or a grammar that does not parse would lose the sequence.
                 decodings.append(decoding)
                 donors = [preamble, *evaluated] if self.context.copies_prefixes else [preamble]
                 donor = max(donors, key=lambda other: shared_length(other.tokens, tokens))

@@ -54,7 +54,7 @@ class Context:
                 f"Could not load {path}: it is damaged, not a GGUF model, or too large for memory. "
                 "Delete it and run `sayso models pull`, or choose another model."
             )
-        self.vocabulary = llama_cpp.llama_model_get_vocab(self.model)  # type: ignore[assignment]
+        self.vocabulary = llama_cpp.llama_model_get_vocab(self.model)
         self.vocabulary_size = llama_cpp.llama_vocab_n_tokens(self.vocabulary)
         # A recurrent state cannot be cut back to a position, so only whole sequences can be copied.
         self.copies_prefixes = not (
@@ -86,7 +86,7 @@ class Context:
 
     def use_adapter(self, used: bool) -> None:
         if self._adapter:
-            adapters = (llama_cpp.llama_adapter_lora_p_ctypes * 1)(self._adapter)
+            adapters = (llama_cpp.llama_adapter_lora_p_ctypes * 1)(self._adapter)  # type: ignore[misc]
             llama_cpp.llama_set_adapters_lora(self._context, adapters, int(used), (ctypes.c_float * 1)(1))
 
     def evaluate(self, runs: Sequence[tuple[int, int, Sequence[int]]]) -> list[Logits]:
@@ -159,14 +159,16 @@ class Grammar:
 
 
 def _layers_of(path: Path) -> int:
-    import gguf
-
-    try:
-        fields = gguf.GGUFReader(path).fields
-    except (ValueError, IndexError):
+    parameters = llama_cpp.llama_model_default_params()
+    parameters.vocab_only = True
+    model = llama_cpp.llama_model_load_from_file(os.fsencode(path), parameters)
+    if not model:
         return 0  # Loading fails next, with the error that users should see.
-    blocks = (field.contents() for key, field in fields.items() if key.endswith(".block_count"))
-    return int(next(blocks, 0)) + 1  # llama.cpp counts the output layer too.
+    architecture, blocks = ctypes.create_string_buffer(64), ctypes.create_string_buffer(64)
+    llama_cpp.llama_model_meta_val_str(model, b"general.architecture", architecture, 64)
+    llama_cpp.llama_model_meta_val_str(model, architecture.value + b".block_count", blocks, 64)
+    llama_cpp.llama_model_free(model)
+    return int(blocks.value or 0) + 1  # llama.cpp counts the output layer too.
 
 
 def _physical_cores() -> int:

@@ -39,7 +39,7 @@ class ChatTemplate:
             rendered = self._formatter(messages=turns, enable_thinking=False).prompt
         except ValueError:  # The template has no system role.
             system, first, *rest = turns
-            first = {"role": "user", "content": f"{system['content']}\n\n{first['content']}"}
+            first["content"] = f"{system['content']}\n\n{first['content']}"
             rendered = self._formatter(messages=[first, *rest], enable_thinking=False).prompt
         tokens = self._context.tokenize(rendered)
         return tokens if tokens[:1] == self._start else self._start + tokens

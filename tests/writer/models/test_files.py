@@ -1,0 +1,80 @@
+"""Finding and fetching models. The hub's client is replaced, so nothing is downloaded."""
+
+import logging
+from pathlib import Path
+
+import httpx
+import pytest
+
+from memory.errors import SaysoError
+from writer.models import hub
+from writer.models.files import ModelFile, first_available, on_disk, pull
+from writer.models.presets import APACHE, DEFAULT_MODELS, PRESETS
+
+
+class Hub:
+    def __init__(self):
+        self.offered, self.cached, self.asked = set(), set(), []
+
+    def download(self, repository, name=None, **options):
+        self.asked.append(name or repository)
+        if name not in self.offered:
+            raise OSError("refused") from httpx.HTTPStatusError(
+                "", request=None, response=httpx.Response(403)
+            )
+        self.cached.add(name)
+        return name
+
+
+@pytest.fixture(autouse=True)
+def remote(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "writer")
+    fake = Hub()
+    monkeypatch.setattr(hub, "hf_hub_download", fake.download)
+    monkeypatch.setattr(hub, "snapshot_download", fake.download)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda _, name: name if name in fake.cached else None)
+    return fake
+
+
+def test_a_model_that_cannot_be_fetched_is_passed_over_aloud(tmp_path, caplog):
+    fallback = tmp_path / "smollm2-1.7b-q4_k_m.gguf"
+    fallback.touch()
+    assert first_available(DEFAULT_MODELS, tmp_path) == ModelFile("smollm2-1.7b", fallback)
+    assert "Passing over qwen2.5-3b. Could not download" in caplog.text
+    assert "HTTP 403" in caplog.text
+
+
+def test_the_first_that_can_be_fetched_beats_a_later_one_on_disk(tmp_path, remote, caplog):
+    (tmp_path / "smollm2-1.7b-q4_k_m.gguf").touch()
+    remote.offered = set(PRESETS["qwen2.5-3b"].files)
+    assert first_available(DEFAULT_MODELS, tmp_path).name == "qwen2.5-3b"
+    assert "no commercial use" in caplog.text
+    first_available(DEFAULT_MODELS, tmp_path)
+    assert len(remote.asked) == 1
+
+
+def test_when_none_can_be_had_the_last_failure_is_raised(tmp_path):
+    with pytest.raises(SaysoError, match="Could not download HuggingFaceTB/SmolLM2-135M"):
+        first_available(["absent.gguf", "smollm2-135m"], tmp_path)
+    assert on_disk("smollm2-135m", tmp_path) is None
+
+
+def test_a_split_model_needs_every_part_and_fetches_only_the_missing_one(tmp_path, remote):
+    first, second = PRESETS["qwen2.5-7b"].files
+    remote.cached, remote.offered = {first}, {second}
+    assert on_disk("qwen2.5-7b", tmp_path) is None
+    assert pull("qwen2.5-7b", tmp_path).path == Path(first)
+    assert remote.asked == [second]
+
+
+def test_any_gguf_path_works_and_a_typo_asks_nothing_of_the_hub(tmp_path, remote, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.gguf").touch()
+    assert pull("~/mine.gguf", tmp_path) == ModelFile("mine.gguf", tmp_path / "mine.gguf")
+    with pytest.raises(SaysoError, match="neither a file nor a preset"):
+        pull("qwen2.5-3", tmp_path)
+    assert not remote.asked
+
+
+def test_only_the_default_is_research_only():
+    assert [name for name, preset in PRESETS.items() if preset.licence != APACHE] == [DEFAULT_MODELS[0]]
