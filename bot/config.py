@@ -75,11 +75,11 @@ class Endpoint(Section):
 
 
 class Models(Section):
-    order: Names = Field(list(DEFAULT_MODELS), min_length=1)
+    order: Names = Field(default=list(DEFAULT_MODELS), min_length=1)
     folder: UserPath = Field(default_factory=lambda: _user_folder("XDG_CACHE_HOME", ".cache") / "models")
     embedder: str = DEFAULT_EMBEDDER
-    gpu_layers: int = Field(-1, ge=-1)
-    threads: int = Field(0, ge=0, le=512)
+    gpu_layers: int = Field(default=-1, ge=-1)
+    threads: int = Field(default=0, ge=0, le=512)
 
 
 class WriterSettings(Section):
@@ -97,7 +97,7 @@ class Answers(Section):
 class Privacy(Section):
     opt_in: bool = False
     person_records: bool = True
-    retention_days: int | None = Field(None, gt=0)
+    retention_days: int | None = Field(default=None, gt=0, strict=True)  # `true` is not one day.
     shared_platforms: Platforms = []
 
 
@@ -156,7 +156,7 @@ def load_settings(file: Path | None = None, data: Path | None = None, model: str
     file = file or (DEFAULT_FILE if DEFAULT_FILE.is_file() else None)
     settings = _read(file) if file else Settings()
     if data:
-        settings.data = data.expanduser()
+        settings.data = checked_settings({"data": data}).data
     if model:
         settings.models.order = [model]
         settings.writer.endpoint = None
@@ -219,7 +219,8 @@ def _explain(problem: Any) -> str:
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
     if re.search("token|api_key", key, re.IGNORECASE):
         return f"unknown key {key}. Secrets belong in the environment, as config.example.toml shows."
-    if homes := [one for one in known if one.split(".")[-1] == key.split(".")[-1]]:
+    # A stray `model` is a slip for `models` far more often than an endpoint's key.
+    if homes := [one for one in known if one.split(".")[-1] == key.split(".")[-1] != "model"]:
         section = homes[0].rpartition(".")[0]
         place = f"under [{section}]" if section else "at the top, before any [section]"
         return f"unknown key {key}. It belongs {place}."

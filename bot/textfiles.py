@@ -17,6 +17,10 @@ def open_text(path: Path) -> Iterator[IO[str]]:
     try:
         with ExitStack() as stack:
             raw: Any = stack.enter_context(path.open("rb"))
+            if raw.peek(4)[:4] == b"PK\x03\x04":
+                raise SaysoError(
+                    f"{path} is a zip archive or a spreadsheet. Give a plain or gzipped text file."
+                )
             if raw.peek(2)[:2] == b"\x1f\x8b":
                 raw = stack.enter_context(gzip.open(raw))
             yield io.TextIOWrapper(raw, _encoding(raw.peek(4)[:4]))

@@ -68,7 +68,8 @@ def answer_question(
     if fast or answer.abstained or not engine.settings.answers.worded:
         return answer
     if engine.settings.answers.endpoint is None:
-        engine.models.answering.model_name()  # Loading is outside the deadline, and a missing model is an error.
+        # Loading is outside the deadline, and a missing model is an error.
+        engine.models.answering.model_name()
     started = time.perf_counter()
     try:
         worded = engine.models.word(answer)
@@ -109,9 +110,7 @@ def _read_batch(path: Path) -> list[tuple[Any, str]]:
     for number, row in read_rows(path):
         where = f"{path}, line {number}"
         if missing := [key for key in ("id", "question") if row.get(key) is None]:
-            raise SaysoError(
-                f"{where}: the field {missing[0]!r} is missing. Each line needs id and question."
-            )
+            raise SaysoError(f"{where}: {missing[0]!r} is missing. Each line needs id and question.")
         questions.append((row["id"], _checked(row["question"], f"{where}: the question")))
     if not questions:
         raise SaysoError(f"{path} holds no questions. Each line needs id and question.")

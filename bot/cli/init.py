@@ -1,10 +1,10 @@
 """`sayso init`. On a terminal it asks for what the flags leave open; elsewhere it takes the defaults."""
 
 import json
+import shlex
 import sys
 from collections.abc import Callable
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -13,6 +13,7 @@ from bot.cli.options import Common
 from bot.cli.terminal import note, print_table, say
 from bot.config import DEFAULT_FILE, checked_settings
 from memory.errors import SaysoError
+from writer.models.files import own_file
 from writer.models.presets import APACHE, DEFAULT_MODELS, PRESETS
 
 COMMERCIAL_DEFAULT = "qwen2.5-1.5b"
@@ -44,7 +45,7 @@ def init(
     application_id: Annotated[str | None, typer.Option(help="The Discord application's id.")] = None,
     servers: Annotated[
         list[str] | None,
-        typer.Option("--server", help="The id of a Discord server to listen in. Repeatable."),
+        typer.Option("--server", help="The id of a Discord server to hear. Repeatable."),
     ] = None,
     person_records: Annotated[
         bool | None,
@@ -58,21 +59,21 @@ def init(
     if file.exists() and not force:
         raise SaysoError(f"{file} already exists. Edit it, or add --force to replace it.")
     usual = Platform.DISCORD if servers or application_id else Platform.SLACK
-    platforms = platforms or _ask("Platform (slack, discord or both)", usual, _platforms)
+    platforms = platforms or _ask("Platform (slack, discord or both)", usual.value, _platforms)
     config: dict[str, Any] = {
         "timezone": _timezone(timezone) if timezone else _ask("Time zone", "UTC", _timezone),
-        "models": {"order": _model_order(common.model, commercial)},
     }
     if common.data:
-        config["data"] = str(common.data.expanduser().absolute())
+        config["data"] = str(checked_settings({"data": common.data}).data.absolute())
     if Platform.DISCORD in platforms:
         application_id = _application(application_id)
         config["discord"] = {"servers": _servers(servers)}
-        if person_records is None:
-            note(WHY_NO_PERSON_RECORDS)
-            person_records = not _agrees("Turn person records off?", default=True)
     elif servers or application_id:
         raise SaysoError("--server and --application-id are for Discord. Add --platform discord.")
+    config["models"] = {"order": _model_order(common.model, commercial)}
+    if Platform.DISCORD in platforms and person_records is None:
+        note(WHY_NO_PERSON_RECORDS)
+        person_records = not _agrees("Turn person records off?", default=True)
     config["privacy"] = {"person_records": person_records is not False}
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(_to_toml(config), encoding="utf-8")
@@ -81,7 +82,7 @@ def init(
         _show_slack_steps()
     if application_id:
         _show_discord_steps(application_id)
-    option = f" --config {file}" if common.config else ""
+    option = f" --config {shlex.quote(str(file))}" if common.config else ""
     say("\nThen", "bold")
     for command in ("models pull", "doctor", "serve"):
         say(f"  sayso {command}{option}")
@@ -132,9 +133,7 @@ def _model(name: str, *, commercial: bool) -> str:
         if commercial and preset.licence != APACHE:
             raise SaysoError(f"{name} is under the {preset.licence}. Choose an {APACHE} preset.")
         return name
-    if not (path := Path(name).expanduser()).is_file():
-        raise SaysoError(f"The model {name!r} is neither a file nor a preset. See `sayso models list`.")
-    return str(path.absolute())
+    return str(own_file(name).path.absolute())
 
 
 def _application(given: str | None) -> str:
@@ -181,11 +180,10 @@ def _show_slack_steps() -> None:
     say(json.dumps(manifest(), indent=2))
     say("\nSlack", "bold")
     say(f"1. Create the app from that manifest:\n{creation_link()}")
-    say(
-        "2. Under Basic Information, make an app-level token with connections:write. Set SLACK_APP_TOKEN to it."
-    )
-    say("3. Install the app to your workspace. Set SLACK_BOT_TOKEN to its Bot User OAuth Token.")
-    say("4. Invite the bot to each channel that it should remember.")
+    say("2. Under Basic Information, make an app-level token with connections:write: SLACK_APP_TOKEN.")
+    say("3. Install the app to your workspace. Its Bot User OAuth Token is SLACK_BOT_TOKEN.")
+    say("4. Set both variables in the environment.")
+    say("5. Invite the bot to each channel that it should remember.")
 
 
 def _show_discord_steps(application_id: str) -> None:

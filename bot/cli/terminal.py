@@ -1,4 +1,4 @@
-"""Terminal output. Results go to standard output, progress to standard error, and chat text is never markup."""
+"""Results go to standard output, and progress to standard error. Chat text is never markup."""
 
 import json
 import re
@@ -64,10 +64,8 @@ def print_view(view: View) -> None:
         out.print()
     for id_, number in view.numbers.items():
         message = view.sources[id_]
-        say(
-            f"[{number}] {message.speaker} in #{message.channel_name}: {shorten(message.text, 90)} ({message.url or id_})",
-            "dim",
-        )
+        quote = f"{message.speaker} in #{message.channel_name}: {shorten(message.text, 90)}"
+        say(f"[{number}] {quote} ({message.url or id_})", "dim")
 
 
 @contextmanager

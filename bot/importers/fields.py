@@ -98,9 +98,11 @@ def _parse(written: str) -> datetime:
         raise RowError(
             f"the day and month of {written!r} could be either way round. Write it like 2026-03-02T09:05:00Z"
         )
+    # dateutil reads GMT+1 as an hour behind, as POSIX does. JavaScript and people mean an hour ahead.
+    written = re.sub(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*)?", r"\1", written[:80])
     # Two defaults show whether the year, month or day was missing and would have been made up.
     first, second = (
-        parser.parse(written[:80], datetime(year, month, month), tzinfos=_offset)
+        parser.parse(written, default=datetime(year, month, month), tzinfos=_offset)  # noqa: DTZ001
         for year, month in ((2000, 1), (2004, 3))
     )
     if first != second:

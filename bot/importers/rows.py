@@ -53,8 +53,6 @@ def _other_format(first_line: str) -> str | None:
         return f"is a JSON array. {_ONE_A_LINE} Convert it with: jq -c '.[]'"
     if first_line == "{":
         return f"spreads an object over several lines. {_ONE_A_LINE} Convert it with: jq -c ."
-    if first_line.startswith("PK\x03\x04"):
-        return f"is a zip archive or a spreadsheet. {_ONE_A_LINE}"
     if re.fullmatch(r"""[\w "']+([,;\t][\w "']*)+""", first_line):
         return f"looks like CSV. {_ONE_A_LINE}"
     return None
