@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -15,6 +16,7 @@ from memory.types import platform_of
 logger = logging.getLogger(__name__)
 
 HIDDEN_NAME = "private-channel"
+MOST_READ_SINGLY = 3  # For more, one listing stands in for each channel's conversations.info.
 _SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared")
 _NOT_OURS = ("channel_not_found", "not_in_channel")
 
@@ -24,9 +26,9 @@ class Channels:
 
     def __init__(self, api: Api, memory: Memory, installation: Installation, people: People) -> None:
         self._api, self._memory, self._installation, self._people = api, memory, installation, people
-        self._locks: dict[str, asyncio.Lock] = defaultdict(
-            asyncio.Lock
-        )  # An older reading must not land last.
+        # An older reading must not land last.
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._read_at: dict[str, float] = {}
         self._names: dict[str, str] = {}
         self.joined: set[str] = set()
         self.unread: set[str] = set()  # Sealed because a call failed, and due another try.
@@ -38,27 +40,31 @@ class Channels:
     async def sync(self) -> None:
         await self._people.load()
         self._names.clear()
-        listed = await self._api.every(
-            "users.conversations", "channels", types="public_channel,private_channel", limit=200
-        )
-        for channel in self.stored().keys() - {info["id"] for info in listed}:
+        listed_at, listed = time.monotonic(), await self._list()
+        for channel in self.stored().keys() - listed.keys():
             # One that is joined may have been joined since the listing.
             await (self.read(channel) if channel in self.joined else self.leave(channel))
-        for info in listed:
-            self.joined.add(info["id"])
-            await self.read(info["id"], info)
+        for channel, info in listed.items():
+            self.joined.add(channel)
+            await self.read(channel, info, listed_at)
 
     async def refresh(self, channels: Collection[str]) -> None:
         try:
             await self._people.load(if_affordable=True)
+            listed_at, listed = (
+                time.monotonic(),
+                await self._list() if len(channels) > MOST_READ_SINGLY else {},
+            )
         except SlackError as error:
             for channel in channels:
                 await self._doubt(channel, error)
         else:
-            await asyncio.gather(*map(self.read, channels))
+            await asyncio.gather(*(self.read(one, listed.get(one), listed_at) for one in channels))
 
-    async def read(self, channel: str, info: Json | None = None) -> None:
+    async def read(self, channel: str, listed: Json | None = None, listed_at: float = 0) -> None:
         async with self._locks[channel]:
+            info = listed if listed_at > self._read_at.get(channel, 0) else None
+            self._read_at[channel] = time.monotonic()
             try:
                 found = await self._describe(channel, info)
             except SlackError as error:
@@ -106,6 +112,11 @@ class Channels:
 
     def forget_name(self, channel: str) -> None:
         self._names.pop(channel, None)
+
+    async def _list(self) -> dict[str, Json]:
+        kinds = "public_channel,private_channel"
+        listed = await self._api.every("users.conversations", "channels", types=kinds, limit=200)
+        return {info["id"]: info for info in listed}
 
     async def _describe(self, channel: str, info: Json | None) -> Channel | None:
         await self._people.load()

@@ -62,9 +62,6 @@ class Events:
                     await self._channels.read(channel)
 
     async def _message(self, channel: str, event: Json) -> None:
-        if event.get("channel_type") == "im":
-            await self._hear(channel, event, direct=True)
-            return
         match event:
             case {"subtype": "message_deleted", "deleted_ts": ts} | {
                 "subtype": "message_changed",
@@ -74,8 +71,11 @@ class Events:
             case {"subtype": notice} if notice in _ACCESS_NOTICES:
                 await self._channels.read(channel)
             case _:
-                await self._find(channel, event)
-                await self._hear(channel, event.get("message", event), is_edit="message" in event)
+                direct, message = event.get("channel_type") == "im", event.get("message", event)
+                if not direct:
+                    await self._find(channel, event)
+                if heard := await self._messages.to_heard(channel, message, direct=direct):
+                    await self._assistant.hear(heard, is_edit=message is not event or "edited" in message)
 
     async def _find(self, channel: str, event: Json) -> None:
         """Take up a channel whose invitation was missed, or that is heard from before the first sync."""
@@ -85,12 +85,6 @@ class Events:
             await (self._channels.hear_from if in_channel else self._channels.read)(channel)
             if channel in self._channels.joined:
                 self._assistant.catch_up(stored_id(channel))
-
-    async def _hear(
-        self, channel: str, message: Json, *, is_edit: bool = False, direct: bool = False
-    ) -> None:
-        if heard := await self._messages.to_heard(channel, message, direct=direct):
-            await self._assistant.hear(heard, is_edit=is_edit or "edited" in message)
 
     async def _reaction(self, channel: str, ts: str, event: Json) -> None:
         capture, message, emoji = self._memory.capture, stored_id(channel, ts), to_emoji(event["reaction"])

@@ -1,0 +1,58 @@
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from pydantic import SecretStr
+
+from bot.slack.setup import creation_link, diagnose, manifest
+from memory.errors import SaysoError
+from tests.bot.slack.conftest import id_of
+
+
+def test_the_link_carries_the_manifest():
+    assert json.loads(parse_qs(urlsplit(creation_link()).query)["manifest_json"][0]) == manifest()
+
+
+async def test_diagnose_names_a_missing_scope(slack, settings, secrets):
+    assert all(finding.ok for finding in await diagnose(settings, secrets))
+    slack.scopes.remove("reactions:read")
+    [failed] = [finding for finding in await diagnose(settings, secrets) if not finding.ok]
+    assert "reactions:read" in failed.detail
+
+
+@pytest.mark.parametrize("variable", ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"])
+@pytest.mark.parametrize("value", [None, "xoxb-mistyped", "xapp-mistyped"])
+async def test_a_bad_token_gets_one_line_that_names_its_variable(stopped, settings, secrets, variable, value):
+    setattr(secrets, variable.lower(), value and SecretStr(value))
+    with pytest.raises(SaysoError, match=variable) as refusal:
+        await stopped.start()
+    assert "\n" not in str(refusal.value) and "mistyped" not in str(refusal.value)
+    [failed] = [finding for finding in await diagnose(settings, secrets) if not finding.ok]
+    assert (failed.name, failed.detail) == (variable, str(refusal.value))
+
+
+async def test_a_missing_scope_stops_the_start(slack, stopped):
+    slack.scopes.remove("users:read")
+    with pytest.raises(SaysoError, match=r"missing_scope.*sayso doctor"):
+        await stopped.start()
+
+
+@pytest.mark.parametrize("how", ["uninstalled", "revoked", "missed"])
+async def test_uninstalling_ends_the_run_and_says_how_to_erase(slack, bot, general, settings, caplog, how):
+    if how == "uninstalled":
+        assert await slack.uninstall()
+    elif how == "revoked":
+        assert await slack.emit({"type": "tokens_revoked", "tokens": {"bot": [slack.bot.id]}})
+    else:
+        slack.installed = False
+        await slack.ask_to_reconnect()
+    await slack.until(bot.running.done)
+    assert bot.running.result() is None and f"delete {settings.data}" in caplog.text
+    assert not bot.assistant.listens(id_of(general))
+
+
+async def test_a_dropped_socket_is_reopened_and_the_gap_filled(slack, bot, ana, general):
+    with slack.offline():
+        await slack.say(ana, general, "in the gap")
+    await slack.drop_socket()
+    assert await slack.until(bot.texts, within=30) == ["in the gap"]
