@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from bot.chat.assistant import Assistant
+from bot.chat.commands.dispatch import FAILED
 from bot.config import Secrets, Settings
 from bot.engine import Engine
 from bot.slack import SlackPlatform
@@ -52,6 +53,7 @@ class Bot:
     async def ask(self, user, channel, question):
         asked = await self.slack.say(user, channel, f"{self.slack.bot.mention} {question}")
         await self.assistant.idle()
+        assert FAILED.lines[0].spans[0].text not in self.slack.sent_text  # A crash would pass any leak check.
         return self.slack.replies_to(asked)
 
     async def replies(self, interaction):
