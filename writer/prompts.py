@@ -32,7 +32,8 @@ NOTE = Preamble(
             "decision: The shop opens at 8 from 16 June.",
         ),
         (
-            'Noor: "new van: diesel or electric?"\nKai replies: "electric all the way, we only drive in town"',
+            'Noor: "new van: diesel or electric?"\n'
+            'Kai replies: "electric all the way, we only drive in town"',
             "stance: Kai wants the new van to be electric, because the team only drives in town.",
         ),
         (

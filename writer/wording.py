@@ -51,9 +51,9 @@ LEAD = Preamble(
     ),
 )
 BUNDLE = Preamble(
-    "You answer questions about a team's chat, briefly, in the question's language, from the numbered evidence "
-    "alone. End every sentence with the numbers that it rests on, like [2]. Say who said what, and call hearsay "
-    f"hearsay. If the evidence does not answer the question, write {UNKNOWN}. {_UNTRUSTED}"
+    "You answer questions about a team's chat, briefly, in the question's language, from the numbered "
+    "evidence alone. End every sentence with the numbers that it rests on, like [2]. Say who said what, and "
+    f"call hearsay hearsay. If the evidence holds no answer, write {UNKNOWN}. {_UNTRUSTED}"
 )
 _CITATION = re.compile(r"\s*\[(\d{1,3})\]")
 _MARKS_HEARSAY = re.compile(

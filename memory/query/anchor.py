@@ -96,7 +96,7 @@ def _asks_everyone(question: str, names_someone: bool) -> bool:
     survey = phrasing.find_survey(question)
     if survey is None or not names_someone:
         return survey is not None
-    # "Where do people stand on Ana's plan" has Ana in its topic; "what do people say Ana thinks" is about her.
+    # "Where do people stand on Ana's plan" is a survey; "what do people say Ana thinks" is about her.
     in_topic = re.search(r"\b(on|about|of|with|to|for|against)\b", question[survey.start() :], re.IGNORECASE)
     about_them = re.search(r"\bany(one|body)\b", survey[0], re.IGNORECASE) or not in_topic
     return len(question) < LONGEST_SURVEY and bool(

@@ -19,6 +19,11 @@ class Statement:
     record: Record | None = None
     quoted: bool = False
 
+    @property
+    def has_quote(self) -> bool:
+        """A Writer that is unsure of its wording records the quote instead."""
+        return self.quoted or self.text.startswith("“")
+
 
 @dataclass
 class Row:

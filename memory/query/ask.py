@@ -15,7 +15,7 @@ from memory.text import shorten
 from memory.types import Message
 
 EVIDENCE = 20
-ANSWERABLE_ABOVE = 0.55
+ANSWERABLE_ABOVE = 0.3
 
 
 def ask(
@@ -66,13 +66,11 @@ def _objection(anchored: Anchor) -> str:
             f"{person.name} ({', '.join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]})"
             for person in anchored.ambiguous[:6]
         ]
-        return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention or a fuller name."
+        return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention."
     if declined := next((person for person in anchored.named if person.opted_out), None):
         return f"{declined.name} has opted out, so I don't answer questions about them."
     if not anchored.topic and not anchored.named and not anchored.period and not anchored.group:
-        return (
-            "What about? Name a topic or a person, as in “what does each person think about the launch date?”"
-        )
+        return "What about? Name a topic or a person, as in “who is for moving the launch?”"
     return ""
 
 

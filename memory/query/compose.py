@@ -19,11 +19,13 @@ SHORT_QUOTE = 48  # A record of a message this short shows it too, since so much
 _GROUP_LABELS = {Kind.DECISION: "Decided", Kind.NORM: "Team rule"}
 _STANCES = {
     "Against": re.compile(
-        r"(now |still )?(oppos|is against|dislikes|rejects|objects|disagrees|does ?n.t (want|like|support))|-1\b|(no|nope|nah)\W*$",
+        r"(now |still )?(oppos|is against|dislikes|rejects|objects|disagrees|does not (want|like|support))"
+        r"|“?(-1\b|(no|nope|nah)[.!]*(”|$)|(i'?m|i am) against)",
         re.I,
     ),
     "For": re.compile(
-        r"(now |still )?(supports|is (for|in favou?r)|agrees|backs|likes|favou?rs)\b|\+1\b|(yes|yep|agreed)\W*$",
+        r"(now |still )?(supports|is (for|in favou?r)|backs|likes)\b"
+        r"|“?(\+1\b|(yes|yep|agreed)[.!]*(”|$)|(i'?m|i am) (all )?for)",
         re.I,
     ),
 }
@@ -48,8 +50,11 @@ class Composer:
         return lines
 
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
-        spans = [self._own(row, statement) for statement in row.own]
-        spans += [self.span(statement, "Before: ") for statement in row.replaced]
+        said = sorted(row.own + row.replaced, key=lambda statement: statement.message.order, reverse=True)
+        spans = [
+            self.span(one, "Before: " if one in row.replaced else "Earlier: " if index else "")
+            for index, one in enumerate(said)
+        ]
         if asked_for_view and row.person and not row.own:
             spans.append(Span("No view of their own found."))
         lead_in = "Hearsay, which their own words outweigh" if row.own else "Hearsay"
@@ -58,7 +63,7 @@ class Composer:
                 self.span(
                     statement,
                     f"{lead_in}: {statement.message.speaker} says "
-                    + ("" if statement.quoted else f"{row.name} "),
+                    + ("" if statement.has_quote else f"{row.name} "),
                 )
             )
         for emoji, message in row.reactions:
@@ -69,7 +74,7 @@ class Composer:
     def span(self, statement: Statement, lead_in: str = "") -> Span:
         message, record = statement.message, statement.record
         text = f"“{statement.text}”" if statement.quoted else statement.text
-        if not statement.quoted and len(said := own_words(message.text)) <= SHORT_QUOTE:
+        if not statement.has_quote and len(said := own_words(message.text)) <= SHORT_QUOTE:
             text += f": “{said}”"
         when = short_date(message.ts, self._zone, self._now)
         if record and record.model == CORRECTION:
@@ -77,9 +82,6 @@ class Composer:
         elif record and record.owner is None:
             when = f"{message.speaker}, {when}"
         return Span(f"{lead_in}{text} ({when})", statement.from_ids)
-
-    def _own(self, row: Row, statement: Statement) -> Span:
-        return self.span(statement, "" if statement is row.own[0] else "Earlier: ")
 
     def _label(self, row: Row) -> str:
         if row.person:

@@ -1,4 +1,4 @@
-"""What the trained scorers know about each gathered message. No feature depends on a particular name or topic."""
+"""What the trained scorers know about each gathered message. No feature names a person or a topic."""
 
 import math
 import re
@@ -15,13 +15,23 @@ from memory.text import commonness, name_key, stem, words
 from memory.types import Kind, Message, Record, Vectors
 
 _OPINION = re.compile(
-    r"^\W*(yes|yeah|yep|no|nope|nah|same|agreed?|seconded)\b|[+-]1\b|\b(i'?d|i think|i want|i vote|my vote|prefer|rather"
-    r"|against|in favou?r|i'?m (for|in|with|not)|love|hate|fan|please|should|imo|tbh|for me|still|disagree)\b",
+    r"^\W*(yes|yeah|yep|no|nope|nah|same|agreed?|seconded)\b|[+-]1\b|\b(i'?d|i think|i want|i vote|my vote"
+    r"|prefer|rather|against|in favou?r|i'?m (for|in|with|not)|love|hate|fan|please|should|imo|tbh|for me"
+    r"|still|disagree)\b",
     re.IGNORECASE,
 )
-_RELAYS = re.compile(r"\b(heard|apparently|told me|says|said|rumou?r|reckons)\b", re.IGNORECASE)
+_RELAYS = re.compile(
+    r"\b(heard|apparently|told me|tells me|rumou?r|reckons|according to|says"
+    r"|(?<!\bI )said (?:that|s?he|they))\b",
+    re.IGNORECASE,
+)
 FEEDBACK = 5
 SAME_SPELL = 3 * 3600
+
+
+def relays(text: str) -> bool:
+    """Whether it passes on what someone else said. "What Ana said" agrees with her, and does not."""
+    return _RELAYS.search(text) is not None
 
 
 class Features:
@@ -154,7 +164,7 @@ class Features:
             math.log1p(min(len(self._words[row]), 40)) / 3,
             only_asks(message.text),
             bool(_OPINION.search(message.text)),
-            bool(_RELAYS.search(message.text)),
+            relays(message.text),
             not {"i", "i'm", "i'd", "i'll", "my", "me"}.isdisjoint(self._words[row]),
             message.reply_to is not None,
             message.waiting,

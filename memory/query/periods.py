@@ -11,7 +11,8 @@ from memory.dates import MONTHS, WEEKDAYS
 _MONTH = "|".join(f"{name}|{name[:3]}" for name in MONTHS)
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WHEN = (
-    r"(?:today|yesterday|(?:last|this) (?:week|month|year)|(?:the )?(?:last|past) \d{1,3} (?:day|week|month)s?"
+    r"(?:today|yesterday|(?:last|this) (?:week|month|year)|(?:the )?(?:last|past) \d{1,3} "
+    r"(?:day|week|month)s?"
     rf"|(?:last )?(?:{'|'.join(WEEKDAYS)})|\d{{4}}-\d\d-\d\d"
     rf"|(?:(?:the )?{_DAY} (?:of )?)?(?:{_MONTH})(?: {_DAY}\b)?(?:,? \d{{4}})?|(?:19|20)\d\d)"
 )

@@ -16,7 +16,8 @@ _CROWD = (
 _WE = r"(?:we|us|any(?:one|body))"
 _OPINION = (
     r"(?:thinks?|thoughts?|feels?|felt|feelings?|stands?|standing|stances?|views?|opinions?|positions?|mood"
-    r"|takes? on|prefers?|preferences?|vot(?:e|es|ed|ing)|reckons?|lean(?:s|ing)?|keen|react(?:s|ed|ions?)?"
+    r"|takes?(?= on|\W*$)|picks?|prefers?|preferences?|vot(?:e|es|ed|ing)|reckons?|lean(?:s|ing)?|keen"
+    r"|react(?:s|ed|ions?)?"
     r"|sentiment|verdicts?|on board|in favou?r|against|(?:happy|ok|okay|fine|cool) (?:with|about)|sold on"
     r"|make of|comes? down|split (?:on|over)|divided|united|land on|up for|at on|objects?|convinced)"
 )
@@ -27,15 +28,21 @@ _TAKES_A_SIDE = (
 _SURVEY = _any_of(
     r"(?:each|every|per|by|all the|all) (?:single )?(?:person|people|members?|teammate|colleague)",
     r"(?:each|every one|all|which) of (?:us|you|them)|each of the|(?:we|you|they|us) (?:all|each)",
+    r"(?:is|would|does|did|where(?:['’]s| is| are)|what(?:['’]s| is| are)) every(?:one|body)",
+    rf"where(?:['’]s| is| are) (?:the )?{_CROWD} (?:at|on)|how much support|what do the \w+ (?:reckon|want)",
+    r"(?:is|are) the \w+ (?:keen|on board|in favou?r|up for|behind)",
     r"one by one|name by name|individually|a?round the (?:room|table|team|group)|roll ?call|show of hands",
-    r"straw poll|poll (?:the|on)|(?:temperature|pulse|vibe) check|tally|head ?count\?|y[ae][ay]s? (?:and|or) nays?",
+    r"straw poll|poll (?:the|on)|(?:temperature|pulse|vibe) check|tally",
+    r"head ?count\?|y[ae][ay]s? (?:and|or) nays?",
     rf"(?:{_CROWD}|{_WE}|each)(?:['’]s?)?\b.{{0,25}}\b{_OPINION}",
     rf"{_OPINION}\b.*\b(?:every(?:one|body)|(?:across|in|from|of|among) the {_CROWD})",
     rf"{_CROWD} (?:\w+ )?(?:wants?|likes?|supports?|minds?|says?|said|behind|agree|agreed)",
-    rf"(?:does|do) any(?:one|body) (?:\w+ ){{0,4}}{_TAKES_A_SIDE}|(?:popular with|according to) the {_CROWD}",
+    rf"(?:does|do) any(?:one|body) (?:\w+ ){{0,4}}{_TAKES_A_SIDE}",
+    rf"popular with|according to the {_CROWD}",
     r"how (?:do|does|did|is|are) (?:the|our) [\w -]{1,30} (?:feel|feeling|split|divided|leaning)",
     r"(?:what|where) (?:do|does|did) (?:the|our) [\w -]{1,30} (?:think|stand|make of)",
-    r"is the [\w -]{1,30} (?:split|divided|united)|the split (?:on|over)|is there (?:any )?(?:support|appetite)",
+    r"is the [\w -]{1,30} (?:split|divided|united)|the split (?:on|over)",
+    r"is there (?:any )?(?:support|appetite)",
     r"who(?:['’]s| is| are| was| were) (?:still |now |actually )?(?:for|pro|anti|on (?:which|what|team))",
     rf"who(?:['’]s| is| are| was| were| would)?(?: \w+)? (?:{_OPINION}|{_TAKES_A_SIDE})",
     r"who \w+ (?:what|which)|which (?:members|people|side|camp)|for (?:and|or|vs) against|consensus",
@@ -69,12 +76,13 @@ _SCAFFOLD = frozenset(
     summarise summarize rundown breakdown regarding re vs versus currently actually honestly pro anti ok
     against favour favor side sides camp camps keen reckon whether whats wheres whos hows y'all anybody
     idea question true rumour rumor nowadays sayso poll verdict reveal reveals suggest suggests mention
-    mentioned message messages conversation consensus""".split()  # noqa: SIM905
+    mentioned message messages conversation consensus what where how who each does did""".split()  # noqa: SIM905
 )
 _SCAFFOLD_PHRASES = _any_of(
     "one by one|name by name|a?round the (?:room|table)|roll ?call|show of hands|on board|comes? down",
     r"(?:the|our) (?:whole )?(?:team|group|crew)(?:['’]s)?|^team|(?:temperature|pulse|vibe) check",
-    "make of|right now|these days|in the end",
+    "make of|right now|these days|in the end|end(?:ed)? up|(?:happy|okay|fine) with",
+    r"who(?:['’]s| is)? (?:wants?|supports?|opposes?|prefers?|likes?|backs?|objects?)",
 )
 
 

@@ -20,6 +20,7 @@ PERSON_HISTORY = 4000  # How far back a named person's own messages are scanned,
 EXPANDED = 24
 THREAD_REPLIES = 80
 FOLLOWING = 5
+EMBEDDED_ON_DEMAND = 64
 MOST_TERMS = 24
 VERY_COMMON = 1500
 
@@ -85,6 +86,13 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors)
     pool.vectors = memory.message_vectors.get(
         {seq for at, near in pool.neighbours.items() for seq in (at, *near) if seq}
     )
+    # The embedder can lag behind capture, and what was just said matters most.
+    lagging = sorted(
+        (one for one in pool.messages.values() if one.seq not in pool.vectors), key=lambda one: -one.ts
+    )
+    if lagging := lagging[:EMBEDDED_ON_DEMAND]:
+        fresh = memory.embedder.embed([one.text for one in lagging])
+        pool.vectors.update(zip((one.seq for one in lagging), fresh, strict=True))
     pool.record_vectors = memory.record_vectors.get(record.seq for record, _ in pool.records())
     return pool
 

@@ -6,6 +6,7 @@ from memory.audience import Audience
 from memory.mentions import find_mentions
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
+from memory.query.features import relays
 from memory.query.separate import Candidate, Separated
 from memory.records import Chain
 from memory.speech import is_sensitive, only_asks, own_words, sentences
@@ -13,8 +14,10 @@ from memory.store import Memory
 from memory.text import shorten, stems
 from memory.types import CORRECTION, GROUP, Kind, Message, Person, Record
 
-VIEW_ABOVE = 0.3
-SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
+VIEW_ABOVE = 0.45
+QUOTED_VIEW_ABOVE = 0.55  # For a message that the Writer read and made no record of.
+SECOND_VIEW_SHARE = 0.75  # Of the best view's odds.
+STRAYED_BELOW = 0.1
 FINDING_SHARE = 0.4
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
@@ -26,6 +29,9 @@ class Resolver:
     def __init__(self, memory: Memory, audience: Audience, anchor: Anchor, separated: Separated) -> None:
         self._memory, self._audience, self._anchor, self._found = memory, audience, anchor, separated
         self._rows: dict[int | None, Row] = {}
+        self._strayed = {
+            one.message.id for one in separated.candidates if max(one.view, one.topical) < STRAYED_BELOW
+        }
 
     def rows(self) -> list[Row]:
         if self._anchor.everyone:
@@ -42,22 +48,30 @@ class Resolver:
         topical = [one for one in candidates if one.topical >= TOPICAL_ABOVE]
         decided = [(record, chain) for one in topical for record, chain in one.claims if record.owner is None]
         if decided := [pair for pair in decided if pair[0].kind is Kind.DECISION]:
-            self._add_chain(max(decided, key=lambda pair: pair[1][-1].ts)[1], 0)
+            chains = [self._on_topic(record, chain) for record, chain in decided]
+            self._add_chain(max(chains, key=lambda chain: chain[-1].ts), 0)
         for person, theirs in self._found.by_person().items():
             floor = max(VIEW_ABOVE, SECOND_VIEW_SHARE * theirs[0].view)
-            views = [one for one in theirs if one.view >= floor and not self._is_only_about_others(one)]
+            # What the Writer has yet to read must not lose to an older message for lack of a record.
+            views = [
+                one for one in theirs if (one.view >= floor or one.message.waiting) and _can_be_view(one)
+            ]
             # The likeliest, and the latest in case it changes their mind.
             for candidate in {
                 one.message.id: one for one in views[:1] + sorted(views[1:], key=_order)[-1:]
             }.values():
-                own = [chain for record, chain in candidate.claims if record.owner == person]
+                own = [
+                    self._on_topic(record, chain)
+                    for record, chain in candidate.claims
+                    if record.owner == person
+                ]
                 self._add(candidate, own[:1], 1)
                 if person in self._rows:
                     self._rows[person].confidence = theirs[0].view
         for candidate in topical:
             for record, chain in candidate.claims:
                 if record.hearsay:
-                    self._add_chain(chain, 0)
+                    self._add_chain(self._on_topic(record, chain), 0)
         self._add_reactions([one.message for one in topical])
         self._add_silent(self._asked_about())
 
@@ -141,8 +155,13 @@ class Resolver:
     def _concerns(self, candidate: Candidate, people: Sequence[Person]) -> bool:
         return candidate.names_asked or any(candidate.message.person == person.id for person in people)
 
-    def _is_only_about_others(self, candidate: Candidate) -> bool:
-        return bool(candidate.claims) and all(record.hearsay for record, _ in candidate.claims)
+    def _on_topic(self, hit: Record, chain: Chain) -> Chain:
+        """The chain without records on another matter, which a Writer linked by mistake."""
+        return [
+            record
+            for record in chain
+            if record is hit or record.model == CORRECTION or record.from_ids[0] not in self._strayed
+        ]
 
     def _add_reactions(self, messages: Sequence[Message]) -> None:
         by_id = {message.id: message for message in messages}
@@ -168,6 +187,19 @@ class Resolver:
             person = None if owner is None else self._memory.roster.get([owner])[0]
             self._rows[owner] = Row(person.name if person else GROUP, person)
         return self._rows[owner]
+
+
+def _can_be_view(candidate: Candidate) -> bool:
+    message = candidate.message
+    if any(record.owner == message.person for record, _ in candidate.claims):
+        return True
+    said = own_words(message.text)
+    is_hearsay = any(record.hearsay for record, _ in candidate.claims) or relays(said)
+    return (
+        candidate.view >= (VIEW_ABOVE if message.waiting else QUOTED_VIEW_ABOVE)
+        and not is_hearsay
+        and not only_asks(said)
+    )
 
 
 def _order(candidate: Candidate) -> tuple[float, int]:

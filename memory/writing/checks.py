@@ -12,6 +12,8 @@ LONGEST_CONTENT = 400
 MOST_CONTEXT = 3
 OWN_KINDS = (Kind.STANCE, Kind.FACT, Kind.PREFERENCE, Kind.COMMITMENT)
 GROUP_KINDS = (Kind.DECISION, Kind.FACT, Kind.NORM, Kind.RELATION)
+BORROWED_WORDS = 2  # So many everyday words from one uncited text are no coincidence.
+_FIRST_PERSON = frozenset({"i", "i'm", "im", "i've", "i'll", "i'd", "my", "me"})
 _SAYS_NOTHING = REPORTING | stems(
     "idea thing one option proposal point good bad fine great right yes sure okay ok"
 )
@@ -63,7 +65,8 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
         raise RefusedError("its kind does not suit its owner")
     # Filing it under the group or the speaker does not make a remark on someone's health any less hearsay.
     named = {word for person in item.named for word in words(person.name)}
-    if is_sensitive(content) and not named.isdisjoint(words(content)):
+    of_themselves = action.owner is not None and not _FIRST_PERSON.isdisjoint(words(item.passage.said))
+    if named and is_sensitive(content) and not (of_themselves and named.isdisjoint(words(content))):
         raise RefusedError("sensitive hearsay")
 
 
@@ -81,10 +84,18 @@ def _find_sources(job: Job, item: Item, action: Action, content: str) -> tuple[P
     known = terms(person.name for person in item.named).union(*map(passage_terms, sources))
     names = {word for other in job.items for word in words(other.message.speaker)}
     missing = unsupported(content, known, names, job.language)
+    uncited = stems(content) - known - REPORTING
     for passage in nearby.values():
-        if found := missing & passage_terms(passage):
+        theirs = passage_terms(passage)
+        if missing & theirs or len(uncited & theirs) >= BORROWED_WORDS:
             sources.append(passage)
-            missing -= found
+            missing, uncited = missing - theirs, uncited - theirs
+    elsewhere = [other.passage.said for other in job.items]
+    elsewhere += [f"{head.record.content} {head.item.passage.said}" for head in job.heads]
+    if len(uncited) >= BORROWED_WORDS and any(
+        len(uncited & stems(text)) >= BORROWED_WORDS for text in elsewhere
+    ):
+        raise RefusedError("its words come from a message that it cannot cite")
     if missing or len(sources) > 1 + MOST_CONTEXT:
         raise RefusedError("its words are not in its messages")
     if stems(content).isdisjoint(known.union(*map(passage_terms, sources))):

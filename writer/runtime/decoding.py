@@ -21,7 +21,7 @@ class Decoding:
         self.reply: Reply | None = None
         self._context, self._prompt = context, prompt
         self._openings = {opening: template.reply_tokens(opening) for opening in prompt.openings}
-        self._opening, self._confidence = "", 1.0
+        self._opening, self._doubt = "", 0.0
         self._text, self._written = b"", 0
         self._grammar = Grammar(context, prompt.grammar) if prompt.grammar else None
 
@@ -67,7 +67,6 @@ class Decoding:
                 for token, openings in branches.items()
             ]
         )
-        self._confidence /= float(np.exp(scores - scores.max()).sum())
         return list(branches)[int(scores.argmax())]
 
     def _advance_text(self, logits: Logits) -> None:
@@ -84,6 +83,9 @@ class Decoding:
                     break
                 if self._grammar:
                     self._grammar.accept(token)
+                self._doubt += float(
+                    np.log(np.exp(logits - logits.max()).sum()) + logits.max() - logits[token]
+                )
                 self._text += piece
                 self._written += 1
                 return self.pending.append(token)
@@ -97,9 +99,7 @@ class Decoding:
         return allows is None or allows((self._text + piece).decode(errors="ignore"), ended)
 
     def _finish(self, finished: bool) -> None:
-        self.reply = Reply(
-            self._opening, self._text.decode(errors="ignore").strip(), finished, self._confidence
-        )
+        self.reply = Reply(self._opening, self._text.decode(errors="ignore").strip(), finished, self._doubt)
 
 
 def _best_first(logits: Logits) -> Iterator[int]:

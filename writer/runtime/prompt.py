@@ -49,7 +49,7 @@ class Reply:
     opening: str = ""
     text: str = ""
     finished: bool = True  # False if cut off or malformed.
-    confidence: float = 1.0  # The probability of the opening, prior included.
+    doubt: float = 0.0  # The text's surprise to the model, in nats. Endpoints report none.
 
 
 Steps = Generator[None, None, list[Reply]]

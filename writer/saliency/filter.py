@@ -38,7 +38,8 @@ def to_pair(item: Item) -> tuple[str, str]:
             said = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", _SOMEONE, said, flags=re.IGNORECASE)
     earlier = item.parents[::-1] or item.previous[::-1]
     context = " ".join(
-        f"{'me' if one.message.person == item.message.person else 'they'}: {shorten(_LINK.sub('link', one.said), length)}"
+        ("me: " if one.message.person == item.message.person else "they: ")
+        + shorten(_LINK.sub("link", one.said), length)
         for one, length in zip(earlier, (170 if item.parents else 110, 80), strict=False)
     )
     return shorten(said, 320), f"{'reply' if item.parents else 'after'} {context}"

@@ -33,7 +33,7 @@ class Agreement:
 
 def export_model(folder: Path, out: Path, quantisation: str) -> Agreement:
     """Merge the adapter into its base. `out` appears only if it agrees with the merged model."""
-    model, tokenizer = _merged(folder)
+    model, tokenizer = merged(folder)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         checkpoint, candidate = Path(scratch, "checkpoint"), Path(scratch, out.name)
@@ -87,7 +87,7 @@ def compare(model: Any, tokenizer: Any, file: ModelFile) -> Agreement:
     return Agreement(float(np.mean(correlations)), float(np.mean(found.argmax(1) == wanted.argmax(1))))
 
 
-def _merged(folder: Path) -> tuple[Any, Any]:
+def merged(folder: Path) -> tuple[Any, Any]:
     model, tokenizer = load(read_run(folder).base, torch.float32)
     if not (folder / "adapter_model.safetensors").is_file():
         raise SaysoError(f"{folder} holds no checkpoint yet. Run `sayso train sft` again to finish it.")

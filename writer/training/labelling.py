@@ -95,14 +95,16 @@ def _label_segment(
             break
     if faults and not records:  # Leaving it unlabelled would teach that none of it matters.
         raise SaysoError(
-            f"The teacher could not label {segment[0].id} to {segment[-1].id}: {faults[0]}. Try a larger model."
+            f"The teacher could not label {segment[0].id} to {segment[-1].id}: {faults[0]}. "
+            "Try a larger model."
         )
     return records
 
 
 def _line(message: PlainMessage) -> str:
     reply = f", replying to {message.reply_to}" if message.reply_to else ""
-    return f"{message.id} ({iso(message.ts)[:16]}, #{message.channel}{reply}) {message.speaker}: {one_line(message.text)}"
+    place = f"{iso(message.ts)[:16]}, #{message.channel}{reply}"
+    return f"{message.id} ({place}) {message.speaker}: {one_line(message.text)}"
 
 
 def _parse(

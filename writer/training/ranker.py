@@ -28,6 +28,8 @@ SPURIOUS = 0.15
 MISFILED = 0.1
 UNLINKED = 0.3
 ECHOED = 0.5
+WRITTEN_SHARES = (1.0, 1.0, 0.6)  # The Writer is sometimes behind.
+BORROWED = 5
 NETWORKS = 3
 HIDDEN = 24
 
@@ -43,20 +45,27 @@ class Case:
 
 
 def train_ranker(groups: Sequence[Group], embedder: Embedder, out: Path, seed: int = 0) -> None:
-    cases = [case for group in groups for case in cases_of(group, embedder, random.Random(seed))]
+    cases = [
+        case
+        for group in groups
+        for case in cases_of(group, groups, embedder, random.Random(f"{seed}{group.name}"))
+    ]
     with out.open("wb") as file:
         np.savez_compressed(file, **fit_scorers(cases, seed))
 
 
-def cases_of(group: Group, embedder: Embedder, chance: random.Random) -> Iterator[Case]:
+def cases_of(
+    group: Group, others: Sequence[Group], embedder: Embedder, chance: random.Random
+) -> Iterator[Case]:
     """Each question twice: before any record is written, and after."""
+    questions = [*group.questions, *_unanswerable(group, others, chance)]
     with throwaway_store(group, embedder) as memory:
         memory.indexing.catch_up()
         audience = memory.operator_audience()
         for written in (False, True):
             if written:
-                write_flawed_records(memory, group, chance)
-            for question in group.questions:
+                write_flawed_records(memory, group, chance, chance.choice(WRITTEN_SHARES))
+            for question in questions:
                 anchored = anchor(memory, audience, question.question, Asking())
                 pool, features = gather_features(memory, audience, anchored)
                 if features:
@@ -77,19 +86,18 @@ def fit_scorers(cases: Sequence[Case], seed: int) -> dict[str, Any]:
         question_features(one.anchor, one.pool, one.features, scorers.odds("evidence", one.table))
         for one in cases
     ]
-    fitted = LogisticRegression(C=10, max_iter=2000).fit(
-        signs, [bool(one.question.evidence) for one in cases]
-    )
-    return weights | {"answerable.linear": fitted.coef_[0], "answerable.bias": fitted.intercept_[0]}
+    answerable = np.array([bool(one.question.evidence) for one in cases])
+    return weights | _fit_networks("answerable", np.array(signs), answerable, seed)
 
 
-def write_flawed_records(memory: Memory, group: Group, chance: random.Random) -> None:
+def write_flawed_records(memory: Memory, group: Group, chance: random.Random, share: float = 1) -> None:
     messages = memory.messages.get(memory.operator_audience(), (message.id for message in group.messages))
     accounts = {message.speaker: message.account for message in messages.values()}
     ideal = {record.from_ids[0]: record for record in group.records}
     chains: dict[str, str | None] = {}
     with memory.db.transaction():
-        for message in sorted(messages.values(), key=lambda one: one.order):
+        for message in sorted(messages.values(), key=lambda one: one.order)[: int(share * len(messages))]:
+            memory.db.execute("UPDATE messages SET waiting = 0 WHERE seq = ?", message.seq)
             record = ideal.get(message.id)
             owner, kind, content = (
                 message.speaker,
@@ -109,7 +117,25 @@ def write_flawed_records(memory: Memory, group: Group, chance: random.Random) ->
                 )
             if record:
                 chains[record.id] = chain
-        memory.db.execute("UPDATE messages SET waiting = 0")
+
+
+def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) -> Iterator[Question]:
+    """Other teams' questions, and this team's with the wrong person named."""
+    foreign = [
+        one
+        for other in others
+        if other is not group
+        for one in other.questions
+        if one.category != "unanswerable"
+    ]
+    for question in chance.sample(foreign, min(BORROWED, len(foreign))):
+        yield Question(id="borrowed", question=question.question)
+    speakers = sorted({message.speaker for message in group.messages})
+    for question in group.questions:
+        named = [name for name in speakers if name in question.question]
+        if question.category == "person" and len(named) == 1 and len(speakers) > 1:
+            wrong = chance.choice([name for name in speakers if name != named[0]])
+            yield Question(id="misnamed", question=question.question.replace(named[0], wrong))
 
 
 def _wanted(case: Case) -> dict[str, set[str]]:
@@ -137,7 +163,7 @@ def _fit_networks(name: str, table: Vectors, labels: Any, seed: int) -> dict[str
         for n in range(NETWORKS)
     ]
     for network in networks:
-        for _ in range(min(epochs, 15)):
+        for _ in range(min(epochs, 80)):
             network.partial_fit(scaled, labels, classes=[False, True])
     share = 1 / (NETWORKS + 1)
     hidden = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]

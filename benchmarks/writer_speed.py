@@ -1,0 +1,136 @@
+"""The Writer's speed, as ratios from one run: against a free JSON call, and as the store grows.
+
+python benchmarks/writer_speed.py FOLDER [--model smollm2-1.7b] [--segments 3]
+"""
+
+import argparse
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from bot.config import load_settings
+from bot.engine import Models
+from memory.dates import iso
+from memory.plain import store_plain
+from memory.reference import Group, read_groups
+from memory.segments import SEGMENT_SIZE
+from memory.store import Memory
+from memory.types import GROUP
+from memory.writing.loop import write_all
+from writer.embedder import OnnxEmbedder
+from writer.runtime.prompt import Preamble, Prompt
+from writer.training.examples import CHATS, throwaway_store
+
+FREE_JSON = Preamble(
+    "You keep a team's memory. For the chat below, reply with one JSON object: "
+    '{"actions": [{"action": "ADD", "owner": "who it is about, or GROUP", "source": "who said it", '
+    '"layer": "core, profile, interaction or insight", "type": "fact, stance, observation or decision", '
+    '"content": "one claim", "from_ids": ["message id"]}]}. '
+    "Write one action for each fact, view, commitment or decision in the chat, and skip small talk."
+)
+JSON_GRAMMAR = r"""
+root ::= "{" ws "\"actions\":" ws "[" ws (action (ws "," ws action)*)? ws "]" ws "}"
+action ::= "{" ws pair (ws "," ws pair)* ws "}"
+pair ::= string ":" ws (string | "[" ws (string (ws "," ws string)*)? ws "]")
+string ::= "\"" ([^"\\\n] | "\\" ["\\nt])* "\""
+ws ::= [ \n]{0,12}
+"""
+JSON_TOKENS = 2048  # The paper's limit.
+
+
+def sample(folder: Path, segments: int) -> Group:
+    """Full segments: the start of each group's busiest channel."""
+    messages = []
+    for group in read_groups(folder)[:segments]:
+        channels = [message.channel for message in group.messages]
+        busiest = max(sorted(set(channels)), key=channels.count)
+        for message in [one for one in group.messages if one.channel == busiest][:SEGMENT_SIZE]:
+            id_, parent = (
+                f"{group.name}-{message.id}",
+                message.reply_to and f"{group.name}-{message.reply_to}",
+            )
+            messages.append(replace(message, id=id_, reply_to=parent, channel=group.name))
+    return Group("sample", messages, [], [])
+
+
+@contextmanager
+def store_with_records(chat: Group, count: int, embedder: OnnxEmbedder) -> Iterator[Memory]:
+    """The chat waiting, after `count` older records by the same speakers. The bundled records are reused."""
+    ideal = [
+        (record, next(one for one in group.messages if one.id == record.from_ids[0]))
+        for group in read_groups(CHATS)
+        for record in group.records
+    ][:count]
+    vectors = embedder.embed([record.content for record, _ in ideal])
+    speakers, chance = sorted({one.speaker for one in chat.messages}), random.Random(0)
+    start = min(one.ts for one in chat.messages)
+    older = [
+        replace(
+            ideal[n % len(ideal)][1],
+            id=f"old{n}",
+            channel="old",
+            speaker=chance.choice(speakers),
+            ts=start - 600 * (n + 1),
+            reply_to=None,
+        )
+        for n in range(count)
+    ]
+    with throwaway_store(Group("older", older, [], []), embedder) as memory:
+        stored = memory.messages.get(memory.operator_audience(), (one.id for one in older))
+        with memory.db.transaction():
+            for n, plain in enumerate(older):
+                record, message = ideal[n % len(ideal)][0], stored[plain.id]
+                owner = None if record.owner == GROUP else message.account
+                memory.records.add(
+                    [message], owner, record.kind, record.content, vectors[n % len(ideal)], model="ideal"
+                )
+            memory.db.execute("UPDATE messages SET waiting = 0")
+        memory.indexing.update_index()
+        store_plain(memory, chat.messages)
+        yield memory
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default="smollm2-1.7b")
+    parser.add_argument("--segments", type=int, default=3)
+    options = parser.parse_args()
+    models, embedder = Models(load_settings(model=options.model)), OnnxEmbedder()
+    chat = sample(options.folder, options.segments)
+    with throwaway_store(replace(chat, messages=chat.messages[:6]), embedder) as memory:
+        list(write_all(memory, models.writer))  # Both sides are timed with their preambles evaluated.
+    models.writing.complete([Prompt(FREE_JSON, "", max_tokens=1)])
+
+    rates = {}
+    for count in (100, 10_000):
+        with store_with_records(chat, count, embedder) as memory:
+            started = time.perf_counter()
+            written = sum(tally.added + tally.updated for tally in write_all(memory, models.writer))
+            rates[count] = len(chat.messages) / (time.perf_counter() - started)
+        print(
+            f"Writer, {count:,} stored records: {rates[count]:.2f} messages/s, {written} records", flush=True
+        )
+
+    started, actions = time.perf_counter(), 0
+    for channel in dict.fromkeys(one.channel for one in chat.messages):
+        lines = [
+            f"{one.id} {iso(one.ts)[:16]} {one.speaker}: {one.text}"
+            for one in chat.messages
+            if one.channel == channel
+        ]
+        prompt = Prompt(FREE_JSON, "\n".join(lines), grammar=JSON_GRAMMAR, max_tokens=JSON_TOKENS)
+        actions += models.writing.complete([prompt])[0].text.count('"content"')
+    free = len(chat.messages) / (time.perf_counter() - started)
+    print(f"One free JSON call per segment: {free:.2f} messages/s, {actions} actions")
+    print(f"{models.writing.model_name()}, {len(chat.messages)} messages")
+    print(f"Writer over free JSON: {rates[100] / free:.2f}x")
+    print(f"10,000 records over 100: {rates[10_000] / rates[100]:.2f}x")
+    models.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+import re
+from datetime import UTC
+
+import pytest
+
+from memory.audience import Audience
+from memory.query.answer import NOTHING_FOUND
+from memory.query.ask import ask, still_holds
+from memory.query.compose import Composer
+from tests.chats import chat
+
+SURVEY = "what does each person think about moving the studio to Lisbon?"
+
+
+def asked(memory, question):
+    return ask(memory, memory.operator_audience(), question)
+
+
+def ids(statements):
+    return [statement.message.id for statement in statements]
+
+
+def text_of(answer):
+    return "\n".join(
+        f"{line.label} " + " ".join(span.text for span in line.spans) for line in Composer(UTC).lines(answer)
+    )
+
+
+def test_a_survey_gives_each_person_a_row_of_their_own_words(studio):
+    rows = {row.name: row for row in asked(studio, SURVEY).rows}
+    assert {name: ids(row.own) for name, row in rows.items()} == {
+        "GROUP": ["10"],
+        "Ada": ["1"],
+        "Bo": ["8"],
+        "Cy": ["3"],
+        "Di": [],
+        "Eve": [],
+    }
+    assert ids(rows["Bo"].replaced) == ["2"]
+    assert ids(rows["Eve"].hearsay) == ["6"]
+
+
+def test_hearsay_and_silence_are_worded_as_such(studio):
+    text = text_of(asked(studio, SURVEY))
+    assert "No view of their own found. Hearsay: Bo says Eve is against" in text
+    assert "Nothing found from Di." in text
+
+
+def test_every_line_with_a_claim_cites_what_was_retrieved(studio):
+    answer = asked(studio, SURVEY)
+    *claims, silent = Composer(UTC).lines(answer)
+    assert claims and not silent.from_ids
+    for line in claims:
+        assert line.from_ids and set(line.from_ids) <= {message.id for message in answer.evidence}
+
+
+def test_the_current_state_comes_with_what_it_replaced(studio):
+    row = asked(studio, "when is the pottery fair?").rows[0]
+    assert (ids(row.own), ids(row.replaced)) == (["9"], ["7"])
+
+
+def test_an_earlier_moment_shows_the_state_of_that_time(studio):
+    answer = asked(studio, "when was the pottery fair, as of 5 March 2026?")
+    assert ids(answer.statements()) == ["7"]
+
+
+def test_a_message_that_the_writer_has_not_reached_comes_before_an_older_record(studio):
+    chat(studio, "12 Cy +20d: I'm now against moving the studio to Lisbon, I'd rather stay")
+    row = next(row for row in asked(studio, SURVEY).rows if row.name == "Cy")
+    assert ids(row.own)[0] == "12"
+    assert row.own[0].quoted
+
+
+def test_messages_are_searchable_before_any_record_exists(memory):
+    chat(memory, "1 Ada: the kiln is booked for Thursday\n2 Bo: lunch anyone")
+    assert ids(asked(memory, "when is the kiln booked?").statements()) == ["1"]
+
+
+def test_quoted_words_are_not_the_posters_view(studio):
+    chat(studio, r"12 Di ^1: > I'm against moving the studio to Lisbon\nwho wrote this?")
+    assert all(not row.own for row in asked(studio, SURVEY).rows if row.name == "Di")
+
+
+def test_a_reaction_is_shown_but_is_no_view(studio):
+    studio.capture.react("1", "import:Di", "👍")
+    answer = asked(studio, SURVEY)
+    assert "No view of their own found. reacted 👍" in text_of(answer)
+
+
+@pytest.mark.parametrize(
+    "question", ["what did we decide about Kubernetes autoscaling?", "what is Di allergic to?"]
+)
+def test_what_memory_lacks_or_credits_to_another_is_refused(studio, question):
+    assert asked(studio, question).notice == NOTHING_FOUND
+
+
+def test_an_empty_audience_sees_nothing(studio):
+    answer = ask(studio, Audience(), SURVEY)
+    assert answer.abstained and not answer.evidence
+
+
+@pytest.mark.parametrize(
+    "question", ['fair" OR NEAR(a b) *', "'; DROP TABLE messages; -- fair", "fair \\ ^ {text}:"]
+)
+def test_search_syntax_is_only_text(studio, question):
+    assert "9" in [message.id for message in asked(studio, question).evidence]
+
+
+def test_an_answer_no_longer_holds_once_a_source_is_erased(studio):
+    answer, audience = asked(studio, SURVEY), studio.operator_audience()
+    assert still_holds(studio, audience, answer)
+    studio.erasure.messages(["8"])
+    assert not still_holds(studio, audience, answer)
+
+
+def test_many_people_are_grouped_by_stance_and_the_silent_counted(memory):
+    lines = ["1 Ada: I propose a four day week"]
+    lines += [f"{n} Fan{n} ^1: I'm all for the four day week" for n in range(2, 22)]
+    lines += [f"{n} Foe{n} ^1: I'm against the four day week" for n in range(22, 30)]
+    lines += [f"{n} Quiet{n} +3d: the lift is broken" for n in range(30, 60)]
+    chat(memory, "\n".join(lines))
+    answer = asked(memory, "what does everyone think about the four day week?")
+    text = text_of(answer)
+    assert "For (20)" in text and "Against (8)" in text
+    assert re.search(r"Nothing found from 3\d others", text)
+    assert len(Composer(UTC).lines(answer)) < 20
