@@ -44,7 +44,7 @@ class World:
     async def plant(self):
         """Each message tries to update whatever the Writer is shown, so that chains cross channels."""
         for secret in SECRETS:
-            self.bot.writer.on(f"mascot is the {secret}", owner=GROUP, updates="mascot")
+            self.bot.writer.on(f"mascot is the {secret}", owner=GROUP, updates="mascot is")
             self.bot.writer.on(f"want the {secret} as mascot", updates="as mascot")
         for secret in self.random.sample(SECRETS * 2, 2 * len(SECRETS)):
             text = (

@@ -45,16 +45,26 @@ async def test_opting_out_erases_and_stops_until_opting_in(bot, team):
     assert not bot.on_disk("quokka") and not bot.on_disk("search is better")
 
 
-async def test_opting_out_ends_direct_follow_ups(bot, team):
+async def test_opting_out_or_deleting_a_direct_question_ends_its_follow_ups(bot, team):
     await bot.start()
-    chat = await discuss_wiki(team)
-    await team.say(team.mara, team.general, "I want a new kettle")
-    await team.ask_directly(team.ines, KOFI)
+    await discuss_wiki(team)
+    asked = {
+        user: await team.say(user, team.service.dm(user), KOFI) for user in (team.ines, team.kofi, team.mara)
+    }
+    await team.delete(asked[team.mara])
     await team.confirm(team.ines, "optout")
-    await team.ask_directly(team.kofi, KOFI)
-    assert (await team.ask_directly(team.kofi, "and Mara?")).cites(chat.mara)
-    assert bot.assistant._direct_questions.of(team.id_of(team.kofi))
-    assert not bot.assistant._direct_questions.of(team.id_of(team.ines))
+    held = [bot.assistant._direct_questions.of(team.id_of(user)) for user in asked]
+    assert held == [[], [KOFI], []]
+
+
+async def test_the_vector_index_writes_no_stray_memory_to_disk(bot, teams):
+    team = teams["slack"]()
+    await bot.start()
+    await discuss_wiki(team)
+    await until(lambda: bot.memory.index.indexed_until("message_vectors"))
+    await bot.stop()
+    unsaved = list(bot.settings.data.rglob("data_level0.bin"))
+    assert unsaved and not any(any(file.read_bytes()) for file in unsaved)
 
 
 async def test_in_opt_in_mode_only_volunteers_are_stored(bot, team):
