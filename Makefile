@@ -10,7 +10,7 @@ demo: .venv/.installed
 	$(BIN)/sayso demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

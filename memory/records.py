@@ -22,8 +22,10 @@ _SELECT = f"""SELECT r.id, owner.id, owner.name, source.id, source.name, r.kind,
 
 
 class Records:
-    def __init__(self, db: Database, vectors: VectorStore) -> None:
+    def __init__(self, db: Database, vectors: VectorStore, person_records: bool) -> None:
         self._db, self._vectors = db, vectors
+        # Switching person records off also hides those written before.
+        self._shown = "1" if person_records else "r.owner IS NULL"
 
     def add(
         self,
@@ -90,7 +92,7 @@ class Records:
     def _chains(self, audience: Audience, condition: str, *parameters: Any) -> list[Chain]:
         """The visible part of each chain that has a visible record which meets the condition."""
         rows = self._db.rows(
-            f"""{_SELECT} WHERE +m.channel {AMONG}
+            f"""{_SELECT} WHERE +m.channel {AMONG} AND {self._shown}
             AND r.chain IN (SELECT r.chain {_FROM} WHERE +m.channel {AMONG} AND {condition})
             ORDER BY m.ts, m.seq, r.seq""",
             *(audience.channels, audience.channels, *parameters),

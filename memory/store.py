@@ -39,7 +39,7 @@ class Memory:
         self.erasure: Erasure = Erasure(db, self.roster)
         self.capture = Capture(db, self.erasure, self.policy)
         self.messages = Messages(db)
-        self.records = Records(db, self.record_vectors)
+        self.records = Records(db, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)
 

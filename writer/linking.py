@@ -11,9 +11,8 @@ from writer.runtime.prompt import Complete, Prompt
 from writer.saliency.filter import Reading, SaliencyFilter
 from writer.saliency.links import Claim, link_features
 
-UNSURE = 1.0  # Within this many nats of even, the scorer's verdict goes to the model.
-SCORER_WEIGHT = 4.0
-LEANING = 0.5  # Only the best of several heads is judged, and it is right more often than its odds say.
+UNSURE = 0.7  # Within this many nats of even, the scorer's verdict goes to the model.
+SCORER_WEIGHT = 6.0
 
 
 @dataclass
@@ -82,4 +81,4 @@ def _log_odds(saliency: SaliencyFilter | None, old: _Earlier, new: Note) -> floa
         Claim(old.item, old.reading, old.kind, of_group),
         Claim(new.item, new.reading, new.action.kind, of_group),
     )
-    return float(saliency.weights["links"] @ features) + LEANING
+    return float(saliency.weights["links"] @ features)

@@ -1,30 +1,65 @@
-"""A record in the speaker's own words, for when the model's wording cannot be trusted."""
+"""When a model's wording cannot be trusted, a record holds the speaker's own words instead."""
 
+import re
 from collections.abc import Sequence
 
 from memory.speech import sentences
 from memory.text import shorten, stems
 from memory.writing.job import Passage
 
-LONGEST_QUOTE = 220
-LONGEST_TOPIC = 150
+# A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
+MOST_DOUBT = 9.0
+LONGEST_QUOTE = 230
+LONGEST_TOPIC = 130
+_NEGATIVE = re.compile(
+    r"\b(no|not|never|nope|nah|nor|cannot|dont|cant|wont|isnt|against|oppos\w+|dislikes?|disagrees?|hates?"
+    r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
+    re.IGNORECASE,
+)
+_AGREES = re.compile(
+    r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
+    re.IGNORECASE,
+)
 
 
-def quotation(said: Passage, context: Sequence[Passage]) -> str | None:
-    """The message, and what it answers. None if it is too long to quote whole, since a cut could reverse it."""
-    if len(said.said) > LONGEST_QUOTE:
-        return None
+def may_be_reversed(wording: str, said: str) -> bool:
+    """Whether English wording loses or gains a "not", or takes a side with none of the speaker's words."""
+    refuses = bool(_NEGATIVE.search(said))
+    if refuses != bool(_NEGATIVE.search(wording)):
+        return True
+    return not refuses and not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+
+
+def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str | None:
+    """The message, and what it answers. `attempt` is the model's wording, which shows what part matters."""
+    said = _whole_sentences(passage.said, attempt, LONGEST_QUOTE)
+    if said is None:
+        return None  # A sentence cut short could say the opposite.
     answered = [one for one in context if len(stems(one.said)) > 2]
     if not answered:
-        return f"“{said.said}”"
+        return f"“{said}”"
     # A thread's first message names its topic.
-    topic = answered[0] if said.message.thread else answered[-1]
-    return f"“{said.said}”, after {topic.message.speaker}'s “{_excerpt(topic.said)}”"
+    topic = (
+        answered[0]
+        if passage.message.thread
+        else max(answered[::-1], key=lambda one: _shared(one.said, attempt))
+    )
+    excerpt = _whole_sentences(topic.said, attempt, LONGEST_TOPIC) or shorten(topic.said, LONGEST_TOPIC)
+    return f"“{said}”, after {topic.message.speaker}'s “{excerpt}”"
 
 
-def _excerpt(text: str) -> str:
-    """Drop greetings and asides, which come first and say least, until it fits."""
-    parts = sentences(text)
-    while len(parts) > 1 and len(" ".join(parts)) > LONGEST_TOPIC and len(stems(parts[0])) < 4:
-        parts.pop(0)
-    return shorten(" ".join(parts), LONGEST_TOPIC)
+def _shared(first: str, second: str) -> int:
+    return len(stems(first) & stems(second))
+
+
+def _whole_sentences(text: str, attempt: str, length: int) -> str | None:
+    if len(text) <= length:
+        return text
+    parts = sentences(text)[:40]
+    runs = [
+        "…" * bool(start) + " ".join(parts[start:end]) + " …" * (end < len(parts))
+        for start in range(len(parts))
+        for end in range(start + 1, len(parts) + 1)
+    ]
+    fitting = [run for run in runs if len(run) <= length and len(stems(run)) > 2]
+    return max(fitting, key=lambda run: (_shared(run, attempt), len(run)), default=None)

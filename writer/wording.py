@@ -10,6 +10,7 @@ from memory.grounding import terms, unsupported
 from memory.query.answer import NOTHING_FOUND, Answer, Row, Span, Statement
 from memory.speech import own_words, sentences
 from memory.text import language_of, names_any, shorten, words
+from writer.quoting import MOST_DOUBT, may_be_reversed
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.vocabulary import SourceVocabulary
 
@@ -111,6 +112,7 @@ def _row_prompt(answer: Answer, row: Row, translate: bool) -> Prompt:
         {row.name: keep, OFF_TOPIC: 0.0},
         frozenset({OFF_TOPIC} if rewords else {OFF_TOPIC, row.name}),
         max_tokens=ROW_TOKENS,
+        most_doubt=MOST_DOUBT,
         allows=None if translate else SourceVocabulary([text for source in sources for text in source]),
     )
 
@@ -125,6 +127,9 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
         or not words(text)
         or unsupported(text, known, language=language_of(answer.anchor.question))
     ):
+        return row
+    said = own_words(statement.message.text)
+    if language_of(f"{said} {text}") == "en" and may_be_reversed(text, said):
         return row
     return replace(row, own=[replace(statement, text=text, quoted=False), *row.own[1:]])
 
@@ -142,6 +147,7 @@ def _lead(answer: Answer, complete: Complete) -> Answer:
         {"Answer:": PRIOR_WEIGHT * _log_odds(answer.confidence), UNKNOWN: 0.0},
         frozenset({UNKNOWN}),
         max_tokens=LEAD_TOKENS,
+        most_doubt=MOST_DOUBT,
         allows=SourceVocabulary([*notes, question]) if language_of(question) == "en" else None,
     )
     reply = complete([prompt])[0]

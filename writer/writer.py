@@ -11,6 +11,7 @@ from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.labels import BY_OWNER, KINDS, Label
 from writer.linking import Note, link
 from writer.prompts import NOTE, Choice, choices, context_of, note_text
+from writer.quoting import MOST_DOUBT, may_be_reversed, quotation
 from writer.runtime.prompt import Complete, Prompt, Reply
 from writer.saliency.filter import WEIGHTS, Reading, SaliencyFilter
 from writer.vocabulary import SourceVocabulary
@@ -19,8 +20,8 @@ PASS_ABOVE = 0.3  # The filter's odds that a message deserves a record.
 CONTEXT_ABOVE = 0.3
 # How much the filter's log-odds count beside the model's. Small models differ by a few nats between their
 # choices and so follow the filter; strong ones differ by more than the floor, and can overrule it.
-FILTER_WEIGHT = 4.0
-PRIOR_FLOOR = -10.0
+FILTER_WEIGHT = 6.0
+PRIOR_FLOOR = -12.0
 NOTE_TOKENS = 44
 NOTE_GRAMMAR = r"""root ::= [ '’] [^\n\r]+"""
 
@@ -54,7 +55,7 @@ class ModelWriter:
         notes = [
             Note(one.item, one.reading, action)
             for one, reply in zip(drafts, replies, strict=True)
-            if (action := to_action(one, reply))
+            if (action := to_action(one, _trusted(job, one, reply)))
         ]
         sound = [note for note in notes if _passes(job, note.action)]
         decided = {note.action.message: note.action for note in notes}
@@ -77,6 +78,7 @@ def draft(job: Job, item: Item, reading: Reading | None) -> Draft:
         frozenset({Label.SKIP}),
         NOTE_GRAMMAR,
         NOTE_TOKENS,
+        MOST_DOUBT,
         SourceVocabulary(sources),
     )
     if job.language != "en":  # Its plain words are unknown here, and it takes more tokens.
@@ -98,6 +100,15 @@ def to_action(draft: Draft, reply: Reply) -> Action | None:
         content = reply.opening.partition(": ")[2] + content
     context = tuple(one.message.id for one in draft.context)
     return Action(Operation.ADD, draft.item.message.id, choice.owner, KINDS[choice.label], content, context)
+
+
+def _trusted(job: Job, draft: Draft, reply: Reply) -> Reply:
+    """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may be reversed."""
+    passage = draft.item.passage
+    if reply.finished and not (job.language == "en" and may_be_reversed(reply.text, passage.said)):
+        return reply
+    quote = quotation(passage, draft.context, reply.text)
+    return Reply(reply.opening, quote or "", finished=quote is not None)
 
 
 def _priors(options: dict[str, Choice], reading: Reading) -> dict[str, float]:

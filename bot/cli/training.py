@@ -81,16 +81,13 @@ def sft(
     steps: Annotated[
         int | None, typer.Option(min=1, help="Each is one segment.", show_default="one pass")
     ] = None,
-    layers: Annotated[
-        int | None, typer.Option(min=1, help="Adapt only the last so many.", show_default="all")
-    ] = None,
 ) -> None:
     """Fine-tune a Writer. Run it again to resume."""
     groups = _checked(chats)
     with _needing_the_extra():
         from writer.training.sft import fine_tune
 
-        fine_tune(base, groups, out, steps, layers)
+        fine_tune(base, groups, out, steps)
     say(f"The adapter is in {out}. Next: sayso train export {out} --out writer.gguf")
 
 

@@ -17,12 +17,18 @@ from writer.saliency.filter import WEIGHTS
 
 ROOT = Path(__file__).parents[2]
 WRITER_CODE = (
-    *(f"writer/{name}.py" for name in ("writer", "prompts", "linking", "vocabulary", "labels")),
+    *(f"writer/{name}.py" for name in ("writer", "prompts", "linking", "quoting", "vocabulary", "labels")),
     "writer/saliency/*.py",
 )
 ANSWER_CODE = (
     *(f"memory/{name}.py" for name in ("query/*", "dates", "grounding", "mentions", "speech", "text")),
-    *("memory/query/*.npz", "writer/wording.py", "writer/vocabulary.py", "bot/reports.py"),
+    *(
+        "memory/query/*.npz",
+        "writer/wording.py",
+        "writer/vocabulary.py",
+        "writer/quoting.py",
+        "bot/reports.py",
+    ),
 )
 BASELINE_CODE = ("bot/evaluation/baselines.py",)
 

@@ -61,7 +61,7 @@ def anchor(memory: Memory, audience: Audience, question: str, asking: Asking) ->
 
 def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Asking) -> Anchor:
     rest, channels = _take_channels(memory, audience, question)
-    mentions = [_settled(one, asking) for one in find_mentions(memory.roster, audience, rest)]
+    mentions = [_settled(memory, rest, one, asking) for one in find_mentions(memory.roster, audience, rest)]
     people = [mention.people[0] for mention in mentions if len(mention.people) == 1]
     informant = None
     if len(people) == len(mentions) == 2 and phrasing.VIEW_OF.match(
@@ -104,8 +104,10 @@ def _asks_everyone(question: str, names_someone: bool) -> bool:
     )
 
 
-def _settled(mention: Mention, asking: Asking) -> Mention:
-    picked = tuple(person for person in mention.people if not asking.mentioned.isdisjoint(person.accounts))
+def _settled(memory: Memory, text: str, mention: Mention, asking: Asking) -> Mention:
+    """An @-mention means its own account, even if the audience knows only a namesake."""
+    namesakes = memory.roster.named(text[mention.start : mention.end]) if asking.mentioned else []
+    picked = tuple(person for person in namesakes if not asking.mentioned.isdisjoint(person.accounts))
     return replace(mention, people=picked or mention.people)
 
 

@@ -1,6 +1,8 @@
 """Step 3, Resolve: what holds now, what it replaced, and what is only hearsay."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memory.audience import Audience
 from memory.mentions import find_mentions
@@ -134,6 +136,9 @@ class Resolver:
         if record.from_ids[0] not in self._found.messages:
             return None
         cited = tuple(id_ for id_ in record.from_ids if id_ in self._found.messages)
+        if self._anchor.everyone and record.content.startswith("“") and record.model != CORRECTION:
+            # Every row would repeat the message that they all answer.
+            record = replace(record, content=re.sub("(?<=”), after .+$", "", record.content))
         return Statement(
             record.content, self._found.messages[cited[0]], cited, record, record.model == CORRECTION
         )

@@ -91,7 +91,9 @@ def question_features(anchor: Anchor, pool: Pool, features: Features, relevance:
             features.meaning[top].max(),
             features.coverage.max(),
             features.match.max(),
-            max((features.record_match(record) for record, _ in pool.records()), default=features.match.max()),
+            max(
+                (features.record_match(record) for record, _ in pool.records()), default=features.match.max()
+            ),
             np.sort(features.meaning)[-5:].mean(),
             min(len(pool.rarity), 8) / 8,
             named * own_best,

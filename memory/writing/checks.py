@@ -8,7 +8,7 @@ from memory.text import one_line, stems, words
 from memory.types import Kind, Person
 from memory.writing.job import Action, Item, Job, Passage
 
-LONGEST_CONTENT = 400
+LONGEST_CONTENT = 460
 MOST_CONTEXT = 3
 OWN_KINDS = (Kind.STANCE, Kind.FACT, Kind.PREFERENCE, Kind.COMMITMENT)
 GROUP_KINDS = (Kind.DECISION, Kind.FACT, Kind.NORM, Kind.RELATION)

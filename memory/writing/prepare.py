@@ -14,7 +14,7 @@ from memory.writing.job import Head, Item, Job, Passage
 
 PREVIOUS = 2
 PREVIOUS_WITHIN = 6 * 3600
-HEADS_PER_MESSAGE = 3  # Of the speaker's own, and as many of the group's.
+HEADS_PER_MESSAGE = 4  # Of the speaker's own, and as many of the group's.
 SEARCHED_RECORDS = 24
 SEARCHED_OWN_RECORDS = 300
 MOST_NAMED = 4

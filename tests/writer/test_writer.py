@@ -95,6 +95,18 @@ def test_vague_and_ungrounded_records_are_dropped(memory, writer_with):
     assert sum(tally.refused.total() for tally in tallies) == 2
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("stance: Bo", "supports replacing the paper rota."),
+        Reply("stance: Bo", "opposes the", finished=False),
+    ],
+)
+def test_reversed_or_unsure_wording_gives_way_to_the_quote(memory, writer_with, reply):
+    chat(memory, CHAT, writer_with({"hard no": reply}))
+    assert heads(memory)["2"].content.startswith("“hard no from me”, after Ada's “I think we should replace")
+
+
 def test_the_same_matter_moving_on_is_an_update_and_another_matter_is_not(memory, writer_with):
     script = {
         "on 9 May": Reply("decision:", "The spring fair is on 9 May."),

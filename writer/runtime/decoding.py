@@ -79,13 +79,12 @@ class Decoding:
             if ends or self._context.is_special(token):
                 continue
             if self._permits(token) and self._allows(piece, ended=False):
-                if self._written == self._prompt.max_tokens:
+                self._doubt += _surprise(logits, token)
+                if self._written == self._prompt.max_tokens or self._doubt > self._prompt.most_doubt:
                     break
                 if self._grammar:
                     self._grammar.accept(token)
-                self._doubt += float(
-                    np.log(np.exp(logits - logits.max()).sum()) + logits.max() - logits[token]
-                )
+
                 self._text += piece
                 self._written += 1
                 return self.pending.append(token)
@@ -99,7 +98,12 @@ class Decoding:
         return allows is None or allows((self._text + piece).decode(errors="ignore"), ended)
 
     def _finish(self, finished: bool) -> None:
-        self.reply = Reply(self._opening, self._text.decode(errors="ignore").strip(), finished, self._doubt)
+        self.reply = Reply(self._opening, self._text.decode(errors="ignore").strip(), finished)
+
+
+def _surprise(logits: Logits, token: int) -> float:
+    shifted = logits - logits.max()
+    return float(np.log(np.exp(shifted).sum()) - shifted[token])
 
 
 def _best_first(logits: Logits) -> Iterator[int]:

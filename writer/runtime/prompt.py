@@ -1,5 +1,6 @@
 """What is asked of a language model, and what it gives back."""
 
+import math
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class Prompt:
     final_openings: frozenset[str] = frozenset()  # Nothing follows these.
     grammar: str | None = ONE_LINE  # GBNF for what follows the opening.
     max_tokens: int = 48
+    # A local model gives up once its own text has surprised it by this many nats in all.
+    most_doubt: float = math.inf
     # Given the text after the opening and whether it ends there, says if the model may write it.
     allows: Callable[[str, bool], bool] | None = None
 
@@ -48,8 +51,7 @@ class Prompt:
 class Reply:
     opening: str = ""
     text: str = ""
-    finished: bool = True  # False if cut off or malformed.
-    doubt: float = 0.0  # The text's surprise to the model, in nats. Endpoints report none.
+    finished: bool = True  # False if cut off, given up or malformed.
 
 
 Steps = Generator[None, None, list[Reply]]

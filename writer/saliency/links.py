@@ -1,14 +1,25 @@
 """How likely it is that a new claim continues an earlier one with the same owner and source."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from memory.dates import MONTHS
 from memory.text import commonness, content_words, stem
 from memory.types import Kind, Vectors
 from memory.writing.job import Item
 from writer.saliency.filter import Reading
+
+LONGEST_GAP = 14 * 86_400  # Beyond this, more time says nothing more.
+_MOVES_ON = re.compile(
+    r"\b(still|now|again|no longer|any ?more|after all|instead|actually|back|wrong|done|finished|new date"
+    r"|tak(e|ing) over|(chang|mov|slip|push|revers|updat|revis|hand|withdraw|convert|postpon|delay)\w*)\b",
+    re.IGNORECASE,
+)
+_MONTH = "|".join(month[:3] for month in MONTHS)
+_DATE = re.compile(rf"\b\d\d?(st|nd|rd|th)\b|\b({_MONTH})\w* \d|\d ({_MONTH})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,9 @@ def link_features(old: Claim, new: Claim) -> Vectors:
             old.kind is new.kind is Kind.DECISION,
             (old.kind is Kind.STANCE) != (new.kind is Kind.STANCE),
             Kind.FACT in (old.kind, new.kind),
+            bool(_MOVES_ON.search(new.item.passage.said)),
+            new.of_group and all(_DATE.search(claim.item.passage.said) for claim in (old, new)),
+            np.log1p(min(new.item.message.ts - old.item.message.ts, LONGEST_GAP) / 3600) / 5,
         ],
         dtype=np.float32,
     )

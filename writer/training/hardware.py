@@ -15,7 +15,7 @@ def has_bfloat16() -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulated, it is far slower than float32."""
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def mixed_precision() -> torch.autocast:

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -48,7 +49,9 @@ def label(group: Group, out: Path, complete: Complete) -> int:
     """Write the labelled group to `out`, resuming an interrupted run, and return its number of records."""
     out.mkdir(parents=True, exist_ok=True)
     progress = out / "labelling.json"
-    saved = json.loads(progress.read_text()) if progress.exists() else {"done": 0, "records": []}
+    saved: dict[str, Any] = (
+        json.loads(progress.read_text()) if progress.exists() else {"done": 0, "records": []}
+    )
     records = [IdealRecord(**record) for record in saved["records"]]
     messages = sorted(group.messages, key=lambda message: message.ts)
     for start in range(saved["done"], len(messages), SEGMENT_SIZE):

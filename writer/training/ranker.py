@@ -18,8 +18,9 @@ from memory.query.scorers import Scorers
 from memory.query.separate import gather_features, question_features
 from memory.reference import Group, Question
 from memory.store import Memory
-from memory.text import shorten
-from memory.types import GROUP, Embedder, Kind, Vectors
+from memory.types import GROUP, Embedder, Kind, Message, Vectors
+from memory.writing.job import Passage
+from writer.quoting import quotation
 from writer.training.examples import throwaway_store
 
 # A small Writer's faults, so that the scorers trust records no more than they deserve.
@@ -27,7 +28,8 @@ MISSED = 0.15
 SPURIOUS = 0.15
 MISFILED = 0.1
 UNLINKED = 0.3
-ECHOED = 0.5
+QUOTED = 0.55
+WITH_CONTEXT = 0.8
 WRITTEN_SHARES = (1.0, 1.0, 0.6)  # The Writer is sometimes behind.
 BORROWED = 5
 NETWORKS = 3
@@ -73,7 +75,8 @@ def cases_of(
 
 
 def fit_scorers(cases: Sequence[Case], seed: int) -> dict[str, Any]:
-    tables, labels = defaultdict(list), defaultdict(list)
+    tables: dict[str, list[Vectors]] = defaultdict(list)
+    labels: dict[str, list[bool]] = defaultdict(list)
     for case in cases:
         for name, wanted in _wanted(case).items():
             tables[name].append(case.table)
@@ -102,12 +105,12 @@ def write_flawed_records(memory: Memory, group: Group, chance: random.Random, sh
             owner, kind, content = (
                 message.speaker,
                 chance.choice([Kind.STANCE, Kind.FACT]),
-                shorten(message.text, 110),
+                _quoted(message, messages, chance),
             )
             chain = None
             if record and chance.random() > MISFILED:
                 owner, kind = record.owner, record.kind
-                content = content if len(content) > 50 and chance.random() < ECHOED else record.content
+                content = content if chance.random() < QUOTED else record.content
                 chain = chains.get(record.supersedes or "") if chance.random() > UNLINKED else None
             if chance.random() < (1 - MISSED if record else SPURIOUS):
                 vector = memory.indexing.embed([content])[0]
@@ -117,6 +120,12 @@ def write_flawed_records(memory: Memory, group: Group, chance: random.Random, sh
                 )
             if record:
                 chains[record.id] = chain
+
+
+def _quoted(message: Message, messages: dict[str, Message], chance: random.Random) -> str:
+    parent = messages.get(message.thread or "")
+    context = [Passage(parent, parent.text)] if parent and chance.random() < WITH_CONTEXT else []
+    return quotation(Passage(message, message.text), context, "") or message.text
 
 
 def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) -> Iterator[Question]:

@@ -34,7 +34,6 @@ VALIDATION_EXAMPLES = 4
 class Run:
     base: str
     steps: int  # Each is one packed segment.
-    layers: int | None = None  # Adapt only the last so many, which trains and serves faster.
     seed: int = 0
 
 
@@ -43,7 +42,6 @@ def fine_tune(
     groups: Sequence[Group],
     out: Path,
     steps: int | None = None,
-    layers: int | None = None,
     seed: int = 0,
 ) -> None:
     """Train for `steps`, or else one pass. Run again, it resumes from its checkpoint."""
@@ -55,11 +53,8 @@ def fine_tune(
     held_out = packer.examples(validation[:1], seed)[:VALIDATION_EXAMPLES] if training else []
     if not examples:
         raise SaysoError("The chats hold nothing to learn from. `sayso train check` shows what is wrong.")
-    run = Run(base, steps or len(examples), layers, seed)
-    depth = model.config.num_hidden_layers
-    adapted = "|".join(map(str, range(max(0, depth - (layers or depth)), depth)))
-    targets = rf".*\.layers\.({adapted})\..*_proj"
-    adapter = peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=targets, task_type="CAUSAL_LM")
+    run = Run(base, steps or len(examples), seed)
+    adapter = peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules="all-linear", task_type="CAUSAL_LM")
     model = peft.get_peft_model(model, adapter).to(device())
     trained = [weights for weights in model.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(trained, LEARNING_RATE, weight_decay=0.01)

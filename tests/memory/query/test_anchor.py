@@ -5,6 +5,7 @@ import pytest
 
 from memory.query.anchor import Asking, anchor
 from memory.query.periods import find_period
+from memory.types import Account
 from tests.chats import chat
 
 NOW = datetime(2026, 4, 15, 23, 30, tzinfo=UTC).timestamp()  # A Wednesday
@@ -112,3 +113,9 @@ def test_periods_follow_the_askers_time_zone(question, zone, start, end):
 )
 def test_a_date_in_the_topic_or_an_impossible_one_is_no_period(question):
     assert find_period(question, NOW, UTC) is None
+
+
+def test_a_mention_means_its_own_account_even_if_only_a_namesake_has_spoken(anchored, memory):
+    stranger = memory.roster.see(Account("slack:U9", "Bo"))
+    found = anchored("what does @Bo think of the kiln?", mentioned=frozenset({"slack:U9"}))
+    assert [person.id for person in found.people] == [stranger]

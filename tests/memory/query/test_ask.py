@@ -7,6 +7,8 @@ from memory.audience import Audience
 from memory.query.answer import NOTHING_FOUND
 from memory.query.ask import ask, still_holds
 from memory.query.compose import Composer
+from memory.store import Memory
+from memory.types import Policy
 from tests.chats import chat
 
 SURVEY = "what does each person think about moving the studio to Lisbon?"
@@ -124,3 +126,9 @@ def test_many_people_are_grouped_by_stance_and_the_silent_counted(memory):
     assert "For (20)" in text and "Against (8)" in text
     assert re.search(r"Nothing found from 3\d others", text)
     assert len(Composer(UTC).lines(answer)) < 20
+
+
+def test_switching_person_records_off_hides_those_already_written(studio, embedder):
+    with Memory(studio.db.folder, embedder, Policy(person_records=False)) as reopened:
+        owners = {one.record.owner_name for one in asked(reopened, SURVEY).statements() if one.record}
+    assert owners == {"GROUP"}
