@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from bot.chat.questions import LONGEST_QUESTION, to_view
-from bot.cli.options import JsonOption, find_person, settings_of
+from bot.cli.options import JsonOption, find_channel, find_person, settings_of
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
 from bot.importers.rows import read_rows
@@ -85,18 +85,10 @@ def answer_question(
 def _audience(memory: Memory, channel: str | None, person: Person | None) -> Audience:
     if channel is None:
         return memory.private_audience(person.accounts) if person else memory.operator_audience()
-    found = [
-        one.id for one in memory.channels.all().values() if channel.removeprefix("#") in (one.id, one.name)
-    ]
-    if len(found) != 1:
-        raise SaysoError(
-            f"Several channels are called {channel}. Give one of: {', '.join(found)}."
-            if found
-            else f"There is no channel called {channel}. Check its spelling."
-        )
-    if person and found[0] not in memory.private_audience(person.accounts).channels:
+    found = find_channel(memory, channel).id
+    if person and found not in memory.private_audience(person.accounts).channels:
         raise SaysoError(f"{person.name} cannot read {channel}, and so cannot ask there.")
-    return memory.channel_audience(found[0])
+    return memory.channel_audience(found)
 
 
 def _checked(question: Any, where: str) -> str:

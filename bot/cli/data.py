@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import JsonOption, YesOption, confirm, find_person, settings_of
+from bot.cli.options import JsonOption, YesOption, confirm, find_channel, find_person, settings_of
 from bot.cli.terminal import note, print_json, print_table, progress, say
 from bot.engine import Engine
 from bot.importers.json_lines import import_file
@@ -16,7 +16,7 @@ from memory.capture import Outcome
 from memory.dates import iso
 from memory.errors import SaysoError
 from memory.store import Memory
-from memory.types import GROUP
+from memory.types import GROUP, platform_of
 from memory.writing.loop import write_all
 
 app = typer.Typer()
@@ -116,6 +116,37 @@ def forget(context: typer.Context, name: str, yes: YesOption = False) -> None:
             memory.journal.log_admin_action("terminal", f"forget #{person.id}")
         _clear_from_disk(memory)
     say(f"Erased {erased.messages:,} messages and {erased.records:,} records of {person.name}.")
+
+
+@app.command()
+def purge(
+    context: typer.Context,
+    place: Annotated[str, typer.Argument(help="A channel's name or id, a server's id, or a platform.")],
+    yes: YesOption = False,
+) -> None:
+    """Erase the messages and records of a channel, a server or a platform."""
+    with Engine(settings_of(context)) as engine:
+        memory = engine.memory
+        what, channels = _channels_of(memory, place)
+        confirm(f"Erase every message and record from {what}, for good?", yes)
+        with memory.db.transaction():
+            erased = [memory.erasure.channel(channel) for channel in channels]
+            memory.journal.log_admin_action("terminal", " ".join(["purge", *channels]))
+        _clear_from_disk(memory)
+    messages, records = sum(one.messages for one in erased), sum(one.records for one in erased)
+    say(f"Erased {messages:,} messages and {records:,} records from {what}.")
+
+
+def _channels_of(memory: Memory, place: str) -> tuple[str, list[str]]:
+    """What a place is called, and its channels. A leading # means a channel, even one called slack."""
+    stored = memory.channels.all().values()
+    if within := [one.id for one in stored if place in (one.space, platform_of(one.space))]:
+        return f"all channels of {place} ({len(within):,})", within
+    if ":" in place and not memory.channels.get(place):
+        spaces = ", ".join(sorted({one.space for one in stored})) or "none"
+        raise SaysoError(f"Nothing is stored from {place}. Stored servers and workspaces: {spaces}.")
+    channel = find_channel(memory, place)
+    return f"#{channel.name}", [channel.id]
 
 
 def _clear_from_disk(memory: Memory) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from bot.chat.commands.spec import one_person
 from bot.config import Settings, load_settings
+from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.store import Memory
 from memory.types import Person
@@ -67,6 +68,16 @@ def common_first(arguments: list[str]) -> list[str]:
 
 def find_person(memory: Memory, name: str) -> Person:
     return one_person(memory.roster.named(name), name)
+
+
+def find_channel(memory: Memory, name: str) -> Channel:
+    found = [one for one in memory.channels.all().values() if name.removeprefix("#") in (one.id, one.name)]
+    if not found:
+        raise SaysoError(f"There is no channel called {name}. Check its spelling.")
+    if len(found) > 1:
+        ids = ", ".join(one.id for one in found)
+        raise SaysoError(f"Several channels are called {name}. Give one of: {ids}.")
+    return found[0]
 
 
 def confirm(question: str, yes: bool) -> None:

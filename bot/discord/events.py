@@ -111,6 +111,11 @@ class Events:
             finally:
                 self._synced = True
                 self._ready.set()
+        logger.info(
+            "Connected to Discord. Servers that the bot works in: %d. It listens in discord.channels, "
+            "and where an admin has run /sayso channel on.",
+            len(self._servers.present),
+        )
 
     async def _admit(self, server: discord.Guild) -> None:
         if server.id in self._servers.configured and not server.unavailable:
@@ -133,8 +138,8 @@ class Events:
         logger.warning(
             "The bot is not in the Discord server %s, so it stores and shows nothing from there. "
             "`sayso doctor` gives the invite link. "
-            "To erase what is stored, stop Sayso and delete %s and its backups.",
-            *(server_id, self._assistant.engine.settings.data),
+            "To erase its messages and records, run `sayso purge %s`.",
+            *(server_id, to_id(server_id)),
         )
 
     async def _changed(self, server: discord.Guild) -> None:

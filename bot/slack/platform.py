@@ -65,8 +65,8 @@ class SlackPlatform:
             await channels.leave(channel)
         logger.warning(
             "The Slack app was uninstalled or its token revoked, so nothing more is stored from Slack. "
-            "To erase everything, stop Sayso and delete %s and its backups. "
-            "`sayso forget` erases one person.",
+            "To erase Slack's messages and records, run `sayso purge slack`. "
+            "To erase everything, stop Sayso and delete %s and its backups.",
             self._settings.data,
         )
 

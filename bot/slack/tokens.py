@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.config import Secrets
-from bot.slack.api import Api, SlackError
+from bot.slack.api import REVOKED, Api, SlackError
 from memory.errors import SaysoError
+
+_IF_UNINSTALLED = " If the app is gone for good, `sayso purge slack` erases its messages and records."
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Token:
         except SlackError as error:
             if not error.lasting:
                 raise
-            raise SaysoError(f"Slack refused {self.variable} ({error.code}). {self._advice}") from None
+            erase = _IF_UNINSTALLED if error.code in REVOKED else ""
+            raise SaysoError(f"Slack refused {self.variable} ({error.code}). {self._advice}{erase}") from None
 
     @property
     def _advice(self) -> str:

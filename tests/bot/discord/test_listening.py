@@ -142,6 +142,6 @@ async def test_removal_from_a_server_seals_it_and_says_how_to_erase(team, caplog
         team.discord.remove_bot(team.guild)
         await team.settle()
         assert not team.readable_by(team.ines) and team.stored() == ["Firing on Friday"]
-        assert "To erase" in caplog.text and "Friday" not in caplog.text
+        assert f"sayso purge {id_of(team.guild)}" in caplog.text and "Friday" not in caplog.text
         team.discord.add_bot(team.guild)
         await team.discord.until(lambda: team.readable_by(team.ines))

@@ -48,7 +48,13 @@ async def test_uninstalling_ends_the_run_and_says_how_to_erase(slack, bot, gener
         await slack.ask_to_reconnect()
     await slack.until(bot.running.done)
     assert bot.running.result() is None and f"delete {settings.data}" in caplog.text
-    assert not bot.assistant.listens(id_of(general))
+    assert not bot.assistant.listens(id_of(general)) and "sayso purge slack" in caplog.text
+
+
+async def test_starting_after_an_uninstall_says_how_to_erase(slack, stopped):
+    slack.installed = False
+    with pytest.raises(SaysoError, match="sayso purge slack"):
+        await stopped.start()
 
 
 async def test_a_dropped_socket_is_reopened_and_the_gap_filled(slack, bot, ana, general):
