@@ -45,8 +45,8 @@ class Channels:
             # One that is joined may have been joined since the listing.
             await (self.read(channel) if channel in self.joined else self.leave(channel))
         for channel, info in listed.items():
-            self.joined.add(channel)
             await self.read(channel, info, listed_at)
+            await self._join_if_unread(channel)
 
     async def refresh(self, channels: Collection[str]) -> None:
         try:
@@ -81,12 +81,7 @@ class Channels:
         """Make sure that a message from the channel can be stored, even while its readers are unknown."""
         if channel not in self.joined:
             await self.read(channel)
-        if channel in self.unread:
-            if self._memory.channels.get(stored_id(channel)) is None:
-                space = stored_id(self._installation.team)
-                sealed = Channel(stored_id(channel), channel, space, outsiders=True)
-                await asyncio.to_thread(self._memory.channels.save, sealed)
-            self.joined.add(channel)
+        await self._join_if_unread(channel)
 
     async def leave(self, channel: str) -> None:
         async with self._locks[channel]:
@@ -112,6 +107,17 @@ class Channels:
 
     def forget_name(self, channel: str) -> None:
         self._names.pop(channel, None)
+
+    async def _join_if_unread(self, channel: str) -> None:
+        """A joined channel must be stored, or its messages would be acknowledged and dropped."""
+        async with self._locks[channel]:
+            if channel not in self.unread:
+                return
+            if self._memory.channels.get(stored_id(channel)) is None:
+                space = stored_id(self._installation.team)
+                sealed = Channel(stored_id(channel), channel, space, outsiders=True)
+                await asyncio.to_thread(self._memory.channels.save, sealed)
+            self.joined.add(channel)
 
     async def _list(self) -> dict[str, Json]:
         kinds = "public_channel,private_channel"

@@ -90,7 +90,10 @@ class Events:
         capture, message, emoji = self._memory.capture, stored_id(channel, ts), to_emoji(event["reaction"])
         if event["type"] == "reaction_removed":
             await asyncio.to_thread(capture.unreact, message, stored_id(event["user"]), emoji)
-        elif self._assistant.listens(stored_id(channel)):
+            return
+        if self._memory.channels.get(stored_id(channel)):  # Never a direct message.
+            await self._find(channel, event)
+        if self._assistant.listens(stored_id(channel)):
             [account] = (await self._people.meet([event["user"]])).values()
             if not account.bot:
                 await asyncio.to_thread(capture.react, message, account.id, emoji)

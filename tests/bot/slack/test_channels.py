@@ -105,3 +105,13 @@ async def test_an_invitation_brings_one_notice_and_the_history_even_if_it_was_mi
         await bot.assistant.idle()
         assert bot.texts()[-2:] == [f"before {name}", f"after {name}"]
         assert len([post for post in slack.posts if post.channel is channel]) == 1
+
+
+async def test_a_channel_unreadable_at_the_first_start_still_commits_its_messages(
+    slack, stopped, ana, general
+):
+    slack.fail("conversations.members", "internal_error", times=None)
+    await stopped.start()
+    assert await slack.say(ana, general, SECRET)
+    assert stopped.texts() == [SECRET]
+    assert not stopped.memory.private_audience([id_of(ana)]).channels

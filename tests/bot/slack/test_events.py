@@ -157,3 +157,16 @@ async def test_a_speaker_whom_slack_will_not_describe_gets_a_placeholder(slack, 
     slack.fail("users.info", "user_not_found", times=None)
     await slack.say(stranger, general, "hello")
     assert bot.texts() == ["hello"] and bot.memory.roster.account(id_of(stranger)).guest
+
+
+async def test_a_reaction_that_comes_before_the_channels_are_listed_is_committed(
+    slack, bot, ana, bob, general
+):
+    said = await slack.say(ana, general, "Firing on Friday")
+    await slack.edit(said, "Firing on Monday")  # History gives no reactions for an edited message.
+    await bot.stop()
+    slack.fail("users.conversations", "internal_error", times=None)
+    bot.launch()
+    await slack.until(lambda: slack.refused)
+    assert await slack.react(bob, said)
+    assert bot.reactions() == [(id_of(bob), "👍")]
