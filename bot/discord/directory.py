@@ -144,10 +144,11 @@ class Directory:
             await self._seal(thread_id)
             return
         readers = members & parent.readers
-        await asyncio.to_thread(
-            self._save,
-            Channel(to_id(thread_id), thread.name, parent.space, Access.PRIVATE, readers, parent=parent.id),
+        outsiders = parent.outsiders and not members - {to_id(server.me.id)} <= readers
+        channel = Channel(
+            to_id(thread_id), thread.name, parent.space, Access.PRIVATE, readers, outsiders, parent.id
         )
+        await asyncio.to_thread(self._save, channel)
         self._note_readable(thread_id, parent.id in self._readable, thread.archived)
 
     async def _private_thread(self, server: discord.Guild, thread_id: int) -> PrivateThread | None:

@@ -100,3 +100,14 @@ async def test_a_lost_event_does_not_widen_a_reply_or_keep_an_admin(team):
         assert await team.ask(team.kofi, team.general, "what is the gift?")
         assert not any("banding" in text for text in team.discord.texts)
         assert "Only an admin" in (await team.command(boss, team.general, "roster list")).text
+
+
+async def test_a_private_thread_quotes_no_history_that_a_member_is_denied(team):
+    discord = team.discord
+    discord.set_overwrite(team.general, team.kofi, read_message_history=False)
+    thread = discord.add_thread(team.general, "gift", private=True, members=[team.ines, discord.bot])
+    async with team.running():
+        assert team.usable_in(thread) == {id_of(thread), id_of(team.general)}
+        discord.join_thread(thread, team.kofi)
+        await team.settle()
+        assert team.usable_in(thread) == {id_of(thread)}
