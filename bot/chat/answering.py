@@ -4,7 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
-from bot.chat.platform import Platform
+from bot.chat.platform import Refresh
 from bot.chat.questions import asking, to_view, with_names, zone_of
 from bot.chat.view import View
 from bot.chat.workers import Workers
@@ -26,7 +26,7 @@ class Answering:
 
     engine: Engine
     workers: Workers
-    platform: Platform
+    refresh: Refresh
     audience: Callable[[], Audience]  # Asked anew each time, as permissions can change.
     account: str
     question: str
@@ -67,5 +67,5 @@ class Answering:
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a large model reads all of it.
         channels = {message.channel for message in answer.evidence}
-        await self.platform.refresh({*channels, *filter(None, [self.audience().here])})
+        await self.refresh({*channels, *filter(None, [self.audience().here])})
         return await self.workers.search(lambda: still_holds(self.engine.memory, self.audience(), answer))

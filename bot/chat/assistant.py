@@ -21,10 +21,15 @@ from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
+from memory.query.answer import Line
 from memory.types import Purpose, platform_of
 
 logger = logging.getLogger(__name__)
 
+HELP = View.of("Mention me with a question about what was said. /sayso help lists my commands.")
+NOT_LISTENING = Line.of(
+    "I am not listening in this channel. An admin can change that with /sayso channel on."
+)
 FOLLOW_UP_DEPTH = 4
 _FOLLOW_UP = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
 
@@ -36,7 +41,7 @@ class Assistant:
         self.workers = Workers()
         # Direct messages are never stored, so their follow-ups are read from here, by message id.
         self._direct_questions = ShortTerm[str]()
-        self.commands = Dispatcher(engine, self.workers, self.catch_up, self._direct_questions)
+        self.commands = Dispatcher(engine, self.workers, self.catch_up, self._refresh, self._direct_questions)
         self.backfill = Backfill(self.memory, self._store, self.listens)
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -99,6 +104,12 @@ class Assistant:
     def _platform(self, identifier: str) -> Platform:
         return self.platforms[platform_of(identifier)]
 
+    async def _refresh(self, channels: Collection[str]) -> None:
+        """With `privacy.shared_platforms`, a reply's sources can lie on another platform."""
+        for name, platform in self.platforms.items():
+            if its_own := [channel for channel in channels if platform_of(channel) == name]:
+                await platform.refresh(its_own)
+
     def _store(self, heard: Heard) -> Heard:
         memory, message = self.memory, heard.message
         with memory.db.transaction():
@@ -144,7 +155,7 @@ class Assistant:
         private = partial(memory.private_audience, [account])
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
-        answering = Answering(self.engine, self.workers, platform, audience, account, question, earlier)
+        answering = Answering(self.engine, self.workers, self._refresh, audience, account, question, earlier)
         try:
             async for view in self._views(heard, answering):
                 await reply.show(view)
@@ -160,11 +171,16 @@ class Assistant:
         """The replies to a question, or the reason why there is none."""
         account, question = answering.account, answering.question
         try:
-            rights = await answering.platform.rights(account, heard.place.channel)
+            rights = await self._platform(account).rights(account, heard.place.channel)
+            if question.strip(" ?!.").casefold() == "help":
+                yield HELP
+                return
             self.commands.admit_question(account, question, rights)
             if heard.place.direct:
                 self._direct_questions.put(heard.message.id, account, question)
             async for view in answering.views():
+                if not view.cited and not (heard.place.direct or self.listens(heard.place.channel)):
+                    view = replace(view, lines=(*view.lines, NOT_LISTENING))
                 # Offered whatever those channels hold, so that the offer itself gives nothing away.
                 if self.memory.private_audience([account]).channels - answering.audience().channels:
                     view = replace(view, buttons=(self.commands.ask_privately(answering),))

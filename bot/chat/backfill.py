@@ -36,6 +36,9 @@ class Backfill:
                 logger.warning("Could not finish reading the history of %s. %s", channel, error)
                 if not error.lasting:
                     self.failed.add(channel)
+            except Exception:  # Such as a full disk. The gap must still be filled later.
+                self.failed.add(channel)
+                raise
 
     async def _scan(self, platform: Platform, channel: str) -> None:
         scanned_until, saved = self._memory.channels.scan_progress(channel)

@@ -4,13 +4,15 @@ Account, channel and message ids start with the platform's name and a colon. In 
 an adapter writes each @-mention as the account's id in angle brackets: `<slack:U1>`.
 """
 
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.types import Account, Incoming
+
+Refresh = Callable[[Collection[str]], Awaitable[None]]  # `Platform.refresh`, for channels of any platform.
 
 
 class PlatformError(SaysoError):

@@ -4,6 +4,7 @@ import asyncio
 
 import typer
 
+from bot.chat.commands.dispatch import check_limited
 from bot.cli.checks import local_findings
 from bot.cli.options import settings_of
 from bot.cli.terminal import say
@@ -19,13 +20,23 @@ def doctor(context: typer.Context) -> None:
     """Check the data folder, the disk, the models and each platform, and say how to mend what fails."""
     settings, secrets = settings_of(context), Secrets()
     failed = []
-    for finding in (*local_findings(settings), *asyncio.run(_platform_findings(settings, secrets))):
+    local = (*local_findings(settings), *_rights_findings(settings))
+    for finding in (*local, *asyncio.run(_platform_findings(settings, secrets))):
         line = secrets.hidden_in(f"{'ok' if finding.ok else 'FAIL':<6}{finding.name}: {finding.detail}")
         say(line, "" if finding.ok else "red")
         if not finding.ok:
             failed.append(finding.name)
     if failed:
         raise SaysoError(f"Mend these, then run `sayso doctor` again: {', '.join(failed)}.")
+
+
+def _rights_findings(settings: Settings) -> list[Finding]:
+    limited = settings.rights.commands
+    try:
+        check_limited(limited)
+    except SaysoError as error:
+        return [Finding("Rights", False, str(error))]
+    return [Finding("Rights", True, f"limited to roles: {', '.join(limited)}.")] if limited else []
 
 
 async def _platform_findings(settings: Settings, secrets: Secrets) -> list[Finding]:

@@ -191,6 +191,6 @@ def _show_discord_steps(application_id: str) -> None:
 
     say("\nDiscord", "bold")
     say("1. On the application's Bot page, turn on the Server Members and Message Content intents.")
-    say("2. Reset the token there. Set DISCORD_TOKEN to it.")
+    say("2. Set DISCORD_TOKEN to the bot's token. If you have none yet, press Reset Token there.")
     say(f"3. Add the bot to each server:\n{invite_link(application_id)}")
     say("4. Once it runs, use /sayso channel on in each channel that it should remember.")

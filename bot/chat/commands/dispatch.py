@@ -11,7 +11,7 @@ from bot.chat.answering import Answering
 from bot.chat.commands import administration, own_data, reading
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Call, Command, Invocation, Parameter, Takes
-from bot.chat.platform import Platform, Rights
+from bot.chat.platform import Platform, Refresh, Rights
 from bot.chat.questions import QuestionLimits
 from bot.chat.short_term import ShortTerm
 from bot.chat.view import Button, View, split
@@ -45,21 +45,30 @@ _CANCEL = "cancel"
 _TURN_ANSWER = "answer"  # Only ever in a button.
 
 
+def check_limited(names: Collection[str]) -> None:
+    """Refuse a key of `rights.commands` that would limit nothing."""
+    for name in names:
+        if name in ALWAYS_ALLOWED or not any(f"{known} ".startswith(f"{name} ") for known in COMMANDS):
+            raise SaysoError(
+                f"rights.commands names {name!r}, which is no command that can be limited. "
+                "docs/commands.md lists them."
+            )
+
+
 class Dispatcher:
     def __init__(
         self,
         engine: Engine,
         workers: Workers,
         catch_up: Callable[[str], None],
+        refresh: Refresh,
         direct_questions: ShortTerm[str],
     ) -> None:
-        self._engine, self._workers, self._catch_up = engine, workers, catch_up
+        self._engine, self._workers, self._catch_up, self._refresh = engine, workers, catch_up, refresh
         self._actions, self._limits = Actions(), QuestionLimits()
         self._answers = ShortTerm[Answering](ANSWERS_KEPT)
         self._short_term: list[ShortTerm[Any]] = [self._actions.long, self._answers, direct_questions]
-        for name in engine.settings.rights.commands:
-            if name in ALWAYS_ALLOWED or not any(f"{known} ".startswith(f"{name} ") for known in COMMANDS):
-                raise SaysoError(f"rights.commands names {name!r}, which is no command that can be limited.")
+        check_limited(engine.settings.rights.commands)
 
     async def press(
         self, platform: Platform, account: str, channel: str, action: str, text: str | None
@@ -120,7 +129,9 @@ class Dispatcher:
         if command.name == "ask":
             self._limits.admit(account, question := arguments["question"])
             earlier = list(filter(None, arguments.get("earlier", "").split("\0")))
-            answering = Answering(self._engine, self._workers, platform, audience, account, question, earlier)
+            answering = Answering(
+                self._engine, self._workers, self._refresh, audience, account, question, earlier
+            )
             # Asking again for each page would word it afresh, and the pages would no longer join up.
             self._answers.put(key := secrets.token_hex(8), account, answering)
             async for view in answering.views():
@@ -140,7 +151,7 @@ class Dispatcher:
                 switched_on.append,
                 self._forget,
             )
-            view = await self._checked_view(platform, command, call, invocation)
+            view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
                 self._catch_up(one)
             yield page(view, invocation)
@@ -152,9 +163,7 @@ class Dispatcher:
             raise SaysoError(EXPIRED)
         return await answering.current()
 
-    async def _checked_view(
-        self, platform: Platform, command: Command, call: Call, invocation: Invocation
-    ) -> View:
+    async def _checked_view(self, command: Command, call: Call, invocation: Invocation) -> View:
         """A command with sources only reads, so it runs again once the platform confirms who sees them."""
         confirmed: set[str] = set()
         while True:
@@ -162,7 +171,7 @@ class Dispatcher:
             unconfirmed = {message.channel for message in view.sources.values()} - confirmed
             if not unconfirmed:
                 return view
-            await platform.refresh(unconfirmed)
+            await self._refresh(unconfirmed)
             confirmed |= unconfirmed
             call = replace(call, audience=call.memory.private_audience([call.account]))
 

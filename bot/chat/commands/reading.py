@@ -15,6 +15,7 @@ from memory.types import CORRECTION, Kind, Person, Record
 
 ON_TOPIC = 0.35
 MOST_LISTED = 500
+RECORDS_ONLY = Line.of("This lists records only. Your messages may still be stored, and can be quoted.")
 
 
 def about(call: Call) -> View:
@@ -41,9 +42,10 @@ def _about(call: Call, person: Person) -> View:
         f"What {who} said": [head for head in heads if not head.hearsay],
         f"What others said about {who} (hearsay)": [head for head in heads if head.hearsay],
     }
-    return _listing(
+    view = _listing(
         call, f"{person.name} (has left)" if person.left else person.name, sections, editable=is_me
     )
+    return replace(view, lines=(*view.lines, RECORDS_ONLY)) if is_me and not heads else view
 
 
 def decisions(call: Call) -> View:

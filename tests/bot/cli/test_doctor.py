@@ -138,3 +138,8 @@ async def test_discord_token_and_the_servers_that_init_wrote(doctor, sayso, monk
         assert failures(wrong).keys() == {"Discord token"}
         for secret in (discord.token, "token.hidden"):
             assert secret not in sound.out + sound.err + wrong.out + wrong.err
+
+
+async def test_a_misspelt_limit_on_a_command_fails(doctor):
+    assert "'abuot'" in failures(await doctor("[rights.commands]\nabuot = ['leads']"))["Rights"]
+    assert failures(await doctor("[rights.commands]\nroster = ['leads']")) == {}

@@ -31,6 +31,20 @@ async def test_linking_accounts_widens_nobodys_access(bot, teams, order, shared)
     assert (home.link_to(chat.mara) in reply) == shared
 
 
+@pytest.mark.parametrize("order", [("slack", "discord"), ("discord", "slack")], ids="-".join)
+async def test_a_shared_channel_that_turns_private_unannounced_is_not_quoted(bot, teams, order):
+    home, away = (teams[name]() for name in order)
+    bot.settings.privacy.shared_platforms = list(order)
+    plans = home.channel("plans", [home.ines, home.kofi, home.mara])
+    await bot.start()
+    await tell_budget(home, plans)
+    assert "48213" in await away.ask(away.kofi, away.general, BUDGET)
+    with home.service.offline():
+        await home.hide(plans, [home.mara])
+    reply = await away.ask(away.kofi, away.general, BUDGET)
+    assert "found nothing" in reply and "48213" not in reply
+
+
 async def test_a_second_serve_on_the_same_folder_is_refused(bot, teams):
     teams["slack"]()
     await bot.start()

@@ -89,6 +89,20 @@ async def test_quoted_words_are_not_the_posters_view(bot, team):
     assert len(bot.stored()) == 1 and not bot.records()
 
 
+async def test_a_forward_with_no_words_of_its_own_is_nobodys_view(bot, team):
+    bot.writer.on("", "supports moving the wiki to Notion")
+    await bot.start()
+    await team.say(team.mara, team.general, "I support moving the wiki to Notion")
+    forwards = [
+        await team.say(team.kofi, team.general, f"{mark} I support moving the wiki to Notion")
+        for mark in ("Fwd:", ">")
+    ]
+    for question in (KOFI, EVERYONE):
+        reply = await team.ask(team.ines, team.general, question)
+        assert not any(map(reply.cites, forwards))
+    assert {record.source_name for record in bot.records()} == {"Mara"}
+
+
 async def test_other_bots_are_ignored_unless_configured_and_never_answered(bot, team):
     noisy, wanted = team.person("Noisy", bot=True), team.person("Builds", bot=True)
     team.allow_bot(wanted)

@@ -123,3 +123,12 @@ async def test_quoting_a_mention_pings_nobody(bot, team):
     assert not team.reply_to(said).messages
     assert (await team.ask(team.ines, team.general, KOFI)).cites(said)
     assert not team.service.pings
+
+
+async def test_a_newcomer_is_told_why_there_is_nothing_to_show(bot, team):
+    await bot.start()
+    assert "/sayso help" in await team.ask(team.kofi, team.general, "help")
+    assert "records only" in await team.command(team.kofi, "me")
+    assert "channel on" not in await team.ask(team.kofi, team.general, KOFI)
+    await team.command(team.ines, "channel off")
+    assert "channel on" in await team.ask(team.kofi, team.general, KOFI)
