@@ -12,7 +12,7 @@ from memory.query.scorers import Scorers, shipped_scorers
 from memory.query.separate import Separated, separate
 from memory.store import Memory
 from memory.text import shorten
-from memory.types import Message
+from memory.types import Message, Person
 
 EVIDENCE = 20
 ANSWERABLE_ABOVE = 0.3
@@ -62,16 +62,17 @@ def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
 
 def _objection(anchored: Anchor) -> str:
     if anchored.ambiguous:
-        choices = [
-            f"{person.name} ({', '.join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]})"
-            for person in anchored.ambiguous[:6]
-        ]
+        choices = [f"{person.name} ({_told_apart(person)})" for person in anchored.ambiguous[:6]]
         return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention."
     if declined := next((person for person in anchored.named if person.opted_out), None):
         return f"{declined.name} has opted out, so I don't answer questions about them."
     if not anchored.topic and not anchored.named and not anchored.period and not anchored.group:
         return "What about? Name a topic or a person, as in “who is for moving the launch?”"
     return ""
+
+
+def _told_apart(person: Person) -> str:
+    return ", ".join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]
 
 
 def _evidence(answer: Answer, found: Separated) -> list[Message]:

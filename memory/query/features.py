@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from memory.dates import MONTHS, WEEKDAYS
 from memory.query.anchor import Anchor
 from memory.query.pool import Pool
 from memory.records import Chain
@@ -25,6 +26,10 @@ _RELAYS = re.compile(
     r"|(?<!\bI )said (?:that|s?he|they))\b",
     re.IGNORECASE,
 )
+_ASKS_WHEN = re.compile(r"when\b|how long|(what|which) (date|day|month|year|time)", re.IGNORECASE)
+_TIME = re.compile(
+    rf"\b(yesterday|today|tomorrow|last|next|ago|\d+\w*|{'|'.join(MONTHS + WEEKDAYS)})\b", re.IGNORECASE
+)
 FEEDBACK = 5
 SAME_SPELL = 3 * 3600
 
@@ -41,6 +46,7 @@ class Features:
         self._row = {message.id: row for row, message in enumerate(self.messages)}
         self._words = [words(message.text) for message in self.messages]
         self._stems = [set(map(stem, found)) for found in self._words]
+        self._telling = [{stem(word) for word in found if commonness(word) < 5.3} for found in self._words]
         self._matrix = np.array([self._vector(message.seq) for message in self.messages])
         self.claims: dict[str, list[tuple[Record, Chain]]] = defaultdict(list)
         for record, chain in pool.records():
@@ -79,10 +85,29 @@ class Features:
             *self._surroundings(_relative(topical)),
             *self._beside(),
             *self._among_own(topical),
+            *self._among_named(best, whole),
             *(self.by_named, self.names_named, bool(self._anchor.named) & ~self.by_named & ~self.names_named),
         ]
         described = np.array([self._describe(row, message) for row, message in enumerate(self.messages)])
         return np.column_stack([*columns, described]).astype(np.float32)
+
+    def refine(self, table: Vectors, topical: Vectors) -> Vectors:
+        """Add what a first pass of scores says: the topic's usual words and meaning, and its threads."""
+        weights = topical**2
+        others = (weights @ self._matrix)[None] - weights[:, None] * self._matrix
+        likeness = (others * self._matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6)
+        holders: dict[str, list[int]] = defaultdict(list)
+        for row, found in enumerate(self._telling):
+            for term in found:
+                holders[term].append(row)
+        totals = {term: (float(topical[rows].sum()), len(rows)) for term, rows in holders.items()}
+        # For each word, how topical the other messages that use it are.
+        company = [
+            sorted([0.0, 0.0, *((totals[term][0] - own) / (totals[term][1] + 0.5) for term in found)])[-2:]
+            for found, own in zip(self._telling, topical.tolist(), strict=True)
+        ]
+        columns = [topical, _rank(topical), likeness, *self._surroundings(topical), *self._among_own(topical)]
+        return np.column_stack([table, *columns, company]).astype(np.float32)
 
     def record_match(self, record: Record) -> float:
         vector = self._pool.record_vectors.get(record.seq)
@@ -106,8 +131,10 @@ class Features:
         weights = np.exp(4 * (best[top] - best.max()))
         likeness = self._matrix @ self._matrix[top].T
         likeness[top, np.arange(len(top))] = 0.6  # Being like oneself proves nothing.
-        telling = [{stem(word) for word in self._words[row] if commonness(word) < 5} for row in top]
-        shared = [[min(len(found & theirs), 3) / 3 for theirs in telling] for found in self._stems]
+        shared = [
+            [min(len(found & theirs), 3) / 3 for theirs in (self._telling[row] for row in top)]
+            for found in self._stems
+        ]
         return likeness @ weights / weights.sum(), np.array(shared) @ weights / weights.sum()
 
     def _surroundings(self, score: Vectors) -> list[Vectors]:
@@ -156,6 +183,22 @@ class Features:
             best[message.person] = max(best[message.person], topical[row])
         return [topical - np.array([best[message.person] for message in self.messages]), later - topical]
 
+    def _among_named(self, best: Vectors, whole: Vectors) -> list[Vectors]:
+        """How a message ranks among those of the named person who wrote it, and what came just before it."""
+        speakers = np.array([message.person for message in self.messages])
+        ranks = np.zeros((2, len(self.messages)), dtype=np.float32)
+        for person in self._anchor.named:
+            if (theirs := speakers == person.id).any():
+                ranks[:, theirs] = _rank(best[theirs]), _rank(whole[theirs])
+        by_seq = {message.seq: row for row, message in enumerate(self.messages)}
+        before = [by_seq.get(self._pool.neighbours.get(one.seq, (0,))[0] or 0) for one in self.messages]
+        joint = [
+            0 if at is None else self._coverage(self._stems[at] | own)
+            for at, own in zip(before, self._stems, strict=True)
+        ]
+        wordiness = min(len(self._pool.rarity), 15) / 15
+        return [*ranks, np.array(joint) - self.coverage, self.by_named * wordiness, self.coverage * wordiness]
+
     def _describe(self, row: int, message: Message) -> list[float]:
         anchor, claims = self._anchor, self.claims.get(message.id, [])
         own = [record for record, _ in claims if record.owner == message.person]
@@ -177,6 +220,7 @@ class Features:
             superseded and anchor.historical,
             anchor.everyone,
             anchor.group,
+            bool(_ASKS_WHEN.match(anchor.question) and _TIME.search(message.text)),
         ]
 
 

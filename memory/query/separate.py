@@ -57,6 +57,7 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, scorers: Scorer
     if features is None:
         return Separated()
     table = features.table()
+    table = features.refine(table, scorers.odds("first", table))
     relevance, views = scorers.odds("evidence", table), scorers.odds("view", table)
     answerable = float(scorers.odds("answerable", question_features(anchor, pool, features, relevance)))
     period, candidates = anchor.period, []

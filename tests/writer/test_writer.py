@@ -28,7 +28,7 @@ def saliency():
 
 @pytest.fixture
 def writer_with(saliency):
-    """A Writer whose model gives the scripted reply to a prompt that ends with its key, and skips the rest."""
+    """A Writer whose model gives the reply whose key is in the message, and skips the rest."""
 
     def build(script):
         def complete(prompts):

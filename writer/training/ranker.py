@@ -1,9 +1,8 @@
 """Training the query scorers on labelled chats."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from writer.training.examples import throwaway_store
 # A small Writer's faults, so that the scorers trust records no more than they deserve.
 MISSED = 0.15
 SPURIOUS = 0.15
+UNLABELLED = 0.45  # The share of messages given a record, in chats that have no ideal ones.
 MISFILED = 0.1
 UNLINKED = 0.3
 QUOTED = 0.55
@@ -75,15 +75,13 @@ def cases_of(
 
 
 def fit_scorers(cases: Sequence[Case], seed: int) -> dict[str, Any]:
-    tables: dict[str, list[Vectors]] = defaultdict(list)
-    labels: dict[str, list[bool]] = defaultdict(list)
-    for case in cases:
-        for name, wanted in _wanted(case).items():
-            tables[name].append(case.table)
-            labels[name] += [message.id in wanted for message in case.features.messages]
-    weights: dict[str, Any] = {}
-    for name in tables:
-        weights |= _fit_networks(name, np.concatenate(tables[name]), np.array(labels[name]), seed)
+    weights = _fit_messages("first", cases, seed)
+    cases = [
+        replace(one, table=one.features.refine(one.table, Scorers(weights).odds("first", one.table)))
+        for one in cases
+    ]
+    for name in ("evidence", "view", "topic"):
+        weights |= _fit_messages(name, cases, seed)
     scorers = Scorers(weights)
     signs = [
         question_features(one.anchor, one.pool, one.features, scorers.odds("evidence", one.table))
@@ -112,7 +110,7 @@ def write_flawed_records(memory: Memory, group: Group, chance: random.Random, sh
                 owner, kind = record.owner, record.kind
                 content = content if chance.random() < QUOTED else record.content
                 chain = chains.get(record.supersedes or "") if chance.random() > UNLINKED else None
-            if chance.random() < (1 - MISSED if record else SPURIOUS):
+            if chance.random() < (1 - MISSED if record else SPURIOUS if ideal else UNLABELLED):
                 vector = memory.indexing.embed([content])[0]
                 account = None if owner == GROUP else accounts.get(owner, message.account)
                 chain = memory.records.add(
@@ -152,13 +150,19 @@ def _wanted(case: Case) -> dict[str, set[str]]:
     if not question.evidence:
         return {}
     if question.people is None:
-        return {"evidence": set(question.evidence)}
+        return {"first": {*question.evidence, *question.stale}, "evidence": set(question.evidence)}
     current = {id_ for ids in question.people.values() for id_ in ids}
     views = current | set(question.stale)
     topics = [record.topic for record in case.group.records if record.from_ids[0] in views]
     topic = max(topics, key=topics.count, default=None)
     on_topic = {record.from_ids[0] for record in case.group.records if topic and record.topic == topic}
-    return {"evidence": current, "view": views, "topic": views | on_topic}
+    return {"first": views | on_topic, "evidence": current, "view": views, "topic": views | on_topic}
+
+
+def _fit_messages(name: str, cases: Sequence[Case], seed: int) -> dict[str, Any]:
+    labelled = [(case, wanted) for case in cases if (wanted := _wanted(case).get(name))]
+    labels = [message.id in wanted for case, wanted in labelled for message in case.features.messages]
+    return _fit_networks(name, np.concatenate([case.table for case, _ in labelled]), np.array(labels), seed)
 
 
 def _fit_networks(name: str, table: Vectors, labels: Any, seed: int) -> dict[str, Any]:
