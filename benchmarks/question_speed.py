@@ -2,7 +2,7 @@
 
 python benchmarks/question_speed.py LOAD.jsonl.gz TEAMS_FOLDER WORK_FOLDER
 
-The load is spread over 20 channels, of which the asker reads 17. WORK_FOLDER keeps the stores for another run.
+The load is spread over 20 channels, of which the asker reads 17. WORK_FOLDER keeps the stores for reuse.
 """
 
 import argparse
@@ -116,7 +116,8 @@ def main() -> None:
         plain = chroma_ms(large, options.work / "plain")
         at_small, at_large = fast_reply_ms(small), fast_reply_ms(large)
     print(
-        f"Fast reply: {at_small:.0f} ms at {SMALL:,} messages, {at_large:.0f} ms at {len(load):,} ({at_large / at_small:.2f}x)"
+        f"Fast reply: {at_small:.0f} ms at {SMALL:,} messages, "
+        f"{at_large:.0f} ms at {len(load):,} ({at_large / at_small:.2f}x)"
     )
     print(
         f"Filtered Chroma top 40: {plain:.0f} ms; the fast reply takes {at_large / plain:.2f}x that",

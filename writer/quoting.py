@@ -8,7 +8,7 @@ from memory.text import shorten, stems
 from memory.writing.job import Passage
 
 # A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
-MOST_DOUBT = 9.0
+MOST_DOUBT = 6.5
 LONGEST_QUOTE = 230
 LONGEST_TOPIC = 130
 _NEGATIVE = re.compile(
@@ -16,6 +16,7 @@ _NEGATIVE = re.compile(
     r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
     re.IGNORECASE,
 )
+_POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", re.IGNORECASE)
 _AGREES = re.compile(
     r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
     re.IGNORECASE,
@@ -28,6 +29,10 @@ def may_be_reversed(wording: str, said: str) -> bool:
     if refuses != bool(_NEGATIVE.search(wording)):
         return True
     return not refuses and not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+
+
+def points_back(said: str) -> bool:
+    return _POINTER.search(said) is not None
 
 
 def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str | None:

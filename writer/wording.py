@@ -9,7 +9,7 @@ from memory.dates import iso
 from memory.grounding import terms, unsupported
 from memory.query.answer import NOTHING_FOUND, Answer, Row, Span, Statement
 from memory.speech import own_words, sentences
-from memory.text import language_of, names_any, shorten, words
+from memory.text import language_of, names_any, shorten, stems, words
 from writer.quoting import MOST_DOUBT, may_be_reversed
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.vocabulary import SourceVocabulary
@@ -153,10 +153,22 @@ def _lead(answer: Answer, complete: Complete) -> Answer:
     reply = complete([prompt])[0]
     if reply.opening == UNKNOWN:
         return replace(answer, rows=[], notice=NOTHING_FOUND)
-    said = terms([reply.text])
-    used = [one for _, one in shown if len(said & terms([one.text, one.message.speaker])) > 1]
+    used = _drawn_on(reply.text, [statement for _, statement in shown])
     span = _checked(answer, reply.text, used) if reply.finished else None
     return replace(answer, lead=[span] if span else [])
+
+
+def _drawn_on(sentence: str, statements: Sequence[Statement]) -> list[Statement]:
+    """The fewest statements that account for the sentence's words, the newest first among equals."""
+    left, used = stems(sentence), []
+    offers = [(one, stems(f"{one.message.speaker} {one.text}")) for one in reversed(statements)]
+    while offers:
+        best, covered = max(offers, key=lambda offer: len(offer[1] & left))
+        if covered.isdisjoint(left - stems(best.message.speaker)):
+            break
+        used.append(best)
+        left -= covered
+    return used
 
 
 def _teller(row: Row, statement: Statement) -> str:

@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from memory.text import names_any, stems
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.labels import BY_OWNER, KINDS, Label
 from writer.linking import Note, link
 from writer.prompts import NOTE, Choice, choices, context_of, note_text
-from writer.quoting import MOST_DOUBT, may_be_reversed, quotation
+from writer.quoting import MOST_DOUBT, may_be_reversed, points_back, quotation
 from writer.runtime.prompt import Complete, Prompt, Reply
 from writer.saliency.filter import WEIGHTS, Reading, SaliencyFilter
 from writer.vocabulary import SourceVocabulary
 
 PASS_ABOVE = 0.3  # The filter's odds that a message deserves a record.
+SKIP_DISCOUNT = 0.4  # The filter skips too readily, by its record F1 on the validation teams.
+SLIGHT_ABOVE, SLIGHT_WORDS = 0.25, 4
 CONTEXT_ABOVE = 0.3
 # How much the filter's log-odds count beside the model's. Small models differ by a few nats between their
 # choices and so follow the filter; strong ones differ by more than the floor, and can overrule it.
@@ -55,7 +58,7 @@ class ModelWriter:
         notes = [
             Note(one.item, one.reading, action)
             for one, reply in zip(drafts, replies, strict=True)
-            if (action := to_action(one, _trusted(job, one, reply)))
+            if (action := to_action(*_trusted(job, one, reply)))
         ]
         sound = [note for note in notes if _passes(job, note.action)]
         decided = {note.action.message: note.action for note in notes}
@@ -102,13 +105,20 @@ def to_action(draft: Draft, reply: Reply) -> Action | None:
     return Action(Operation.ADD, draft.item.message.id, choice.owner, KINDS[choice.label], content, context)
 
 
-def _trusted(job: Job, draft: Draft, reply: Reply) -> Reply:
+def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may be reversed."""
-    passage = draft.item.passage
-    if reply.finished and not (job.language == "en" and may_be_reversed(reply.text, passage.said)):
-        return reply
-    quote = quotation(passage, draft.context, reply.text)
-    return Reply(reply.opening, quote or "", finished=quote is not None)
+    item, said = draft.item, draft.item.passage.said
+    suspect = job.language == "en" and may_be_reversed(reply.text, said)
+    # With a third person in it, wording easily swaps who said what of whom.
+    others = [person.name for person in item.named] if reply.opening.startswith(Label.HEARSAY) else []
+    if reply.finished and not suspect and not names_any(reply.text, others):
+        return draft, reply
+    if draft.reading and draft.reading.odds[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
+        return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
+    if not draft.context and item.parents and points_back(said):
+        draft = replace(draft, context=context_of(item))
+    quote = quotation(item.passage, draft.context, reply.text)
+    return draft, Reply(reply.opening, quote or "", finished=quote is not None)
 
 
 def _priors(options: dict[str, Choice], reading: Reading) -> dict[str, float]:
@@ -117,7 +127,8 @@ def _priors(options: dict[str, Choice], reading: Reading) -> dict[str, float]:
     for opening, choice in options.items():
         kin: Sequence[Label] = next(labels for labels in BY_OWNER if choice.label in labels)
         odds = [reading.odds[label] for label in kin]
-        scores[opening] = FILTER_WEIGHT * math.log(sum(odds) * reading.odds[choice.label] / max(odds) + 1e-9)
+        share = SKIP_DISCOUNT if choice.label is Label.SKIP else reading.odds[choice.label] / max(odds)
+        scores[opening] = FILTER_WEIGHT * math.log(sum(odds) * share + 1e-9)
     return {opening: max(score - max(scores.values()), PRIOR_FLOOR) for opening, score in scores.items()}
 
 

@@ -76,8 +76,9 @@ _SCAFFOLD = frozenset(
     summarise summarize rundown breakdown regarding re vs versus currently actually honestly pro anti ok
     against favour favor side sides camp camps keen reckon whether whats wheres whos hows y'all anybody
     idea question true rumour rumor nowadays sayso poll verdict reveal reveals suggest suggests mention
-    mentioned message messages conversation consensus imply implies attitude behaviour behavior prompted remark
-    remarks comment comments exchange apparently seem seems likely what where how who each does did""".split()  # noqa: SIM905
+    mentioned message messages conversation consensus imply implies attitude behaviour prompted
+    behavior remark remarks comment comments exchange apparently seem seems likely what where how who each
+    does did""".split()  # noqa: SIM905
 )
 _SCAFFOLD_PHRASES = _any_of(
     "one by one|name by name|a?round the (?:room|table)|roll ?call|show of hands|on board|comes? down",

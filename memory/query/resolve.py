@@ -21,6 +21,7 @@ QUOTED_VIEW_ABOVE = 0.55  # For a message that the Writer read and made no recor
 SECOND_VIEW_SHARE = 0.75  # Of the best view's odds.
 STRAYED_BELOW = 0.1
 FINDING_SHARE = 0.4
+MATCH_SHARE = 0.55
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 LONGEST_QUOTE = 240
@@ -91,10 +92,19 @@ class Resolver:
             for one in candidates[:MOST_FINDINGS]
             if one.relevance >= FINDING_SHARE * candidates[0].relevance
         ]
+        # Neighbours help to find an answer, but are shown only if they bear on it themselves or reply to it.
+        floor = MATCH_SHARE * max((one.match for one in chosen), default=0)
+        fitting = {one.message.id for one in chosen if one.match >= floor}
+        chosen = [one for one in chosen if fitting & {one.message.id, one.message.reply_to}]
         for person in named - {one.message.person for one in chosen}:
             # Their own word on it stands beside what others say, and beside the louder of two people.
             theirs = [one for one in candidates if one.message.person == person][:1]
-            chosen += [one for one in theirs if one.relevance >= FINDING_SHARE / 2 * candidates[0].relevance]
+            least = FINDING_SHARE / 2 * candidates[0].relevance if theirs else 0
+            chosen += [
+                one
+                for one in theirs
+                if one.relevance >= least and (one.match >= floor or one.message.reply_to in fitting)
+            ]
         for candidate in chosen:
             chains = [chain for record, chain in candidate.claims]
             self._add(candidate, chains, MOST_REPLACED if anchor.historical else 1)

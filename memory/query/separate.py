@@ -24,6 +24,7 @@ class Candidate:
     relevance: float  # The odds that it is evidence for the question.
     view: float  # The odds that it gives its speaker's own view on the topic.
     topical: float  # The odds that it is on the topic at all.
+    match: float  # How well its own words or records match the topic.
     names_asked: bool  # It names someone whom the question names.
     claims: tuple[tuple[Record, Chain], ...]
 
@@ -73,8 +74,11 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, scorers: Scorer
         ):
             odds = IN_PERIOD * odds / (1 + (IN_PERIOD - 1) * odds)
         claims = tuple(features.claims.get(message.id, ()))
+        match = max([float(features.match[row]), *(features.record_match(record) for record, _ in claims)])
         if claims or message.purpose is Purpose.CHAT:
-            candidates.append(Candidate(message, odds, view, topical[row], features.names_named[row], claims))
+            candidates.append(
+                Candidate(message, odds, view, topical[row], match, features.names_named[row], claims)
+            )
     candidates.sort(key=lambda one: (-one.relevance, -one.message.ts))
     return Separated(candidates, pool.messages, answerable if anchor.topic else 1.0)
 

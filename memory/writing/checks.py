@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from memory.grounding import REPORTING, terms, unsupported
+from memory.grounding import REPORTING, term, terms, unsupported
 from memory.speech import is_sensitive
-from memory.text import one_line, stems, words
+from memory.text import content_words, one_line, stems, words
 from memory.types import Kind, Person
 from memory.writing.job import Action, Item, Job, Passage
 
@@ -84,7 +84,7 @@ def _find_sources(job: Job, item: Item, action: Action, content: str) -> tuple[P
     known = terms(person.name for person in item.named).union(*map(passage_terms, sources))
     names = {word for other in job.items for word in words(other.message.speaker)}
     missing = unsupported(content, known, names, job.language)
-    uncited = stems(content) - known - REPORTING
+    uncited = set(map(term, content_words(content))) - known - REPORTING
     for passage in nearby.values():
         theirs = passage_terms(passage)
         if missing & theirs or len(uncited & theirs) >= BORROWED_WORDS:
@@ -93,7 +93,7 @@ def _find_sources(job: Job, item: Item, action: Action, content: str) -> tuple[P
     elsewhere = [other.passage.said for other in job.items]
     elsewhere += [f"{head.record.content} {head.item.passage.said}" for head in job.heads]
     if len(uncited) >= BORROWED_WORDS and any(
-        len(uncited & stems(text)) >= BORROWED_WORDS for text in elsewhere
+        len(uncited & terms([text])) >= BORROWED_WORDS for text in elsewhere
     ):
         raise RefusedError("its words come from a message that it cannot cite")
     if missing or len(sources) > 1 + MOST_CONTEXT:

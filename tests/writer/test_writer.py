@@ -177,7 +177,7 @@ def test_everyday_words_cannot_pass_from_another_channel_into_a_record(memory, w
     chat(
         memory,
         "1 Ada: I want to fire the whole sales team",
-        writer_with({"fire": Reply("stance: Ada", plan)}),
+        ScriptedWriter().on("fire", plan),
         "design",
     )
     chat(memory, "2 Ada +1d: I still want to do that with the team", ScriptedWriter().on("still", plan))
@@ -189,3 +189,9 @@ def test_hearsay_on_health_is_not_recorded_under_any_owner(memory, owner, kind):
     writer = ScriptedWriter().on("cancer", "He has cancer", owner=owner, kind=kind)
     [tally] = chat(memory, "1 Bo: hello\n2 Ada: Bo is out, he has cancer", writer)
     assert tally.refused == {"sensitive hearsay": 1}
+
+
+def test_numbers_and_dates_shared_with_other_messages_are_not_taken_for_borrowed_words(memory):
+    writer = ScriptedWriter().on("I want", "wants two approvals from mon 9th")
+    chat(memory, "1 Ada: I want two approvals from mon 9th\n2 Bo: two approvals from mon 9th?", writer)
+    assert list(heads(memory)) == ["1"]

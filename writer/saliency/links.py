@@ -12,7 +12,6 @@ from memory.types import Kind, Vectors
 from memory.writing.job import Item
 from writer.saliency.filter import Reading
 
-LONGEST_GAP = 14 * 86_400  # Beyond this, more time says nothing more.
 _MOVES_ON = re.compile(
     r"\b(still|now|again|no longer|any ?more|after all|instead|actually|back|wrong|done|finished|new date"
     r"|tak(e|ing) over|(chang|mov|slip|push|revers|updat|revis|hand|withdraw|convert|postpon|delay)\w*)\b",
@@ -62,7 +61,6 @@ def link_features(old: Claim, new: Claim) -> Vectors:
             Kind.FACT in (old.kind, new.kind),
             bool(_MOVES_ON.search(new.item.passage.said)),
             new.of_group and all(_DATE.search(claim.item.passage.said) for claim in (old, new)),
-            np.log1p(min(new.item.message.ts - old.item.message.ts, LONGEST_GAP) / 3600) / 5,
         ],
         dtype=np.float32,
     )

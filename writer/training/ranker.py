@@ -172,7 +172,13 @@ def _fit_networks(name: str, table: Vectors, labels: Any, seed: int) -> dict[str
     linear = LogisticRegression(max_iter=300).fit(scaled, labels)
     epochs = max(4, 1_000_000 // len(table))
     networks = [
-        MLPClassifier((HIDDEN,), alpha=0.05, batch_size=512, learning_rate_init=3e-3, random_state=seed + n)
+        MLPClassifier(
+            (HIDDEN,),
+            alpha=0.05,
+            batch_size=min(512, len(table)),
+            learning_rate_init=3e-3,
+            random_state=seed + n,
+        )
         for n in range(NETWORKS)
     ]
     for network in networks:

@@ -17,6 +17,7 @@ import transformers
 from safetensors.numpy import load_file
 
 from memory.errors import SaysoError
+from memory.plain import store_plain
 from memory.query.ask import ask
 from memory.query.scorers import Scorers
 from memory.reference import read_groups
@@ -139,11 +140,14 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
     )
 
 
-def test_a_trained_ranker_puts_the_evidence_first(tmp_path, sides, embedder, memory):
+def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
     train_ranker(sides[0][:1], embedder, tmp_path / "scorers.npz")
-    chat(memory, "1 Ada: the kiln is booked for Thursday\n2 Bo: lunch anyone\n3 Cy: my bike has a flat")
+    unseen = sides[1][0]
+    store_plain(memory, unseen.messages)
+    memory.indexing.catch_up()
     scorers = Scorers(dict(np.load(tmp_path / "scorers.npz")))
-    assert (
-        ask(memory, memory.operator_audience(), "when is the kiln booked?", scorers=scorers).evidence[0].id
-        == "1"
-    )
+    found = []
+    for question in (one for one in unseen.questions if one.evidence):
+        best = ask(memory, memory.operator_audience(), question.question, scorers=scorers).evidence[:5]
+        found.append(any(message.id in question.evidence for message in best))
+    assert np.mean(found) > 0.6  # Five messages at random would find about one in ten.
