@@ -11,6 +11,7 @@ from writer.runtime.prompt import Complete, Prompt
 from writer.saliency.filter import Reading, SaliencyFilter
 from writer.saliency.links import Claim, link_features
 
+CAUTION = 2.0  # Nats. A wrong link hides a record that still stands, which is worse than a missed one.
 UNSURE = 0.7  # Within this many nats of even, the scorer's verdict goes to the model.
 SCORER_WEIGHT = 6.0
 
@@ -81,4 +82,4 @@ def _log_odds(saliency: SaliencyFilter | None, old: _Earlier, new: Note) -> floa
         Claim(old.item, old.reading, old.kind, of_group),
         Claim(new.item, new.reading, new.action.kind, of_group),
     )
-    return float(saliency.weights["links"] @ features)
+    return float(saliency.weights["links"] @ features) - CAUTION

@@ -26,6 +26,9 @@ def on_disk(name: str, folder: Path) -> ModelFile | None:
     preset = PRESETS.get(name)
     if preset is None:
         return _at_path(name)
+    if preset.base:
+        base = on_disk(preset.base, folder)
+        return base and _tuned(name, base)
     if preset.files:
         parts = [hub.cached_file(preset.repository, file) for file in preset.files]
         return ModelFile(name, parts[0]) if parts[0] and all(parts) else None
@@ -40,6 +43,8 @@ def pull(name: str, folder: Path) -> ModelFile:
     preset = PRESETS.get(name)
     if preset is None:
         return own_file(name)
+    if preset.base:
+        return _tuned(name, pull(preset.base, folder))
     logger.info("Fetching %s (%s GB once ready).", name, preset.gigabytes)
     if preset.licence != APACHE:
         logger.warning("%s is under the %s. `sayso models list` has alternatives.", name, preset.licence)
@@ -80,6 +85,10 @@ def own_file(name: str) -> ModelFile:
 def _at_path(name: str) -> ModelFile | None:
     path = Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises on an unknown ~user.
     return ModelFile(path.name, path) if path.is_file() else None
+
+
+def _tuned(name: str, base: ModelFile) -> ModelFile:
+    return ModelFile(name, base.path, Path(__file__).with_name("adapters") / f"{name}.gguf")
 
 
 def _converted_path(preset: Preset, folder: Path) -> Path:

@@ -13,6 +13,7 @@ class Preset:
     licence: str = APACHE
     files: tuple[str, ...] = ()  # Ready GGUF files. Without any, the checkpoint is converted.
     quantisation: str = "Q4_K_M"
+    base: str | None = None  # Another preset, which this one's bundled adapter tunes.
 
 
 PRESETS = {
@@ -39,8 +40,9 @@ PRESETS = {
         ),
         Preset("qwen3-4b", "Qwen/Qwen3-4B-GGUF", 2.5, files=("Qwen3-4B-Q4_K_M.gguf",)),
         Preset("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", 1.1),
-        # The rows of these two are too short for 4-bit blocks.
+        # The rows of these are too short for 4-bit blocks.
         Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", 0.4, quantisation="Q8_0"),
+        Preset("fast-cpu", "HuggingFaceTB/SmolLM2-360M-Instruct", 0.4, base="smollm2-360m"),
         Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", 0.15, quantisation="Q8_0"),
     )
 }
