@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.audience import Audience
@@ -20,6 +21,14 @@ _NAME_CAME_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _VERB_FOLLOWS = re.compile(r"\s+(?:had|will|can|should|and|\w*[^\Ws]s|\w+[^\We]ed)\b")
+_NAME = "\0"
+_ADDRESSING = re.compile(
+    # "Ana, Bo: …" and "Ana, he left", but not "Ana, Bo and I met".
+    rf"^(?:@?{_NAME}[ ,/]*)+(?::|,(?! *@?{_NAME}))"
+    rf"|^(?:@?{_NAME} +)+(?=(?:i|you|we|he|she|they|it|that|this|the|please|pls|can you|could you|yes|no)\b)"
+    rf"|(?:,|\b(?:thanks|thank you|cheers|hi|hey|sorry|yes|no|ok|welcome)) @?{_NAME}(?= *(?:[.,!?]|$))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,18 @@ def _is_everyday(written: str) -> bool:
         or word in MONTHS
         or _frequency(written) >= _EVERYDAY
     )
+
+
+def spoken_about(text: str, mentions: Sequence[Mention]) -> list[Mention]:
+    """Leave out those whom the text only addresses: "Ana: he was great" says nothing about Ana."""
+    masked = text.replace(_NAME, " ")
+    for mention in reversed(mentions):
+        masked = masked[: mention.start] + _NAME + masked[mention.end :]
+    addressing = [range(*match.span()) for match in _ADDRESSING.finditer(masked)]
+    places = (match.start() for match in re.finditer(_NAME, masked))
+    return [
+        one for one, at in zip(mentions, places, strict=True) if not any(at in span for span in addressing)
+    ]
 
 
 def _spells(person: Person, written: str) -> bool:

@@ -9,6 +9,7 @@ from memory.writing.job import Passage
 
 # A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
 MOST_DOUBT = 6.5
+TERSE = 4  # Content words.
 LONGEST_QUOTE = 230
 LONGEST_TOPIC = 130
 _NEGATIVE = re.compile(
@@ -40,7 +41,9 @@ def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str
     said = _whole_sentences(passage.said, attempt, LONGEST_QUOTE)
     if said is None:
         return None  # A sentence cut short could say the opposite.
-    answered = [one for one in context if len(stems(one.said)) > 2]
+    # Outside a thread, the message before may belong to another conversation.
+    follows = bool(passage.message.thread) or len(stems(said)) <= TERSE
+    answered = [one for one in context if len(stems(one.said)) > 2 and (follows or _shared(one.said, said))]
     if not answered:
         return f"“{said}”"
     # A thread's first message names its topic.

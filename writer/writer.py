@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from memory.speech import only_asks
 from memory.text import names_any, stems
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Action, Item, Job, Operation, Passage, Written
@@ -115,6 +116,8 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
         return draft, reply
     if draft.reading and draft.reading.odds[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
         return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
+    if only_asks(said) and not others:
+        return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
     if not draft.context and item.parents and points_back(said):
         draft = replace(draft, context=context_of(item))
     quote = quotation(item.passage, draft.context, reply.text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.audience import Audience
-from memory.mentions import find_mentions
+from memory.mentions import find_mentions, spoken_about
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
 from memory.query.features import relays
@@ -164,7 +164,8 @@ class Resolver:
         return Statement(said, message, cited, quoted=True) if said else None
 
     def _named_in(self, message: Message) -> list[Person]:
-        mentions = find_mentions(self._memory.roster, self._audience, own_words(message.text))
+        said = own_words(message.text)
+        mentions = spoken_about(said, find_mentions(self._memory.roster, self._audience, said))
         return [person for mention in mentions for person in mention.people]
 
     def _concerns(self, candidate: Candidate, people: Sequence[Person]) -> bool:

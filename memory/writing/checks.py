@@ -72,7 +72,7 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
 
 def possible_subjects(item: Item) -> tuple[Person, ...]:
     """Whom a message may give hearsay about."""
-    return tuple(person for person in item.named if not person.opted_out)
+    return tuple(person for person in item.named if not person.opted_out and person.id not in item.addressed)
 
 
 def _find_sources(job: Job, item: Item, action: Action, content: str) -> tuple[Passage, ...]:

@@ -27,6 +27,7 @@ class Item:
     parents: tuple[Passage, ...] = ()  # The thread's first message, then the one replied to.
     previous: tuple[Passage, ...] = ()  # What came just before, oldest first.
     named: tuple[Person, ...] = ()  # Others whom it names.
+    addressed: frozenset[int] = frozenset()  # Those of them whom it only speaks to, and not about.
 
     @property
     def message(self) -> Message:

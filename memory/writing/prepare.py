@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memory.audience import Audience
 from memory.dates import day_of, pin_dates
-from memory.mentions import find_mentions
+from memory.mentions import find_mentions, spoken_about
 from memory.segments import Segment
 from memory.speech import own_words
 from memory.store import Memory
@@ -54,6 +54,9 @@ def _to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     mentions = find_mentions(memory.roster, audience, this.said)
     named = {one.people[0].id: one.people[0] for one in mentions if len(one.people) == 1}
     named.pop(message.person, None)
+    addressed = frozenset(named) - {one.people[0].id for one in spoken_about(this.said, mentions)}
+    # Without threads, "Ana: yes" answers what Ana last said, whatever came between.
+    previous = [one for one in previous if one.person in addressed][-1:] or previous
     return Item(
         this,
         tuple(
@@ -63,6 +66,7 @@ def _to_item(memory: Memory, audience: Audience, message: Message) -> Item:
         ),
         tuple(map(passage, previous[-PREVIOUS:])),
         tuple(named.values())[:MOST_NAMED],
+        addressed,
     )
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from memory.types import GROUP, Kind, Layer
+from memory.writing.checks import possible_subjects
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
 from writer.prompts import NOTE
@@ -195,3 +196,21 @@ def test_numbers_and_dates_shared_with_other_messages_are_not_taken_for_borrowed
     writer = ScriptedWriter().on("I want", "wants two approvals from mon 9th")
     chat(memory, "1 Ada: I want two approvals from mon 9th\n2 Bo: two approvals from mon 9th?", writer)
     assert list(heads(memory)) == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [
+        ("Ana: he was very easy to work with", []),
+        ("Ana, Bo: Cy is easy to work with", ["Cy"]),
+        ("Ana, she is moving to Leeds", []),
+        ("@Ana he is moving to Leeds", []),
+        ("he is moving to Leeds, Ana", []),
+        ("@Ana is moving to Leeds", ["Ana"]),
+        ("Ana, Bo and I met in Leeds", ["Ana", "Bo"]),
+    ],
+)
+def test_someone_who_is_only_addressed_is_no_subject_of_hearsay(memory, text, subjects):
+    writer = ScriptedWriter()
+    chat(memory, f"1 Ana: hi\n2 Bo: hi\n3 Cy: hi\n4 Di: {text}", writer)
+    assert [person.name for person in possible_subjects(writer.jobs[0].items[-1])] == subjects
