@@ -9,8 +9,9 @@ setup: .venv/.installed
 demo: .venv/.installed
 	$(BIN)/sayso demo
 
+# Two test processes share the cores, so their threads must not spin while they wait.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

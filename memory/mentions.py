@@ -1,8 +1,7 @@
 """Finding people's names in running text, where "Will" and "mark" may be only words."""
 
 import re
-from collections.abc import Iterator, Set
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from memory.audience import Audience

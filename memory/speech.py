@@ -19,6 +19,11 @@ _RELAYED = re.compile(
     r"""["“][^"“”]{12,2000}["”]""",
     re.IGNORECASE,
 )
+_NEGATIVE = re.compile(
+    r"\b(no|not|never|nope|nah|nor|cannot|dont|cant|wont|isnt|against|oppos\w+|dislikes?|disagrees?|hates?"
+    r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _SENSITIVE = re.compile(
     # Health
@@ -57,6 +62,11 @@ def sentences(text: str) -> list[str]:
 def only_asks(text: str) -> bool:
     said = [sentence for sentence in sentences(text) if words(sentence)]
     return bool(said) and all(sentence.rstrip("!").endswith(("?", "？")) for sentence in said)
+
+
+def negates(text: str) -> bool:
+    """Whether English text refuses, denies or opposes something."""
+    return _NEGATIVE.search(text) is not None
 
 
 def is_sensitive(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memory.speech import sentences
+from memory.speech import negates, sentences
 from memory.text import shorten, stems
 from memory.writing.job import Passage
 
@@ -12,12 +12,10 @@ MOST_DOUBT = 6.5
 TERSE = 4  # Content words.
 LONGEST_QUOTE = 230
 LONGEST_TOPIC = 130
-_NEGATIVE = re.compile(
-    r"\b(no|not|never|nope|nah|nor|cannot|dont|cant|wont|isnt|against|oppos\w+|dislikes?|disagrees?|hates?"
-    r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
-    re.IGNORECASE,
-)
 _POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", re.IGNORECASE)
+_DANGLES = re.compile(
+    r"(\S+[:,] )?(he|she|it|that|and|but|since|because|even though|yes|yeah)\b", re.IGNORECASE
+)
 _AGREES = re.compile(
     r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
     re.IGNORECASE,
@@ -26,8 +24,8 @@ _AGREES = re.compile(
 
 def may_be_reversed(wording: str, said: str) -> bool:
     """Whether English wording loses or gains a "not", or takes a side with none of the speaker's words."""
-    refuses = bool(_NEGATIVE.search(said))
-    if refuses != bool(_NEGATIVE.search(wording)):
+    refuses = negates(said)
+    if refuses != negates(wording):
         return True
     return not refuses and not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
 
@@ -45,7 +43,7 @@ def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str
     follows = bool(passage.message.thread) or len(stems(said)) <= TERSE
     answered = [one for one in context if len(stems(one.said)) > 2 and (follows or _shared(one.said, said))]
     if not answered:
-        return f"“{said}”"
+        return None if _DANGLES.match(said) else f"“{said}”"
     # A thread's first message names its topic.
     topic = (
         answered[0]

@@ -110,13 +110,15 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may be reversed."""
     item, said = draft.item, draft.item.passage.said
     suspect = job.language == "en" and may_be_reversed(reply.text, said)
-    # With a third person in it, wording easily swaps who said what of whom.
-    others = [person.name for person in item.named] if reply.opening.startswith(Label.HEARSAY) else []
+    # With a second person in it, wording easily swaps who said what of whom.
+    hearsay = reply.opening.startswith(Label.HEARSAY)
+    others = [person.name for person in item.named if hearsay or person.id in item.addressed]
+    others += [item.message.speaker] if hearsay else []
     if reply.finished and not suspect and not names_any(reply.text, others):
         return draft, reply
     if draft.reading and draft.reading.odds[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
         return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
-    if only_asks(said) and not others:
+    if only_asks(said) and not hearsay:
         return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
     if not draft.context and item.parents and points_back(said):
         draft = replace(draft, context=context_of(item))

@@ -7,7 +7,7 @@ from datetime import tzinfo
 
 from memory.dates import short_date
 from memory.query.answer import Answer, Line, Row, Span, Statement
-from memory.speech import own_words
+from memory.speech import negates, own_words
 from memory.text import shorten
 from memory.types import CORRECTION, Kind
 
@@ -57,8 +57,9 @@ class Composer:
         ]
         if asked_for_view and row.person and not row.own:
             spans.append(Span("No view of their own found."))
-        lead_in = "Hearsay, which their own words outweigh" if row.own else "Hearsay"
         for statement in row.hearsay:
+            disputed = row.own and negates(row.own[0].message.text) != negates(statement.message.text)
+            lead_in = "Conflicting hearsay" if disputed else "Hearsay"
             spans.append(
                 self.span(
                     statement,
@@ -74,7 +75,11 @@ class Composer:
     def span(self, statement: Statement, lead_in: str = "") -> Span:
         message, record = statement.message, statement.record
         text = f"“{statement.text}”" if statement.quoted else statement.text
-        if not statement.has_quote and len(said := own_words(message.text)) <= SHORT_QUOTE:
+        if (
+            not statement.has_quote
+            and len(said := own_words(message.text)) <= SHORT_QUOTE
+            and len(said) < len(text)
+        ):
             text += f": “{said}”"
         when = short_date(message.ts, self._zone, self._now)
         if record and record.model == CORRECTION:

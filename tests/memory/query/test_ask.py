@@ -10,6 +10,7 @@ from memory.query.compose import Composer
 from memory.store import Memory
 from memory.types import Policy
 from tests.chats import chat
+from tests.scripted import ScriptedWriter
 
 SURVEY = "what does each person think about moving the studio to Lisbon?"
 
@@ -132,3 +133,18 @@ def test_switching_person_records_off_hides_those_already_written(studio, embedd
     with Memory(studio.db.folder, embedder, Policy(person_records=False)) as reopened:
         owners = {one.record.owner_name for one in asked(reopened, SURVEY).statements() if one.record}
     assert owners == {"GROUP"}
+
+
+def test_hearsay_that_its_subject_denies_is_shown_as_a_conflict(memory):
+    writer = (
+        ScriptedWriter()
+        .on("I heard", "is leaving the studio", owner="Eve")
+        .on("I am not", "is not leaving the studio")
+    )
+    chat(
+        memory,
+        "1 Eve: hi\n2 Bo: I heard Eve is leaving the studio\n3 Eve ^2: I am not leaving the studio",
+        writer,
+    )
+    text = text_of(asked(memory, "is Eve leaving the studio?"))
+    assert re.match(r"Eve is not leaving.* Conflicting hearsay: Bo says Eve is leaving", text)
