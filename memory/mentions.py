@@ -25,7 +25,7 @@ _ADDRESSING = re.compile(
     # "Ana, Bo: …" and "Ana, he left", but not "Ana, Bo and I met".
     rf"^(?:@?{_NAME}[ ,/]*)+(?::|,(?! *@?{_NAME}))"
     rf"|^(?:@?{_NAME} +)+(?=(?:i|you|we|he|she|they|it|that|this|the|please|pls|can you|could you|yes|no)\b)"
-    rf"|(?:,|\b(?:thanks|thank you|cheers|hi|hey|sorry|yes|no|ok|welcome)) @?{_NAME}(?= *(?:[.,!?]|$))",
+    rf"|(?:,|\b(?:thanks|thank you|cheers|hi|hey|sorry|yes|no|ok|welcome)) @?{_NAME}(?= *(?:[.,!?]|\W*$))",
     re.IGNORECASE,
 )
 

@@ -29,7 +29,7 @@ class Statement:
 class Row:
     name: str
     person: Person | None = None  # None is the group.
-    own: list[Statement] = field(default_factory=list)  # Newest first.
+    own: list[Statement] = field(default_factory=list)  # The current or best first.
     replaced: list[Statement] = field(default_factory=list)
     hearsay: list[Statement] = field(default_factory=list)
     reactions: list[tuple[str, Message]] = field(default_factory=list)

@@ -50,11 +50,13 @@ class Composer:
         return lines
 
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
-        said = sorted(row.own + row.replaced, key=lambda statement: statement.message.order, reverse=True)
-        spans = [
-            self.span(one, "Before: " if one in row.replaced else "Earlier: " if index else "")
-            for index, one in enumerate(said)
-        ]
+        spans = []
+        for statement in row.own:
+            spans.append(self.span(statement, "" if statement is row.own[0] else "Also: "))
+            chain = statement.record and statement.record.chain
+            spans += [
+                self.span(old, "Before: ") for old in row.replaced if old.record and old.record.chain == chain
+            ]
         if asked_for_view and row.person and not row.own:
             spans.append(Span("No view of their own found."))
         for statement in row.hearsay:

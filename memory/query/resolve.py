@@ -11,7 +11,7 @@ from memory.query.answer import Row, Statement
 from memory.query.features import relays
 from memory.query.separate import Candidate, Separated
 from memory.records import Chain
-from memory.speech import is_sensitive, only_asks, own_words, sentences
+from memory.speech import is_sensitive, negates, only_asks, own_words, sentences
 from memory.store import Memory
 from memory.text import shorten, stems
 from memory.types import CORRECTION, GROUP, Kind, Message, Person, Record
@@ -20,7 +20,10 @@ VIEW_ABOVE = 0.45
 QUOTED_VIEW_ABOVE = 0.55  # For a message that the Writer read and made no record of.
 SECOND_VIEW_SHARE = 0.75  # Of the best view's odds.
 STRAYED_BELOW = 0.1
-FINDING_SHARE = 0.4
+FINDING_SHARE = 0.5
+CLOSE_SHARE = 0.7
+NEWER_SHARE = 0.95
+RESPONDS_WITHIN = 2 * 86_400
 MATCH_SHARE = 0.55
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
@@ -41,8 +44,10 @@ class Resolver:
             self._add_survey()
         else:
             self._add_findings()
+        for row in list(self._rows.values()):
+            self._add_response(row)
         for row in self._rows.values():
-            for statements in (row.own, row.replaced, row.hearsay):
+            for statements in (row.replaced, row.hearsay):
                 statements.sort(key=lambda statement: statement.message.order, reverse=True)
         return list(self._rows.values())
 
@@ -59,10 +64,7 @@ class Resolver:
             views = [
                 one for one in theirs if (one.view >= floor or one.message.waiting) and _can_be_view(one)
             ]
-            # The likeliest, and the latest in case it changes their mind.
-            for candidate in {
-                one.message.id: one for one in views[:1] + sorted(views[1:], key=_order)[-1:]
-            }.values():
+            for candidate in _current_first(views):
                 own = [
                     self._on_topic(record, chain)
                     for record, chain in candidate.claims
@@ -94,8 +96,20 @@ class Resolver:
         ]
         # Neighbours help to find an answer, but are shown only if they bear on it themselves or reply to it.
         floor = MATCH_SHARE * max((one.match for one in chosen), default=0)
-        fitting = {one.message.id for one in chosen if one.match >= floor}
-        chosen = [one for one in chosen if fitting & {one.message.id, one.message.reply_to}]
+        fitting = {one.message.id for one in self._found.candidates if one.match >= floor}
+        chosen = [
+            one
+            for one in chosen
+            if fitting & {one.message.id, one.message.reply_to}
+            or (one.claims and one.relevance >= CLOSE_SHARE * chosen[0].relevance)
+        ]
+        # Where the best hit asks something, its best reply is the answer.
+        if chosen and "?" in chosen[0].message.text:
+            chosen += [
+                one
+                for one in candidates
+                if one.message.reply_to == chosen[0].message.id and one not in chosen
+            ][:1]
         for person in named - {one.message.person for one in chosen}:
             # Their own word on it stands beside what others say, and beside the louder of two people.
             theirs = [one for one in candidates if one.message.person == person][:1]
@@ -111,6 +125,26 @@ class Resolver:
         if len(named) > 1:
             self._add_silent(anchor.people)
 
+    def _add_response(self, row: Row) -> None:
+        """What someone answered to hearsay about them comes first, however little it says of the topic."""
+        for hearsay in (statement.message for statement in row.hearsay[:1] if row.person):
+            responses = [
+                one
+                for one in self._found.candidates
+                if row.person and one.message.person == row.person.id and _responds(one.message, hearsay)
+            ]
+            for response in sorted(responses, key=_order)[:1]:
+                if all(statement.message != response.message for statement in row.statements):
+                    shown, row.own = row.own, []
+                    self._add(
+                        response,
+                        [chain for record, chain in response.claims if not record.hearsay and record.owner],
+                        0,
+                    )
+                    row.own = list(
+                        dict.fromkeys(shown + row.own if self._anchor.everyone else row.own + shown)
+                    )
+
     def _add(self, candidate: Candidate, chains: Sequence[Chain], replaced: int) -> None:
         for chain in chains:
             self._add_chain(chain, replaced, candidate.message)
@@ -122,7 +156,7 @@ class Resolver:
             asked = [one for one in others if one in self._anchor.people]
             if asked and not self._anchor.everyone and all(one.id != speaker for one in self._anchor.people):
                 self._row(asked[0].id).hearsay.append(quote)
-            else:
+            elif quote not in self._row(speaker).own:
                 self._row(speaker).own.append(quote)
 
     def _add_chain(self, chain: Chain, replaced: int, hit: Message | None = None) -> None:
@@ -216,6 +250,24 @@ def _can_be_view(candidate: Candidate) -> bool:
         and not is_hearsay
         and not only_asks(said)
     )
+
+
+def _current_first(views: Sequence[Candidate]) -> list[Candidate]:
+    """The likeliest view, and the latest, which leads unless it may be off topic."""
+    if len(views) < 2:
+        return list(views)
+    best, latest = views[0], max(views[1:], key=_order)
+    newer = _order(latest) > _order(best) and (
+        latest.message.waiting or latest.view >= NEWER_SHARE * best.view
+    )
+    return [latest, best] if newer else [best, latest]
+
+
+def _responds(message: Message, hearsay: Message) -> bool:
+    if message.channel != hearsay.channel or not 0 < message.ts - hearsay.ts <= RESPONDS_WITHIN:
+        return False
+    beside_it = message.thread in (hearsay.thread, hearsay.id)
+    return message.reply_to == hearsay.id or (beside_it and negates(message.text))
 
 
 def _order(candidate: Candidate) -> tuple[float, int]:

@@ -55,8 +55,11 @@ def _to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     named = {one.people[0].id: one.people[0] for one in mentions if len(one.people) == 1}
     named.pop(message.person, None)
     addressed = frozenset(named) - {one.people[0].id for one in spoken_about(this.said, mentions)}
-    # Without threads, "Ana: yes" answers what Ana last said, whatever came between.
-    previous = [one for one in previous if one.person in addressed][-1:] or previous
+    # "No, Ana" answers what Ana last said, and not the thread's first message or whatever came between.
+    if answered := [one for one in previous if one.person in addressed][-1:]:
+        previous = answered
+        if parents and all(one.person not in addressed for one in parents.values()):
+            parents, previous = {answered[0].id: answered[0]}, []
     return Item(
         this,
         tuple(

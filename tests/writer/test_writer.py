@@ -214,3 +214,9 @@ def test_someone_who_is_only_addressed_is_no_subject_of_hearsay(memory, text, su
     writer = ScriptedWriter()
     chat(memory, f"1 Ana: hi\n2 Bo: hi\n3 Cy: hi\n4 Di: {text}", writer)
     assert [person.name for person in possible_subjects(writer.jobs[0].items[-1])] == subjects
+
+
+def test_a_reply_to_someone_in_a_thread_is_read_against_their_message_not_the_proposal(memory):
+    writer = ScriptedWriter()
+    chat(memory, "1 Ada: I want two approvals\n2 Colin ^1: would a bot count?\n3 Ada ^1: no Colin 😄", writer)
+    assert [one.message.id for one in writer.jobs[0].items[-1].parents] == ["2"]

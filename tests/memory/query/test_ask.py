@@ -148,3 +148,10 @@ def test_hearsay_that_its_subject_denies_is_shown_as_a_conflict(memory):
     )
     text = text_of(asked(memory, "is Eve leaving the studio?"))
     assert re.match(r"Eve is not leaving.* Conflicting hearsay: Bo says Eve is leaving", text)
+
+
+def test_a_denial_is_shown_beside_the_hearsay_even_if_it_names_no_topic(memory):
+    writer = ScriptedWriter().on("I heard", "is leaving the studio", owner="Eve")
+    chat(memory, "1 Eve: hi\n2 Bo: I heard Eve is leaving the studio\n3 Eve: nope, never said that", writer)
+    [row] = asked(memory, "is Eve leaving the studio?").rows
+    assert (ids(row.own)[0], ids(row.hearsay)) == ("3", ["2"])
