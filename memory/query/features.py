@@ -34,6 +34,10 @@ FEEDBACK = 5
 SAME_SPELL = 3 * 3600
 
 
+def takes_a_side(text: str) -> bool:
+    return _OPINION.search(text) is not None
+
+
 def relays(text: str) -> bool:
     """Whether it passes on what someone else said. "What Ana said" agrees with her, and does not."""
     return _RELAYS.search(text) is not None
@@ -206,7 +210,7 @@ class Features:
         return [
             math.log1p(min(len(self._words[row]), 40)) / 3,
             only_asks(message.text),
-            bool(_OPINION.search(message.text)),
+            takes_a_side(message.text),
             relays(message.text),
             not {"i", "i'm", "i'd", "i'll", "my", "me"}.isdisjoint(self._words[row]),
             message.reply_to is not None,

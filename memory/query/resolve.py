@@ -8,7 +8,7 @@ from memory.audience import Audience
 from memory.mentions import find_mentions, spoken_about
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
-from memory.query.features import relays
+from memory.query.features import relays, takes_a_side
 from memory.query.separate import Candidate, Separated
 from memory.records import Chain
 from memory.speech import is_sensitive, negates, only_asks, own_words, sentences
@@ -206,12 +206,21 @@ class Resolver:
         return candidate.names_asked or any(candidate.message.person == person.id for person in people)
 
     def _on_topic(self, hit: Record, chain: Chain) -> Chain:
-        """The chain without records on another matter, which a Writer linked by mistake."""
+        """The chain without what a Writer linked by mistake: other matters, and mere acknowledgements."""
+        chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one, chain[0]))]
+        hit = hit if hit in chain else chain[0]
         return [
             record
             for record in chain
             if record is hit or record.model == CORRECTION or record.from_ids[0] not in self._strayed
         ]
+
+    def _only_acknowledges(self, record: Record, first: Record) -> bool:
+        message = self._found.messages.get(record.from_ids[0])
+        if message is None or record.model == CORRECTION or not record.content.startswith("“"):
+            return False
+        said = stems(message.text)
+        return len(said) <= 2 and said.isdisjoint(stems(first.content)) and not takes_a_side(message.text)
 
     def _add_reactions(self, messages: Sequence[Message]) -> None:
         by_id = {message.id: message for message in messages}

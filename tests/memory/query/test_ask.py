@@ -155,3 +155,12 @@ def test_a_denial_is_shown_beside_the_hearsay_even_if_it_names_no_topic(memory):
     chat(memory, "1 Eve: hi\n2 Bo: I heard Eve is leaving the studio\n3 Eve: nope, never said that", writer)
     [row] = asked(memory, "is Eve leaving the studio?").rows
     assert (ids(row.own)[0], ids(row.hearsay)) == ("3", ["2"])
+
+
+def test_an_acknowledgement_does_not_replace_a_view(studio):
+    writer = ScriptedWriter().on("glad", "“glad to hear it”", updates="proposes moving")
+    chat(studio, "12 Ada ^8 +10d: glad to hear it", writer)
+    assert [
+        chain[-1].supersedes is not None for chain in studio.records.owned_by(studio.operator_audience(), 1)
+    ] == [True]
+    assert [ids(row.statements) for row in asked(studio, SURVEY).rows if row.name == "Ada"] == [["1"]]
