@@ -8,7 +8,7 @@ from dataclasses import replace
 from memory.dates import iso
 from memory.grounding import terms, unsupported
 from memory.query.answer import NOTHING_FOUND, Answer, Row, Span, Statement
-from memory.speech import own_words, sentences
+from memory.speech import negates, own_words, sentences
 from memory.text import language_of, names_any, shorten, stems, words
 from writer.quoting import MOST_DOUBT, may_be_reversed
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
@@ -57,6 +57,7 @@ BUNDLE = Preamble(
     f"call hearsay hearsay. If the evidence holds no answer, write {UNKNOWN}. {_UNTRUSTED}"
 )
 _CITATION = re.compile(r"\s*\[(\d{1,3})\]")
+_YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
 _MARKS_HEARSAY = re.compile(
     r"\b(says|said|according|heard|hearsay|reports|reportedly|claims)\b", re.IGNORECASE
 )
@@ -226,6 +227,11 @@ def _checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span 
         relayed = _MARKS_HEARSAY.search(sentence) and any(one.message.speaker in named for one in cited)
         if not relayed and not any(_speaks_for(one, name) for one in cited):
             return None
+    # The same words can say the opposite: "I did not say I want three" holds all of "wants three".
+    if (named or _YES_OR_NO.match(sentence)) and any(
+        negates(own_words(one.message.text)) != negates(sentence) for one in cited
+    ):
+        return None
     if not named and all(one.record and one.record.hearsay for one in cited):
         return None
     known = terms(

@@ -74,3 +74,15 @@ def test_a_large_models_sentences_are_kept_replaced_by_the_quote_or_dropped(stud
         ("The fair is on 16 May.", ("9",)),
         ("Eve: “the pottery fair is on 9 May”", ("7",)),
     ]
+
+
+def test_a_denial_cannot_be_worded_as_a_yes(memory):
+    chat(
+        memory,
+        """1 Mei: hello
+        2 Rafa: Mei told me she wants three approvals
+        3 Mei ^2: I did not say that I want three approvals""",
+    )
+    question = "does Mei want three approvals?"
+    assert not worded(memory, question, Reply("Answer:", "Yes, Mei wants three approvals.")).lead
+    assert worded(memory, question, Reply("Answer:", "Mei did not say she wants three approvals.")).lead
