@@ -15,7 +15,7 @@ from memory.reference import Group, read_groups
 from writer.embedder import OnnxEmbedder
 from writer.runtime.prompt import run_to_end
 from writer.training import checker, labelling
-from writer.training.examples import CHATS, SOCIAL_CHATS, split
+from writer.training.examples import CHATS, QUESTION_CHATS, split
 
 app = typer.Typer(no_args_is_help=True, help="Train the Writer, its filter and the ranker.")
 Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="the bundled ones")]
@@ -129,7 +129,7 @@ def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(
 @app.command()
 def ranker(out: Out, chats: Chats = CHATS) -> None:
     """Train the scorers that rank evidence and recognise views."""
-    training, validation = split(_checked(chats) + (_checked(SOCIAL_CHATS) if chats == CHATS else []))
+    training, validation = split(_checked(chats) + (_checked(QUESTION_CHATS) if chats == CHATS else []))
     with _needing_the_extra():
         from writer.training.ranker import train_ranker
 

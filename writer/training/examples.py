@@ -17,7 +17,7 @@ from memory.writing.prepare import prepare
 from writer.labels import Label, label_of
 
 CHATS = Path(__file__).with_name("chats")
-SOCIAL_CHATS = CHATS.with_name("social_chats")  # With questions and no records, for the ranker alone.
+QUESTION_CHATS = CHATS.with_name("question_chats")  # With questions and no records, for the ranker alone.
 VALIDATION_EVERY = 5
 
 
