@@ -80,10 +80,12 @@ class Models(Section):
     embedder: str = DEFAULT_EMBEDDER
     gpu_layers: int = Field(default=-1, ge=-1)
     threads: int = Field(default=0, ge=0, le=512)
+    hang_seconds: Seconds = 300
 
 
 class WriterSettings(Section):
     quiet_seconds: Seconds = 120
+    backlog_days: int = Field(default=90, ge=0, strict=True)
     filter: bool | UserPath = True
     endpoint: Endpoint | None = None
 
@@ -92,6 +94,17 @@ class Answers(Section):
     worded: bool = True
     deadline_seconds: Seconds = 90
     endpoint: Endpoint | None = None
+
+
+class Queue(Section):
+    redis_url: str | None = Field(default=None, pattern=r"^(rediss?|unix)://")
+    reclaim_seconds: Seconds = 60
+
+
+class Monitoring(Section):
+    port: int | None = Field(default=None, ge=1, le=65535)
+    host: str = "127.0.0.1"
+    stall_seconds: Seconds = 1800
 
 
 class Privacy(Section):
@@ -123,6 +136,8 @@ class Settings(Section):
     models: Models = Field(default_factory=Models)
     writer: WriterSettings = WriterSettings()
     answers: Answers = Answers()
+    queue: Queue = Queue()
+    monitoring: Monitoring = Monitoring()
     privacy: Privacy = Privacy()
     rights: Rights = Rights()
     slack: Slack = Slack()
@@ -142,6 +157,7 @@ class Secrets(BaseSettings):
     slack_app_token: Secret | None = None
     discord_token: Secret | None = None
     sayso_api_key: Secret | None = None
+    sayso_redis_password: Secret | None = None
 
     def hidden_in(self, text: str) -> str:
         """The text, with each secret replaced by the name of its variable."""

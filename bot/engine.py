@@ -10,6 +10,7 @@ from memory.store import Memory
 from memory.writing.job import Writer
 from writer.embedder import OnnxEmbedder
 from writer.models.files import first_available, on_disk
+from writer.reader.reader import CrossEncoder
 from writer.runtime.endpoint import EndpointModel
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.worker import ModelWorker
@@ -68,6 +69,7 @@ class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
+        self.reader = CrossEncoder()
         self.models = models or Models(settings)
 
     def __enter__(self) -> Self:

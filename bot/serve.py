@@ -15,9 +15,9 @@ from bot.chat.platform import Platform
 from bot.chat.posting import redact_stale_replies
 from bot.config import Secrets
 from bot.failures import log_failure
+from bot.writing import Writing
 from memory.capture import SECONDS_A_DAY
 from memory.errors import SaysoError
-from memory.writing.loop import write_next
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,8 @@ async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float
     except Timeout:
         raise SaysoError(f"Another `sayso serve` is using {folder}. Stop it first.") from None
     assistant.platforms.update((platform.name, platform) for platform in platforms)
-    scheduler = _schedule(Upkeep(assistant), tick)
+    upkeep = Upkeep(assistant)
+    scheduler = _schedule(upkeep, tick)
     running = [asyncio.create_task(platform.run()) for platform in platforms]
     try:
         await asyncio.gather(*running)
@@ -65,6 +66,7 @@ async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float
             await assistant.close()  # For whatever a platform began as it stopped.
             await asyncio.to_thread(assistant.engine.models.close)  # Frees the threads that wait on one.
             await assistant.workers.drain()
+            await asyncio.to_thread(upkeep.writing.close)
             await asyncio.to_thread(assistant.memory.erasure.scrub)
         finally:
             lock.release()
@@ -72,8 +74,9 @@ async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float
 
 class Upkeep:
     def __init__(self, assistant: Assistant) -> None:
-        self._assistant, self._engine, self._memory = assistant, assistant.engine, assistant.memory
+        self._assistant, self._memory = assistant, assistant.memory
         self._slow = assistant.workers.slow
+        self.writing = Writing(assistant.engine)
 
     async def embed(self) -> None:
         while await self._slow(self._memory.indexing.embed_batch):
@@ -81,7 +84,7 @@ class Upkeep:
         await self._slow(self._memory.indexing.update_index)
 
     async def write(self) -> None:
-        while await self._slow(self._write_one):
+        while await self._slow(self.writing.step):
             pass
 
     async def erase(self) -> None:
@@ -94,10 +97,6 @@ class Upkeep:
     async def resume_scans(self) -> None:
         for channel in list(self._assistant.backfill.failed):
             self._assistant.catch_up(channel)
-
-    def _write_one(self) -> bool:
-        self._memory.segments.close_ready(time.time() - self._engine.settings.writer.quiet_seconds)
-        return write_next(self._memory, self._engine.models.writer) is not None
 
 
 def _schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:

@@ -7,7 +7,22 @@ import sys
 
 import typer
 
-from bot.cli import asking, data, demo, doctor, evaluating, init, models, roster, serving, training
+from bot.cli import (
+    asking,
+    backups,
+    data,
+    demo,
+    doctor,
+    evaluating,
+    importing,
+    indexing,
+    init,
+    models,
+    roster,
+    serving,
+    training,
+    writing,
+)
 from bot.cli.options import Common, ConfigOption, DataOption, ModelOption, common_first
 from bot.cli.terminal import note
 from memory.database import explain
@@ -15,7 +30,7 @@ from memory.errors import SaysoError
 from memory.text import one_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, init, doctor, serving, data, asking, evaluating):
+for module in (demo, init, doctor, serving, importing, writing, asking, data, indexing, backups, evaluating):
     app.add_typer(module.app)
 app.add_typer(roster.app, name="roster")
 app.add_typer(models.app, name="models")

@@ -8,9 +8,9 @@ import typer
 
 from bot.chat.questions import to_view
 from bot.cli.asking import answer_question
-from bot.cli.data import write_waiting
 from bot.cli.options import settings_of
 from bot.cli.terminal import err, print_view, say
+from bot.cli.writing import write_waiting
 from bot.config import Privacy
 from bot.engine import Engine
 from bot.importers.json_lines import import_file, read_messages

@@ -1,0 +1,5 @@
+"""Commands that copy a team's memory out, and back."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""The trained model that reads a question and a message together."""

@@ -1,0 +1,42 @@
+"""A small cross-encoder with a trained adapter, which reads a question and a message together."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from memory.types import Vectors
+from writer.embedder import load_tokenizer, onnx_session, pooled_states
+
+ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+WEIGHTS = Path(__file__).with_name("weights.npz")
+MOST_TOKENS = 160
+
+
+class CrossEncoder:
+    def __init__(self, path: Path = WEIGHTS) -> None:
+        self._path = path
+        self._loading = threading.Lock()
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any, dict[str, Vectors]]:
+        from writer.models.bert import load_bert, to_onnx  # Commands that ask nothing are spared onnx.
+
+        config, weights = load_bert(ENCODER)
+        with np.load(self._path) as stored:
+            trained = {name: stored[name].astype(np.float32) for name in stored}
+        for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
+            weights[f"{layer}.weight"] += trained[f"{layer}.up"] @ trained[f"{layer}.down"]
+        head = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}
+        return load_tokenizer(ENCODER, MOST_TOKENS), onnx_session(to_onnx(config, weights)), head
+
+    def read(self, query: str, passages: Sequence[str]) -> Vectors:
+        with self._loading:
+            tokenizer, session, head = self._parts
+        encodings = [tokenizer.encode(query, passage) for passage in passages]
+        first = pooled_states(session, encodings, lambda states: states[0])
+        pooled = np.tanh(first @ head["pooler.dense.weight"].T + head["pooler.dense.bias"])
+        return np.asarray(pooled @ head["head.weight"].T + head["head.bias"], dtype=np.float32)
