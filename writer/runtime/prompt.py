@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from memory.errors import SaysoError
+from memory.errors import SaysoError, WriterCrashedError
 
 ONE_LINE = r"root ::= [^\n\r]+"
 _TEMPLATE_SYNTAX = re.compile(r"<[|｜]|</?\w+>|\[/?[A-Z_]+\]")
@@ -14,6 +14,10 @@ _TEMPLATE_SYNTAX = re.compile(r"<[|｜]|</?\w+>|\[/?[A-Z_]+\]")
 
 class ModelError(SaysoError):
     """The model could not be loaded or reached, whatever the prompt."""
+
+
+class ModelCrashedError(ModelError, WriterCrashedError):
+    """The model died or hung on these prompts. The next job starts it again."""
 
 
 @dataclass(frozen=True)
