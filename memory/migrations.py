@@ -7,9 +7,18 @@ from sqlite_utils import Database, Migrations
 migrations = Migrations("sayso")
 
 
+def _run_script(db: Database, name: str) -> None:
+    db.executescript(files("memory").joinpath("schema", name).read_text(encoding="utf-8"))
+
+
 @migrations()
 def m001_initial(db: Database) -> None:
-    db.executescript(files("memory").joinpath("schema/001_initial.sql").read_text(encoding="utf-8"))
+    _run_script(db, "001_initial.sql")
+
+
+@migrations()
+def m002_lanes(db: Database) -> None:
+    _run_script(db, "002_lanes.sql")
 
 
 def known_migrations() -> set[str]:

@@ -50,7 +50,7 @@ def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally
             except RefusedError as refusal:
                 tally.refused[str(refusal)] += 1
         db.execute(f"UPDATE messages SET waiting = 0 WHERE seq {AMONG}", pending)
-        db.execute("DELETE FROM segments WHERE id = ?", segment.id)
+        memory.segments.finish(segment, len(pending))
     tally.messages = len(pending)
     return tally
 
