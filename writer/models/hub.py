@@ -1,14 +1,21 @@
 """Downloads from Hugging Face, which resume and show their progress."""
 
+import os
 from pathlib import Path
 
 from huggingface_hub import constants, hf_hub_download, snapshot_download, try_to_load_from_cache
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from memory.errors import SaysoError
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
+CHECKPOINT = "model.safetensors"
 CHECKPOINT_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja", "model*.safetensors"]
+
+
+class MissingFileError(SaysoError):
+    """The folder or the hub says that there is no such file."""
 
 
 def cached_file(repository: str, name: str) -> Path | None:
@@ -16,12 +23,28 @@ def cached_file(repository: str, name: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
+def on_disk(repository: str, name: str) -> Path | None:
+    """The file, in a local folder or among what was downloaded."""
+    if folder := own_folder(repository):
+        return folder / name if (folder / name).is_file() else None
+    return cached_file(repository, name) if _is_repository(repository) else None
+
+
+def own_folder(name: str) -> Path | None:
+    path = os.path.expanduser(name)  # noqa: PTH111  Path's own raises on an unknown ~user.
+    return Path(path) if os.path.isdir(path) else None  # noqa: PTH112  And takes "" for ".".
+
+
 def fetch_file(repository: str, name: str) -> Path:
     """Return a file of a repository or local folder. One that is on disk costs no request."""
-    if Path(repository, name).is_file():
-        return Path(repository, name)
+    if found := on_disk(repository, name):
+        return found
+    if own_folder(repository):
+        raise MissingFileError(f"The folder {repository} has no {name}.")
+    if not _is_repository(repository):
+        raise SaysoError(f"{repository!r} is neither a folder nor a repository's name, like owner/model.")
     try:
-        return cached_file(repository, name) or Path(hf_hub_download(repository, name))
+        return Path(hf_hub_download(repository, name))
     except Exception as error:  # The client's errors share no base class.
         raise _download_error(f"{repository}/{name}", error) from error
 
@@ -33,9 +56,18 @@ def fetch_checkpoint(repository: str) -> Path:
         raise _download_error(repository, error) from error
 
 
+def _is_repository(name: str) -> bool:
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        return False
+    return True
+
+
 def _download_error(what: str, error: BaseException) -> SaysoError:
     cause: BaseException | None = error
     while cause is not None and getattr(cause, "response", None) is None:
         cause = cause.__cause__
     reason = f"HTTP {cause.response.status_code}" if cause else type(error).__name__  # type: ignore[attr-defined]
-    return SaysoError(f"Could not download {what} ({reason}). Check the name, the network and the disk.")
+    kind = MissingFileError if reason == "HTTP 404" else SaysoError
+    return kind(f"Could not download {what} ({reason}). Check the name, the network and the disk.")
