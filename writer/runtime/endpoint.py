@@ -1,65 +1,161 @@
 """A model behind an OpenAI-compatible endpoint, such as llama-server, Ollama or vLLM."""
 
+import asyncio
 import re
+import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import wait
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
 
 import httpx
 
 from writer.runtime.prompt import ModelError, Prompt, Reply, Steps, defuse
 
 ATTEMPTS = 3
-_REASONING = re.compile(r"<think>.*?</think>", re.DOTALL)
+PAUSE_SECONDS = 0.5
+PARALLEL = 4
+STEP_SECONDS = 0.1
+OPENING_TOKENS = 16
+REASONING_TOKENS = 2048
+# Sent only to a model that was seen to reason, since strict servers refuse fields that they do not know.
+NO_REASONING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+_TOO_LONG = re.compile(r"context.(size|length|window)|maximum model length", re.IGNORECASE)
+_CHECK_URL = "Check its url, which usually ends in /v1, and its model."
+_ADVICE = {401: "Check SAYSO_API_KEY.", 403: "Check SAYSO_API_KEY.", 429: "It is limiting requests."}
 
 
 class EndpointModel:
     """Endpoints take no priors, so the model's own choice of opening stands."""
 
     def __init__(self, url: str, name: str, api_key: str | None = None, timeout: float = 60) -> None:
-        self.name = name
-        self._url = url.rstrip("/") + "/chat/completions"
+        if api_key and not (api_key.isascii() and api_key.isprintable()):
+            raise ModelError("SAYSO_API_KEY holds a character that no key has. Copy it again.")
+        self.name, self._timeout = name, timeout
+        self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._reasons, self._takes_hints = False, True
         headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         # Message text goes to the configured host alone, never through a proxy from the environment.
-        self._client = httpx.Client(headers=headers, timeout=timeout, trust_env=False)
+        self._client = httpx.AsyncClient(headers=headers, timeout=None, trust_env=False)
+        # Unlike a blocking request, one on an event loop can be dropped, which frees the server too.
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="endpoint", daemon=True)
+        self._thread.start()
 
     def steps(self, prompts: Sequence[Prompt]) -> Steps:
-        replies = []
-        for prompt in prompts:
-            replies.append(_to_reply(prompt, *self._request(prompt)))
-            yield
-        return replies
+        """It pauses often, so that a caller past its deadline can close it and so hang up."""
+        replies = asyncio.run_coroutine_threadsafe(self._complete(prompts), self._loop)
+        try:
+            while not wait([replies], STEP_SECONDS).done:
+                yield
+            return replies.result()
+        finally:
+            replies.cancel()
 
     def close(self) -> None:
-        self._client.close()
+        if not self._loop.is_closed():
+            asyncio.run_coroutine_threadsafe(self._hang_up(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
 
-    def _request(self, prompt: Prompt) -> tuple[str, bool]:
+    async def _hang_up(self) -> None:
+        running = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await self._client.aclose()
+
+    async def _complete(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        replies: dict[int, Reply] = {}
+
+        async def work_through(waiting: list[int]) -> None:
+            while waiting:
+                index = waiting.pop(0)
+                replies[index] = await self._reply(prompts[index])
+
+        # A server that is too slow for several prompts at once may still manage one.
+        for width in (PARALLEL, 1):
+            waiting = [index for index in range(len(prompts)) if index not in replies]
+            lanes = [asyncio.create_task(work_through(waiting)) for _ in range(width)]
+            try:
+                with suppress(TimeoutError):
+                    await asyncio.gather(*lanes)
+                    return [replies[index] for index in range(len(prompts))]
+            finally:
+                for lane in lanes:
+                    lane.cancel()
+        raise self._error(f"no reply in {self._timeout:g} seconds", "Raise its timeout_seconds.")
+
+    async def _reply(self, prompt: Prompt) -> Reply:
+        has_room, hinted = self._reasons, self._reasons and self._takes_hints
         body = {
             "model": self.name,
             "messages": prompt.preamble.turns(defuse(prompt.text)),
             "temperature": 0,
-            "max_tokens": prompt.max_tokens + 16,
+            "max_tokens": prompt.max_tokens + OPENING_TOKENS + (REASONING_TOKENS if has_room else 0),
         }
-        problem = ""
-        for attempt in range(ATTEMPTS):
-            time.sleep(attempt * 0.5)
+        response = await self._post(body | NO_REASONING if hinted else body)
+        if response.is_client_error and (response.status_code == 413 or _TOO_LONG.search(response.text)):
+            raise self._error("the prompt is too long for it", "Give its model a larger context.")
+        if hinted and response.status_code in (400, 422):
+            self._takes_hints = False
+            return await self._reply(prompt)
+        if not response.is_success:
+            advice = "See its log." if response.is_server_error else _CHECK_URL
+            raise self._error(f"HTTP {response.status_code}", _ADVICE.get(response.status_code, advice))
+        try:
+            text, finished, reasoned = _read(response.json()["choices"][0])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._error("its reply is not a chat completion", _CHECK_URL) from None
+        if reasoned and not finished and not has_room:
+            self._reasons = True
+            return await self._reply(prompt)
+        return _to_reply(prompt, text, finished)
+
+    async def _post(self, body: dict[str, Any]) -> httpx.Response:
+        """The first response that is not a passing failure, or else the last."""
+        for attempt in range(1, ATTEMPTS + 1):
+            pause = attempt * PAUSE_SECONDS
             try:
-                response = self._client.post(self._url, json=body)
+                async with asyncio.timeout(self._timeout):
+                    response = await self._client.post(self._url, json=body)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 problem = type(error).__name__
-                continue
-            if response.is_success:
-                try:
-                    choice = response.json()["choices"][0]
-                    text = _REASONING.sub("", choice["message"]["content"] or "")
-                    return text, choice.get("finish_reason") != "length"
-                except (ValueError, LookupError, TypeError):
-                    problem = "its reply is not a chat completion"
-                    break
-            problem = f"HTTP {response.status_code}"
-            if response.status_code != httpx.codes.TOO_MANY_REQUESTS and not response.is_server_error:
-                break
+            else:
+                pause = max(pause, asked := _retry_after(response))
+                passing = response.status_code in (408, 429) or response.is_server_error
+                if not passing or attempt == ATTEMPTS or asked > self._timeout:
+                    return response
+            if attempt < ATTEMPTS:
+                await asyncio.sleep(pause)
+        raise self._error(problem, "Check its url, and that it is running.")
+
+    def _error(self, problem: str, advice: str) -> ModelError:
         host = self._url.split("@")[-1]  # A URL can carry a password.
-        raise ModelError(f"The endpoint {host} failed ({problem}). Check its url, model and API key.")
+        return ModelError(f"The endpoint {host} failed ({problem}). {advice}")
+
+
+def _retry_after(response: httpx.Response) -> float:
+    """The header holds either seconds or a date."""
+    value = response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return float(value)
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return 0
+
+
+def _read(choice: Any) -> tuple[str, bool, bool]:
+    """The text without any reasoning, whether it was finished, and whether the model reasoned."""
+    message = choice["message"]
+    whole = message.get("content") or ""
+    # Some templates write the opening tag themselves, and a reply that is cut off lacks the closing one.
+    text = whole.rpartition("</think>")[2].partition("<think>")[0]
+    reasoned = text != whole or bool(message.get("reasoning_content") or message.get("reasoning"))
+    return text, choice.get("finish_reason") != "length", reasoned
 
 
 def _to_reply(prompt: Prompt, text: str, finished: bool) -> Reply:
