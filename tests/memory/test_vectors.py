@@ -1,11 +1,17 @@
+import random
 import shutil
+import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from memory import vectors
+from memory import chroma, indexing, vectors
+from memory.child import Child
+from memory.chroma_files import IndexFiles
 from memory.errors import SaysoError
 from memory.store import Memory
 from memory.vectors import Among
@@ -90,39 +96,170 @@ def test_a_second_process_scans_exactly_and_its_vectors_reach_the_index(team):
     assert memory.index.indexed_until("message_vectors") == before + 1
 
 
-def delete_while_open(memory, folder):
-    assert indexed(memory)
-    shutil.rmtree(folder)
+def scramble(file):
+    data = file.read_bytes()
+    half, quarter = len(data) // 2, len(data) // 4
+    file.write_bytes(data[:half] + random.Random(1).randbytes(quarter) + data[half + quarter :])
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda memory, folder: shutil.rmtree(folder),
-        lambda memory, folder: (folder / "state.json").unlink(),
-        lambda memory, folder: (folder / "chroma.sqlite3").write_bytes(b"junk" * 999),
-        delete_while_open,
-    ],
-    ids=["deleted", "killed mid-write", "corrupt", "deleted while open"],
-)
-def test_a_damaged_index_is_rebuilt(memory, damage):
-    damage(memory, memory.db.folder / "chroma")
+def truncate(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+
+def index_file(memory, name):
+    [file] = (memory.db.folder / "chroma").rglob(name)
+    return file
+
+
+def assert_recovers(memory):
     assert_index_agrees_with_exact_scan(memory)
     memory.indexing.update_index()
     assert len(indexed(memory)) > vectors.EXACT_UP_TO
     assert_index_agrees_with_exact_scan(memory)
 
 
-def test_another_embedder_is_refused_until_the_vectors_are_made_again(tmp_path, embedder):
-    with Memory(tmp_path / "small", HashEmbedder()) as memory:
-        Team(memory).note(ANA, "I prefer Postgres")
-        memory.indexing.catch_up()
-    with Memory(tmp_path / "small", embedder) as memory:
+@pytest.mark.parametrize("damage", [scramble, truncate, Path.unlink])
+def test_damage_to_any_file_is_found_before_chroma_reads_it(memory, damage):
+    files, identity = IndexFiles(memory.db.folder / "chroma"), memory.db.setting("index")
+    paths = [path for path in files.folder.rglob("*") if path.is_file()]
+    assert {"data_level0.bin", "index_metadata.pickle", "chroma.sqlite3"} < {path.name for path in paths}
+    for path in paths:
+        assert files.verify(identity)
+        sound = path.read_bytes()
+        damage(path)
+        assert files.verify(identity) is None, path.name
+        path.write_bytes(sound)
+
+
+@pytest.mark.parametrize("while_open", [False, True])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda memory: shutil.rmtree(memory.db.folder / "chroma"),
+        lambda memory: scramble(index_file(memory, "data_level0.bin")),
+    ],
+    ids=["deleted", "scrambled"],
+)
+def test_a_damaged_index_is_rebuilt(memory, damage, while_open):
+    if while_open:
+        assert indexed(memory)
+    damage(memory)
+    assert memory.index.query("message_vectors", QUERIES[0], 1) is None
+    assert_recovers(memory)
+
+
+def test_a_segfault_in_chroma_costs_only_the_index(memory, caplog):
+    files, identity = IndexFiles(memory.db.folder / "chroma"), memory.db.setting("index")
+    held = files.verify(identity)
+    scramble(index_file(memory, "data_level0.bin"))
+    files.note(identity, held, sealed=True)  # As if Chroma had written it so.
+    assert_recovers(memory)
+    assert "Segmentation fault" in caplog.text
+
+
+def test_a_sound_index_is_kept_after_a_close_and_after_a_kill_at_rest(memory, tmp_path, caplog):
+    assert indexed(memory)
+    memory.index.close()
+    assert indexed(memory)
+    shutil.copytree(memory.db.folder / "chroma", tmp_path / "killed/chroma")
+    killed = chroma.ChromaIndex(tmp_path / "killed", memory.db.setting("index"))
+    assert killed.indexed_until("message_vectors") > vectors.EXACT_UP_TO
+    killed.close()
+    assert not caplog.text
+
+
+def test_an_index_that_keeps_failing_is_left_alone_for_a_while(team, monkeypatch):
+    memory, tries, call = team.memory, [], Child.call
+
+    def crashing(child, method, *arguments, seconds):
+        tries.append(method)
+        child.stop()
+        return call(child, method, *arguments, seconds=seconds)
+
+    team.say(BOB, "fresh", "slack:design")
+    monkeypatch.setattr(Child, "call", crashing)
+    memory.indexing.catch_up()
+    memory.indexing.update_index()
+    assert tries == ["add", "add"]
+    assert_index_agrees_with_exact_scan(memory)
+
+
+def test_the_index_leaves_the_last_of_a_disk_alone_and_catches_up_later(team, monkeypatch, caplog):
+    memory, before = team.memory, len(indexed(team.memory))
+    memory.erasure.messages(memory.db.column("SELECT id FROM messages LIMIT 1"))
+    with monkeypatch.context() as patch:
+        patch.setattr(chroma, "SPARE_BYTES", 1 << 62)
+        memory.indexing.update_index()
+    assert len(indexed(memory)) == before
+    assert "nearly full" in caplog.text
+    memory.indexing.update_index()
+    assert len(indexed(memory)) == before - 1
+
+
+def test_a_search_does_not_wait_for_a_stuck_rebuild_and_shutdown_cuts_it_short(memory, monkeypatch):
+    reached, opened, call = threading.Event(), threading.Event(), Child.call
+
+    def stuck(child, method, *arguments, seconds):
+        reached.set()
+        assert opened.wait(60)
+        return call(child, method, *arguments, seconds=seconds)
+
+    monkeypatch.setattr(vectors, "_BLOCK", 500)
+    monkeypatch.setattr(chroma, "QUESTION_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(Child, "call", stuck)
+    memory.index.rebuild_as(memory.indexing.disown_index())
+    with ThreadPoolExecutor() as threads:
+        rebuilding = threads.submit(memory.indexing.update_index)
+        assert reached.wait(60)
+        assert_index_agrees_with_exact_scan(memory)
+        assert not rebuilding.done()
+        memory.index.halt_updates()
+        opened.set()
+        rebuilding.result()
+    assert len(indexed(memory)) == 500
+    assert_index_agrees_with_exact_scan(memory)
+
+
+def test_the_owner_rebuilds_when_another_process_asks(memory):
+    assert indexed(memory)
+    with Memory(memory.db.folder, HashEmbedder()) as other:
+        assert other.index.owned_elsewhere()
+        other.index.rebuild_as(other.indexing.disown_index())
+    assert memory.index.indexed_until("message_vectors") == 0
+    assert_recovers(memory)
+    memory.index.close()
+    with Memory(memory.db.folder, HashEmbedder()) as later:
+        assert later.index.indexed_until("message_vectors") > vectors.EXACT_UP_TO
+
+
+def test_another_embedder_is_refused_until_the_vectors_are_made_again(tmp_path, embedder, monkeypatch):
+    monkeypatch.setattr(indexing, "BATCH", 1)
+    with Memory(tmp_path / "small", HashEmbedder()) as old, Memory(tmp_path / "small", embedder) as new:
+        team = Team(old)
+        team.note(ANA, "I prefer Postgres")
+        team.say(BOB, "Lunch is at noon")
+        old.indexing.catch_up()
+        assert not old.indexing.must_start_over()
+        assert new.indexing.must_start_over()
         with pytest.raises(SaysoError, match="sayso reindex"):
-            memory.indexing.embed(["hello"])
-        memory.indexing.start_over()
+            new.indexing.embed(["hello"])
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(indexing.time, "sleep", lambda seconds: signal.raise_signal(signal.SIGINT))
+            new.indexing.start_over()
+        for memory in (old, new):
+            with pytest.raises(SaysoError, match="run it again"):
+                memory.indexing.embed(["hello"])
+        assert new.indexing.must_start_over()
+        new.indexing.start_over()
+        with pytest.raises(SaysoError, match="restart"):
+            old.indexing.embed_batch()
+        assert (new.indexing.pending(), new.indexing.embed_batch()) == (3, 1)
+
     with Memory(tmp_path / "small", embedder) as memory:
+        assert (memory.indexing.must_start_over(), memory.indexing.pending()) == (False, 2)
         memory.indexing.catch_up()
+        assert not memory.indexing.is_embedding_again()
         query = embedder.embed(["I prefer Postgres"])[0]
         for store in (memory.message_vectors, memory.record_vectors):
             assert store.nearest(memory.operator_audience(), query, 1) == {1: pytest.approx(1, abs=0.05)}
