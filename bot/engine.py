@@ -1,10 +1,12 @@
 """A team's memory and its models, wired together from the settings."""
 
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 from bot.config import Endpoint, Secrets, Settings
+from bot.stopping import unwinding_on_sigterm
 from memory.query.answer import Answer
 from memory.store import Memory
 from memory.writing.job import Writer
@@ -12,6 +14,7 @@ from writer.embedder import OnnxEmbedder
 from writer.models.files import first_available, on_disk
 from writer.reader.reader import CrossEncoder
 from writer.runtime.endpoint import EndpointModel
+from writer.runtime.process import ProcessModel, load_local
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.worker import ModelWorker
 from writer.saliency.filter import WEIGHTS
@@ -51,11 +54,10 @@ class Models:
             worker.close()
 
     def _load_local(self) -> LanguageModel:
-        from writer.runtime.local import LocalModel  # Most commands never need llama.cpp.
-
         models = self._settings.models
         file = first_available(models.order, models.folder)
-        return LocalModel(file, gpu_layers=models.gpu_layers, threads=models.threads)
+        load = partial(load_local, file, models.gpu_layers, models.threads)
+        return ProcessModel(file.name, load, models.hang_seconds)
 
 
 def connect(endpoint: Endpoint) -> EndpointModel:
@@ -71,10 +73,13 @@ class Engine:
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
         self.reader = CrossEncoder()
         self.models = models or Models(settings)
+        self._signals = ExitStack()
 
     def __enter__(self) -> Self:
+        self._signals.enter_context(unwinding_on_sigterm())
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.models.close()
-        self.memory.close()
+        with self._signals:
+            self.models.close()
+            self.memory.close()

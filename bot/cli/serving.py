@@ -25,9 +25,15 @@ async def _until_stopped(engine: Engine) -> None:
     from bot.serve import configured_platforms, serve
 
     assistant = Assistant(engine)
-    serving = asyncio.ensure_future(serve(assistant, configured_platforms(assistant, Secrets())))
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(stop, serving.cancel)
+    serving = asyncio.create_task(serve(assistant, configured_platforms(assistant, Secrets())))
+
+    def stop() -> None:
+        engine.memory.index.halt_updates()  # Or a rebuild would have to finish first.
+        if not serving.cancelling():  # A second signal must not cut the shutdown short.
+            serving.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
     try:
         with suppress(asyncio.CancelledError):
             await serving

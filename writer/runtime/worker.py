@@ -5,7 +5,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from writer.runtime.prompt import LanguageModel, ModelError, Prompt, Reply, Steps
@@ -14,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 QUESTIONS_IN_A_ROW = 4  # After so many, waiting Writer work gets its turn.
 MOST_WAITING_QUESTIONS = 4
+CLOSE_SECONDS = 2
 
 
 class ModelBusyError(ModelError):
@@ -62,10 +64,16 @@ class ModelWorker:
 
     def close(self) -> None:
         with self._changed:
+            if self._closed:
+                return
             self._closed = True
             self._changed.notify()
+            for job in (*self._questions, *self._background):
+                _fail(job, ModelError("The model has been shut down."))
         # A download or a hung model must not hold up shutdown.
-        self._thread.join(timeout=10)
+        self._thread.join(CLOSE_SECONDS)
+        if self._thread.is_alive() and self._model:
+            self._model.close()
 
     def _submit(self, queue: deque[_Job], job: _Job) -> Future[list[Reply]]:
         with self._changed:
@@ -86,10 +94,11 @@ class ModelWorker:
             urgent = self._questions and self._questions_in_a_row < QUESTIONS_IN_A_ROW
             queue = self._questions if urgent else self._background
             if self._step(queue[0]):
-                queue.popleft()
+                with self._changed:
+                    queue.popleft()
                 self._questions_in_a_row = self._questions_in_a_row + 1 if urgent else 0
         for job in (*self._questions, *self._background):
-            _abandon(job, ModelError("The model has been shut down."))
+            _abandon(job)
         if self._model:
             self._model.close()
 
@@ -102,13 +111,21 @@ class ModelWorker:
             job.steps = job.steps or self._model.steps(job.prompts)
             next(job.steps)
         except StopIteration as end:
-            job.result.set_result(end.value)
+            with suppress(InvalidStateError):  # Closing has failed it already.
+                job.result.set_result(end.value)
         except Exception as error:
-            _abandon(job, error)
-        return job.result.done()
+            _abandon(job)
+            _fail(job, error)
+        else:
+            return False
+        return True
 
 
-def _abandon(job: _Job, error: Exception) -> None:
+def _abandon(job: _Job) -> None:
     if job.steps:
         job.steps.close()
-    job.result.set_exception(error)
+
+
+def _fail(job: _Job, error: Exception) -> None:
+    with suppress(InvalidStateError):
+        job.result.set_exception(error)

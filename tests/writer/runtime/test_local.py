@@ -1,14 +1,18 @@
 """The real llama.cpp, with the smallest preset."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from writer.models.files import ModelFile
 from writer.runtime import local, native
 from writer.runtime.local import LocalModel
+from writer.runtime.process import ProcessModel, load_local
 from writer.runtime.prompt import ModelError, Preamble, Prompt, Reply, run_to_end
+from writer.vocabulary import SourceVocabulary
 
 CAPITALS = Preamble("Name the capital.", (("Spain", "Madrid"), ("Japan", "Tokyo")))
 COUNTRIES = {"France": "Paris", "Italy": "Rome", "Germany": "Berlin"}
@@ -87,6 +91,19 @@ def test_work_that_is_interrupted_resumes_unharmed(model):
     next(paused)
     assert "Berlin" in answer(model, capital("Germany"))[0].text
     assert run_to_end(paused) == answer(model, *prompts)
+
+
+def test_a_child_process_answers_alike_and_can_be_interrupted(model, small_model):
+    prompts = [capital("Italy"), capital("France", allows=SourceVocabulary(["Lyon"]))]
+    with closing(ProcessModel("small", partial(load_local, small_model, 0, 1), 120)) as child:
+        paused, abandoned = child.steps(prompts), child.steps(prompts)
+        next(paused)
+        next(abandoned)
+        abandoned.close()
+        assert "Berlin" in answer(child, capital("Germany"))[0].text
+        replies = run_to_end(paused)
+    assert replies == answer(model, *prompts)
+    assert "Paris" not in replies[1].text
 
 
 def test_failed_and_abandoned_work_gives_its_sequences_back(model):
