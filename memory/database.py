@@ -1,6 +1,8 @@
 """The team's SQLite file, shared safely between threads and processes."""
 
 import json
+import secrets
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -9,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import sqlite_utils
-from filelock import FileLock
 
 from memory.errors import SaysoError
+from memory.folder import DATABASE, LEDGER, RESTORING, make_private, opening_lock
 from memory.migrations import known_migrations, migrations
 
-FILE_NAME = "sayso.db"
+FILE_NAME = DATABASE
+TEAM = "team"  # The setting that ties a database to its backups and its ledger.
+COPIED_AT = "copied_at"  # The setting that only those have.
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 500
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
@@ -28,11 +32,10 @@ class Database:
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
         try:
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if not self.path.exists():  # Closing a second handle would drop this process's SQLite locks.
-                self.path.touch(mode=0o600)
-            with FileLock(folder / "migrate.lock", mode=0o600):
-                self._migrate()
+            make_private(folder)
+            with opening_lock(folder):
+                shutil.rmtree(folder / RESTORING, ignore_errors=True)  # Left by a restore that was killed.
+                self._open()
         except OSError as error:
             raise SaysoError(f"Cannot use {folder} as the data folder: {error.strerror}.") from error
         except sqlite3.DatabaseError as error:
@@ -42,7 +45,7 @@ class Database:
     def _db(self) -> sqlite_utils.Database:
         if not hasattr(self._local, "db"):
             connection = sqlite3.connect(
-                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path.absolute(), BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY"):
                 connection.execute(f"PRAGMA {pragma}")
@@ -54,7 +57,28 @@ class Database:
         db: sqlite_utils.Database = self._local.db
         return db
 
+    def _open(self) -> None:
+        ledger = self.folder / LEDGER
+        if ledger.exists() and not (self.path.exists() and self.path.stat().st_size):
+            # An empty database would read the platforms' history again, that of people who opted out too.
+            raise SaysoError(
+                f"{self.path} is lost. Run `sayso restore` with a backup, "
+                f"or with {ledger} to start again with only the erasures and opt-outs."
+            )
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+        if self.setting(TEAM) is None:
+            self.set_setting(TEAM, secrets.token_hex(8))
+
     def _migrate(self) -> None:
+        if self._db["settings"].exists() and self.setting(COPIED_AT):
+            raise SaysoError(
+                f"{self.path} is a backup, and may hold what was erased since. "
+                "Move it out of the data folder, and run `sayso restore` with it."
+            )
         if {migration.name for migration in migrations.applied(self._db)} - known_migrations():
             raise SaysoError(f"{self.path} was written by a newer Sayso. Upgrade Sayso to open it.")
         self._db.enable_wal()

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from memory.database import AMONG, Database
+from memory.ledger import Ledger, mark_ledger_due
 from memory.mentions import refers_to
 from memory.roster import Roster
 from memory.text import names_any
@@ -24,10 +25,15 @@ class Erasure:
 
     def __init__(self, db: Database, roster: Roster) -> None:
         self._db, self._roster = db, roster
+        self.ledger = Ledger(db)
 
     def messages(self, ids: Collection[str]) -> Erased:
         """Erase messages, even ones that have not arrived yet."""
+        if not ids:
+            return Erased(0, 0)
         with self._db.transaction():
+            mark_ledger_due(self._db)
+            self._redact_replies(ids)  # After a restore, a reply can cite a message that is not stored.
             self._db.execute("INSERT OR REPLACE INTO erased SELECT value, NULL FROM json_each(?)", list(ids))
             self._db.execute(f"DELETE FROM reactions WHERE message {AMONG}", list(ids))
             return self._remove(ids)
@@ -35,6 +41,7 @@ class Erasure:
     def revision(self, message_id: str, replaced_by: float) -> None:
         """Erase the earlier revisions of an edited message, even ones that have not arrived yet."""
         with self._db.transaction():
+            mark_ledger_due(self._db)
             self._db.execute(
                 "INSERT INTO erased VALUES (?1, ?2) ON CONFLICT DO UPDATE SET kept_from = max(kept_from, ?2)",
                 *(message_id, replaced_by),
@@ -43,6 +50,7 @@ class Erasure:
                 "SELECT 1 FROM messages WHERE id = ? AND revision < ?", message_id, replaced_by
             ):
                 self._db.execute("DELETE FROM reactions WHERE message = ?", message_id)
+                self._redact_replies([message_id])
                 self._remove([message_id])
 
     def older_than(self, ts: float) -> Erased:
@@ -55,6 +63,7 @@ class Erasure:
                 "UPDATE channels SET erased_until = ?1 WHERE id = ?2 OR parent = ?2 RETURNING id",
                 *(time.time(), channel_id),
             )
+            mark_ledger_due(self._db)
             return self._where(f"channel {AMONG}", ids)
 
     def person(self, person: Person) -> Erased:
@@ -63,6 +72,7 @@ class Erasure:
         with db.transaction():
             until = max(time.time(), db.value("SELECT max(ts) FROM messages") or 0)
             db.execute("UPDATE accounts SET erased_until = ? WHERE person = ?", until, person.id)
+            mark_ledger_due(db)
             self._redact_replies(
                 db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)
             )
@@ -103,6 +113,7 @@ class Erasure:
                 *(time.time(), account),
             )
             self._db.execute("UPDATE accounts SET opted_in = 1 WHERE id = ?", account)
+            mark_ledger_due(self._db)
 
     def records(self, ids: Collection[str]) -> None:
         db = self._db
@@ -114,9 +125,14 @@ class Erasure:
             self._redact_replies(claims)
             if db.execute(f"DELETE FROM records WHERE id {AMONG}", list(ids)).rowcount:
                 self._schedule_scrub()
+                mark_ledger_due(db)
 
     def scrub(self) -> bool:
-        """Clear erased text from the word index and the write-ahead log. False if a reader is in the way."""
+        """Save the ledger, and clear erased text from the word index and the write-ahead log.
+
+        False if a reader is in the way.
+        """
+        self.ledger.keep_up()
         db, due = self._db, self._db.setting(_SCRUB_DUE)
         if due is None:
             return True
@@ -160,7 +176,6 @@ class Erasure:
             f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'",
             [claim for _, claim in resting],
         )
-        self._redact_replies(ids)
         db.execute(f"DELETE FROM messages WHERE seq {AMONG}", seqs)
         self._schedule_scrub()
         return Erased(len(seqs), len(resting))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 
 from memory.database import AMONG, Database
+from memory.ledger import mark_ledger_due
 
 
 class Journal:
@@ -41,6 +42,7 @@ class Journal:
         self._db.execute(
             "INSERT INTO admin_log (ts, account, action) VALUES (?, ?, ?)", time.time(), account, action
         )
+        mark_ledger_due(self._db)
 
     def admin_log(self) -> list[tuple[float, str, str]]:
         return self._db.rows("SELECT ts, account, action FROM admin_log ORDER BY id")

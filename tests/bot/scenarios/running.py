@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from contextlib import suppress
 
 from bot.chat.assistant import Assistant
 from bot.config import Settings
@@ -128,5 +129,7 @@ class Bot:
         return [(account, action) for _, account, action in self.memory.journal.admin_log()]
 
     def on_disk(self, word):
-        files = (path for path in self.settings.data.rglob("*") if path.is_file())
-        return [path.name for path in files if word.encode() in path.read_bytes()]
+        while True:
+            with suppress(FileNotFoundError):  # A draft was renamed meanwhile, so look again.
+                files = (path for path in self.settings.data.rglob("*") if path.is_file())
+                return [path.name for path in files if word.encode() in path.read_bytes()]
