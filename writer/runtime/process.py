@@ -1,5 +1,6 @@
 """A language model in a child process, so that its crash or hang costs one job and not the bot."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
@@ -10,6 +11,8 @@ from writer.runtime.prompt import LanguageModel, ModelCrashedError, ModelError, 
 
 if TYPE_CHECKING:
     from writer.models.files import ModelFile
+
+logger = logging.getLogger(__name__)
 
 LOAD_SECONDS = 120  # The least time that loading gets, since it shows no progress.
 
@@ -45,7 +48,8 @@ class ProcessModel:
                 yield
         except ChildError as error:
             self._refuse_if_closed()
-            raise ModelCrashedError(f"The model {self.name} failed ({error}), and will restart.") from None
+            logger.warning("The model %s failed (%s). The next job starts it again.", self.name, error)
+            raise ModelCrashedError(f"The model failed ({error}).") from None
         except GeneratorExit:
             if child and child.alive:
                 with suppress(ChildError):

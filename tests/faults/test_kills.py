@@ -1,0 +1,57 @@
+"""A handful of the benchmark's kills, and proof that its checks can fail."""
+
+import random
+import shutil
+
+import pytest
+
+from benchmarks import kills
+from memory.store import Memory
+
+SIZE = 32
+COPY = """INSERT INTO records (id, owner, message, kind, content, chain, model)
+    SELECT 'copy', owner, message, kind, content, chain, model FROM records LIMIT 1"""
+
+
+def test_kills_in_every_phase_lose_nothing():
+    counts = kills.series("1", SIZE, False, dict.fromkeys(kills.PHASES, 0.1))
+    assert list(counts) == list(kills.PHASES)
+    assert any(row["mid-work"] for row in counts.values())
+    assert not [(phase, fault) for phase, row in counts.items() for fault in kills.FAULTS if row[fault]]
+
+
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    data, phases = tmp_path_factory.mktemp("kills") / "data", kills.plan(random.Random(1), SIZE)
+    events = [*phases["capture"], *phases["writing"], *phases["erasure"]]
+    assert not kills.recover(data, [], events)
+    return data, events
+
+
+@pytest.mark.parametrize(
+    ("planted", "fault"),
+    [
+        ("DELETE FROM records WHERE seq = (SELECT min(seq) FROM records)", "lost"),
+        ("UPDATE messages SET id = 'other' WHERE seq = (SELECT min(seq) FROM messages)", "lost"),
+        (COPY, "duplicated"),
+        ("INSERT INTO message_words (message_words) VALUES ('delete-all')", "damaged"),
+    ],
+)
+def test_a_planted_fault_is_caught(sound, tmp_path, planted, fault):
+    with Memory(shutil.copytree(sound[0], tmp_path / "data"), kills.HashEmbedder()) as memory:
+        memory.db.execute(planted)
+    assert kills.check(tmp_path / "data", sound[1])[fault]
+
+
+def test_a_ledger_that_forgets_is_caught_by_the_replay(sound, tmp_path):
+    with Memory(shutil.copytree(sound[0], tmp_path / "data"), kills.HashEmbedder()) as memory:
+        memory.db.execute("DELETE FROM erased WHERE kept_from IS NULL")
+        memory.db.execute("UPDATE accounts SET erased_until = NULL")
+    assert not kills.check(tmp_path / "data", sound[1])
+    assert kills.recover(tmp_path / "data", sound[1], [])["returned"]
+
+
+def test_erased_text_left_in_a_file_is_caught(sound, tmp_path):
+    data = shutil.copytree(sound[0], tmp_path / "data")
+    (data / "leftover").write_text(min(kills.outcome(sound[1])[1]))
+    assert kills.recover(data, sound[1], []) == {"returned": 1}
