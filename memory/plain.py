@@ -1,11 +1,13 @@
 """The plain message format, for chat that comes from a file and not from a platform."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memory.audience import Access, Channel
 from memory.capture import Outcome
+from memory.database import AMONG
 from memory.store import Memory
+from memory.text import storable
 from memory.types import Account, Incoming
 
 SPACE = "import"
@@ -22,13 +24,28 @@ class PlainMessage:
     private: bool = False  # Only those who spoke in the channel can read it.
 
 
+def compare_plain(memory: Memory, messages: Sequence[PlainMessage]) -> list[Outcome | None]:
+    """For each message: DUPLICATE, CONFLICT, or None if its id is free. It takes one read and no lock."""
+    rows = memory.db.rows(
+        f"SELECT id, ts, channel, account, text FROM messages WHERE id {AMONG}", [one.id for one in messages]
+    )
+    stored = {row[0]: row[1:] for row in rows}
+
+    def compare(message: PlainMessage) -> Outcome:
+        ts, *rest = stored[message.id]
+        same = rest == [f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}", storable(message.text)]
+        return Outcome.DUPLICATE if same and abs(ts - message.ts) < 1 else Outcome.CONFLICT
+
+    return [compare(message) if message.id in stored else None for message in messages]
+
+
 def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcome]:
     """Store a batch in one transaction. One private message makes its whole channel private, for good."""
-    outcomes = []
+    batch, outcomes = list(messages), []
     channels: dict[str, Channel] = {}
     accounts: set[str] = set()
     with memory.db.transaction():
-        for message in messages:
+        for message, known in zip(batch, compare_plain(memory, batch), strict=True):
             channel_id, account = f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}"
             if channel_id not in channels:
                 new = Channel(channel_id, message.channel, SPACE, Access.PUBLIC)
@@ -40,7 +57,7 @@ def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcom
                 memory.roster.see(Account(account, message.speaker))
             accounts.add(account)
             incoming = Incoming(message.id, channel_id, account, message.ts, message.text, message.reply_to)
-            outcomes.append(memory.capture.store(incoming))
+            outcomes.append(known or memory.capture.store(incoming))
         for channel in channels.values():
             if channel.access is Access.PRIVATE:
                 spoke = memory.db.column("SELECT account FROM speakers WHERE channel = ?", channel.id)

@@ -3,26 +3,28 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from memory.errors import SaysoError
 from memory.plain import PlainMessage
 from memory.types import Kind, Layer
 
+Name = Annotated[str, StringConstraints(strip_whitespace=True)]  # Trimmed, as an import trims it.
+
 
 class _Line(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
-    id: str
+    id: Name
 
 
 class _Message(_Line):
-    channel: str
-    speaker: str
+    channel: Name
+    speaker: Name
     ts: datetime
     text: str
-    reply_to: str | None = None
+    reply_to: Name | None = None
     private: bool = False
 
     def to_plain(self) -> PlainMessage:
@@ -31,13 +33,13 @@ class _Message(_Line):
 
 
 class IdealRecord(_Line):
-    owner: str
-    source: str
+    owner: Name
+    source: Name
     layer: Layer
     kind: Kind
     content: str
-    from_ids: list[str]
-    supersedes: str | None = None
+    from_ids: list[Name]
+    supersedes: Name | None = None
     topic: str | None = None  # The same for every record on one matter.
 
 
@@ -45,9 +47,9 @@ class Question(_Line):
     question: str
     category: str = "all"
     answer: str = ""
-    evidence: list[str] = []
-    stale: list[str] = []
-    people: dict[str, list[str]] | None = None
+    evidence: list[Name] = []
+    stale: list[Name] = []
+    people: dict[Name, list[Name]] | None = None
     options: dict[str, str] | list[str] | None = None
     correct_option: Any = None
 

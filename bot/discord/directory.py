@@ -12,6 +12,7 @@ import discord
 from bot.chat.platform import PlatformError
 from bot.config import Settings
 from bot.discord.connection import UNKNOWN_CHANNEL, Refusal, refusals
+from bot.discord.identity import Identity, remember
 from bot.discord.ids import Location, to_id, to_snowflake, to_snowflakes
 from bot.discord.readers import Readers, can_read
 from bot.discord.servers import Servers
@@ -108,6 +109,9 @@ class Directory:
     async def _store_server(self, server_id: int) -> None:
         self._readers.pop(server_id, None)
         server, everything = self._servers.get(server_id), await asyncio.to_thread(self._memory.channels.all)
+        if server:
+            identity = Identity(server.me.id, server.self_role.id if server.self_role else None)
+            await asyncio.to_thread(remember, self._memory, server_id, identity)
         stored = [one for one in everything.values() if one.space == to_id(server_id)]
         for channel in server.channels if server else ():
             if self._is_tracked(channel.id):

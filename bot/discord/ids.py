@@ -38,6 +38,9 @@ class Location:
     lies_in: int
     in_forum: bool = False
 
+    def link(self, server: int | None, message: int) -> str:
+        return f"https://discord.com/channels/{server or '@me'}/{self.lies_in}/{message}"
+
     @property
     def starter(self) -> str | None:
         """A public thread's first message, which shares its id. Only a forum keeps it inside the thread."""

@@ -22,6 +22,12 @@ def to_emoji(emoji: discord.PartialEmoji | discord.Emoji | str) -> str:
     return f":{emoji.name or 'emoji'}:" if emoji.id else emoji.name
 
 
+def webhook_account(webhook_id: int, name: str) -> Account:
+    """Everyone who speaks through a webhook has its id, and only the name tells them apart."""
+    speaker = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+    return Account(to_id(f"{webhook_id}-{speaker}"), name, bot=True)
+
+
 class Translator:
     def __init__(self, client: discord.Client, servers: Servers, settings: Settings, memory: Memory) -> None:
         self._client, self._servers, self._settings, self._memory = client, servers, settings, memory
@@ -47,7 +53,7 @@ class Translator:
             self._text(message, server) if question is None else question,
             reply_to or (None if at.starter == id_ else at.starter),
             thread,
-            f"https://discord.com/channels/{server.id if server else '@me'}/{at.lies_in}/{message.id}",
+            at.link(server.id if server else None, message.id),
             message.edited_at.timestamp() if message.edited_at else 0,
         )
         return Heard(incoming, author, Place(channel, id_, direct=server is None), question)
@@ -58,9 +64,7 @@ class Translator:
             return None
         if message.webhook_id is None:
             return self._servers.account(user)
-        # Everyone who speaks through a webhook has its id, and only the name tells them apart.
-        speaker = hashlib.sha256(user.name.encode(errors="replace")).hexdigest()[:12]
-        return Account(to_id(f"{message.webhook_id}-{speaker}"), user.name, bot=True)
+        return webhook_account(message.webhook_id, user.name)
 
     def _own_mentions(self, server: discord.Guild | None) -> re.Pattern[str]:
         """People often pick the bot's managed role, which has its name. @everyone is not a mention."""

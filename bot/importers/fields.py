@@ -8,12 +8,11 @@ from typing import Any
 
 from dateutil import parser
 
+from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
 from memory.plain import PlainMessage
 from memory.text import shorten
 
 REQUIRED = ("id", "channel", "speaker", "ts", "text")
-LONGEST_TEXT = 200_000
-LONGEST_FIELD = 300
 LATEST_TIME = 253_370_764_800  # The year 9999
 _TRUTH = {
     "true": True,
@@ -54,9 +53,18 @@ def to_message(fields: Mapping[str, Any], zone: tzinfo) -> PlainMessage:
         _name(fields, "speaker"),
         _time(fields["ts"], zone),
         text,
-        None if fields.get("reply_to") in (None, "") else _name(fields, "reply_to"),
+        _reply_to(fields),
         private,
     )
+
+
+def _reply_to(fields: Mapping[str, Any]) -> str | None:
+    """Data frames turn a column of numbers with gaps into NaN and 7.0."""
+    value = fields.get("reply_to")
+    if value is None or str(value).strip() == "" or (isinstance(value, float) and math.isnan(value)):
+        return None
+    name = _name(fields, "reply_to")
+    return name.removesuffix(".0") if _name(fields, "id").isdecimal() else name
 
 
 def _name(fields: Mapping[str, Any], key: str) -> str:
@@ -69,7 +77,6 @@ def _name(fields: Mapping[str, Any], key: str) -> str:
 
 def _time(value: Any, zone: tzinfo) -> float:
     written = str(value).strip()
-    problem = RowError(f"cannot read the time {shorten(written, 40)!r}. Write it like 2026-03-02T09:05:00Z")
     try:
         if re.fullmatch(r"\d{9,13}(\.\d+)?", written):
             seconds = float(written) / (1000 if float(written) > 1e11 else 1)
@@ -79,10 +86,16 @@ def _time(value: Any, zone: tzinfo) -> float:
     except RowError:
         raise
     except (ValueError, OverflowError):
-        raise problem from None
+        raise _unreadable(written) from None
     if not (math.isfinite(seconds) and 0 <= seconds < LATEST_TIME):
-        raise problem
+        raise _unreadable(written)
     return seconds
+
+
+def _unreadable(written: str) -> RowError:
+    # Words are not quoted: where columns have slipped, they are a message.
+    shown = "in 'ts'" if re.search(r"[^\W\d]{4}", written) else repr(shorten(written, 40))
+    return RowError(f"cannot read the time {shown}. Write it like 2026-03-02T09:05:00Z")
 
 
 def _parse(written: str) -> datetime:

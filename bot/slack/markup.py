@@ -25,7 +25,8 @@ def addresses(text: str, user: str) -> bool:
 
 
 def without_mention(text: str, user: str) -> str:
-    return re.sub(rf"[ \t]*<@{re.escape(user)}(?:\|[^<>]*)?>[,:]?", "", text).strip()
+    # Matching only from the start of a run of spaces keeps a long run from taking minutes.
+    return re.sub(rf"(?<![ \t])[ \t]*<@{re.escape(user)}(?:\|[^<>]*)?>[,:]?", "", text).strip()
 
 
 def to_text(text: str, users: Mapping[str, str], channels: Mapping[str, str]) -> str:
@@ -35,9 +36,9 @@ def to_text(text: str, users: Mapping[str, str], channels: Mapping[str, str]) ->
         target, label = _unescape(token[1]), _unescape(token[2] or "")
         match target[0]:
             case "@":
-                return users[target[1:]]
+                return users[token[1][1:]]
             case "#":
-                return f"#{label or channels[target[1:]]}"
+                return f"#{label or channels[token[1][1:]]}"
             case "!":
                 return label or ("@group" if target.startswith("!subteam") else f"@{target[1:]}")
         # Slack labels a bare address with itself, less its scheme.

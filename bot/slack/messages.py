@@ -11,7 +11,51 @@ from bot.slack.ids import Installation, stored_id
 from bot.slack.people import People
 from memory.types import Account, Incoming
 
-_SPEECH = (None, "me_message", "file_share", "thread_broadcast", "bot_message")
+SPEECH = (None, "me_message", "file_share", "thread_broadcast", "bot_message")
+
+
+def author_of(message: Json, account: Account | None, bots: Collection[str]) -> Account | None:
+    """`account` is that of the message's user. None for a bot that is not among `bots`."""
+    user, bot = message.get("user"), message.get("bot_id")
+    # An app that posts with a person's token leaves its bot_id on words that may not be theirs.
+    if account and not account.bot and not bot:
+        return account
+    if {one.removeprefix(stored_id("")) for one in bots}.isdisjoint((user, bot, message.get("app_id"))):
+        return None
+    if username := message.get("username"):  # A bridge posts for many people.
+        return Account(stored_id(bot or user or "", quote(username, safe="")), username, bot=True)
+    if account and account.bot:
+        return account
+    name = (message.get("bot_profile") or {}).get("name")
+    return Account(stored_id(bot), name or bot, bot=True) if bot else None
+
+
+def to_incoming(installation: Installation, channel: str, message: Json, author: str, text: str) -> Incoming:
+    ts, thread_ts = message["ts"], _parent_ts(message)
+    parent = stored_id(channel, thread_ts) if thread_ts else None
+    return Incoming(
+        stored_id(channel, ts),
+        stored_id(channel),
+        author,
+        float(ts),
+        text,
+        reply_to=parent,
+        thread=parent,
+        url=installation.permalink(channel, ts, thread_ts),
+        revision=float((message.get("edited") or {}).get("ts", 0)),
+    )
+
+
+def reactions_of(message: Json) -> list[tuple[str, str]] | None:
+    """Each (user, emoji). None if Slack lists only some, or if they may be to the words before an edit."""
+    given = message.get("reactions", [])
+    if "edited" in message or any(one["count"] > len(one["users"]) for one in given):
+        return None
+    return [(user, markup.to_emoji(one["name"])) for one in given for user in one["users"]]
+
+
+def _parent_ts(message: Json) -> str | None:
+    return message.get("thread_ts") if message.get("thread_ts") != message["ts"] else None
 
 
 class Messages:
@@ -19,30 +63,19 @@ class Messages:
         self, installation: Installation, people: People, channels: Channels, bots: Collection[str]
     ) -> None:
         self._installation, self._people, self._channels = installation, people, channels
-        self._bots = {bot.removeprefix(stored_id("")) for bot in bots}
+        self._bots = bots
 
     async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
         """None for notices and ignored bots. Attachments are others' words, and are left out."""
-        author = await self._author(message) if message.get("subtype") in _SPEECH else None
+        author = await self._author(message) if message.get("subtype") in SPEECH else None
         if author is None:
             return None
-        ts, text, me = message["ts"], message.get("text") or "", self._installation.user
-        thread_ts = message.get("thread_ts") if message.get("thread_ts") != ts else None
-        parent = stored_id(channel, thread_ts) if thread_ts else None
-        incoming = Incoming(
-            stored_id(channel, ts),
-            stored_id(channel),
-            author.id,
-            float(ts),
-            await self._to_text(text, channel, as_ids=False),
-            reply_to=parent,
-            thread=parent,
-            url=self._installation.permalink(channel, ts, thread_ts),
-            revision=float((message.get("edited") or {}).get("ts", 0)),
-        )
+        text, me = message.get("text") or "", self._installation.user
+        readable = await self._to_text(text, channel, as_ids=False)
+        incoming = to_incoming(self._installation, channel, message, author.id, readable)
         asked = not author.bot and (direct or markup.addresses(text, me))
         question = await self.to_request(markup.without_mention(text, me), channel) if asked else None
-        place = Place(incoming.channel, thread_ts or ("" if direct else ts), direct)
+        place = Place(incoming.channel, _parent_ts(message) or ("" if direct else message["ts"]), direct)
         return Heard(incoming, author, place, question)
 
     async def to_request(self, text: str, channel: str) -> str:
@@ -50,17 +83,10 @@ class Messages:
         return await self._to_text(text, channel, as_ids=True)
 
     async def reactions(self, message: Json) -> list[tuple[str, str]] | None:
-        """None if Slack lists only some, or if they may have been to the words before an edit."""
-        given = message.get("reactions", [])
-        if "edited" in message or any(one["count"] > len(one["users"]) for one in given):
+        if (given := reactions_of(message)) is None:
             return None
-        accounts = await self._people.meet({user for one in given for user in one["users"]})
-        return [
-            (accounts[user].id, markup.to_emoji(one["name"]))
-            for one in given
-            for user in one["users"]
-            if not accounts[user].bot
-        ]
+        accounts = await self._people.meet({user for user, _ in given})
+        return [(accounts[user].id, emoji) for user, emoji in given if not accounts[user].bot]
 
     async def _to_text(self, text: str, channel: str, *, as_ids: bool) -> str:
         accounts = await self._people.meet(markup.mentioned_users(text))
@@ -73,14 +99,4 @@ class Messages:
         if user == self._installation.user or bot == self._installation.bot:
             return None
         account = (await self._people.meet([user]))[user] if user else None
-        # An app that posts with a person's token leaves its bot_id on words that may not be theirs.
-        if account and not account.bot and not bot:
-            return account
-        if self._bots.isdisjoint((user, bot, message.get("app_id"))):
-            return None
-        if username := message.get("username"):  # A bridge posts for many people.
-            return Account(stored_id(bot or user or "", quote(username, safe="")), username, bot=True)
-        if account and account.bot:
-            return account
-        name = (message.get("bot_profile") or {}).get("name")
-        return Account(stored_id(bot), name or bot, bot=True) if bot else None
+        return author_of(message, account, self._bots)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from bot.chat.platform import Rights
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.ids import Installation, stored_id
+from bot.slack.installation import remember
 from memory.store import Memory
 from memory.types import Account
 
@@ -17,6 +18,30 @@ logger = logging.getLogger(__name__)
 
 SLACKBOT = "USLACKBOT"  # Its `is_bot` is false.
 LIST_PAGES_A_MINUTE = 10  # Half of what Slack allows users.list.
+
+
+def teams_of(user: Json) -> set[str]:
+    return set(filter(None, (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))))
+
+
+def to_account(user: Json, team: str) -> Account:
+    profile = user.get("profile") or {}
+    real_name = profile.get("real_name") or user.get("real_name")
+    names = list(dict.fromkeys(filter(None, (real_name, profile.get("display_name")))))
+    name, *aliases = names or [user.get("name") or user["id"]]
+    return Account(
+        stored_id(user["id"]),
+        name,
+        tuple(aliases),
+        guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted") or not _belongs(user, team)),
+        left=bool(user.get("deleted")),
+        bot=bool(user.get("is_bot")) or user["id"] == SLACKBOT,
+        timezone=user.get("tz"),
+    )
+
+
+def _belongs(user: Json, team: str) -> bool:
+    return team in teams_of(user) and not user.get("is_stranger")
 
 
 class People:
@@ -38,6 +63,7 @@ class People:
                 return
             self.stale = False
             try:
+                await asyncio.to_thread(remember, self._memory, self._installation)
                 pages = [page["members"] async for page in self._api.pages("users.list", limit=500)]
             except BaseException:
                 self.stale = True
@@ -49,7 +75,7 @@ class People:
     async def update(self, users: Iterable[Json]) -> None:
         changed = []
         for user in users:
-            before, account = self._accounts.get(user["id"]), self._to_account(user)
+            before, account = self._accounts.get(user["id"]), to_account(user, self._installation.team)
             # A retried event can be older than what is known.
             if user.get("updated", 0) < self._updated.get(user["id"], 0):
                 continue
@@ -80,7 +106,8 @@ class People:
         user = await self._look_up(user_id)
         await self.enrol([user_id])
         # An outsider can be an admin of their own workspace.
-        admin = self._is_ours(user) and any(map(user.get, ("is_admin", "is_owner", "is_primary_owner")))
+        ours = _belongs(user, self._installation.team)
+        admin = ours and any(map(user.get, ("is_admin", "is_owner", "is_primary_owner")))
         return Rights(admin, await self._groups_of(user_id) if with_groups else frozenset())
 
     async def _groups_of(self, user_id: str) -> frozenset[str]:
@@ -119,24 +146,3 @@ class People:
     def _unknown(self, user_id: str) -> Account:
         known = self._memory.roster.account(stored_id(user_id))
         return Account(stored_id(user_id), known.name if known else user_id, guest=True)
-
-    def _is_ours(self, user: Json) -> bool:
-        teams = (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))
-        return self._installation.team in teams and not user.get("is_stranger")
-
-    def _to_account(self, user: Json) -> Account:
-        profile = user.get("profile") or {}
-        real_name = profile.get("real_name") or user.get("real_name")
-        names = list(dict.fromkeys(filter(None, (real_name, profile.get("display_name")))))
-        name, *aliases = names or [user.get("name") or user["id"]]
-        return Account(
-            stored_id(user["id"]),
-            name,
-            tuple(aliases),
-            guest=bool(
-                user.get("is_restricted") or user.get("is_ultra_restricted") or not self._is_ours(user)
-            ),
-            left=bool(user.get("deleted")),
-            bot=bool(user.get("is_bot")) or user["id"] == SLACKBOT,
-            timezone=user.get("tz"),
-        )

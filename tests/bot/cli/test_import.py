@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.importers.json_lines import read_messages
+from bot.importers.plain import read_messages
 from memory.dates import iso
 from tests.bot.cli.chat import CHAT, SECRET, message, save
+from tests.bot.importers.exports import save_zip, slack_export, slack_message
 
 GOOD = json.dumps(CHAT[0])
 
@@ -30,7 +31,7 @@ def test_the_same_chat_again_is_skipped_even_when_gzipped(sayso, imported):
 
 
 def test_a_taken_id_stores_nothing_however_late_and_a_prefix_mends_it(sayso, imported, monkeypatch):
-    monkeypatch.setattr("bot.importers.json_lines.BATCH", 1)
+    monkeypatch.setattr("bot.importers.pipeline.BATCH", 1)
     other = save([message(9, "Una", "Hello."), message(1, "Una", "I keep bees.", reply_to="m9")], "b.jsonl")
     error = sayso("import", other).error
     assert all(part in error for part in ("b.jsonl, line 2", "'m1'", "--prefix"))
@@ -41,13 +42,25 @@ def test_a_taken_id_stores_nothing_however_late_and_a_prefix_mends_it(sayso, imp
 
 
 def test_a_channel_is_private_from_its_first_message(sayso, monkeypatch):
-    monkeypatch.setattr("bot.importers.json_lines.BATCH", 1)
+    monkeypatch.setattr("bot.importers.pipeline.BATCH", 1)
     sayso("import", save(CHAT))
     question = ("ask", "What is the code for the shed padlock?", "--fast", "--json")
     assert SECRET in sayso(*question, "--as", "Kofi").out
     outsider = sayso(*question, "--as", "Bram")
     assert outsider.status == 0
     assert SECRET not in outsider.out
+
+
+def test_an_export_ends_with_what_was_stored_and_skipped_and_why(sayso):
+    chat = [slack_message(1, "U1", "I prefer stoneware."), slack_message(2, "U2", "<@UB> who prefers what?")]
+    direct = {"dms.json": [{"id": "D1"}], "D1/2026-03-02.json": chat}
+    path = save_zip(slack_export(*chat) | direct)
+    assert "Leave out --prefix" in sayso("import", path, "--prefix", "b-").error
+    assert sayso("import", path).out.splitlines() == [
+        "Stored 1 message.",
+        "Set aside 1: questions to the bot, which are never evidence.",
+        "Skipped 2: direct messages, which never become team memory.",
+    ]
 
 
 def changed(**fields):
@@ -88,10 +101,9 @@ def test_a_bad_line_is_named_and_stores_nothing(sayso, line, cause):
     ("content", "cause"),
     [
         (b"", "holds no messages"),
-        (json.dumps(CHAT).encode(), "is a JSON array"),
-        (json.dumps(CHAT, indent=1).encode(), "is a JSON array"),
+        (b"[]", "holds no messages"),
         (json.dumps(CHAT[0], indent=1).encode(), "over several lines"),
-        (b"id,channel,speaker,ts,text\n1,a,b,2026-03-02,hi\n", "looks like CSV"),
+        (b"Dear diary", "has no header"),
         (b"PK\x03\x04\x14\x00\xff\xfe", "zip archive"),
         (gzip.compress(GOOD.encode())[:-12], "incomplete gzip"),
         (GOOD.replace("Ines", "Inès").encode("cp1252"), "Save it as UTF-8"),
@@ -109,7 +121,7 @@ def test_a_path_that_is_no_file(sayso):
     os.mkfifo("pipe")
     Path("folder").mkdir()
     assert "No such file" in sayso("import", "absent.jsonl").error
-    assert "Is a directory" in sayso("import", "folder").error
+    assert "holds neither a Slack export" in sayso("import", "folder").error
     assert "is a pipe" in sayso("import", "pipe").error
 
 

@@ -1,6 +1,13 @@
 import pytest
 
-from bot.slack.markup import addresses, to_emoji, to_text, without_mention
+from bot.slack.markup import (
+    addresses,
+    mentioned_users,
+    to_emoji,
+    to_text,
+    unlabelled_channels,
+    without_mention,
+)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +46,15 @@ def test_only_the_posters_own_mention_addresses_the_bot(wire, addressed):
 
 def test_a_question_loses_the_bots_mention_alone():
     assert without_mention("<@UB>: and <@UB2>?", "UB") == "and <@UB2>?"
+
+
+def test_a_token_with_an_entity_is_looked_up_as_it_was_listed():
+    text = "<@&amp;> <#&lt;>"
+    users, channels = (
+        dict.fromkeys(mentioned_users(text), "@a"),
+        dict.fromkeys(unlabelled_channels(text), "b"),
+    )
+    assert to_text(text, users, channels) == "@a #b"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,132 @@
+"""Storing a platform's export as the live bot would have stored the same messages."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache, partial
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from bot.chat.follow_ups import FOLLOW_UP
+from bot.importers.pipeline import Progress, batches, count, store_all
+from memory.audience import Audience, Channel
+from memory.capture import Outcome
+from memory.errors import SaysoError
+from memory.imported import adopt_accounts, adopt_channel, stored_revisions
+from memory.store import Memory
+from memory.types import Account, Incoming, Purpose
+
+QUESTION = "question"  # Stored, but never evidence.
+BOT_NAME = "sayso"  # Tells the bot from other bots until it has run with this data folder.
+
+
+class Skipped(StrEnum):
+    DIRECT = "direct messages, which never become team memory"
+    NOTICE = "joins, pins and other notices"
+    BOT = "from bots that slack.bots or discord.bots does not list"
+    OWN = "Sayso's own replies"
+    NO_AUTHOR = "no author"
+    DELETED = "deleted before the export"
+    UNLISTED = "in a folder that the export's channel lists do not name"
+    SWITCHED_OFF = "in a channel that is switched off"
+
+
+@dataclass(frozen=True)
+class Said:
+    message: Incoming
+    accounts: Sequence[Account]  # Its author, and the people whom it mentions or who reacted.
+    reactions: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Deleted:
+    id: str
+
+
+Entry = Said | Deleted | Skipped
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Export(Protocol):
+    @property
+    def channels(self) -> Sequence[Channel]:
+        """A parent comes before its threads."""
+
+    @property
+    def members(self) -> Sequence[Account]:
+        """Those who read its channels."""
+
+    def entries(self) -> Iterator[Entry]:
+        """Read the export from its start."""
+
+
+def checked(shape: type[Shape], value: Any, where: str) -> Shape:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "its content"
+        cause = "it must be an object" if first["type"] == "model_type" else first["msg"]
+        raise SaysoError(f"{where}: cannot read {field} ({cause}).") from None
+
+
+def import_export(memory: Memory, export: Export, name: str, progress: Progress) -> Counter[str]:
+    """It is read whole first, so a broken file stores nothing."""
+    if not (total := count(export.entries(), progress)):
+        raise SaysoError(f"{name} holds no messages.")
+    for channel in export.channels:
+        adopt_channel(memory, channel)
+    for accounts in batches(export.members):
+        adopt_accounts(memory, accounts)
+    outcomes = store_all(memory, export.entries(), partial(store_batch, memory), total, progress)
+    memory.erasure.scrub()  # An edit or a deletion in the export erases the words that were stored.
+    return outcomes
+
+
+def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
+    said, switched = [one for one in batch if isinstance(one, Said)], cache(memory.channels.switched)
+
+    def store(entry: Entry) -> str:
+        if isinstance(entry, Skipped):
+            return entry
+        if isinstance(entry, Deleted):
+            memory.erasure.messages([entry.id])
+            return Skipped.DELETED
+        message = entry.message
+        if stored.get(message.id, -1) >= message.revision:
+            return Outcome.DUPLICATE
+        if switched(message.channel) is False:
+            if message.revision:
+                memory.erasure.revision(message.id, message.revision)
+            return Skipped.SWITCHED_OFF
+        return _store(memory, entry)
+
+    with memory.db.transaction():
+        stored = stored_revisions(memory, (one.message.id for one in said))
+        heard = (one for one in said if switched(one.message.channel) is not False)
+        adopt_accounts(memory, (account for one in heard for account in one.accounts))
+        return list(map(store, batch))
+
+
+def _store(memory: Memory, said: Said) -> str:
+    message = said.message
+    if _follows_a_question(memory, message):
+        message = replace(message, purpose=Purpose.QUESTION)
+    outcome = memory.capture.store(message)
+    if outcome in (Outcome.STORED, Outcome.EDITED):  # Otherwise one that was taken back could return.
+        for account, emoji in said.reactions:
+            memory.capture.react(message.id, account, emoji)
+    if outcome is Outcome.CONFLICT:  # The platform's id is proof. Only a name in the text can differ.
+        return Outcome.DUPLICATE
+    return QUESTION if outcome is Outcome.STORED and message.purpose is Purpose.QUESTION else outcome
+
+
+def _follows_a_question(memory: Memory, message: Incoming) -> bool:
+    thread, here = message.thread or message.reply_to, Audience(frozenset({message.channel}))
+    return bool(
+        thread
+        and FOLLOW_UP.fullmatch(message.text)
+        and memory.messages.questions_in(here, thread, message.ts, 1)
+    )

@@ -1,0 +1,160 @@
+"""Reading a Slack export: lists of users and channels, and a folder of days for each channel."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel
+
+from bot.importers import slack_shapes as shapes
+from bot.importers.archive import File, Files, composed
+from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped
+from bot.slack import markup
+from bot.slack.api import Json
+from bot.slack.channels import HIDDEN_NAME
+from bot.slack.ids import NAME, Installation, slack_id, stored_id
+from bot.slack.installation import UNKNOWN_URL, recall
+from bot.slack.messages import SPEECH, author_of, reactions_of, to_incoming
+from bot.slack.people import SLACKBOT, teams_of, to_account
+from memory.audience import Access, Channel
+from memory.errors import SaysoError
+from memory.store import Memory
+from memory.types import Account, Purpose, platform_of
+
+_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+
+
+class SlackExport:
+    def __init__(self, memory: Memory, files: Files, root: PurePosixPath, bots: Collection[str]) -> None:
+        self._memory, self._files, self._root, self._bots = memory, files, root, bots
+        self._name = files[root / "channels.json"].name.removesuffix("channels.json")[:-1] or "."
+        users = [*self._list("org_users.json", shapes.User), *self._list("users.json", shapes.User)]
+        self._installation = self._find_installation(users)
+        self._listed = {
+            user["id"]: self._as_known(to_account(user, self._installation.team)) for user in users
+        }
+        self._own = {self._installation.user, *(user["id"] for user in users if _is_named_sayso(user))} - {""}
+        self._days: dict[str, list[File]] = defaultdict(list)
+        for path in sorted(files):
+            if path.parent.parent == root != path.parent and _DAY.fullmatch(path.name):
+                self._days[path.parent.name].append(files[path])
+        self._folders = self._read_folders()
+        listed = {name: one for name, one in self._folders.items() if isinstance(one, Channel)}
+        self.channels = [one for name, one in listed.items() if name in self._days]
+        readers = sorted({slack_id(reader) for one in self.channels for reader in one.readers})
+        self.members = self._people(readers)
+        # A sealed channel is one that the bot is not in, which says nothing of whether it is private.
+        known = [one for one in memory.channels.all().values() if one.readers]
+        self._mentionable = {one.id: one for one in (*listed.values(), *known)}
+
+    def entries(self) -> Iterator[Entry]:
+        for folder, days in self._days.items():
+            channel = self._folders.get(folder, Skipped.UNLISTED)
+            for day in days:
+                for where, entry in shapes.read_entries(day):
+                    if isinstance(channel, Skipped):
+                        yield channel
+                    else:
+                        yield self._to_entry(slack_id(channel.id), entry, where)
+
+    def _to_entry(self, channel: str, entry: Json, where: str) -> Entry:
+        if entry.get("type", "message") != "message" or entry.get("subtype") not in (*SPEECH, "tombstone"):
+            return Skipped.NOTICE
+        message = shapes.to_json(shapes.Message, entry, where)
+        if entry.get("subtype") == "tombstone":
+            return Deleted(stored_id(channel, message["ts"]))
+        user, text = message.get("user"), message.get("text", "")
+        if user in self._own or message.get("bot_id") == self._installation.bot:
+            return Skipped.OWN
+        account = self._account(user, message.get("user_profile")) if user else None
+        if (author := author_of(message, account, self._bots)) is None:
+            return Skipped.BOT if user or "bot_id" in message or "username" in message else Skipped.NO_AUTHOR
+        mentioned = markup.mentioned_users(text)
+        readable = markup.to_text(
+            text,
+            {one: f"@{self._account(one).name}" for one in mentioned},
+            {one: self._channel_name(one, channel) for one in markup.unlabelled_channels(text)},
+        )
+        incoming = to_incoming(self._installation, channel, message, author.id, readable)
+        if not author.bot and any(markup.addresses(text, own) for own in self._own & mentioned):
+            incoming = replace(incoming, purpose=Purpose.QUESTION)
+        reactions = [(one, emoji) for one, emoji in reactions_of(message) or () if not self._account(one).bot]
+        others = self._people([*sorted(mentioned), *(one for one, _ in reactions)])
+        return Said(incoming, [author, *others], [(stored_id(one), emoji) for one, emoji in reactions])
+
+    def _account(self, user: str, profile: Json | None = None) -> Account:
+        """Someone whom the export does not list counts as a guest."""
+        if user in self._listed:
+            return self._listed[user]
+        name = "Slackbot" if user == SLACKBOT else None
+        return self._as_known(to_account({"id": user, "name": name, "profile": profile}, ""))
+
+    def _as_known(self, account: Account) -> Account:
+        known = self._memory.roster.account(account.id)
+        return replace(account, name=known.name) if known else account
+
+    def _people(self, users: Collection[str]) -> list[Account]:
+        return [self._listed[user] for user in users if user in self._listed and not self._listed[user].bot]
+
+    def _channel_name(self, channel: str, seen_in: str) -> str:
+        known = self._mentionable.get(stored_id(channel))
+        return known.name if known and (known.open_to_all or channel == seen_in) else HIDDEN_NAME
+
+    def _list(self, name: str, shape: type[BaseModel]) -> list[Json]:
+        file = self._files.get(self._root / name)
+        return [shapes.to_json(shape, one, where) for where, one in shapes.read_entries(file)] if file else []
+
+    def _find_installation(self, users: list[Json]) -> Installation:
+        teams = Counter(team for user in users for team in sorted(teams_of(user)))
+        if not teams:
+            raise SaysoError(
+                f"{self._name} has no users.json that names its workspace. Give the whole export."
+            )
+        live, stored = recall(self._memory), self._memory.channels.all().values()
+        known = (
+            {live.team} if live else {slack_id(one.space) for one in stored if platform_of(one.id) == NAME}
+        )
+        # An Enterprise user also carries the organisation's id, which starts with E.
+        team = max(teams, key=lambda one: (one in known, one.startswith("T"), teams[one]))
+        if known and team not in known:
+            raise SaysoError(
+                f"{self._name} is from another Slack workspace than {min(known)}, which this data folder "
+                "holds. Import it into a folder of its own, with --data."
+            )
+        return live or Installation(team, UNKNOWN_URL, "", "")
+
+    def _read_folders(self) -> dict[str, Channel | Skipped]:
+        folders: dict[str, Channel | Skipped] = {}
+        for name in ("channels.json", "groups.json", "mpims.json", "dms.json"):
+            for info in self._list(name, shapes.Conversation):
+                folder = composed(info.get("name") or info["id"])
+                # Older exports list group DMs among the private channels.
+                direct = info.get("is_im") or info.get("is_mpim") or folder.startswith("mpdm-")
+                found: Channel | Skipped = Skipped.DIRECT
+                if not (direct or name in ("mpims.json", "dms.json")):
+                    found = self._to_channel(info, name == "groups.json" or info.get("is_private", False))
+                if folders.setdefault(folder, found) != found:
+                    raise SaysoError(
+                        f"{self._name} lists two conversations named {folder!r}, so who may read that "
+                        f"folder is unknown. Remove the wrong one from the lists, such as {name}."
+                    )
+        return folders
+
+    def _to_channel(self, info: Json, private: bool) -> Channel:
+        members = [self._account(user) for user in info.get("members", ()) if user not in self._own]
+        shared = any(map(info.get, ("is_shared", "is_ext_shared", "is_org_shared")))
+        return Channel(
+            stored_id(info["id"]),
+            info.get("name") or info["id"],
+            stored_id(self._installation.team),
+            Access.PRIVATE if private else Access.PUBLIC,
+            frozenset(member.id for member in members),
+            shared or any(member.guest and not member.left for member in members),
+        )
+
+
+def _is_named_sayso(user: Json) -> bool:
+    names = (user.get("name", ""), user.get("real_name", ""), *user.get("profile", {}).values())
+    return bool(user.get("is_bot")) and BOT_NAME in map(str.casefold, names)

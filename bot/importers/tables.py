@@ -1,0 +1,108 @@
+"""The rows of a CSV file, as spreadsheets and databases save it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from bot.importers.fields import REQUIRED
+from bot.importers.limits import LONGEST_ENTRY, TOO_LONG
+from bot.importers.rows import plain_key
+from bot.textfiles import open_text
+from memory.errors import SaysoError
+
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 50  # Lines. Titles and notes may come first.
+_NO_VALUE = {"null", "none", "nan", "na", "n/a", "#n/a", "\\n", "-"}
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_QUOTING = 'Put a text that holds the delimiter, a quote or a line break in "quotes", and double its own'
+
+
+def read_table(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row, with the line that it starts on. Keys are as `read_rows` gives them."""
+    csv.field_size_limit(LONGEST_ENTRY)
+    with open_text(path) as file:
+        lines = _Lines(file, path)
+        header, delimiter = _find_header(lines, path)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            lines.start_row()
+            for cells in reader:
+                if any(map(str.strip, cells)) and not _repeats(header, cells):
+                    yield lines.row_starts, _to_row(header, cells)
+                lines.start_row()
+        except csv.Error as error:
+            cause = f"a quote is misplaced or never closed. {_QUOTING}"
+            raise SaysoError(
+                f"{path}, line {lines.row_starts}: {error if isinstance(error, _CellError) else cause}."
+            ) from None
+
+
+class _CellError(csv.Error):
+    pass
+
+
+class _Lines:
+    """Counts lines, and refuses an overlong row before it is all in memory."""
+
+    def __init__(self, file: IO[str], path: Path) -> None:
+        self._file, self._path = file, path
+        self._number = self._row_size = 0
+        self.row_starts = 1
+
+    def start_row(self) -> None:
+        self.row_starts, self._row_size = self._number + 1, 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._file.readline(LONGEST_ENTRY + 1):
+            self._number += 1
+            self._row_size += len(line)
+            if self._row_size > LONGEST_ENTRY:
+                raise SaysoError(f"{self._path}, line {self.row_starts}: {TOO_LONG}.")
+            yield line.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _find_header(lines: _Lines, path: Path) -> tuple[list[str], str]:
+    missing = list(REQUIRED)
+    for line in islice(lines, HEADER_WITHIN):
+        for delimiter in DELIMITERS:
+            header = []
+            with suppress(csv.Error):
+                header = [*map(plain_key, *csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+            missing = min(missing, [key for key in REQUIRED if key not in header], key=len)
+            if missing:
+                continue
+            if twice := [key for key in (*REQUIRED, "reply_to", "private") if header.count(key) > 1]:
+                raise SaysoError(f"{path} has two columns named {twice[0]!r}. Remove or rename one.")
+            return header, delimiter
+    needs = f"CSV needs a header row with {', '.join(REQUIRED)}"
+    if len(missing) < len(REQUIRED):
+        raise SaysoError(f"{path} has no column named {' or '.join(map(repr, missing))}. {needs}.")
+    raise SaysoError(f"{path} is not JSON, JSON Lines or an export, and has no header. {needs}.")
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Files joined end to end repeat their header."""
+    return len(cells) == len(header) and all(
+        plain_key(cell) == key for key, cell in zip(header, cells, strict=True)
+    )
+
+
+def _to_row(header: list[str], cells: list[str]) -> dict[str, Any]:
+    if any(map(str.strip, cells[len(header) :])):
+        raise _CellError(f"it has {len(cells)} cells, and the header has {len(header)}. {_QUOTING}")
+    if "private" in header[len(cells) :]:  # A lost cell must not publish a private channel.
+        raise _CellError(
+            f"it has {len(cells)} cells, and the header has {len(header)}. Fill in the missing ones"
+        )
+    row: dict[str, Any] = dict.fromkeys(header) | dict(zip(header, cells, strict=False))
+    for key in ("reply_to", "private"):
+        if (row.get(key) or "").strip().lower() in _NO_VALUE:
+            row[key] = None
+    for key in ("id", "reply_to", "ts"):
+        if _ROUNDED.fullmatch(row.get(key) or ""):
+            raise _CellError(f"a spreadsheet has rounded {key!r} to {row[key]}. Format that column as text")
+    return row

@@ -1,0 +1,107 @@
+import json
+import tracemalloc
+from datetime import UTC
+from pathlib import Path
+
+import pytest
+
+from bot.importers.plain import import_file, read_messages
+from memory.capture import Outcome
+from memory.errors import SaysoError
+from memory.plain import PlainMessage
+from memory.reference import read_groups
+from tests.bot.cli.chat import CHAT, message, save
+
+HEADER = "id,channel,speaker,ts,text,reply_to\n"
+ROWS = '1,kilns,Inès,2026-03-02T09:05:00Z,"Clay, or\n""glaze""",\n2,kilns,Kofi,2026-03-02T09:05:00Z,No,1\n'
+EXPECTED = [
+    PlainMessage("1", "kilns", "Inès", 1772442300, 'Clay, or\n"glaze"'),
+    PlainMessage("2", "kilns", "Kofi", 1772442300, "No", "1"),
+]
+
+
+def read(text, encoding="utf-8"):
+    Path("chat").write_bytes(text.encode(encoding))
+    return [one for _, one in read_messages(Path("chat"), UTC)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + ROWS,
+        (HEADER + ROWS).replace("\n", "\r\n"),
+        "sep=;\n" + (HEADER + ROWS).replace(",", ";").replace("; or", ", or"),
+        (HEADER + ROWS).replace(",", "\t").replace("\t or", ", or"),
+        'Studio chat, "March\n,,,\n\nID, Channel ,Speaker,TS,Text,Reply To\n\n' + ROWS + ",,,,,\n",
+        HEADER + ROWS.replace('",\n', '",NULL\n' + HEADER),
+        HEADER + ROWS.replace("No,1", "No,1.0"),
+        json.dumps([vars(one) for one in EXPECTED], indent=2, ensure_ascii=False),
+    ],
+    ids=["clean", "crlf", "semicolons", "tabs", "titled", "joined", "data frame", "array"],
+)
+def test_files_as_people_save_them_read_the_same(text, encoding):
+    assert read(text, encoding) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER.replace("speaker", "who") + ROWS, "no column named 'speaker'"),
+        (ROWS, "has no header"),
+        (HEADER.replace("reply_to", "Text") + ROWS, "two columns named 'text'"),
+        (HEADER + ROWS + "3,kilns,Kofi,2026-03-02,One,two,three\n", "line 5: it has 7 cells"),
+        (HEADER + '3,kilns,Kofi,2026-03-02,"Open\n4,kilns\n', "line 2: a quote is misplaced or never closed"),
+        (HEADER + "1.23457E+17,kilns,Kofi,2026-03-02,Hi\n", "has rounded 'id'"),
+        (HEADER + "3,kilns,Kofi,02/03/2026,Hi\n", "either way round"),
+        (HEADER + "3,kilns,Kofi,Hello there,\n", "line 2: cannot read the time in 'ts'"),
+        (HEADER.replace("\n", ",private\n") + "3,pay,Kofi,2026-03-02,Hi,true\n", "it has 6 cells"),
+        (HEADER + "3,kilns,Kofi\n", "'ts' is missing"),
+        (HEADER + '3,"' + ("x" * 99_999 + "\n") * 90, "line 2: it is longer than 8,000,000"),
+        (json.dumps([CHAT[0], 7]), "entry 2: not a JSON object"),
+        (json.dumps([CHAT[0], {}]), "entry 2: the field 'id' is missing"),
+        (json.dumps(CHAT) * 2, "not valid JSON"),
+        ('{"a": ' + "[" * 100 + "]" * 100 + "}", "over 100 levels"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_what_is_broken_or_ambiguous_is_named(text, cause):
+    with pytest.raises(SaysoError, match=cause):
+        read(text)
+
+
+def test_an_interrupted_import_resumes_and_embeds_nothing_twice(memory, monkeypatch):
+    def interrupt(done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    embedded, embed = [], memory.embedder.embed
+    monkeypatch.setattr(memory.embedder, "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    monkeypatch.setattr("bot.importers.pipeline.BATCH", 2)
+    with pytest.raises(KeyboardInterrupt):
+        import_file(memory, Path(save(CHAT)), progress=interrupt)
+    assert import_file(memory, Path(save(CHAT))) == {Outcome.DUPLICATE: 4, Outcome.STORED: 2}
+    assert sorted(embedded) == sorted(row["text"] for row in CHAT)
+    assert memory.index.indexed_until("message_vectors") == len(CHAT)
+
+
+def test_checking_a_longer_file_takes_no_more_memory(memory, monkeypatch):
+    def peak(size):
+        rows = [message(number, "Ines", "Hello.") for number in range(size)]
+        path = Path(save([*rows, message(0, "Kofi", "Hello.")]))
+        tracemalloc.start()
+        try:
+            with pytest.raises(SaysoError, match="'m0' on line 1"):
+                import_file(memory, path)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.setattr("bot.importers.pipeline.BATCH", 50)
+    short, long = peak(200), peak(3000)
+    assert long - short < 30 * 2800  # An id alone takes 54 bytes.
+
+
+def test_a_labelled_chat_trims_names_as_an_import_does():
+    path = Path(save([message(1, " Ines ", "Hello.", " kilns")], "messages.jsonl"))
+    assert read_groups(Path())[0].messages == [one for _, one in read_messages(path, UTC)]
