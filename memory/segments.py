@@ -29,7 +29,7 @@ class Segment:
     channel: str
     starts: float
     live: bool  # Its lane. The other is the backlog.
-    taken: float = field(default_factory=time.time, compare=False)
+    taken: float = field(compare=False)  # When it was read from the queue.
 
     @property
     def order(self) -> tuple[float, int]:
@@ -168,4 +168,4 @@ class Segments:
 
 
 def _to_segment(row: Any) -> Segment:
-    return Segment(row[0], row[1], row[2], bool(row[3]))
+    return Segment(row[0], row[1], row[2], bool(row[3]), time.time())

@@ -1,14 +1,17 @@
 """Commands that run the Writer, and say how far it is."""
 
+import signal
 from collections import Counter
+from contextlib import closing, suppress
 from typing import Annotated
 
 import typer
 
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import note, print_json, progress, say
-from bot.engine import Engine
+from bot.engine import Engine, Models
 from bot.status import status as count
+from bot.status import status_lines
 from memory.errors import SaysoError
 from memory.writing.loop import write_all
 
@@ -21,12 +24,16 @@ def write(
     retry: Annotated[
         bool, typer.Option("--retry", help="Try again the segments that were set aside.")
     ] = False,
+    local: Annotated[
+        bool, typer.Option("--local", help="Run the Writer here, even if queue.redis_url is set.")
+    ] = False,
 ) -> None:
-    """Run the Writer until no message is waiting."""
+    """Run the Writer until no message is waiting, however old. With queue.redis_url, workers run it."""
     with Engine(settings_of(context)) as engine:
         if retry:
             engine.memory.segments.retry_failed()
-        say(write_waiting(engine))
+        remote = engine.settings.queue.redis_url and not local
+        say(_write_on_workers(engine) if remote else write_waiting(engine))
         if failed := engine.memory.segments.count_failed(engine.memory.operator_audience()):
             raise SaysoError(f"{failed} segments kept failing and were set aside. Run `sayso write --retry`.")
 
@@ -50,13 +57,47 @@ def write_waiting(engine: Engine) -> str:
     return f"Read {messages:,} messages and wrote {added + updated:,} records, {updated:,} of them updates."
 
 
+def _write_on_workers(engine: Engine) -> str:
+    from bot.queue.connection import redis_finding  # Most commands never need Redis.
+    from bot.writing import write_on_workers
+
+    memory, audience = engine.memory, engine.memory.operator_audience()
+    total, records = memory.segments.count_waiting(audience), memory.records.count(audience)
+    if total and not (finding := redis_finding(engine.settings)).ok:
+        raise SaysoError(f"{finding.detail} Or write on this machine: `sayso write --local`.")
+    memory.indexing.catch_up()
+
+    def read() -> int:
+        return max(total - memory.segments.count_waiting(audience), 0)
+
+    with progress("Writing on workers") as update:
+        for _ in write_on_workers(engine):
+            update(read(), total)
+    written = max(memory.records.count(audience) - records, 0)
+    return f"Workers read {read():,} messages and wrote {written:,} records."
+
+
+@app.command()
+def worker(context: typer.Context) -> None:
+    """Run the Writer for a bot elsewhere, taking jobs from queue.redis_url. It needs no data folder."""
+    from bot.queue.connection import connect
+    from bot.queue.worker import Worker
+
+    settings = settings_of(context)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), connect(settings) as client, closing(Models(settings)) as models:
+        # A missing model fails here, before any job is taken.
+        note(f"Writing with {models.writing.model_name()}.")
+        Worker(client, models.writer).run()
+
+
 @app.command()
 def status(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Count what is stored, and what the Writer has yet to see."""
+    """Count what is stored, and say what the Writer covers and when its backlog will be done."""
     with Engine(settings_of(context)) as engine:
-        figures = count(engine, engine.memory.operator_audience())
-    if as_json:
-        print_json(figures)
-        return
-    for name, value in figures.items():
-        say(f"{name.replace('_', ' ').capitalize():<17}{value}")
+        audience = engine.memory.operator_audience()
+        if as_json:
+            print_json(count(engine, audience))
+            return
+        for label, text in status_lines(engine, audience).items():
+            say(f"{label:<17}{text}")

@@ -3,8 +3,10 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 
-from memory.errors import SaysoError
+from memory.errors import SaysoError, WriterCrashedError
+from memory.segments import Segment
 from memory.store import Memory
 from memory.writing.apply import Tally, apply
 from memory.writing.job import Writer, Written
@@ -12,30 +14,46 @@ from memory.writing.prepare import prepare
 
 logger = logging.getLogger(__name__)
 
+NOTHING_WRITTEN = Written("", ())
+
+
+def count_failure(memory: Memory, segment: Segment, cause: str) -> None:
+    logger.warning("The Writer failed on segment %d (%s).", segment.id, cause)
+    memory.segments.fail(segment, cause)
+
+
+@contextmanager
+def failures_counted(memory: Memory, segment: Segment) -> Iterator[None]:
+    """Count and swallow a failure that may be the segment's fault, unlike a missing model or a full disk."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, SaysoError | sqlite3.OperationalError) and not isinstance(
+            error, WriterCrashedError
+        ):
+            raise
+        count_failure(memory, segment, type(error).__name__)  # An error's text can quote a message.
+
+
+def write_segment(memory: Memory, writer: Writer, segment: Segment) -> Tally:
+    with failures_counted(memory, segment):
+        job = prepare(memory, segment)
+        return apply(memory, segment, job, writer.write(job) if job.items else NOTHING_WRITTEN)
+    return Tally()
+
 
 def write_next(memory: Memory, writer: Writer) -> Tally | None:
     """Write the oldest closed segment. None if there is none."""
     segment = memory.segments.next()
-    if segment is None:
-        return None
-    try:
-        job = prepare(memory, segment)
-        return apply(memory, segment, job, writer.write(job) if job.items else Written("", ()))
-    except (SaysoError, sqlite3.OperationalError):
-        raise  # A missing model or a full disk is not the segment's fault.
-    except Exception as error:
-        # The type alone, since an error's text can quote a message.
-        logger.warning("The Writer failed on segment %d (%s).", segment.id, type(error).__name__)
-        memory.segments.fail(segment, type(error).__name__)
-        return Tally()
+    return None if segment is None else write_segment(memory, writer, segment)
 
 
 def write_all(memory: Memory, writer: Writer) -> Iterator[Tally]:
     """Write until no message is waiting, other than in segments that were set aside."""
     while True:
-        memory.segments.close_ready()
-        if memory.segments.next() is None:
+        # A few at a time: `serve` finishes whatever an interrupted run leaves closed, however old.
+        memory.segments.close_backlog()
+        if (tally := write_next(memory, writer)) is None:
             return
-        while (tally := write_next(memory, writer)) is not None:
-            memory.indexing.update_index()
-            yield tally
+        memory.indexing.update_index()
+        yield tally

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.chat.commands.spec import PERSON, RECORD, TOPIC, Call, Command
 from bot.chat.view import Button, View
-from bot.status import status
+from bot.status import status_lines
 from memory.errors import SaysoError
 from memory.query.answer import NOTHING_FOUND, Line, Span, Statement
 from memory.records import Chain
@@ -76,8 +76,7 @@ def why(call: Call) -> View:
 
 
 def show_status(call: Call) -> View:
-    figures = status(call.engine, call.audience)
-    lines = [Line.of(str(value), name.replace("_", " ").capitalize()) for name, value in figures.items()]
+    lines = [Line.of(text, label) for label, text in status_lines(call.engine, call.audience).items()]
     return View(tuple(lines), "In the channels that you can read")
 
 

@@ -1,0 +1,1 @@
+"""Carrying Writer jobs over Redis to `sayso worker` processes. SQLite stays the only source of truth."""

@@ -1,0 +1,59 @@
+"""Jobs and results as JSON. A result comes from another machine, so nothing in it is taken on trust."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from memory.text import one_line, storable
+from memory.types import CORRECTION
+from memory.writing.job import Action, Job, Written
+
+LARGEST_RESULT = 1_000_000  # Bytes. A real one has a few thousand.
+MOST_ACTIONS = 250
+LONGEST_MODEL_NAME = 255
+_JOB = TypeAdapter(Job)
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    model: Annotated[str, Field(max_length=LONGEST_MODEL_NAME)] = ""
+    actions: Annotated[tuple[Action, ...], Field(max_length=MOST_ACTIONS)]
+    # The type of the error that the job caused. It is logged, so it has no room for a message.
+    failure: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,59}$")] | None = None
+    handed_back: bool = False  # The worker stopped or has no model, which is not the job's fault.
+
+    @classmethod
+    def of(cls, written: Written) -> Self:
+        actions = tuple(replace(action, content=storable(action.content)) for action in written.actions)
+        return cls(model=written.model, actions=actions)
+
+    @classmethod
+    def failed(cls, cause: str) -> Self:
+        return cls(actions=(), failure=cause)
+
+    @property
+    def written(self) -> Written:
+        return Written(one_line(storable(self.model)), self.actions)
+
+
+HANDED_BACK = Result(actions=(), handed_back=True)
+MALFORMED = Result.failed("MalformedResult")
+
+
+def to_json(job: Job) -> bytes:
+    return _JOB.dump_json(job, warnings=False)  # A warning would quote the value.
+
+
+def to_job(text: bytes) -> Job:
+    return _JOB.validate_json(text)
+
+
+def to_result(text: bytes) -> Result:
+    try:
+        result = Result.model_validate_json(text)
+    except ValidationError:
+        return MALFORMED
+    # Under that name, its records would pass for what a person wrote.
+    return MALFORMED if result.written.model == CORRECTION else result
