@@ -7,6 +7,7 @@ The seed fixes the work and how far into it each kill is aimed; where it lands d
 import argparse
 import io
 import json
+import logging
 import multiprocessing
 import random
 import re
@@ -308,7 +309,7 @@ def series(seed: str, size: int, owns_index: bool, seconds: dict[str, float] | N
 
 def measure(kills: int, seed: int, size: int, jobs: int) -> dict[str, Counter]:
     owners = [number % OWNS_INDEX_EVERY == 0 for number in range(-(-kills // len(PHASES)))]
-    with ProcessPoolExecutor(jobs, FORKS) as pool:
+    with ProcessPoolExecutor(jobs, FORKS, logging.disable) as pool:
         timing = {owns: pool.submit(series, f"{seed}", size, owns, None) for owns in set(owners)}
         seconds = {
             owns: {phase: counts["seconds"] for phase, counts in timed.result().items()}

@@ -57,8 +57,10 @@ class Child:
         self._process.kill()
         self._process.wait()
         with self._calling:
-            for stream in filter(None, (self._process.stdin, self._replies, self._socket)):
-                stream.close()
+            self._replies.close()
+            self._socket.close()
+            if self._process.stdin:
+                self._process.stdin.close()
 
     def _ask(self, target: object, arguments: tuple[object, ...], seconds: float) -> Any:
         request = pickle.dumps((target, arguments))

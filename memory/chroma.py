@@ -27,7 +27,12 @@ SPARE_BYTES = 32 << 20  # The last of a disk is left to the database.
 LONGEST_PAUSE = 3600
 
 _idle: list[Child] = []  # Starting one takes a second, and `sayso eval` opens many stores.
-atexit.register(lambda: [child.stop() for child in _idle])
+
+
+@atexit.register
+def _stop_idle() -> None:
+    for child in _idle:
+        child.stop()
 
 
 class ChromaIndex:
