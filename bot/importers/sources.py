@@ -56,7 +56,7 @@ def _discord_export(memory: Memory, settings: Settings, files: list[File]) -> Ex
 
 
 def _discord_files(files: Files, path: Path) -> list[File]:
-    found, others = [], []
+    found, others = list[File](), list[File]()
     for name in sorted(name for name in files if not _is_upload(name) and not name.name.startswith(".")):
         with files[name].open() as text:
             (found if starts_discord_export(text.read(START)) else others).append(files[name])

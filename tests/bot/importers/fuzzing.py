@@ -109,7 +109,7 @@ def _as_csv(rows, delimiter=","):
 
 
 def _as_zip(files):
-    return make.save_zip(files, io.BytesIO()).getvalue()
+    return make.save_zip({name: _as_json(one) for name, one in files.items()}, io.BytesIO()).getvalue()
 
 
 class _UndoError(Exception):
