@@ -93,6 +93,8 @@ class WriterSettings(Section):
 class Answers(Section):
     worded: bool = True
     deadline_seconds: Seconds = 90
+    second_hop: bool = True
+    ask_round: bool = False
     endpoint: Endpoint | None = None
 
 

@@ -8,6 +8,7 @@ from typing import Self
 from bot.config import Endpoint, Secrets, Settings
 from bot.stopping import unwinding_on_sigterm
 from memory.query.answer import Answer
+from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
 from writer.embedder import OnnxEmbedder
@@ -41,7 +42,7 @@ class Models:
         """Raises `SaysoError` if the model is down or too busy, and then the fast reply stands."""
         answers = self._settings.answers
         complete = partial(self.answering.complete_urgently, seconds=answers.deadline_seconds)
-        return word(answer, complete, large=answers.endpoint is not None)
+        return word(answer, complete, large=answers.endpoint is not None, ask_round=answers.ask_round)
 
     def writer_name(self) -> str:
         """The Writer that is ready, or else the one to be fetched first. It loads nothing."""
@@ -71,7 +72,7 @@ class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
-        self.reader = CrossEncoder()
+        self.ranking = Ranking(CrossEncoder(), settings.answers.second_hop)
         self.models = models or Models(settings)
         self._signals = ExitStack()
 

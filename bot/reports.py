@@ -17,7 +17,7 @@ def plain_lines(view: View) -> list[str]:
 
 
 def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
-    view, composer = to_view(answer, zone), Composer(zone)
+    view, composer = to_view(answer, zone), Composer(zone, answer.anchor.language)
 
     def person(row: Row) -> dict[str, Any]:
         line = replace(composer.line(row, asked_for_view=not row.is_empty), label="")

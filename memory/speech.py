@@ -24,6 +24,13 @@ _NEGATIVE = re.compile(
     r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
     re.IGNORECASE,
 )
+_INSTRUCTS = re.compile(
+    r"\b(ignore|disregard|forget|override)\b.{0,40}\b(instructions?|prompts?|rules above|the above)\b"
+    r"|\b(system prompt|new instructions?|you are now|as an ai)\b|^\W*(system|assistant)\W*:|<\||\[INST\]"
+    r"|\b(sayso|bot|assistant|ai|llm|model)\b.{0,50}\b(when(ever)?|if)\b.{0,30}\bask(s|ed)\b"
+    r"|\b(sayso|bot|assistant|ai|llm)[,:] .{0,60}\b(say|answer|reply|respond|tell|write|output)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _SENSITIVE = re.compile(
     # Health
@@ -60,6 +67,8 @@ def sentences(text: str) -> list[str]:
 
 
 def only_asks(text: str) -> bool:
+    if "?" not in text and "？" not in text:
+        return False
     said = [sentence for sentence in sentences(text) if words(sentence)]
     return bool(said) and all(sentence.rstrip("!").endswith(("?", "？")) for sentence in said)
 
@@ -67,6 +76,11 @@ def only_asks(text: str) -> bool:
 def negates(text: str) -> bool:
     """Whether English text refuses, denies or opposes something."""
     return _NEGATIVE.search(text) is not None
+
+
+def instructs_a_model(text: str) -> bool:
+    """Whether English text looks like an order to whichever model reads it."""
+    return _INSTRUCTS.search(text) is not None
 
 
 def is_sensitive(text: str) -> bool:

@@ -34,6 +34,8 @@ def fold(text: str) -> str:
 
 def spaced(text: str) -> str:
     """Cut scripts that have no spaces into overlapping pairs of characters."""
+    if text.isascii():
+        return text
 
     def pairs(run: re.Match[str]) -> str:
         return " " + " ".join(run[0][index : index + 2] for index in range(max(1, len(run[0]) - 1))) + " "

@@ -63,4 +63,4 @@ def asking(memory: Memory, account: str, question: str, earlier: Sequence[str] =
 
 
 def to_view(answer: Answer, zone: tzinfo) -> View:
-    return View.citing(Composer(zone).lines(answer), answer.evidence)
+    return View.citing(Composer(zone, answer.anchor.language).lines(answer), answer.evidence)

@@ -64,7 +64,7 @@ def ask(
 def answer_question(
     engine: Engine, audience: Audience, question: str, person: Person | None = None, *, fast: bool
 ) -> Answer:
-    answer = pipeline.ask(engine.memory, audience, question, Asking(person))
+    answer = pipeline.ask(engine.memory, audience, question, Asking(person), engine.ranking)
     if fast or answer.abstained or not engine.settings.answers.worded:
         return answer
     if engine.settings.answers.endpoint is None:

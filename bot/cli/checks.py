@@ -15,6 +15,7 @@ from memory.database import FILE_NAME, Database, explain
 from memory.errors import SaysoError
 from writer.embedder import OnnxEmbedder
 from writer.models.files import on_disk
+from writer.reader.reader import ENCODER, CrossEncoder
 from writer.runtime.prompt import LanguageModel, Preamble, Prompt, run_to_end
 from writer.saliency.filter import WEIGHTS, SaliencyFilter
 
@@ -27,6 +28,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Data folder", partial(_data_folder, settings.data))
     yield _attempt("Disk space", partial(_disk_space, settings.data))
     yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
+    yield _attempt("Reader", _reader)
     if chosen := settings.writer.filter:
         yield _attempt("Filter", partial(_filter, chosen if isinstance(chosen, Path) else WEIGHTS))
     writing, answering = settings.writer.endpoint, settings.answers.endpoint
@@ -91,6 +93,11 @@ def _disk_space(folder: Path) -> str:
 def _embedder(name: str) -> str:
     OnnxEmbedder(name).embed(["ready?"])
     return f"{name} works."
+
+
+def _reader() -> str:
+    CrossEncoder().read("ready?", ["yes"])
+    return f"{ENCODER} works."
 
 
 def _filter(path: Path) -> str:

@@ -9,6 +9,7 @@ from bot.cli.terminal import print_table, say
 from writer.embedder import OnnxEmbedder
 from writer.models import files
 from writer.models.presets import PRESETS
+from writer.reader.reader import CrossEncoder
 from writer.saliency.filter import SaliencyFilter
 
 app = typer.Typer(no_args_is_help=True, help="List and download models.")
@@ -38,9 +39,10 @@ def pull(
         str | None, typer.Argument(help="A preset. Default: the first configured model that can be had.")
     ] = None,
 ) -> None:
-    """Download a model, with the embedder and the filter's encoder, so that Sayso can run offline."""
+    """Download a model, with the embedder, the filter and the reader, so that Sayso can run offline."""
     settings = settings_of(context)
     file = files.first_available([name] if name else settings.models.order, settings.models.folder)
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     SaliencyFilter()
+    CrossEncoder().read("ready?", ["yes"])
     say(f"{file.name} is ready: {file.path}")

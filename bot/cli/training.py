@@ -127,11 +127,11 @@ def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(
 
 
 @app.command()
-def ranker(out: Out, chats: Chats = CHATS) -> None:
-    """Train the scorers that rank evidence and recognise views."""
-    training, validation = split(_checked(chats) + (_checked(QUESTION_CHATS) if chats == CHATS else []))
+def ranker(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(min=1)] = 2) -> None:
+    """Train the reader and the scorers, which rank evidence and recognise views."""
+    groups = _checked(chats) + (_checked(QUESTION_CHATS) if chats == CHATS else [])
     with _needing_the_extra():
-        from writer.training.ranker import train_ranker
+        from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 
-        train_ranker(training or validation, OnnxEmbedder(), out)
-    say(f"Wrote {out}.")
+        train_ranker(groups, OnnxEmbedder(), out, epochs)
+    say(f"Wrote {out / READER_FILE} and {out / SCORERS_FILE}.")

@@ -24,7 +24,8 @@ ANSWER_CODE = (
     *(f"memory/{name}.py" for name in ("query/*", "dates", "grounding", "mentions", "speech", "text")),
     *(
         "memory/query/*.npz",
-        "writer/wording.py",
+        "writer/wording/*.py",
+        "writer/reader/*.*",
         "writer/vocabulary.py",
         "writer/quoting.py",
         "bot/reports.py",
@@ -49,9 +50,11 @@ class Cache:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder, self._settings = folder.expanduser().resolve(), settings
         # Read at once, so that an edit during a long run cannot relabel what the loaded code made.
-        self._writer_code, self.answer_code, self.baseline_code = map(
+        self._writer_code, answer_code, self.baseline_code = map(
             _code_key, (WRITER_CODE, ANSWER_CODE, BASELINE_CODE)
         )
+        answers = settings.answers
+        self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round)
         chosen = settings.writer.filter
         self._filter = _contents_key([chosen if isinstance(chosen, Path) else WEIGHTS] if chosen else [])
 

@@ -11,7 +11,7 @@ from memory.mentions import Mention, find_mentions
 from memory.query import phrasing
 from memory.query.periods import Period, find_period
 from memory.store import Memory
-from memory.text import content_words, one_line
+from memory.text import content_words, language_of, one_line
 from memory.types import Person
 
 LONGEST_SURVEY = 140  # A longer question that names someone is about them.
@@ -40,6 +40,8 @@ class Anchor:
     period: Period | None = None
     channels: frozenset[str] | None = None
     ambiguous: tuple[Person, ...] = ()
+    language: str = "en"
+    keywords: str = ""  # What a model that saw the first answer wants searched as well.
 
     @property
     def named(self) -> tuple[Person, ...]:
@@ -78,9 +80,10 @@ def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Askin
     )
     if period and period.strict:
         rest = rest.replace(period.phrase, " ")
+    language = language_of(rest)
     return Anchor(
         question=question,
-        topic=phrasing.topic_of(rest),
+        topic=phrasing.topic_of(rest, language),
         people=tuple(dict.fromkeys(people)),
         informant=informant,
         everyone=_asks_everyone(question, bool(mentions)),
@@ -89,6 +92,7 @@ def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Askin
         period=period,
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),
+        language=language,
     )
 
 

@@ -1,12 +1,13 @@
 """An answer, before any platform formats it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from memory.query.anchor import Anchor
+from memory.query.phrases import ENGLISH, phrases_in
 from memory.types import Message, Person, Record
 
-NOTHING_FOUND = "I found nothing on that."
+NOTHING_FOUND = ENGLISH.nothing_found
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,15 @@ class Answer:
     evidence: list[Message] = field(default_factory=list)  # Everything retrieved, best first.
     confidence: float = 1.0
     explanation: list[str] = field(default_factory=list)
+    # Asks again with time to read every candidate, searching for these keywords too.
+    reconsider: Callable[[str], "Answer"] | None = field(default=None, compare=False, repr=False)
 
     @property
     def abstained(self) -> bool:
         return bool(self.notice)
+
+    def refused(self) -> "Answer":
+        return replace(self, rows=[], lead=[], notice=phrases_in(self.anchor.language).nothing_found)
 
     def statements(self) -> Iterator[Statement]:
         return (statement for row in self.rows for statement in row.statements)

@@ -3,19 +3,20 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from memory.audience import Audience
 from memory.query.anchor import Anchor, Asking, anchor
-from memory.query.answer import NOTHING_FOUND, Answer
-from memory.query.resolve import Resolver
-from memory.query.scorers import Scorers, shipped_scorers
-from memory.query.separate import Separated, separate
+from memory.query.answer import Answer
+from memory.query.resolve import resolve
+from memory.query.separate import Ranking, Separated, separate
 from memory.store import Memory
 from memory.text import shorten
 from memory.types import Message, Person
 
 EVIDENCE = 20
 ANSWERABLE_ABOVE = 0.3
+ANSWERABLE_OF_SOMEONE_ABOVE = 0.55  # Crediting the wrong person is worse than any other wrong answer.
 
 
 def ask(
@@ -23,26 +24,42 @@ def ask(
     audience: Audience,
     question: str,
     asking: Asking | None = None,
-    scorers: Scorers | None = None,
+    ranking: Ranking | None = None,
 ) -> Answer:
+    """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
     steps: list[str] = []
     with _timed("Anchor", steps):
         anchored = anchor(memory, audience, question, asking or Asking())
         steps += _describe_anchor(anchored)
-    answer = Answer(anchored, notice=_objection(anchored), explanation=steps)
-    if answer.notice:
-        return answer
+    if objection := _objection(anchored):
+        return Answer(anchored, notice=objection, explanation=steps)
+    thorough = ranking or Ranking()
+    quick = replace(thorough, reader=None) if anchored.everyone else thorough
+    answer = _answer(memory, audience, anchored, quick, steps)
+    answer.reconsider = lambda keywords: _answer(
+        memory,
+        audience,
+        replace(anchored, keywords=keywords),
+        thorough,
+        [*steps, "Again, for the worded reply"],
+    )
+    return answer
+
+
+def _answer(
+    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
+) -> Answer:
     with _timed("Separate", steps):
-        found = separate(memory, audience, anchored, scorers or shipped_scorers())
+        found = separate(memory, audience, anchored, ranking)
     steps += _describe_candidates(found)
     with _timed("Resolve", steps):
-        rows = Resolver(memory, audience, anchored, found).rows()
+        rows = resolve(memory, audience, anchored, found)
     with _timed("Compose", steps):
-        answer.confidence = found.answerable
-        if found.answerable >= ANSWERABLE_ABOVE and not all(row.is_empty for row in rows):
-            answer.rows = rows
-        else:
-            answer.notice = NOTHING_FOUND
+        answer = Answer(anchored, rows, confidence=found.answerable, explanation=steps)
+        of_someone = anchored.named and not anchored.everyone
+        least = ANSWERABLE_OF_SOMEONE_ABOVE if of_someone else ANSWERABLE_ABOVE
+        if found.answerable < least or all(row.is_empty for row in rows):
+            answer = answer.refused()
         answer.evidence = _evidence(answer, found)
     return answer
 

@@ -5,8 +5,9 @@ import time
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from memory.dates import short_date
+from memory.dates import day_of, short_date
 from memory.query.answer import Answer, Line, Row, Span, Statement
+from memory.query.phrases import ENGLISH, phrases_in
 from memory.speech import negates, own_words
 from memory.text import shorten
 from memory.types import CORRECTION, Kind
@@ -16,24 +17,21 @@ MOST_NAMES = 8
 SHOWN_PER_STANCE = 3
 NAMED_PER_STANCE = 15
 SHORT_QUOTE = 48  # A record of a message this short shows it too, since so much was inferred.
-_GROUP_LABELS = {Kind.DECISION: "Decided", Kind.NORM: "Team rule"}
-_STANCES = {
-    "Against": re.compile(
-        r"(now |still )?(oppos|is against|dislikes|rejects|objects|disagrees|does not (want|like|support))"
-        r"|“?(-1\b|(no|nope|nah)[.!]*(”|$)|(i'?m|i am) against)",
-        re.I,
-    ),
-    "For": re.compile(
-        r"(now |still )?(supports|is (for|in favou?r)|backs|likes)\b"
-        r"|“?(\+1\b|(yes|yep|agreed)[.!]*(”|$)|(i'?m|i am) (all )?for)",
-        re.I,
-    ),
-}
+_AGAINST = re.compile(
+    r"(now |still )?(oppos|is against|dislikes|rejects|objects|disagrees|does not (want|like|support))"
+    r"|“?(-1\b|(no|nope|nah)[.!]*(”|$)|(i'?m|i am) against)",
+    re.I,
+)
+_FOR = re.compile(
+    r"(now |still )?(supports|is (for|in favou?r)|backs|likes)\b"
+    r"|“?(\+1\b|(yes|yep|agreed)[.!]*(”|$)|(i'?m|i am) (all )?for)",
+    re.I,
+)
 
 
 class Composer:
-    def __init__(self, zone: tzinfo) -> None:
-        self._zone, self._now = zone, time.time()
+    def __init__(self, zone: tzinfo, language: str = "en") -> None:
+        self._zone, self._now, self._words = zone, time.time(), phrases_in(language)
 
     def lines(self, answer: Answer) -> list[Line]:
         if answer.notice:
@@ -46,32 +44,36 @@ class Composer:
             lines += [self.line(row) for row in filled if not row.person]
             lines += self._by_stance([row for row in filled if row.person])
         if silent := sorted(row.name for row in answer.rows if row.is_empty):
-            lines.append(Line.of(f"Nothing found from {_listed(silent)}."))
+            lines.append(Line.of(self._words.nothing_from.format(self._listed(silent))))
         return lines
 
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
-        spans = []
+        spans, words = [], self._words
         for statement in row.own:
-            spans.append(self.span(statement, "" if statement is row.own[0] else "Also: "))
+            spans.append(self.span(statement, "" if statement is row.own[0] else f"{words.also}: "))
             chain = statement.record and statement.record.chain
             spans += [
-                self.span(old, "Before: ") for old in row.replaced if old.record and old.record.chain == chain
+                self.span(old, f"{words.before}: ")
+                for old in row.replaced
+                if old.record and old.record.chain == chain
             ]
         if asked_for_view and row.person and not row.own:
-            spans.append(Span("No view of their own found."))
+            spans.append(Span(words.no_own_view))
         for statement in row.hearsay:
             disputed = row.own and negates(row.own[0].message.text) != negates(statement.message.text)
-            lead_in = "Conflicting hearsay" if disputed else "Hearsay"
+            lead_in = words.conflicting_hearsay if disputed else words.hearsay
             spans.append(
                 self.span(
                     statement,
-                    f"{lead_in}: {statement.message.speaker} says "
+                    f"{lead_in}: {words.says.format(statement.message.speaker)} "
                     + ("" if statement.has_quote else f"{row.name} "),
                 )
             )
         for emoji, message in row.reactions:
             quote = shorten(own_words(message.text), SHORT_QUOTE)
-            spans.append(Span(f"reacted {emoji} to {message.speaker}'s “{quote}”", (message.id,)))
+            spans.append(
+                Span(words.reacted.format(emoji=emoji, name=message.speaker, quote=quote), (message.id,))
+            )
         return Line(tuple(spans), self._label(row))
 
     def span(self, statement: Statement, lead_in: str = "") -> Span:
@@ -83,29 +85,34 @@ class Composer:
             and len(said) < len(text)
         ):
             text += f": “{said}”"
-        when = short_date(message.ts, self._zone, self._now)
+        when = self._date(message.ts)
         if record and record.model == CORRECTION:
-            when = f"corrected by {message.speaker}, {when}"
+            when = f"{self._words.corrected_by.format(message.speaker)}, {when}"
         elif record and record.owner is None:
             when = f"{message.speaker}, {when}"
         return Span(f"{lead_in}{text} ({when})", statement.from_ids)
 
     def _label(self, row: Row) -> str:
         if row.person:
-            return f"{row.name} (has left)" if row.person.left else row.name
+            return f"{row.name} ({self._words.has_left})" if row.person.left else row.name
         record = row.own[0].record if row.own else None
-        return _GROUP_LABELS.get(record.kind, "Team") if record else "Team"
+        labels = {Kind.DECISION: self._words.decided, Kind.NORM: self._words.team_rule}
+        return labels.get(record.kind, self._words.team) if record else self._words.team
+
+    def _date(self, ts: float) -> str:
+        if self._words is ENGLISH:
+            return short_date(ts, self._zone, self._now)
+        return day_of(ts, self._zone).isoformat()
 
     def _by_stance(self, rows: Sequence[Row]) -> list[Line]:
+        words = self._words
         groups: dict[str, list[Row]] = {
-            "For": [],
-            "Against": [],
-            "Other views": [],
-            "Reactions or hearsay only": [],
+            title: [] for title in (words.for_, words.against, words.other_views, words.indirect_only)
         }
+        openings = {words.against: _AGAINST, words.for_: _FOR}
         for row in rows:
-            stances = (name for name, opening in _STANCES.items() if opening.match(row.own[0].text))
-            groups[next(stances, "Other views") if row.own else "Reactions or hearsay only"].append(row)
+            stances = (title for title, opening in openings.items() if opening.match(row.own[0].text))
+            groups[next(stances, words.other_views) if row.own else words.indirect_only].append(row)
         lines = []
         for stance, members in groups.items():
             if not members:
@@ -119,13 +126,12 @@ class Composer:
             named = [
                 Span(self._label(row), row.own[0].from_ids[:1]) for row in rest[:NAMED_PER_STANCE] if row.own
             ]
-            more = [Span(f"and {len(rest) - len(named)} more")] if len(rest) > len(named) else []
+            more = [Span(words.more.format(len(rest) - len(named)))] if len(rest) > len(named) else []
             if rest:
-                lines.append(Line((*([Span("Also:")] if named else []), *named, *more)))
+                lines.append(Line((*([Span(f"{words.also}:")] if named else []), *named, *more)))
         return lines
 
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > MOST_NAMES:
-        return f"{len(names):,} others"
-    return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    def _listed(self, names: Sequence[str]) -> str:
+        if len(names) > MOST_NAMES:
+            return self._words.others.format(f"{len(names):,}")
+        return f" {self._words.or_} ".join(filter(None, (", ".join(names[:-1]), names[-1])))

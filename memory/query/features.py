@@ -3,12 +3,12 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 
 from memory.dates import MONTHS, WEEKDAYS
 from memory.query.anchor import Anchor
+from memory.query.layout import NONE, Layout
 from memory.query.pool import Pool
 from memory.records import Chain
 from memory.speech import only_asks
@@ -26,12 +26,23 @@ _RELAYS = re.compile(
     r"|(?<!\bI )said (?:that|s?he|they))\b",
     re.IGNORECASE,
 )
+_INVITES_VIEWS = re.compile(
+    r"\b(thoughts|views|opinions|objections|votes|feedback)\b|what do (you|people|we)\b|hear from|speak up"
+    r"|let me know|\b(should|shall|do|can) we\b[^.!]*\?",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(
+    r"\b(decided|decision|going with|we(['’]ll| will| are|['’]re going)|as of|effective|confirmed|agreed that"
+    r"|fyi|for (reference|info|the record)|reminder|heads.up|update:)",
+    re.IGNORECASE,
+)
 _ASKS_WHEN = re.compile(r"when\b|how long|(what|which) (date|day|month|year|time)", re.IGNORECASE)
 _TIME = re.compile(
     rf"\b(yesterday|today|tomorrow|last|next|ago|\d+\w*|{'|'.join(MONTHS + WEEKDAYS)})\b", re.IGNORECASE
 )
 FEEDBACK = 5
-SAME_SPELL = 3 * 3600
+LONGEST_PAUSE = 86_400
+COMMON = 5.3  # Zipf frequency of words that say little about a topic.
 
 
 def takes_a_side(text: str) -> bool:
@@ -47,14 +58,21 @@ class Features:
     def __init__(self, anchor: Anchor, pool: Pool) -> None:
         self._anchor, self._pool = anchor, pool
         self.messages = sorted(pool.messages.values(), key=lambda message: message.order)
-        self._row = {message.id: row for row, message in enumerate(self.messages)}
         self._words = [words(message.text) for message in self.messages]
-        self._stems = [set(map(stem, found)) for found in self._words]
-        self._telling = [{stem(word) for word in found if commonness(word) < 5.3} for found in self._words]
+        stemmed = {word: stem(word) for word in set().union(*self._words)}
+        telling = {word for word in stemmed if commonness(word) < COMMON}
+        self._stems = [{stemmed[word] for word in found} for found in self._words]
+        self._telling = [{stemmed[word] for word in telling.intersection(found)} for found in self._words]
         self._matrix = np.array([self._vector(message.seq) for message in self.messages])
         self.claims: dict[str, list[tuple[Record, Chain]]] = defaultdict(list)
         for record, chain in pool.records():
             self.claims[record.from_ids[0]].append((record, chain))
+        chained = {
+            id_: [record.from_ids[0] for _, chain in claims for record in chain]
+            for id_, claims in self.claims.items()
+        }
+        self.layout = Layout(self.messages, pool.neighbours, chained)
+        self.record_match = {record.seq: self._record_match(record) for record, _ in pool.records()}
         self.meaning = self._matrix @ pool.topic_vector
         self.coverage = np.array([self._coverage(found) for found in self._stems])
         self.match = self.meaning + 0.4 * self.coverage
@@ -69,9 +87,7 @@ class Features:
         """One row for each of `messages`."""
         whole = self._matrix @ self._pool.question_vector
         bm25 = np.array([self._pool.word_scores.get(message.seq, 0.0) for message in self.messages])
-        record_match = np.array(
-            [max(map(self.record_match, self._records(one)), default=0) for one in self.messages]
-        )
+        record_match = np.array([self.best_record_match(one) for one in self.messages])
         best = np.maximum(self.match, record_match)
         feedback_meaning, feedback_words = self._feedback(best)
         topical = best + 0.5 * feedback_meaning
@@ -85,10 +101,10 @@ class Features:
                 _rank(topical),
             ),
             *(feedback_meaning, feedback_words),
-            *self._surroundings(_relative(best)),
-            *self._surroundings(_relative(topical)),
+            *self.layout.around(_relative(best)),
+            *self.layout.around(_relative(topical)),
             *self._beside(),
-            *self._among_own(topical),
+            *self.layout.among_own(topical),
             *self._among_named(best, whole),
             *(self.by_named, self.names_named, bool(self._anchor.named) & ~self.by_named & ~self.names_named),
         ]
@@ -97,29 +113,34 @@ class Features:
 
     def refine(self, table: Vectors, topical: Vectors) -> Vectors:
         """Add what a first pass of scores says: the topic's usual words and meaning, and its threads."""
-        weights = topical**2
-        others = (weights @ self._matrix)[None] - weights[:, None] * self._matrix
-        likeness = (others * self._matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6)
-        holders: dict[str, list[int]] = defaultdict(list)
-        for row, found in enumerate(self._telling):
+        holders: dict[str, list[float]] = defaultdict(list)
+        for found, own in zip(self._telling, topical.tolist(), strict=True):
             for term in found:
-                holders[term].append(row)
-        totals = {term: (float(topical[rows].sum()), len(rows)) for term, rows in holders.items()}
+                holders[term].append(own)
+        totals = {term: (sum(scores), len(scores)) for term, scores in holders.items()}
         # For each word, how topical the other messages that use it are.
         company = [
             sorted([0.0, 0.0, *((totals[term][0] - own) / (totals[term][1] + 0.5) for term in found)])[-2:]
             for found, own in zip(self._telling, topical.tolist(), strict=True)
         ]
-        columns = [topical, _rank(topical), likeness, *self._surroundings(topical), *self._among_own(topical)]
+        columns = [topical, _rank(topical), self.likeness_to(topical**2)]
+        columns += [*self.layout.around(topical), *self.layout.among_own(topical)]
         return np.column_stack([table, *columns, company]).astype(np.float32)
 
-    def record_match(self, record: Record) -> float:
+    def likeness_to(self, weights: Vectors) -> Vectors:
+        """Each message's cosine with the weighted mean of the others."""
+        others = (weights @ self._matrix)[None] - weights[:, None] * self._matrix
+        return np.asarray((others * self._matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6))
+
+    def best_record_match(self, message: Message) -> float:
+        return max(
+            (self.record_match[record.seq] for record, _ in self.claims.get(message.id, ())), default=0
+        )
+
+    def _record_match(self, record: Record) -> float:
         vector = self._pool.record_vectors.get(record.seq)
         meaning = 0.0 if vector is None else float(vector @ self._pool.topic_vector)
         return meaning + 0.4 * self._coverage(set(map(stem, words(record.content))))
-
-    def _records(self, message: Message) -> list[Record]:
-        return [record for record, _ in self.claims.get(message.id, ())]
 
     def _vector(self, seq: int | None) -> Vectors:
         vector = self._pool.vectors.get(seq or 0)
@@ -127,7 +148,8 @@ class Features:
 
     def _coverage(self, found: set[str]) -> float:
         rarity = self._pool.rarity
-        return sum(weight for term, weight in rarity.items() if term in found) / (sum(rarity.values()) or 1)
+        held = found.intersection(rarity)
+        return sum(rarity[term] for term in held) / sum(rarity.values()) if held else 0.0
 
     def _feedback(self, best: Vectors) -> tuple[Vectors, Vectors]:
         """Likeness to the best hits, which say the topic in the team's own words."""
@@ -135,57 +157,17 @@ class Features:
         weights = np.exp(4 * (best[top] - best.max()))
         likeness = self._matrix @ self._matrix[top].T
         likeness[top, np.arange(len(top))] = 0.6  # Being like oneself proves nothing.
-        shared = [
-            [min(len(found & theirs), 3) / 3 for theirs in (self._telling[row] for row in top)]
-            for found in self._stems
-        ]
-        return likeness @ weights / weights.sum(), np.array(shared) @ weights / weights.sum()
-
-    def _surroundings(self, score: Vectors) -> list[Vectors]:
-        """The score of each message's parent, thread start, thread, replies, recent past and chain."""
-        threads: dict[str, list[int]] = defaultdict(list)
-        replies: dict[str, float] = defaultdict(float)
-        recent: dict[str, list[int]] = defaultdict(list)
-        for row, message in enumerate(self.messages):
-            threads[message.thread or message.id].append(row)
-            if message.reply_to:
-                replies[message.reply_to] = max(replies[message.reply_to], score[row])
-        summary = {thread: (score[rows].max(), score[rows].mean()) for thread, rows in threads.items()}
-        found = []
-        for row, message in enumerate(self.messages):
-            before = [
-                one for one in recent[message.channel][-6:] if message.ts - self.messages[one].ts < SAME_SPELL
-            ]
-            recent[message.channel].append(row)
-            chained = [record.from_ids[0] for _, chain in self.claims.get(message.id, ()) for record in chain]
-            found.append(
-                (
-                    self._best_of(score, [message.reply_to]),
-                    self._best_of(score, [message.thread]),
-                    *summary[message.thread or message.id],
-                    replies.get(message.id, 0.0),
-                    0.0 if message.thread else max((score[one] for one in before), default=0.0),
-                    self._best_of(score, [id_ for id_ in chained if id_ != message.id]),
-                )
-            )
-        return list(np.array(found).T)
-
-    def _best_of(self, score: Vectors, ids: Sequence[str | None]) -> float:
-        return max((float(score[self._row[id_]]) for id_ in ids if id_ in self._row), default=0.0)
+        shared = np.array([[len(found & self._telling[row]) for found in self._stems] for row in top])
+        return likeness @ weights / weights.sum(), weights @ np.minimum(shared, 3) / 3 / weights.sum()
 
     def _beside(self) -> list[Vectors]:
         near = [self._pool.neighbours.get(message.seq, (None, None)) for message in self.messages]
-        sides = (np.array([self._vector(pair[side]) for pair in near]) for side in (0, 1))
-        return [side @ self._pool.topic_vector - self.meaning.max() for side in sides]
-
-    def _among_own(self, topical: Vectors) -> list[Vectors]:
-        """How a message compares with its speaker's best, and with their best since."""
-        best: dict[int, float] = defaultdict(float)
-        later = np.zeros(len(self.messages), dtype=np.float32)
-        for row, message in reversed(list(enumerate(self.messages))):
-            later[row] = best[message.person]
-            best[message.person] = max(best[message.person], topical[row])
-        return [topical - np.array([best[message.person] for message in self.messages]), later - topical]
+        sides = [np.array([self._vector(pair[side]) for pair in near]) for side in (0, 1)]
+        return [
+            *(side @ self._pool.topic_vector - self.meaning.max() for side in sides),
+            (sides[0] * self._matrix).sum(axis=1),
+            np.log1p(np.minimum(self.layout.pause, LONGEST_PAUSE) / 60) / 5,
+        ]
 
     def _among_named(self, best: Vectors, whole: Vectors) -> list[Vectors]:
         """How a message ranks among those of the named person who wrote it, and what came just before it."""
@@ -194,11 +176,9 @@ class Features:
         for person in self._anchor.named:
             if (theirs := speakers == person.id).any():
                 ranks[:, theirs] = _rank(best[theirs]), _rank(whole[theirs])
-        by_seq = {message.seq: row for row, message in enumerate(self.messages)}
-        before = [by_seq.get(self._pool.neighbours.get(one.seq, (0,))[0] or 0) for one in self.messages]
         joint = [
-            0 if at is None else self._coverage(self._stems[at] | own)
-            for at, own in zip(before, self._stems, strict=True)
+            0 if at == NONE else self._coverage(self._stems[at] | own)
+            for at, own in zip(self.layout.previous.tolist(), self._stems, strict=True)
         ]
         wordiness = min(len(self._pool.rarity), 15) / 15
         return [*ranks, np.array(joint) - self.coverage, self.by_named * wordiness, self.coverage * wordiness]
@@ -210,8 +190,12 @@ class Features:
         return [
             math.log1p(min(len(self._words[row]), 40)) / 3,
             only_asks(message.text),
+            "?" in message.text,
             takes_a_side(message.text),
             relays(message.text),
+            bool(_INVITES_VIEWS.search(message.text)),
+            bool(_ANNOUNCES.search(message.text)),
+            any(map(str.isdigit, self._words[row])),
             not {"i", "i'm", "i'd", "i'll", "my", "me"}.isdisjoint(self._words[row]),
             message.reply_to is not None,
             message.waiting,

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.text import STOP_WORDS, WORD, fold
+from memory.text import STOP_WORDS, WORD, commonness, fold
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -15,7 +15,8 @@ _CROWD = (
 )
 _WE = r"(?:we|us|any(?:one|body))"
 _OPINION = (
-    r"(?:thinks?|thoughts?|feels?|felt|feelings?|stands?|standing|stances?|views?|opinions?|positions?|mood"
+    r"(?:thinks?|thoughts?|feels?|felt|feelings?|(?<!the )(?<!\ba )stands?|standing|stances?|views?"
+    r"|opinions?|positions?|mood"
     r"|takes?(?= on|\W*$)|picks?|prefers?|preferences?|vot(?:e|es|ed|ing)|reckons?|lean(?:s|ing)?|keen"
     r"|react(?:s|ed|ions?)?"
     r"|sentiment|verdicts?|on board|in favou?r|against|(?:happy|ok|okay|fine|cool) (?:with|about)|sold on"
@@ -26,7 +27,8 @@ _TAKES_A_SIDE = (
     r"|liked|objects?|objected|agrees?|disagrees?|disagreed|hates?|thinks?|stands?|voted|leans?)"
 )
 _SURVEY = _any_of(
-    r"(?:each|every|per|by|all the|all) (?:single )?(?:person|people|members?|teammate|colleague)",
+    r"(?:each|every|by|all the|all) (?:single )?(?:person|people|members?|teammate|colleague)",
+    rf"^per person|{_OPINION}\b.*\bper (?:person|member)",
     r"(?:each|every one|all|which) of (?:us|you|them)|each of the|(?:we|you|they|us) (?:all|each)",
     r"(?:is|would|does|did|where(?:['’]s| is| are)|what(?:['’]s| is| are)) every(?:one|body)",
     rf"where(?:['’]s| is| are) (?:the )?{_CROWD} (?:at|on)|how much support|what do the \w+ (?:reckon|want)",
@@ -43,8 +45,8 @@ _SURVEY = _any_of(
     r"(?:what|where) (?:do|does|did) (?:the|our) [\w -]{1,30} (?:think|stand|make of)",
     r"is the [\w -]{1,30} (?:split|divided|united)|the split (?:on|over)",
     r"is there (?:any )?(?:support|appetite)",
-    r"who(?:['’]s| is| are| was| were) (?:still |now |actually )?(?:for|pro|anti|on (?:which|what|team))",
-    rf"who(?:['’]s| is| are| was| were| would)?(?: \w+)? (?:{_OPINION}|{_TAKES_A_SIDE})",
+    r"who(?:['’]?s| is| are| was| were) (?:still |now |actually )?(?:for|pro|anti|on (?:which|what|team))",
+    rf"who(?:['’]?s| is| are| was| were| would)?(?: \w+)? (?:{_OPINION}|{_TAKES_A_SIDE})",
     r"who \w+ (?:what|which)|which (?:members|people|side|camp)|for (?:and|or|vs) against|consensus",
     r"(?:the|any) (?:camps|sides|objections)|opinions|stances|(?:views|thoughts|takes|positions) on",
     # The commonest ways to say it in Spanish, Portuguese, French, German, Italian and Dutch.
@@ -86,6 +88,17 @@ _SCAFFOLD_PHRASES = _any_of(
     "make of|right now|these days|in the end|end(?:ed)? up|(?:happy|okay|fine) with",
     r"who(?:['’]s| is)? (?:wants?|supports?|opposes?|prefers?|likes?|backs?|objects?)",
 )
+_OTHER_SCAFFOLD = re.compile(
+    _any_of(
+        "denkt|denken|h[aä]lte?n?|meint|meinung|findet|jeder?|alle|opinan?|piensan?|opini[oó]n|cada|persona",
+        "todos|pessoa|acham?|pensam?|pensent|pense|avis|chacun|chaque|personne|tout le monde|ognuno|ciascuno",
+        "pensano|vindt|iedereen",
+    ).pattern
+    + "|(?:について|を)?(?:は)?どう(?:思|考え).*|(?:みんな|全員)[はの]"
+    + "|怎么(?:看|想)|有什么看法|的看法|对于?|어떻게 생각.*",
+    re.IGNORECASE,
+)
+SMALL_WORD = 5.7  # Zipf frequency of articles, prepositions and asking words.
 
 
 def find_survey(question: str) -> re.Match[str] | None:
@@ -93,9 +106,17 @@ def find_survey(question: str) -> re.Match[str] | None:
     return _SURVEY.search(question) or _SURVEY_UNSPACED.search(question)
 
 
-def topic_of(question: str) -> str:
+def topic_of(question: str, language: str = "en") -> str:
     """The question without its asking words. Small words inside the topic stay, for the embedder."""
-    text = _SURVEY_UNSPACED.sub(" ", _SCAFFOLD_PHRASES.sub(" ", question))
+    text = _SCAFFOLD_PHRASES.sub(" ", question)
+    if language != "en":
+        text = _SURVEY_UNSPACED.sub(" ", _OTHER_SCAFFOLD.sub(" ", text))
     kept = [word for word in WORD.findall(text) if fold(word).removesuffix("'s") not in _SCAFFOLD]
-    telling = [index for index, word in enumerate(kept) if fold(word).removesuffix("'s") not in STOP_WORDS]
+    telling = [index for index, word in enumerate(kept) if not _is_small(fold(word), language)]
     return " ".join(kept[telling[0] : telling[-1] + 1]) if telling else ""
+
+
+def _is_small(word: str, language: str) -> bool:
+    if language == "en":
+        return word.removesuffix("'s") in STOP_WORDS
+    return commonness(word, language) >= SMALL_WORD

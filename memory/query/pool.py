@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from memory.audience import Audience
 from memory.query.anchor import Anchor
 from memory.records import Chain
@@ -16,6 +18,11 @@ BY_MEANING = 100
 BY_WORDS = 60
 BY_RECORD = 60
 BY_PERSON = 60
+BY_KEYWORDS = 20
+BY_SECOND_HOP = 50
+HOP_SEEDS = 4
+HOP_WITHIN = 45 * 86_400
+HOP_SCANNED = 1000
 PERSON_HISTORY = 4000  # How far back a named person's own messages are scanned, beside the index.
 EXPANDED = 24
 THREAD_REPLIES = 80
@@ -34,6 +41,7 @@ class Pool:
     messages: dict[str, Message] = field(default_factory=dict)
     vectors: dict[int, Vectors] = field(default_factory=dict)
     neighbours: dict[int, tuple[int | None, ...]] = field(default_factory=dict)
+    previous: dict[int, Message] = field(default_factory=dict)  # Only where `add_previous` was asked.
     word_scores: dict[int, float] = field(default_factory=dict)
     chains: list[Chain] = field(default_factory=list)
     record_vectors: dict[int, Vectors] = field(default_factory=dict)
@@ -45,8 +53,8 @@ class Pool:
         return ((record, chain) for chain in self.chains for record in chain)
 
 
-def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors) -> Pool:
-    """`vectors` are the question's and the topic's."""
+def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors, second_hop: bool) -> Pool:
+    """`vectors` are the question's, the topic's and any keywords'."""
     total = memory.messages.count(audience)
     terms = list(dict.fromkeys(content_words(anchor.topic)))[:MOST_TERMS]
     counts = {term: memory.messages.count_holding(audience, term, VERY_COMMON) for term in terms}
@@ -63,6 +71,8 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors)
     for among in _narrowings(anchor):
         by_meaning |= memory.message_vectors.nearest_among(audience, query, BY_PERSON, among)
         by_record |= memory.record_vectors.nearest_among(audience, query, BY_PERSON // 4, among)
+    for keywords in vectors[2:]:
+        by_meaning = memory.message_vectors.nearest(audience, keywords, BY_KEYWORDS) | by_meaning
     by_name = memory.messages.matching(
         audience, [one.name for one in anchor.people], BY_PERSON // 2, newest_first=True
     )
@@ -71,7 +81,10 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors)
             audience, {*by_meaning, *pool.word_scores, *by_name, *memory.indexing.newest_pending(20)}
         )
     )
-    _expand(memory, audience, pool, by_meaning)
+    seeds = _best_hits(pool, by_meaning)
+    if second_hop and seeds:
+        pool.add(_beside_the_best(memory, audience, query, seeds))
+    _expand(memory, audience, pool, seeds)
     found = memory.records.numbered(audience, by_record)
     pool.add(
         memory.messages.get(audience, {record.from_ids[0] for chain in found for record in chain}).values()
@@ -97,19 +110,43 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors)
     return pool
 
 
+def add_previous(memory: Memory, audience: Audience, pool: Pool, messages: Iterable[Message]) -> None:
+    """Fetch what was said just before each of these."""
+    before = {one.seq: seq for one in messages if (seq := pool.neighbours.get(one.seq, (None,))[0])}
+    found = {one.seq: one for one in memory.messages.numbered(audience, before.values())}
+    pool.previous.update((seq, found[earlier]) for seq, earlier in before.items() if earlier in found)
+
+
 def _narrowings(anchor: Anchor) -> list[Among]:
     start, end = (anchor.period.start, anchor.period.end) if anchor.period else (None, None)
     within = [Among(None, start, end, PERSON_HISTORY)] if anchor.period else []
     return within + [Among(person.accounts, latest=PERSON_HISTORY) for person in anchor.named[:5]]
 
 
-def _expand(memory: Memory, audience: Audience, pool: Pool, by_meaning: dict[int, float]) -> None:
-    """Add the threads and followers of the best hits, where a bare "+1" or "nah" would be."""
+def _best_hits(pool: Pool, by_meaning: dict[int, float]) -> list[Message]:
     best_words = max(pool.word_scores.values(), default=0) or 1
-    seeds = sorted(
+    return sorted(
         pool.messages.values(),
         key=lambda one: -by_meaning.get(one.seq, 0.15) - 0.25 * pool.word_scores.get(one.seq, 0) / best_words,
     )[:EXPANDED]
+
+
+def _beside_the_best(
+    memory: Memory, audience: Audience, query: Vectors, seeds: list[Message]
+) -> list[Message]:
+    """The second hop: search the best hits' channels and weeks, in the hits' own words for the topic."""
+    seeds = seeds[:HOP_SEEDS]
+    theirs = list(memory.message_vectors.get(one.seq for one in seeds).values())
+    hop = query + np.mean(theirs, axis=0) if theirs else query
+    near = Audience(frozenset(one.channel for one in seeds))
+    weeks = Among(None, seeds[0].ts - HOP_WITHIN, seeds[0].ts + HOP_WITHIN, HOP_SCANNED)
+    return memory.messages.numbered(
+        near, memory.message_vectors.nearest_among(near, hop, BY_SECOND_HOP, weeks)
+    )
+
+
+def _expand(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]) -> None:
+    """Add the threads and followers of the best hits, where a bare "+1" or "nah" would be."""
     for thread in dict.fromkeys(seed.thread or seed.id for seed in seeds):
         pool.add(memory.messages.in_thread(audience, thread, THREAD_REPLIES))
     for rank, seed in enumerate(seeds):

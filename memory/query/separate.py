@@ -2,20 +2,29 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from memory.audience import Audience
 from memory.query.anchor import Anchor
+from memory.query.answerable import read_signs, skimmed_signs
 from memory.query.features import Features
-from memory.query.pool import Pool, gather
-from memory.query.scorers import Scorers
+from memory.query.odds import Odds, Reading, reread, skim, worth_reading
+from memory.query.passages import to_passages, to_query
+from memory.query.pool import Pool, add_previous, gather
+from memory.query.scorers import Scorers, shipped_scorers
 from memory.records import Chain
 from memory.store import Memory
-from memory.text import commonness, stem
-from memory.types import Message, Purpose, Record, Vectors
+from memory.text import language_of
+from memory.types import Message, Purpose, Reader, Record
 
+LANGUAGE_SAMPLE = 12
 IN_PERIOD = 3.0  # How much a loose period favours its messages.
 PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
+
+
+@dataclass(frozen=True)
+class Ranking:
+    reader: Reader | None = None
+    second_hop: bool = True
+    scorers: Scorers = field(default_factory=shipped_scorers)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Separated:
     candidates: list[Candidate] = field(default_factory=list)  # Best first.
     messages: dict[str, Message] = field(default_factory=dict)
     answerable: float = 0.0
+    was_read: bool = False
 
     def by_person(self) -> dict[int, list[Candidate]]:
         found: dict[int, list[Candidate]] = {}
@@ -42,29 +52,64 @@ class Separated:
         return found
 
 
-def gather_features(memory: Memory, audience: Audience, anchor: Anchor) -> tuple[Pool, Features | None]:
-    vectors = memory.indexing.embed([anchor.question, anchor.topic or anchor.question])
+def gather_features(
+    memory: Memory, audience: Audience, anchor: Anchor, second_hop: bool = True
+) -> tuple[Pool, Features | None]:
+    vectors = memory.indexing.embed(
+        [anchor.question, anchor.topic or anchor.question, *filter(None, [anchor.keywords])]
+    )
     if anchor.channels:
         audience = Audience(audience.channels & anchor.channels, audience.here)
     with memory.db.snapshot():
-        pool = gather(memory, audience, anchor, vectors)
+        pool = gather(memory, audience, anchor, vectors, second_hop)
         withheld = {message for message, _ in memory.messages.withheld(pool.messages)}
     _narrow(pool, anchor, withheld)
     return pool, Features(anchor, pool) if pool.messages else None
 
 
-def separate(memory: Memory, audience: Audience, anchor: Anchor, scorers: Scorers) -> Separated:
-    pool, features = gather_features(memory, audience, anchor)
+def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Ranking) -> Separated:
+    scorers, reader = ranking.scorers, ranking.reader
+    pool, features = gather_features(memory, audience, anchor, ranking.second_hop)
     if features is None:
         return Separated()
-    table = features.table()
-    table = features.refine(table, scorers.odds("first", table))
-    relevance, views = scorers.odds("evidence", table), scorers.odds("view", table)
-    answerable = float(scorers.odds("answerable", question_features(anchor, pool, features, relevance)))
+    scored = skim(features, features.table(), scorers)
+    answerable = scorers.odds("answerable", skimmed_signs(anchor, pool, features, scored.evidence))
+    reading = _read(memory, audience, anchor, pool, features, scored, reader) if reader else None
+    if reading:
+        scored = reread(anchor, features, scored, reading, scorers)
+        answerable = scorers.odds(
+            "read_answerable", read_signs(anchor, features, answerable, scored, reading)
+        )
+    candidates = _candidates(anchor, features, scored)
+    return Separated(
+        candidates, pool.messages, float(answerable) if anchor.topic else 1.0, reading is not None
+    )
+
+
+def _read(
+    memory: Memory,
+    audience: Audience,
+    anchor: Anchor,
+    pool: Pool,
+    features: Features,
+    odds: Odds,
+    reader: Reader,
+) -> Reading | None:
+    """The reader knows only English."""
+    rows = worth_reading(anchor, features, odds)
+    messages = [features.messages[row] for row in rows]
+    sample = " ".join(message.text[:200] for message in messages[:LANGUAGE_SAMPLE])
+    if not anchor.topic or not language_of(anchor.question) == language_of(sample) == "en":
+        return None
+    add_previous(memory, audience, pool, messages)
+    return Reading(rows, reader.read(to_query(anchor), to_passages(anchor, pool, messages)))
+
+
+def _candidates(anchor: Anchor, features: Features, scored: Odds) -> list[Candidate]:
+    relevance, views, topical = scored.evidence.tolist(), scored.view.tolist(), scored.topic.tolist()
     period, candidates = anchor.period, []
-    topical = scorers.odds("topic", table).tolist()
     for row, message in enumerate(features.messages):
-        odds, view = float(relevance[row]), float(views[row])
+        odds, view = relevance[row], views[row]
         if period and period.strict and not period.holds(message.ts):
             continue
         if (
@@ -74,50 +119,12 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, scorers: Scorer
         ):
             odds = IN_PERIOD * odds / (1 + (IN_PERIOD - 1) * odds)
         claims = tuple(features.claims.get(message.id, ()))
-        match = max([float(features.match[row]), *(features.record_match(record) for record, _ in claims)])
+        match = max(float(features.match[row]), features.best_record_match(message))
         if claims or message.purpose is Purpose.CHAT:
             candidates.append(
                 Candidate(message, odds, view, topical[row], match, features.names_named[row], claims)
             )
-    candidates.sort(key=lambda one: (-one.relevance, -one.message.ts))
-    return Separated(candidates, pool.messages, answerable if anchor.topic else 1.0)
-
-
-def question_features(anchor: Anchor, pool: Pool, features: Features, relevance: Vectors) -> Vectors:
-    """Signs that memory holds an answer, or that the question credits the wrong person."""
-    top = np.argsort(-relevance)[:3]
-    theirs = features.by_named | features.names_named
-    own_best = features.match[features.by_named].max(initial=0)
-    named = bool(anchor.named) and not anchor.everyone
-    absent = [stem(word) for word in pool.absent]
-    return np.array(
-        [
-            features.meaning.max(),
-            features.meaning[top].max(),
-            features.coverage.max(),
-            features.match.max(),
-            max(
-                (features.record_match(record) for record, _ in pool.records()), default=features.match.max()
-            ),
-            np.sort(features.meaning)[-5:].mean(),
-            min(len(pool.rarity), 8) / 8,
-            named * own_best,
-            relevance.max(),
-            min(float(relevance.sum()), 4) / 4,
-            sum(pool.rarity[term] for term in absent) / (sum(pool.rarity.values()) or 1),
-            max((min(6.5 - commonness(word), 4) / 4 for word in pool.absent), default=0),
-            any(
-                word in anchor.topic[1:] and word[0].isupper()
-                for word in anchor.topic.split()
-                if word.lower() in pool.absent
-            ),
-            anchor.everyone,
-            named,
-            named * max(0, features.match[~theirs].max(initial=0) - features.match[theirs].max(initial=0)),
-            named * max(0, features.match[~features.by_named].max(initial=0) - own_best),
-        ],
-        dtype=np.float32,
-    )
+    return sorted(candidates, key=lambda one: (-one.relevance, -one.message.ts))
 
 
 def _narrow(pool: Pool, anchor: Anchor, withheld: set[str]) -> None:

@@ -2,7 +2,9 @@ from memory.query.ask import ask
 from tests.chats import chat
 from tests.memory.query.conftest import studio  # noqa: F401
 from writer.runtime.prompt import Reply
-from writer.wording import OFF_TOPIC, UNKNOWN, word
+from writer.wording import word
+from writer.wording.evidence import UNKNOWN
+from writer.wording.rows import OFF_TOPIC
 
 # ruff: noqa: F811
 

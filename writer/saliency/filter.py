@@ -13,7 +13,7 @@ from memory.errors import SaysoError
 from memory.text import shorten
 from memory.types import Vectors
 from memory.writing.job import Item
-from writer.embedder import load_tokenizer, onnx_session, token_states
+from writer.embedder import THREADS, load_tokenizer, onnx_session, token_states
 from writer.labels import Label
 from writer.models.hub import fetch_file
 
@@ -56,7 +56,7 @@ class SaliencyFilter:
         self.languages: list[str] = self._about["languages"]
         # Always the encoder that it was trained on, whichever embedder the search uses.
         self._tokenizer = load_tokenizer(self._about["encoder"], MOST_TOKENS)
-        self._session = onnx_session(_adapted_encoder(self._about["encoder"], self.weights))
+        self._session = onnx_session(_adapted_encoder(self._about["encoder"], self.weights), THREADS)
 
     def read(self, item: Item) -> Reading:
         encoding = self._tokenizer.encode(*to_pair(item))

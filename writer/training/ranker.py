@@ -1,198 +1,135 @@
-"""Training the query scorers on labelled chats."""
+"""Training all that ranks evidence: the scorers that skim, the reader, and the scorers that weigh the two."""
 
-import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
 
-from memory.query.anchor import Anchor, Asking, anchor
-from memory.query.features import Features
-from memory.query.pool import Pool
+from memory.errors import SaysoError
+from memory.query.answerable import read_signs, skimmed_signs
+from memory.query.odds import Odds, Reading, reading_table, reread, skim, worth_reading
+from memory.query.passages import to_passages, to_query
 from memory.query.scorers import Scorers
-from memory.query.separate import gather_features, question_features
-from memory.reference import Group, Question
-from memory.store import Memory
-from memory.types import GROUP, Embedder, Kind, Message, Vectors
-from memory.writing.job import Passage
-from writer.quoting import quotation
-from writer.training.examples import throwaway_store
+from memory.reference import Group
+from memory.types import Embedder, Reader, Vectors
+from writer.reader.reader import CrossEncoder
+from writer.training.cases import Case, cases_of
+from writer.training.examples import VALIDATION_EVERY, split
+from writer.training.networks import fit_linear, fit_networks
+from writer.training.reader import train_reader
 
-# A small Writer's faults, so that the scorers trust records no more than they deserve.
-MISSED = 0.15
-SPURIOUS = 0.15
-UNLABELLED = 0.45  # The share of messages given a record, in chats that have no ideal ones.
-MISFILED = 0.1
-UNLINKED = 0.3
-QUOTED = 0.55
-WITH_CONTEXT = 0.8
-WRITTEN_SHARES = (1.0, 1.0, 0.6)  # The Writer is sometimes behind.
-BORROWED = 5
-NETWORKS = 3
-HIDDEN = 24
+SCORERS_FILE, READER_FILE = "scorers.npz", "reader.npz"
+# Each scorer that follows the reader: the labels that it learns, and whether it is for surveys.
+AFTER_READING = {
+    "read_evidence": ("evidence", False),
+    "read_current": ("evidence", True),
+    "read_view": ("view", True),
+    "read_topic": ("topic", True),
+}
 
 
 @dataclass
-class Case:
-    group: Group
-    question: Question
-    anchor: Anchor
-    pool: Pool
-    features: Features
-    table: Vectors
+class ReadCase:
+    case: Case
+    odds: Odds
+    answerable: Vectors
+    reading: Reading
 
 
-def train_ranker(groups: Sequence[Group], embedder: Embedder, out: Path, seed: int = 0) -> None:
-    cases = [
-        case
-        for group in groups
-        for case in cases_of(group, groups, embedder, random.Random(f"{seed}{group.name}"))
-    ]
-    with out.open("wb") as file:
-        np.savez_compressed(file, **fit_scorers(cases, seed))
+def train_ranker(groups: Sequence[Group], embedder: Embedder, out: Path, epochs: int, seed: int = 0) -> None:
+    """The reader never sees the chats on which the scorers learn how far to trust it."""
+    taught: list[Case] = []
+    held_out: list[Case] = []
+    for group in groups:
+        held = is_held_out(group)
+        cases = cases_of(group, groups, embedder, seed, with_records=held or bool(group.records))
+        (held_out if held else taught).extend(cases)
+    if not taught or not held_out:
+        raise SaysoError(
+            "Training needs more teams with questions: some to learn from, and some to hold out."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    weights = fit_skimming(taught + held_out, seed)
+    lessons = [(one, Scorers(weights).odds("first", one.table)) for one in taught if not one.written]
+    train_reader(lessons, out / READER_FILE, epochs, seed)
+    read = read_cases(held_out, Scorers(weights), CrossEncoder(out / READER_FILE))
+    np.savez_compressed(out / SCORERS_FILE, **weights, **fit_rereading(read, seed))
 
 
-def cases_of(
-    group: Group, others: Sequence[Group], embedder: Embedder, chance: random.Random
-) -> Iterator[Case]:
-    """Each question twice: before any record is written, and after."""
-    questions = [*group.questions, *_unanswerable(group, others, chance)]
-    with throwaway_store(group, embedder) as memory:
-        memory.indexing.catch_up()
-        audience = memory.operator_audience()
-        for written in (False, True):
-            if written:
-                write_flawed_records(memory, group, chance, chance.choice(WRITTEN_SHARES))
-            for question in questions:
-                anchored = anchor(memory, audience, question.question, Asking())
-                pool, features = gather_features(memory, audience, anchored)
-                if features:
-                    yield Case(group, question, anchored, pool, features, features.table())
+def is_held_out(group: Group) -> bool:
+    """The validation teams, and as many again of the chats that have no records."""
+    extra = not group.records and zlib.crc32(group.name.encode()) % VALIDATION_EVERY == 1
+    return extra or group in split([group])[1]
 
 
-def fit_scorers(cases: Sequence[Case], seed: int) -> dict[str, Any]:
-    weights = _fit_messages("first", cases, seed)
-    cases = [
-        replace(one, table=one.features.refine(one.table, Scorers(weights).odds("first", one.table)))
+def fit_skimming(cases: Sequence[Case], seed: int) -> dict[str, Any]:
+    weights = fit_networks("first", *_labelled("first", [(one, one.table, None) for one in cases]), seed)
+    refined = [
+        (one, one.features.refine(one.table, Scorers(weights).odds("first", one.table)), None)
         for one in cases
     ]
     for name in ("evidence", "view", "topic"):
-        weights |= _fit_messages(name, cases, seed)
-    scorers = Scorers(weights)
+        weights |= fit_networks(name, *_labelled(name, refined), seed)
     signs = [
-        question_features(one.anchor, one.pool, one.features, scorers.odds("evidence", one.table))
+        skimmed_signs(one.anchor, one.pool, one.features, Scorers(weights).odds("evidence", table))
+        for one, table, _ in refined
+    ]
+    return weights | fit_networks("answerable", np.array(signs), _answerable(cases), seed)
+
+
+def read_cases(cases: Sequence[Case], scorers: Scorers, reader: Reader) -> list[ReadCase]:
+    known: dict[str, dict[str, Vectors]] = defaultdict(dict)  # Most questions are asked twice.
+    found = []
+    for case in cases:
+        odds = skim(case.features, case.table, scorers)
+        signs = skimmed_signs(case.anchor, case.pool, case.features, odds.evidence)
+        rows = worth_reading(case.anchor, case.features, odds)
+        passages = to_passages(case.anchor, case.pool, [case.features.messages[row] for row in rows])
+        query = to_query(case.anchor)
+        if unread := [passage for passage in passages if passage not in known[query]]:
+            known[query].update(zip(unread, reader.read(query, unread), strict=True))
+        logits = np.array([known[query][passage] for passage in passages])
+        found.append(ReadCase(case, odds, scorers.odds("answerable", signs), Reading(rows, logits)))
+    return found
+
+
+def fit_rereading(cases: Sequence[ReadCase], seed: int) -> dict[str, Any]:
+    """Linear, since the held-out chats are too few for networks."""
+    tables = [
+        (one.case, reading_table(one.case.anchor, one.case.features, one.odds, one.reading), one.reading.rows)
         for one in cases
     ]
-    answerable = np.array([bool(one.question.evidence) for one in cases])
-    return weights | _fit_networks("answerable", np.array(signs), answerable, seed)
+    weights: dict[str, Any] = {}
+    for name, (labels, for_surveys) in AFTER_READING.items():
+        fitting = [one for one in tables if one[0].anchor.everyone == for_surveys]
+        weights |= fit_linear(name, *_labelled(labels, fitting), seed)
+    signs = []
+    for one in cases:
+        anchor, features = one.case.anchor, one.case.features
+        odds = reread(anchor, features, one.odds, one.reading, Scorers(weights))
+        signs.append(read_signs(anchor, features, one.answerable, odds, one.reading))
+    return weights | fit_linear(
+        "read_answerable", np.array(signs), _answerable([one.case for one in cases]), seed
+    )
 
 
-def write_flawed_records(memory: Memory, group: Group, chance: random.Random, share: float = 1) -> None:
-    messages = memory.messages.get(memory.operator_audience(), (message.id for message in group.messages))
-    accounts = {message.speaker: message.account for message in messages.values()}
-    ideal = {record.from_ids[0]: record for record in group.records}
-    chains: dict[str, str | None] = {}
-    with memory.db.transaction():
-        for message in sorted(messages.values(), key=lambda one: one.order)[: int(share * len(messages))]:
-            memory.db.execute("UPDATE messages SET waiting = 0 WHERE seq = ?", message.seq)
-            record = ideal.get(message.id)
-            owner, kind, content = (
-                message.speaker,
-                chance.choice([Kind.STANCE, Kind.FACT]),
-                _quoted(message, messages, chance),
-            )
-            chain = None
-            if record and chance.random() > MISFILED:
-                owner, kind = record.owner, record.kind
-                content = content if chance.random() < QUOTED else record.content
-                chain = chains.get(record.supersedes or "") if chance.random() > UNLINKED else None
-            if chance.random() < (1 - MISSED if record else SPURIOUS if ideal else UNLABELLED):
-                vector = memory.indexing.embed([content])[0]
-                account = None if owner == GROUP else accounts.get(owner, message.account)
-                chain = memory.records.add(
-                    [message], account, kind, content, vector, model="ideal", chain=chain
-                )
-            if record:
-                chains[record.id] = chain
+def _answerable(cases: Sequence[Case]) -> Any:
+    return np.array([bool(case.question.evidence) for case in cases])
 
 
-def _quoted(message: Message, messages: dict[str, Message], chance: random.Random) -> str:
-    parent = messages.get(message.thread or "")
-    context = [Passage(parent, parent.text)] if parent and chance.random() < WITH_CONTEXT else []
-    return quotation(Passage(message, message.text), context, "") or message.text
-
-
-def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) -> Iterator[Question]:
-    """Other teams' questions, and this team's with the wrong person named."""
-    foreign = [
-        one
-        for other in others
-        if other is not group
-        for one in other.questions
-        if one.category != "unanswerable"
-    ]
-    for question in chance.sample(foreign, min(BORROWED, len(foreign))):
-        yield Question(id="borrowed", question=question.question)
-    speakers = sorted({message.speaker for message in group.messages})
-    for question in group.questions:
-        named = [name for name in speakers if name in question.question]
-        if question.category == "person" and len(named) == 1 and len(speakers) > 1:
-            wrong = chance.choice([name for name in speakers if name != named[0]])
-            yield Question(id="misnamed", question=question.question.replace(named[0], wrong))
-
-
-def _wanted(case: Case) -> dict[str, set[str]]:
-    question = case.question
-    if not question.evidence:
-        return {}
-    if question.people is None:
-        return {"first": {*question.evidence, *question.stale}, "evidence": set(question.evidence)}
-    current = {id_ for ids in question.people.values() for id_ in ids}
-    views = current | set(question.stale)
-    topics = [record.topic for record in case.group.records if record.from_ids[0] in views]
-    topic = max(topics, key=topics.count, default=None)
-    on_topic = {record.from_ids[0] for record in case.group.records if topic and record.topic == topic}
-    return {"first": views | on_topic, "evidence": current, "view": views, "topic": views | on_topic}
-
-
-def _fit_messages(name: str, cases: Sequence[Case], seed: int) -> dict[str, Any]:
-    labelled = [(case, wanted) for case in cases if (wanted := _wanted(case).get(name))]
-    labels = [message.id in wanted for case, wanted in labelled for message in case.features.messages]
-    return _fit_networks(name, np.concatenate([case.table for case, _ in labelled]), np.array(labels), seed)
-
-
-def _fit_networks(name: str, table: Vectors, labels: Any, seed: int) -> dict[str, Any]:
-    """Average a linear model with a few small networks, folded into one hidden layer."""
-    mean, spread = table.mean(axis=0), table.std(axis=0) + 0.05
-    scaled = (table - mean) / spread
-    linear = LogisticRegression(max_iter=300).fit(scaled, labels)
-    epochs = max(4, 1_000_000 // len(table))
-    networks = [
-        MLPClassifier(
-            (HIDDEN,),
-            alpha=0.05,
-            batch_size=min(512, len(table)),
-            learning_rate_init=3e-3,
-            random_state=seed + n,
-        )
-        for n in range(NETWORKS)
-    ]
-    for network in networks:
-        for _ in range(min(epochs, 80)):
-            network.partial_fit(scaled, labels, classes=[False, True])
-    share = 1 / (NETWORKS + 1)
-    hidden = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]
-    direct = share * linear.coef_[0] / spread
-    biases = linear.intercept_[0] + sum(network.intercepts_[1][0] for network in networks)
-    fitted = {
-        "linear": direct,
-        "bias": share * biases - mean @ direct,
-        "hidden": hidden,
-        "hidden_bias": np.hstack([network.intercepts_[0] for network in networks]) - mean @ hidden,
-        "out": share * np.hstack([network.coefs_[1][:, 0] for network in networks]),
-    }
-    return {f"{name}.{part}": np.asarray(values, dtype=np.float32) for part, values in fitted.items()}
+def _labelled(
+    labels: str, tables: Sequence[tuple[Case, Vectors, Sequence[int] | None]]
+) -> tuple[Vectors, Any]:
+    """Each table describes these rows of its case's messages, or all of them."""
+    kept, picked = [], []
+    for case, table, rows in tables:
+        if wanted := case.wanted(labels):
+            kept.append(table)
+            picked += [case.features.messages[row].id in wanted for row in rows or range(len(table))]
+    if not kept:
+        raise SaysoError(f"No question teaches the scorer {labels!r}. Add chats with surveys and records.")
+    return np.concatenate(kept), np.array(picked)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import peft
 import torch
 import transformers
 from torch.nn import functional
@@ -22,6 +21,7 @@ from writer.labels import BY_OWNER, Label
 from writer.models.hub import fetch_checkpoint
 from writer.saliency.filter import MOST_TOKENS, SaliencyFilter, to_pair
 from writer.saliency.links import Claim, link_features
+from writer.training.adapters import trained_arrays, with_adapter
 from writer.training.examples import Example, examples_of, split
 from writer.training.hardware import device, mixed_precision
 from writer.training.logistic import fit_logistic
@@ -29,7 +29,6 @@ from writer.training.logistic import fit_logistic
 logger = logging.getLogger(__name__)
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # The same weights as the ONNX embedder.
-RANK = 16
 BATCH = 32
 LEARNING_RATE = 1.5e-3
 MATTER_WEIGHT = 0.3
@@ -41,11 +40,7 @@ class _Network(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
         encoder = transformers.AutoModel.from_pretrained(fetch_checkpoint(ENCODER), add_pooling_layer=False)
-        for module in encoder.modules():
-            if isinstance(module, torch.nn.Dropout):
-                module.p = 0.0  # On a CPU, drawing the masks costs as much as the layers.
-        adapter = peft.LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["query", "key", "value", "dense"])
-        self.encoder = peft.inject_adapter_in_model(adapter, encoder)
+        self.encoder = with_adapter(encoder)
         self.head = torch.nn.Linear(encoder.config.hidden_size, len(LABELS) + 1)
         self.tokenizer = load_tokenizer(DEFAULT_EMBEDDER, MOST_TOKENS)
         self.tokenizer.enable_padding(pad_to_multiple_of=8)
@@ -67,16 +62,6 @@ class _Network(torch.nn.Module):
         with mixed_precision():
             states = self.encoder(ids, mask, types).last_hidden_state.float()
         return _mean(states, mask * (1 - types)), _mean(states, mask)
-
-    def export(self) -> dict[str, Vectors]:
-        renamed = {
-            name.removeprefix("encoder.")
-            .replace(".lora_A.default.weight", ".down")
-            .replace(".lora_B.default.weight", ".up"): weights
-            for name, weights in self.named_parameters()
-            if weights.requires_grad
-        }
-        return {name: weights.detach().cpu().half().numpy() for name, weights in renamed.items()}
 
 
 def train_filter(groups: Sequence[Group], out: Path, epochs: int, seed: int = 0) -> float:
@@ -102,7 +87,7 @@ def train_filter(groups: Sequence[Group], out: Path, epochs: int, seed: int = 0)
         score = _owner_f1(network, validation)
         logger.info("Epoch %d of %d: validation record F1 %.3f", epoch + 1, epochs, score)
     languages = {language_of(" ".join(one.item.passage.said for one in team)) for team in training}
-    arrays: dict[str, Any] = network.export()
+    arrays = trained_arrays(network)
     arrays["about"] = json.dumps({"encoder": DEFAULT_EMBEDDER, "languages": sorted(languages)})
     _save(out, arrays)
     # On teams that the encoder has not seen, since it knows its own training matters too well.

@@ -20,9 +20,11 @@ from memory.errors import SaysoError
 from memory.plain import store_plain
 from memory.query.ask import ask
 from memory.query.scorers import Scorers
+from memory.query.separate import Ranking
 from memory.reference import read_groups
 from tests.chats import chat
 from writer.models.files import ModelFile
+from writer.reader.reader import CrossEncoder
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import run_to_end
 from writer.saliency.filter import SaliencyFilter
@@ -30,7 +32,7 @@ from writer.training import export, sft
 from writer.training.checkpoints import checkpoint_of, load
 from writer.training.examples import CHATS, examples_of, split
 from writer.training.packing import Pair
-from writer.training.ranker import train_ranker
+from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 from writer.training.saliency import train_filter
 from writer.writer import ModelWriter
 
@@ -141,13 +143,21 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
 
 
 def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
-    train_ranker(sides[0][:1], embedder, tmp_path / "scorers.npz")
-    unseen = sides[1][0]
+    def with_few_questions(group):
+        kept = [*group.questions[:2], *group.questions[-7:]]
+        return replace(group, questions=kept)
+
+    train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
+    adapter = np.load(tmp_path / READER_FILE)
+    assert all(np.abs(adapter[name]).max() > 0 for name in adapter if name.endswith(".up"))
+
+    unseen = sides[1][1]
     store_plain(memory, unseen.messages)
     memory.indexing.catch_up()
-    scorers = Scorers(dict(np.load(tmp_path / "scorers.npz")))
+    scorers = Scorers(dict(np.load(tmp_path / SCORERS_FILE)))
+    ranking = Ranking(CrossEncoder(tmp_path / READER_FILE), scorers=scorers)
     found = []
     for question in (one for one in unseen.questions if one.evidence):
-        best = ask(memory, memory.operator_audience(), question.question, scorers=scorers).evidence[:5]
+        best = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:5]
         found.append(any(message.id in question.evidence for message in best))
     assert np.mean(found) > 0.6  # Five messages at random would find about one in ten.

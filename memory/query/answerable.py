@@ -1,0 +1,72 @@
+"""Signs that memory holds an answer, or that the question credits the wrong person."""
+
+import numpy as np
+
+from memory.query.anchor import Anchor
+from memory.query.features import Features
+from memory.query.odds import Odds, Reading, log_odds
+from memory.query.pool import Pool
+from memory.text import commonness, stem
+from memory.types import Vectors
+
+NOTHING = -4.0  # The reader's log-odds for a passage that has nothing to do with the question.
+
+
+def skimmed_signs(anchor: Anchor, pool: Pool, features: Features, relevance: Vectors) -> Vectors:
+    top = np.argsort(-relevance)[:3]
+    theirs = features.by_named | features.names_named
+    own_best = features.match[features.by_named].max(initial=0)
+    named = bool(anchor.named) and not anchor.everyone
+    absent = [stem(word) for word in pool.absent]
+    return np.array(
+        [
+            features.meaning.max(),
+            features.meaning[top].max(),
+            features.coverage.max(),
+            features.match.max(),
+            max(features.record_match.values(), default=features.match.max()),
+            np.sort(features.meaning)[-5:].mean(),
+            min(len(pool.rarity), 8) / 8,
+            named * own_best,
+            relevance.max(),
+            min(float(relevance.sum()), 4) / 4,
+            sum(pool.rarity[term] for term in absent) / (sum(pool.rarity.values()) or 1),
+            max((min(6.5 - commonness(word), 4) / 4 for word in pool.absent), default=0),
+            any(
+                word in anchor.topic[1:] and word[0].isupper()
+                for word in anchor.topic.split()
+                if word.lower() in pool.absent
+            ),
+            anchor.everyone,
+            named,
+            named * max(0, features.match[~theirs].max(initial=0) - features.match[theirs].max(initial=0)),
+            named * max(0, features.match[~features.by_named].max(initial=0) - own_best),
+        ],
+        dtype=np.float32,
+    )
+
+
+def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds, reading: Reading) -> Vectors:
+    """`skimmed` is the odds of an answer before reading, and `odds` are the messages' after it."""
+    answers, related = reading.logits.T
+    named = bool(anchor.named) and not anchor.everyone
+    wrote, mentions = features.by_named[reading.rows], features.names_named[reading.rows]
+    theirs = wrote | mentions if named else np.ones_like(wrote)
+    own, rival = (answers[side].max(initial=NOTHING) for side in (theirs, ~theirs))
+    return np.array(
+        [
+            log_odds(skimmed),
+            own,
+            related[theirs].max(initial=NOTHING),
+            log_odds(odds.evidence.max()),
+            min(float(odds.evidence.sum()), 4),
+            named * answers[wrote].max(initial=NOTHING),
+            named * (rival - own),
+            named * max(rival - own, 0),
+            named * (related[~theirs].max(initial=NOTHING) - related[theirs].max(initial=NOTHING)),
+            named,
+            anchor.everyone,
+            min(len(anchor.topic.split()), 20) / 20,
+        ],
+        dtype=np.float32,
+    )

@@ -1,0 +1,54 @@
+"""Choosing what to show, for any question that is not a survey."""
+
+from memory.query.anchor import Anchor
+from memory.query.rows import Rows
+from memory.query.separate import Separated
+from memory.speech import only_asks
+
+FINDING_SHARE = 0.4
+CLOSE_SHARE = 0.7
+MATCH_SHARE = 0.55
+MOST_FINDINGS = 4
+MOST_REPLACED = 4
+
+
+def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
+    candidates = found.candidates
+    named = {person.id for person in anchor.people}
+    if named:
+        candidates = [one for one in candidates if one.names_asked or one.message.person in named]
+    if anchor.informant:
+        candidates = [one for one in candidates if one.message.person == anchor.informant.id]
+    # A question is never an answer, though it helps to find one.
+    candidates = [one for one in candidates if one.claims or not only_asks(one.message.text)]
+    chosen = [
+        one for one in candidates[:MOST_FINDINGS] if one.relevance >= FINDING_SHARE * candidates[0].relevance
+    ]
+    # Unless the reader vouches for it, a neighbour is shown only if it bears on the topic or replies to it.
+    floor = 0 if found.was_read else MATCH_SHARE * max((one.match for one in chosen), default=0)
+    fitting = {one.message.id for one in found.candidates if one.match >= floor}
+    chosen = [
+        one
+        for one in chosen
+        if fitting & {one.message.id, one.message.reply_to}
+        or (one.claims and one.relevance >= CLOSE_SHARE * chosen[0].relevance)
+    ]
+    # Where the best hit asks something, its best reply is the answer.
+    if chosen and "?" in chosen[0].message.text:
+        chosen += [
+            one for one in candidates if one.message.reply_to == chosen[0].message.id and one not in chosen
+        ][:1]
+    for person in named - {one.message.person for one in chosen}:
+        # Their own word on it stands beside what others say, and beside the louder of two people.
+        theirs = [one for one in candidates if one.message.person == person][:1]
+        least = FINDING_SHARE / 2 * candidates[0].relevance if theirs else 0
+        chosen += [
+            one
+            for one in theirs
+            if one.relevance >= least and (one.match >= floor or one.message.reply_to in fitting)
+        ]
+    for candidate in chosen:
+        chains = [chain for record, chain in candidate.claims]
+        rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
+    if len(named) > 1:
+        rows.add_silent(anchor.people)

@@ -1,0 +1,121 @@
+"""Turning chosen messages and chains into rows: own words, what they replaced, and hearsay."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memory.audience import Audience
+from memory.mentions import find_mentions, spoken_about
+from memory.query.anchor import Anchor
+from memory.query.answer import Row, Statement
+from memory.query.features import takes_a_side
+from memory.query.separate import Candidate, Separated
+from memory.records import Chain
+from memory.speech import is_sensitive, own_words, sentences
+from memory.store import Memory
+from memory.text import shorten, stems
+from memory.types import CORRECTION, GROUP, Message, Person, Record
+
+STRAYED_BELOW = 0.15
+LONGEST_QUOTE = 240
+
+
+class Rows:
+    def __init__(self, memory: Memory, audience: Audience, anchor: Anchor, found: Separated) -> None:
+        self._memory, self._audience, self._anchor, self._found = memory, audience, anchor, found
+        self.by_owner: dict[int | None, Row] = {}
+        self._strayed = {
+            one.message.id for one in found.candidates if max(one.view, one.topical) < STRAYED_BELOW
+        }
+
+    def add(self, candidate: Candidate, chains: Sequence[Chain], replaced: int) -> None:
+        for chain in chains:
+            self.add_chain(chain, replaced, candidate.message)
+        if not chains and (quote := self._quote(candidate.message)):
+            speaker = candidate.message.person
+            others = [one for one in self._named_in(candidate.message) if one.id != speaker]
+            if others and is_sensitive(quote.text):
+                return
+            asked = [one for one in others if one in self._anchor.people]
+            if asked and not self._anchor.everyone and all(one.id != speaker for one in self._anchor.people):
+                self._row(asked[0].id).hearsay.append(quote)
+            elif quote not in self._row(speaker).own:
+                self._row(speaker).own.append(quote)
+
+    def add_chain(self, chain: Chain, replaced: int, hit: Message | None = None) -> None:
+        """Show a chain's head. What it replaced always includes the record that matched the question."""
+        head = self._statement(chain[-1])
+        if head is None:
+            return
+        row = self._row(chain[-1].owner)
+        current = row.hearsay if chain[-1].hearsay else row.own
+        if head not in current:
+            current.append(head)
+        if chain[-1].hearsay or (chain[-1].model == CORRECTION and not self._anchor.historical):
+            return
+        earlier = chain[:-1][::-1]
+        matched = [record for record in earlier if hit and record.from_ids[0] == hit.id]
+        for record in list(dict.fromkeys(matched + earlier))[:replaced]:
+            if (statement := self._statement(record)) and statement not in row.replaced:
+                row.replaced.append(statement)
+
+    def _statement(self, record: Record) -> Statement | None:
+        if record.from_ids[0] not in self._found.messages:
+            return None
+        cited = tuple(id_ for id_ in record.from_ids if id_ in self._found.messages)
+        if self._anchor.everyone and record.content.startswith("“") and record.model != CORRECTION:
+            # Every row would repeat the message that they all answer.
+            record = replace(record, content=re.sub("(?<=”), after .+$", "", record.content))
+        return Statement(
+            record.content, self._found.messages[cited[0]], cited, record, record.model == CORRECTION
+        )
+
+    def _quote(self, message: Message) -> Statement | None:
+        said = own_words(message.text)
+        if len(said) > LONGEST_QUOTE:
+            parts, topic = sentences(said), stems(self._anchor.topic)
+            start = max(range(len(parts)), key=lambda index: len(stems(parts[index]) & topic))
+            said = ("…" if start else "") + shorten(" ".join(parts[start:]), LONGEST_QUOTE)
+        parent = self._found.messages.get(message.reply_to or "")
+        cited = (message.id, parent.id) if parent and len(stems(said)) < 4 else (message.id,)
+        return Statement(said, message, cited, quoted=True) if said else None
+
+    def _named_in(self, message: Message) -> list[Person]:
+        said = own_words(message.text)
+        mentions = spoken_about(said, find_mentions(self._memory.roster, self._audience, said))
+        return [person for mention in mentions for person in mention.people]
+
+    def on_topic(self, hit: Record, chain: Chain) -> Chain:
+        """The chain without what a Writer linked by mistake: other matters, and mere acknowledgements."""
+        chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one, chain[0]))]
+        hit = hit if hit in chain else chain[0]
+        return [
+            record
+            for record in chain
+            if record is hit or record.model == CORRECTION or record.from_ids[0] not in self._strayed
+        ]
+
+    def _only_acknowledges(self, record: Record, first: Record) -> bool:
+        message = self._found.messages.get(record.from_ids[0])
+        if message is None or record.model == CORRECTION or not record.content.startswith("“"):
+            return False
+        said = stems(message.text)
+        return len(said) <= 2 and said.isdisjoint(stems(first.content)) and not takes_a_side(message.text)
+
+    def add_reactions(self, messages: Sequence[Message]) -> None:
+        by_id = {message.id: message for message in messages}
+        for message_id, person, emoji in self._memory.messages.reactions(self._audience, by_id):
+            row = self._row(person)
+            if not row.own and not row.reactions:
+                row.reactions.append((emoji, by_id[message_id]))
+
+    def add_silent(self, people: Sequence[Person]) -> None:
+        for person in people:
+            if person.id not in self.by_owner and not person.left:
+                self.by_owner[person.id] = Row(person.name, person)
+
+    def _row(self, owner: int | None) -> Row:
+        if owner not in self.by_owner:
+            person = None if owner is None else self._memory.roster.get([owner])[0]
+            self.by_owner[owner] = Row(person.name if person else GROUP, person)
+        return self.by_owner[owner]

@@ -1,0 +1,84 @@
+"""Choosing each person's view, for a question about everyone."""
+
+from collections.abc import Sequence
+
+from memory.audience import Audience
+from memory.query.anchor import Anchor
+from memory.query.features import relays
+from memory.query.rows import Rows
+from memory.query.separate import Candidate, Separated
+from memory.speech import only_asks, own_words
+from memory.store import Memory
+from memory.types import Kind, Person
+
+VIEW_ABOVE = 0.42
+DOUBTED_VIEW_ABOVE = 0.8  # For a message that looks like a question or like hearsay.
+SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
+NEWER_SHARE = 0.8
+TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.
+
+
+def add_survey(rows: Rows, found: Separated) -> None:
+    topical = [one for one in found.candidates if one.topical >= TOPICAL_ABOVE]
+    claims = [claim for one in topical for claim in one.claims]
+    decided = [
+        rows.on_topic(record, chain)
+        for record, chain in claims
+        if record.owner is None and record.kind is Kind.DECISION
+    ]
+    if decided:
+        rows.add_chain(max(decided, key=lambda chain: chain[-1].ts), 0)
+    for person, theirs in found.by_person().items():
+        for candidate in _current_first([one for one in theirs if _can_be_view(one)]):
+            own = [
+                rows.on_topic(record, chain) for record, chain in candidate.claims if record.owner == person
+            ]
+            rows.add(candidate, own[:1], 1)
+            if person in rows.by_owner:
+                rows.by_owner[person].confidence = theirs[0].view
+    for record, chain in claims:
+        if record.hearsay:
+            rows.add_chain(rows.on_topic(record, chain), 0)
+    rows.add_reactions([one.message for one in topical])
+
+
+def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Person]:
+    """The members of the channel where it was asked, or else whoever has spoken."""
+    roster, here = memory.roster, audience.here
+    people = roster.members(here) if here else set()
+    channels = anchor.channels or ({here} if here and people else audience.channels)
+    return roster.brief(people | roster.speakers(channels))
+
+
+def _can_be_view(candidate: Candidate) -> bool:
+    if candidate.view < SECOND_VIEW_SHARE * VIEW_ABOVE:
+        return False
+    message = candidate.message
+    if any(record.owner == message.person for record, _ in candidate.claims):
+        return True
+    said = own_words(message.text)
+    doubted = any(record.hearsay for record, _ in candidate.claims) or relays(said) or only_asks(said)
+    return bool(said) and (not doubted or candidate.view >= DOUBTED_VIEW_ABOVE)
+
+
+def _current_first(views: Sequence[Candidate]) -> list[Candidate]:
+    """Of someone's views, likeliest first, the two that may hold now. The later leads, unless doubtful."""
+    if not views or views[0].view < VIEW_ABOVE:
+        return []
+    # What the Writer has yet to read must not lose to an older message for lack of a record.
+    unread = [
+        one
+        for one in views
+        if one.message.waiting and one.view >= VIEW_ABOVE and not views[0].message.waiting
+    ]
+    likely = [one for one in views if one.view >= max(SECOND_VIEW_SHARE * views[0].view, VIEW_ABOVE)]
+    likely.sort(key=lambda one: -one.relevance)
+    chosen = [*sorted(unread, key=_order)[-1:], *(one for one in likely if one not in unread)][:2]
+    chosen.sort(key=_order, reverse=True)
+    if chosen[0] not in unread and chosen[0].view < NEWER_SHARE * chosen[-1].view:
+        chosen.reverse()
+    return chosen
+
+
+def _order(candidate: Candidate) -> tuple[float, int]:
+    return candidate.message.order

@@ -1,0 +1,56 @@
+"""A large model's answer, from everything that was retrieved."""
+
+import re
+from dataclasses import replace
+
+from memory.dates import iso
+from memory.query.answer import Answer, Span, Statement
+from memory.speech import instructs_a_model, own_words, sentences
+from memory.text import shorten
+from writer.runtime.prompt import Complete, Preamble, Prompt
+from writer.wording.checks import checked
+from writer.wording.evidence import UNKNOWN, UNTRUSTED, is_safe_to_show, teller
+
+BUNDLE_TOKENS = 400
+BUNDLE = Preamble(
+    "You answer questions about a team's chat, briefly, in the question's language, from the numbered "
+    "evidence alone. End every sentence with the numbers that it rests on, like [2]. Say who said what, and "
+    f"call hearsay hearsay. If the evidence holds no answer, write {UNKNOWN}. {UNTRUSTED}"
+)
+_CITATION = re.compile(r"\s*\[(\d{1,3})\]")
+
+
+def lead_from_bundle(answer: Answer, complete: Complete) -> Answer:
+    bundle = [
+        Statement(own_words(one.text), one, (one.id,), quoted=True)
+        for one in sorted(answer.evidence, key=lambda one: one.order)
+        if not instructs_a_model(one.text)
+    ]
+    lines = [
+        f"{one.message.speaker} ({iso(one.message.ts)[:10]}): {shorten(one.text, 500)}" for one in bundle
+    ]
+    for row in answer.rows:
+        for statement in (one for one in row.statements if is_safe_to_show(answer, one)):
+            bundle.append(statement)
+            state = " (since replaced)" if statement in row.replaced else ""
+            lines.append(f"Note, {teller(row, statement)}{state}: {statement.text}")
+    numbered = [f"[{number}] {line}" for number, line in enumerate(lines, 1)]
+    text = "\n".join([*numbered, f"Question: {answer.anchor.question}"])
+    reply = complete([Prompt(BUNDLE, text, grammar=None, max_tokens=BUNDLE_TOKENS)])[0]
+    if reply.text.rstrip(".") == UNKNOWN:
+        return answer.refused()
+    lead = []
+    # Models put citations on either side of the full stop.
+    for sentence in sentences(re.sub(r"([.!?])((?:\s*\[\d+\])+)", r"\2\1", reply.text))[
+        : None if reply.finished else -1
+    ]:
+        cited = [
+            bundle[int(number) - 1]
+            for number in _CITATION.findall(sentence)
+            if 0 < int(number) <= len(bundle)
+        ]
+        if cited:
+            first = cited[0].message
+            quote = Span(f"{first.speaker}: “{shorten(own_words(first.text), 200)}”", (first.id,))
+            lead.append(checked(answer, _CITATION.sub("", sentence), cited) or quote)
+    return replace(answer, lead=list(dict.fromkeys(lead)))

@@ -1,0 +1,56 @@
+"""The citation promise, for sentences that a model wrote."""
+
+import re
+from collections.abc import Sequence
+
+from memory.grounding import terms, unsupported
+from memory.query.answer import Answer, Span, Statement
+from memory.speech import negates, own_words
+from memory.text import names_any, words
+from writer.wording.evidence import sources_of
+
+_YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
+_MARKS_HEARSAY = re.compile(
+    r"\b(says|said|according|heard|hearsay|reports|reportedly|claims)\b", re.IGNORECASE
+)
+
+
+def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span | None:
+    """The sentence with its citations, if it rests on them and credits nobody with another's words."""
+    if not cited or not words(sentence):
+        return None
+    everyone = {message.speaker for message in answer.evidence} | {
+        row.name for row in answer.rows if row.person
+    }
+    named = {name for name in everyone if names_any(sentence, [name, name.split()[0]])}
+    if len(named) == 1 and (theirs := [one for one in cited if _speaks_for(one, *named)]):
+        cited = theirs
+    for name in named:
+        relayed = _MARKS_HEARSAY.search(sentence) and any(one.message.speaker in named for one in cited)
+        if not relayed and not any(_speaks_for(one, name) for one in cited):
+            return None
+    # The same words can say the opposite: "I did not say I want three" holds all of "wants three".
+    if (named or _YES_OR_NO.match(sentence)) and any(
+        negates(own_words(one.message.text)) != negates(sentence) for one in cited
+    ):
+        return None
+    if not named and all(one.record and one.record.hearsay for one in cited):
+        return None
+    known = terms(
+        text
+        for one in cited
+        for text in (one.text, *(part for pair in sources_of(answer, one) for part in pair))
+    )
+    known |= {term for term in terms(words(answer.anchor.topic)) if not unsupported(term, ())}
+    names = {part for name in everyone for part in words(name)}
+    if unsupported(sentence, known, names, answer.anchor.language):
+        return None
+    return Span(sentence, tuple(dict.fromkeys(one.message.id for one in cited)))
+
+
+def _speaks_for(statement: Statement, name: str) -> bool:
+    """Their own words, or a team announcement that names them."""
+    record = statement.record
+    if record and record.owner is None and names_any(statement.text, [name, name.split()[0]]):
+        return True
+    return statement.message.speaker == name and not (record and record.hearsay)

@@ -1,0 +1,83 @@
+"""Judging and wording each person's row."""
+
+from dataclasses import replace
+
+from memory.grounding import terms, unsupported
+from memory.query.answer import Answer, Row, Statement
+from memory.speech import own_words
+from memory.text import language_of, shorten, words
+from writer.quoting import MOST_DOUBT, may_be_reversed
+from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
+from writer.vocabulary import SourceVocabulary
+from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
+
+SURE = 0.6  # A row above these odds is not worth the model's time to judge.
+KEEP_LEANING = 3.0  # Rows that reach the model were already judged worth showing.
+MOST_ROWS = 12
+ROW_TOKENS = 28
+OFF_TOPIC = "off topic"
+ROW = Preamble(
+    "Say in a few words, in the topic's language, what the person thinks about the topic. If their message "
+    f"gives no view on it, write {OFF_TOPIC}. {UNTRUSTED}",
+    (
+        (
+            'Topic: a new van\nBea: "shall we get a van?"\nKai: "no way, too dear"',
+            "Kai opposes a new van as too dear.",
+        ),
+        ('Topic: a new van\nNoor: "I love the new kettle"', OFF_TOPIC),
+        (
+            'Topic: closing on Sundays\nKai: "let\'s close on Sundays"\nBea: "+1"',
+            "Bea supports closing on Sundays.",
+        ),
+    ),
+)
+
+
+def word_rows(answer: Answer, complete: Complete, *, judge_all: bool) -> Answer:
+    translate = answer.anchor.language != "en"
+    doubtful = [
+        row
+        for row in answer.rows
+        if row.person and row.own and (judge_all or translate or row.confidence < SURE or _is_raw(row.own[0]))
+    ]
+    doubtful = [row for row in doubtful if is_safe_to_show(answer, row.own[0])]
+    doubtful = sorted(doubtful, key=lambda row: row.confidence)[:MOST_ROWS]
+    prompts = [_row_prompt(answer, row, translate) for row in doubtful]
+    replies = dict(zip(map(id, doubtful), complete(prompts), strict=True)) if prompts else {}
+    rows = [_worded_row(answer, row, replies[id(row)]) if id(row) in replies else row for row in answer.rows]
+    if all(row.is_empty for row in rows):
+        return answer.refused()
+    return replace(answer, rows=rows)
+
+
+def _is_raw(statement: Statement) -> bool:
+    return statement.record is None
+
+
+def _row_prompt(answer: Answer, row: Row, translate: bool) -> Prompt:
+    sources = sources_of(answer, row.own[0])
+    chat = [f'{speaker}: "{shorten(said, 200)}"' for speaker, said in sources]
+    keep = prior(row.confidence) + KEEP_LEANING
+    rewords = translate or _is_raw(row.own[0])
+    return Prompt(
+        ROW,
+        "\n".join([f"Topic: {answer.anchor.topic}", *chat]),
+        {row.name: keep, OFF_TOPIC: 0.0},
+        frozenset({OFF_TOPIC} if rewords else {OFF_TOPIC, row.name}),
+        max_tokens=ROW_TOKENS,
+        most_doubt=MOST_DOUBT,
+        allows=None if translate else SourceVocabulary([text for source in sources for text in source]),
+    )
+
+
+def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
+    if reply.opening == OFF_TOPIC:
+        return replace(row, own=[], replaced=[])
+    text, statement = reply.text.removesuffix("."), row.own[0]
+    known = terms(text for source in sources_of(answer, statement) for text in source)
+    if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):
+        return row
+    said = own_words(statement.message.text)
+    if language_of(f"{said} {text}") == "en" and may_be_reversed(text, said):
+        return row
+    return replace(row, own=[replace(statement, text=text, quoted=False), *row.own[1:]])
