@@ -25,7 +25,7 @@ def back_up(memory: Memory, target: Path) -> None:
         except sqlite3.OperationalError as error:
             raise explain(error, target) from None
         describe(draft)
-    memory.erasure.ledger.save()  # A restore trusts only a ledger that is no older than the backup.
+    memory.erasure.ledger.try_to_save()  # A restore trusts only a ledger that is no older than the backup.
 
 
 def rewrite_without_leftovers(scratch: Path, target: Path) -> None:

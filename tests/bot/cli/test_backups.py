@@ -1,0 +1,93 @@
+import json
+import stat
+from pathlib import Path
+
+import pytest
+
+from bot.config import load_settings
+from bot.engine import Engine
+from memory import corrections
+from memory.audience import Access, Channel
+from memory.types import Purpose
+from tests.memory.team import ANA, BOB, CAI, LEADS, Team
+
+
+@pytest.fixture
+def chat(sayso):
+    with Engine(load_settings()) as engine:
+        team = Team(engine.memory)
+        said = team.say(BOB, "I prefer cedar\nand “larch” 🌲")
+        team.writer.on("I prefer cedar").on("Bob is slow", owner="Bob")
+        team.say(ANA, "Bob is slow, and the budget is 48213", LEADS)
+        team.note(CAI, "I prefer oak")
+        team.say(BOB, "who prefers oak?", purpose=Purpose.QUESTION)
+        corrections.correct(team.memory, team.chain("I prefer oak"), CAI, "I prefer ash")
+        team.memory.capture.react(said.id, CAI, "+1")
+        # Namesakes of a channel and of a person.
+        team.join("discord:ana", "Ana")
+        team.memory.channels.save(
+            Channel("discord:leads", "leads", "discord:1", Access.ROLES, {"discord:ana"})
+        )
+        team.say("discord:ana", "the raid is on Friday", "discord:leads")
+
+
+def rows(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def test_a_restore_asks_first_and_keeps_a_later_forget(sayso, chat):
+    Path("backups").mkdir()
+    backup = sayso("backup", "backups").out.strip()
+    assert sayso("forget", "Cai", "--yes").status == 0
+    assert "--yes" in sayso("restore", backup).error
+    assert "Cancelled" in sayso("restore", backup, typed="n\n").err
+    said = sayso("restore", backup, "--yes").out
+    assert "4 messages and 2 records" in said and "still holds" in said
+    assert {one["owner"] for one in sayso("records", "--json").json} == {"Bob"}
+
+    assert "--no-ledger" in sayso("restore", backup, "--data", "new").error
+    ledger = load_settings().data / "ledger.db"
+    assert "Repeat any later ones" in sayso("restore", backup, "--data", "new", "--ledger", ledger).out
+    assert sayso("status", "--json", "--data", "new").json["messages"] == 4
+
+
+@pytest.mark.parametrize("command", [("backup", "one.db"), ("export", "--out", "all")])
+def test_a_mistyped_data_folder_is_not_copied(sayso, command):
+    assert "There is no sayso.db" in sayso(*command, "--data", "typo").error
+    assert not Path("typo").exists()
+
+
+def test_an_export_is_read_back_with_private_channels_still_private(sayso, chat):
+    assert "4 messages and 4 records" in sayso("export", "--out", "all").out
+    assert {stat.S_IMODE(path.stat().st_mode) for path in Path("all").iterdir()} == {0o600}
+    shown = {one["id"]: one for one in sayso("records", "--history", "--json").json}
+    for record in rows("all/records.jsonl"):
+        same = ("scope", "layer", "kind", "content", "from_ids", "chain", "ts", "model")
+        assert [record[key] for key in same] == [shown[record["id"]][key] for key in same]
+    assert [one["text"] for one in rows("all/corrections.jsonl")] == ["I prefer ash"]
+
+    assert sayso("import", "all/messages.jsonl", "--data", "copy").status == 0
+    with Engine(load_settings(data=Path("copy"))) as engine:
+        memory = engine.memory
+
+        def read_by(speaker):
+            audience = memory.private_audience([f"import:{speaker}"])
+            return {one.text for one in memory.messages.numbered(audience, range(99))}
+
+        public = {"I prefer cedar\nand “larch” 🌲", "I prefer oak"}
+        assert read_by("Bob") == public
+        assert read_by("Ana (slack:ana)") - public == {"Bob is slow, and the budget is 48213"}
+        assert read_by("Ana (discord:ana)") - public == {"the raid is on Friday"}
+    assert "already exists" in sayso("export", "--out", "all").error
+
+
+def test_one_persons_export_holds_nobody_elses_messages(sayso, chat):
+    assert "Bob cannot read: 1" in sayso("export", "Bob", "--out", "bob").err
+    assert [one["account"] for one in rows("bob/messages.jsonl") + rows("bob/bot_questions.jsonl")] == [
+        BOB
+    ] * 2
+    records = [(one["content"][:11], one["private"]) for one in rows("bob/records.jsonl")]
+    assert records == [("I prefer ce", False), ("Bob is slow", True)]
+    everything = "".join(path.read_text(encoding="utf-8") for path in Path("bob").iterdir())
+    assert [word for word in ("48213", "prefer ash", "prefer oak", "raid", CAI) if word in everything] == []
+    assert "Nobody" in sayso("export", "Nobody", "--out", "none").error and not Path("none").exists()
