@@ -8,16 +8,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
-from filelock import FileLock, Timeout
 
 from bot.chat.assistant import Assistant
 from bot.chat.platform import Platform
 from bot.chat.posting import redact_stale_replies
 from bot.config import Secrets
 from bot.failures import log_failure
+from bot.monitoring import Monitor
 from bot.writing import Writing
 from memory.capture import SECONDS_A_DAY
 from memory.errors import SaysoError
+from memory.folder import serving_lock
 
 logger = logging.getLogger(__name__)
 
@@ -46,13 +47,14 @@ def configured_platforms(assistant: Assistant, secrets: Secrets) -> list[Platfor
 async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float = TICK_SECONDS) -> None:
     """Run until cancelled, a platform fails, or every platform has ended. Then close the models."""
     folder = assistant.engine.settings.data
-    lock = FileLock(folder / "serve.lock", mode=0o600)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise SaysoError(f"Another `sayso serve` is using {folder}. Stop it first.") from None
-    assistant.platforms.update((platform.name, platform) for platform in platforms)
-    upkeep = Upkeep(assistant)
+    with serving_lock(folder, f"Another `sayso serve` is using {folder}. Stop it first."):
+        assistant.platforms.update((platform.name, platform) for platform in platforms)
+        monitor = Monitor(assistant)
+        async with monitor.listening():
+            await _run(assistant, platforms, Upkeep(assistant, monitor), tick)
+
+
+async def _run(assistant: Assistant, platforms: Sequence[Platform], upkeep: "Upkeep", tick: float) -> None:
     scheduler = _schedule(upkeep, tick)
     running = [asyncio.create_task(platform.run()) for platform in platforms]
     try:
@@ -61,26 +63,25 @@ async def serve(assistant: Assistant, platforms: Sequence[Platform], tick: float
         scheduler.shutdown(wait=False)
         for task in running:
             task.cancel()
-        try:
-            await asyncio.gather(assistant.close(), *running, return_exceptions=True)
-            await assistant.close()  # For whatever a platform began as it stopped.
-            await asyncio.to_thread(assistant.engine.models.close)  # Frees the threads that wait on one.
-            await assistant.workers.drain()
-            await asyncio.to_thread(upkeep.writing.close)
-            await asyncio.to_thread(assistant.memory.erasure.scrub)
-        finally:
-            lock.release()
+        await asyncio.gather(assistant.close(), *running, return_exceptions=True)
+        await assistant.close()  # For whatever a platform began as it stopped.
+        await asyncio.to_thread(assistant.engine.models.close)  # Frees the threads that wait on one.
+        await assistant.workers.drain()
+        await asyncio.to_thread(upkeep.writing.close)
+        await asyncio.to_thread(assistant.memory.erasure.scrub)
+        await asyncio.to_thread(assistant.memory.erasure.ledger.try_to_save)
 
 
 class Upkeep:
-    def __init__(self, assistant: Assistant) -> None:
-        self._assistant, self._memory = assistant, assistant.memory
+    def __init__(self, assistant: Assistant, monitor: Monitor) -> None:
+        self._assistant, self._memory, self._monitor = assistant, assistant.memory, monitor
         self._slow = assistant.workers.slow
         self.writing = Writing(assistant.engine)
 
     async def embed(self) -> None:
         while await self._slow(self._memory.indexing.embed_batch):
             pass
+        self._monitor.embedder_is_level()
         await self._slow(self._memory.indexing.update_index)
 
     async def write(self) -> None:

@@ -1,9 +1,11 @@
 """Answering in two steps: the fast reply, then the worded one, each checked just before it is sent."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
+from bot import latencies
 from bot.chat.platform import Refresh
 from bot.chat.questions import asking, to_view, with_names, zone_of
 from bot.chat.view import View
@@ -35,12 +37,15 @@ class Answering:
 
     async def views(self) -> AsyncIterator[View]:
         """Each view replaces the one before."""
+        asked = time.monotonic()
         shown = await self.current()
+        latencies.FAST_REPLY.observe(time.monotonic() - asked)
         yield shown
         if self.answer is None or self.answer.abstained or not self.engine.settings.answers.worded:
             return
         try:
             self.answer = await self.workers.slow(self.engine.models.word, self.answer)
+            latencies.WORDED_REPLY.observe(time.monotonic() - asked)
         except Exception as error:
             logger.warning("The fast reply stands.")
             log_failure(error)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from bot import latencies
 from bot.chat import notices
 from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
@@ -53,7 +54,8 @@ class Assistant:
 
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
-        heard = await asyncio.to_thread(self._store, heard)
+        with latencies.CAPTURE.time():
+            heard = await asyncio.to_thread(self._store, heard)
         if is_edit:
             self._direct_questions.drop([heard.message.id])
         if is_edit or heard.author.bot:

@@ -70,6 +70,9 @@ class Platform(Protocol):
     async def run(self) -> None:
         """Connect, and feed the `Assistant` until cancelled. Raises `SaysoError` for a wrong token."""
 
+    async def connected(self) -> bool:
+        """Whether its events are arriving now. It asks the platform nothing."""
+
     def fits(self, view: View) -> bool:
         """Whether it can be sent as one message, with room for three more buttons."""
 

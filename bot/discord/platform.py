@@ -50,6 +50,9 @@ class DiscordPlatform:
                 await client.http.bulk_upsert_global_commands(client.application_id or 0, commands)
             await connection.stay_connected(client)
 
+    async def connected(self) -> bool:
+        return self.ready.is_set() and not self._client.is_closed()
+
     def fits(self, view: View) -> bool:
         return rendering.fits(view)
 

@@ -40,6 +40,7 @@ class SlackPlatform:
         self._wake = asyncio.Event()
         self._sync_due = False
         self._channels: Channels | None = None
+        self._socket: SocketModeClient | None = None
         self.ready = asyncio.Event()
 
     async def run(self) -> None:
@@ -52,6 +53,7 @@ class SlackPlatform:
         self._events = Events(assistant, installation, people, channels, messages)
         interactions = Interactions(assistant, self._api, messages)
         handler = to_handler(assistant, self._api, self._app_api, self._events, interactions)
+        self._socket = handler.client
         handler.client.wss_uri = socket_url
         handler.client.message_listeners.append(self._on_frame)
         handler.client.socket_mode_request_listeners.append(self._after_ack)
@@ -69,6 +71,9 @@ class SlackPlatform:
             "To erase everything, stop Sayso and delete %s and its backups.",
             self._settings.data,
         )
+
+    async def connected(self) -> bool:
+        return self.ready.is_set() and self._socket is not None and await self._socket.is_connected()
 
     def fits(self, view: View) -> bool:
         return blocks.fits(view)
