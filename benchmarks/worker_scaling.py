@@ -4,7 +4,7 @@ python benchmarks/worker_scaling.py [--workers 8] [--segments 10] [--delay 0.5]
 
 Redis, the `sayso worker` processes, the embedder and the store are real. The model is a loopback endpoint
 that sleeps, then records every fifth message. Each worker adds one private channel with the same chat,
-so a segment costs the same in both runs.
+so a segment costs the same in both runs. One untimed segment for each worker loads its word lists first.
 """
 
 import argparse
@@ -74,12 +74,12 @@ def running(*command: str) -> Iterator[subprocess.Popen[bytes]]:
             process.terminate()
 
 
-def chat(channels: int, segments: int) -> list[PlainMessage]:
+def chat(name: str, channels: int, segments: int) -> list[PlainMessage]:
     messages = [message for group in read_groups(CHATS) for message in group.messages]
     start = time.time() - 30 * 86_400
     return [
-        replace(one, id=f"{copy}-{n}", channel=f"c{copy}", ts=start + 60 * n, reply_to=None, private=True)
-        for copy in range(channels)
+        replace(one, id=f"{channel}-{n}", channel=channel, ts=start + 60 * n, reply_to=None, private=True)
+        for channel in (f"{name}{copy}" for copy in range(channels))
         for n, one in enumerate(messages[: segments * SEGMENT_SIZE])
     ]
 
@@ -123,19 +123,24 @@ def throughput(workers: int, segments: int, model: FixedDelayModel) -> float:
         for _ in range(workers):
             stack.enter_context(running(sys.executable, "-m", "bot", "worker", "--config", str(config)))
         engine = stack.enter_context(Engine(load_settings(config)))
-        memory, messages = engine.memory, chat(workers, segments)
-        store_plain(memory, messages)
-        memory.indexing.embed(["ready?"])
+        memory, messages = engine.memory, chat("timed", workers, segments)
         wait_for_workers(engine.settings, workers)
-        audience, writing = memory.operator_audience(), stack.enter_context(closing(Writing(engine)))
+        writing = stack.enter_context(closing(Writing(engine)))
+        store_plain(memory, chat("warm", workers, 1))
+        while writing.step():
+            pass
+        store_plain(memory, messages)
+        audience = memory.operator_audience()
+        earlier = memory.records.count(audience)
         started, used = time.perf_counter(), time.process_time()
         while writing.step():
             pass
         seconds, used = time.perf_counter() - started, time.process_time() - used
         if waiting := memory.segments.count_waiting(audience):
             sys.exit(f"{waiting} messages were not written.")
+        records = memory.records.count(audience) - earlier
         print(
-            f"Workers: {workers}. {len(messages):,} messages gave {memory.records.count(audience):,} records "
+            f"Workers: {workers}. {len(messages):,} messages gave {records:,} records "
             f"in {seconds:.1f} s: {len(messages) / seconds:.2f} messages/s. "
             f"The bot and the stand-in used {used:.1f} s of CPU.",
             flush=True,
