@@ -19,13 +19,15 @@ import chromadb
 import numpy as np
 
 from bot.chat.questions import to_view
-from bot.importers.json_lines import read_messages
+from bot.importers.plain import read_messages
 from memory.audience import Audience
 from memory.plain import SPACE, PlainMessage, store_plain
 from memory.query.ask import ask
+from memory.query.separate import Ranking
 from memory.reference import Group, read_groups
 from memory.store import Memory
 from writer.embedder import OnnxEmbedder
+from writer.reader.reader import CrossEncoder
 
 CHANNELS, VISIBLE, PEOPLE, SMALL, REPEATS = 20, 17, 20, 10_000, 3
 BLOCK = 500  # Consecutive messages share a channel, so that conversations stay whole.
@@ -40,6 +42,7 @@ TOPICS = (
     ),
 )
 AUDIENCE = Audience(frozenset(f"{SPACE}:load{n}" for n in range(VISIBLE)), here=f"{SPACE}:load0")
+RANKING = Ranking(CrossEncoder())
 
 
 def load_store(folder: Path, messages: Sequence[PlainMessage]) -> Memory:
@@ -67,7 +70,7 @@ def median_ms(work: Callable[[str], object]) -> float:
 
 
 def fast_reply_ms(memory: Memory) -> float:
-    return median_ms(lambda question: to_view(ask(memory, AUDIENCE, question), UTC))
+    return median_ms(lambda question: to_view(ask(memory, AUDIENCE, question, ranking=RANKING), UTC))
 
 
 def chroma_ms(memory: Memory, folder: Path) -> float:
@@ -90,12 +93,12 @@ def chroma_ms(memory: Memory, folder: Path) -> float:
     )
 
 
-def recalls(memory: Memory, group: Group) -> list[float]:
+def recalls(memory: Memory, group: Group, ranking: Ranking) -> list[float]:
     store_plain(memory, group.messages)
     memory.indexing.catch_up()
     found = []
     for question in (one for one in group.questions if one.evidence):
-        evidence = ask(memory, memory.operator_audience(), question.question).evidence[:20]
+        evidence = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:20]
         found.append(len({one.id for one in evidence} & set(question.evidence)) / len(question.evidence))
     return found
 
@@ -124,17 +127,21 @@ def main() -> None:
         flush=True,
     )
 
-    alone, buried, scratch = [], [], options.work / "scratch"
-    for group in read_groups(options.teams):
-        for results, start in ((alone, None), (buried, options.work / "large")):
+    trials = {
+        "alone": (None, RANKING),
+        "buried in the load": (options.work / "large", RANKING),
+        "buried, with no second hop": (options.work / "large", replace(RANKING, second_hop=False)),
+    }
+    scratch = options.work / "scratch"
+    for name, (start, ranking) in trials.items():
+        found = []
+        for group in read_groups(options.teams):
             shutil.rmtree(scratch, ignore_errors=True)
             if start:
                 shutil.copytree(start, scratch)
             with Memory(scratch, OnnxEmbedder()) as memory:
-                results += recalls(memory, group)
-    print(
-        f"recall@20: {statistics.fmean(alone):.3f} alone, {statistics.fmean(buried):.3f} buried in the load"
-    )
+                found += recalls(memory, group, ranking)
+        print(f"recall@20, {name}: {statistics.fmean(found):.3f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class Answering:
     def _ask(self) -> Answer:
         memory = self.engine.memory
         context = asking(memory, self.account, self.question, self.earlier)
-        return ask(memory, self.audience(), with_names(memory, self.question), context)
+        return ask(memory, self.audience(), with_names(memory, self.question), context, self.engine.ranking)
 
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a large model reads all of it.

@@ -13,7 +13,7 @@ from bot.cli.terminal import err, print_view, say
 from bot.cli.writing import write_waiting
 from bot.config import Privacy
 from bot.engine import Engine
-from bot.importers.json_lines import import_file, read_messages
+from bot.importers.plain import import_file, read_messages
 
 CHAT = Path(__file__).with_name("demo.jsonl")
 QUESTIONS = (

@@ -53,6 +53,9 @@ def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds,
     wrote, mentions = features.by_named[reading.rows], features.names_named[reading.rows]
     theirs = wrote | mentions if named else np.ones_like(wrote)
     own, rival = (answers[side].max(initial=NOTHING) for side in (theirs, ~theirs))
+    alone = named and len(anchor.named) == 1
+    # A rival's lead means more where the person named wrote much of what there is.
+    lead = alone * float(np.tanh(rival - own))
     return np.array(
         [
             log_odds(skimmed),
@@ -62,8 +65,8 @@ def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds,
             min(float(odds.evidence.sum()), 4),
             named * answers[wrote].max(initial=NOTHING),
             named * (rival - own),
-            named * max(rival - own, 0),
-            named * (related[~theirs].max(initial=NOTHING) - related[theirs].max(initial=NOTHING)),
+            lead,
+            lead * features.by_named.mean(),
             named,
             anchor.everyone,
             min(len(anchor.topic.split()), 20) / 20,

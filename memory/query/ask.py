@@ -16,7 +16,7 @@ from memory.types import Message, Person
 
 EVIDENCE = 20
 ANSWERABLE_ABOVE = 0.3
-ANSWERABLE_OF_SOMEONE_ABOVE = 0.55  # Crediting the wrong person is worse than any other wrong answer.
+ANSWERABLE_OF_SOMEONE_ABOVE = 0.5  # Crediting the wrong person is worse than any other wrong answer.
 
 
 def ask(
@@ -56,7 +56,7 @@ def _answer(
         rows = resolve(memory, audience, anchored, found)
     with _timed("Compose", steps):
         answer = Answer(anchored, rows, confidence=found.answerable, explanation=steps)
-        of_someone = anchored.named and not anchored.everyone
+        of_someone = anchored.named or anchored.everyone
         least = ANSWERABLE_OF_SOMEONE_ABOVE if of_someone else ANSWERABLE_ABOVE
         if found.answerable < least or all(row.is_empty for row in rows):
             answer = answer.refused()

@@ -3,16 +3,18 @@
 import math
 import re
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from memory.dates import MONTHS, WEEKDAYS
 from memory.query.anchor import Anchor
 from memory.query.layout import NONE, Layout
+from memory.query.naming import namings
 from memory.query.pool import Pool
 from memory.records import Chain
 from memory.speech import only_asks
-from memory.text import commonness, name_key, stem, words
+from memory.text import commonness, stem, words
 from memory.types import Kind, Message, Record, Vectors
 
 _OPINION = re.compile(
@@ -41,6 +43,7 @@ _TIME = re.compile(
     rf"\b(yesterday|today|tomorrow|last|next|ago|\d+\w*|{'|'.join(MONTHS + WEEKDAYS)})\b", re.IGNORECASE
 )
 FEEDBACK = 5
+SPELLED_OUT = 0.8  # Of the topic's words, by rarity.
 LONGEST_PAUSE = 86_400
 COMMON = 5.3  # Zipf frequency of words that say little about a topic.
 
@@ -77,11 +80,13 @@ class Features:
         self.coverage = np.array([self._coverage(found) for found in self._stems])
         self.match = self.meaning + 0.4 * self.coverage
         named = {person.id for person in anchor.named}
-        names = {
-            name_key(name) for person in anchor.named for name in (person.name.split()[0], *person.aliases)
-        }
         self.by_named = np.array([message.person in named for message in self.messages])
-        self.names_named = np.array([not names.isdisjoint(found) for found in self._words])
+        self.names_named = np.array(
+            [
+                any(is_about for person in anchor.named for _, is_about in namings(message.text, person))
+                for message in self.messages
+            ]
+        )
 
     def table(self) -> Vectors:
         """One row for each of `messages`."""
@@ -126,6 +131,17 @@ class Features:
         columns = [topical, _rank(topical), self.likeness_to(topical**2)]
         columns += [*self.layout.around(topical), *self.layout.among_own(topical)]
         return np.column_stack([table, *columns, company]).astype(np.float32)
+
+    def plainly_take_sides(self) -> Any:
+        """Which messages take a side, and spell out the topic or reply to one that does."""
+        spelled_out = np.append(self.coverage >= SPELLED_OUT, False)
+        on_topic = spelled_out[:-1] | spelled_out[self.layout.parent]
+        return np.array(
+            [
+                is_on and takes_a_side(one.text) and "?" not in one.text
+                for is_on, one in zip(on_topic, self.messages, strict=True)
+            ]
+        )
 
     def likeness_to(self, weights: Vectors) -> Vectors:
         """Each message's cosine with the weighted mean of the others."""

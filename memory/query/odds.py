@@ -12,7 +12,6 @@ from memory.types import Vectors
 READ_FOR_A_SURVEY = 48
 READ_FOR_OTHERS = 24
 RIVALS = 5  # Other people's best matches, which show when a question names the wrong person.
-UNREAD_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def reread(anchor: Anchor, features: Features, odds: Odds, reading: Reading, sco
     table = reading_table(anchor, features, odds, reading)
 
     def revised(name: str, before: Vectors) -> Vectors:
-        after = UNREAD_SHARE * before
+        after = before.copy()
         after[reading.rows] = scorers.odds(name, table)
         return after
 

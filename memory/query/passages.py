@@ -7,8 +7,8 @@ wrote it, so a better answer from someone else shows that the question names the
 import re
 from collections.abc import Sequence
 
-from memory.mentions import Mention, spoken_about
 from memory.query.anchor import Anchor
+from memory.query.naming import namings
 from memory.query.pool import Pool
 from memory.speech import own_words, sentences
 from memory.text import one_line, shorten
@@ -54,10 +54,6 @@ def _ending(text: str) -> str:
 def _masked(text: str, people: Sequence[Person], *, addressed_too: bool = False) -> str:
     """Replace the names of those asked about. Where they are only greeted, drop them."""
     for person, stand_in in zip(people, _STAND_INS, strict=False):
-        names = sorted({person.name, person.name.split()[0], *person.aliases}, key=len, reverse=True)
-        found = re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", text, re.IGNORECASE)
-        mentions = [Mention(*match.span(), (person,)) for match in found]
-        about = mentions if addressed_too else spoken_about(text, mentions)
-        for mention in reversed(mentions):
-            text = text[: mention.start] + stand_in * (mention in about) + text[mention.end :]
+        for mention, is_about in namings(text, person):
+            text = text[: mention.start] + stand_in * (is_about or addressed_too) + text[mention.end :]
     return one_line(text)

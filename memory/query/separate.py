@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from memory.audience import Audience
 from memory.query.anchor import Anchor
 from memory.query.answerable import read_signs, skimmed_signs
@@ -16,6 +18,7 @@ from memory.text import language_of
 from memory.types import Message, Purpose, Reader, Record
 
 LANGUAGE_SAMPLE = 12
+PLAIN_VIEW = 0.5
 IN_PERIOD = 3.0  # How much a loose period favours its messages.
 PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
 
@@ -106,7 +109,9 @@ def _read(
 
 
 def _candidates(anchor: Anchor, features: Features, scored: Odds) -> list[Candidate]:
-    relevance, views, topical = scored.evidence.tolist(), scored.view.tolist(), scored.topic.tolist()
+    # The scorers learned from small teams, and doubt the twentieth voice for being the twentieth.
+    views = np.maximum(scored.view, PLAIN_VIEW * features.plainly_take_sides()).tolist()
+    relevance, topical = scored.evidence.tolist(), scored.topic.tolist()
     period, candidates = anchor.period, []
     for row, message in enumerate(features.messages):
         odds, view = relevance[row], views[row]

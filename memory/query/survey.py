@@ -12,7 +12,6 @@ from memory.store import Memory
 from memory.types import Kind, Person
 
 VIEW_ABOVE = 0.42
-DOUBTED_VIEW_ABOVE = 0.8  # For a message that looks like a question or like hearsay.
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
 NEWER_SHARE = 0.8
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.
@@ -57,8 +56,8 @@ def _can_be_view(candidate: Candidate) -> bool:
     if any(record.owner == message.person for record, _ in candidate.claims):
         return True
     said = own_words(message.text)
-    doubted = any(record.hearsay for record, _ in candidate.claims) or relays(said) or only_asks(said)
-    return bool(said) and (not doubted or candidate.view >= DOUBTED_VIEW_ABOVE)
+    is_hearsay = any(record.hearsay for record, _ in candidate.claims) or relays(said)
+    return bool(said) and not is_hearsay and not only_asks(said)
 
 
 def _current_first(views: Sequence[Candidate]) -> list[Candidate]:

@@ -15,7 +15,6 @@ from writer.training.likely_records import write_likely_records
 
 WRITTEN_SHARES = (1.0, 1.0, 0.6)  # The Writer is sometimes behind.
 BORROWED = 3
-MISNAMED = 6
 
 
 @dataclass
@@ -75,10 +74,11 @@ def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) 
     for question in chance.sample(foreign, min(BORROWED, len(foreign))):
         yield Question(id="borrowed", question=question.question)
     speakers = sorted({message.speaker for message in group.messages})
+    authors = {message.id: message.speaker for message in group.messages}
     misnamed = []
     for question in group.questions:
         named = [name for name in speakers if name in question.question]
-        if question.category == "person" and len(named) == 1 and len(speakers) > 1:
+        if len(named) == 1 < len(speakers) and {authors[id_] for id_ in question.evidence} == set(named):
             wrong = chance.choice([name for name in speakers if name != named[0]])
             misnamed.append(Question(id="misnamed", question=question.question.replace(named[0], wrong)))
-    yield from chance.sample(misnamed, min(MISNAMED, len(misnamed)))
+    yield from chance.sample(misnamed, len(misnamed) // 2)

@@ -1,8 +1,10 @@
 import pytest
 
+from memory.query.separate import Ranking
 from memory.types import GROUP, Kind
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
+from writer.reader.reader import CrossEncoder
 
 STUDIO = """
 1 Ada: I propose that we move the studio to Lisbon, the rent there is half
@@ -35,3 +37,8 @@ def studio(memory):
     )
     chat(memory, STUDIO, writer)
     return memory
+
+
+@pytest.fixture(scope="session")
+def ranking():
+    return Ranking(CrossEncoder())

@@ -7,6 +7,7 @@ from memory.audience import Audience
 from memory.query.answer import NOTHING_FOUND
 from memory.query.ask import ask, still_holds
 from memory.query.compose import Composer
+from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.types import Policy
 from tests.chats import chat
@@ -164,3 +165,16 @@ def test_an_acknowledgement_does_not_replace_a_view(studio):
         chain[-1].supersedes is not None for chain in studio.records.owned_by(studio.operator_audience(), 1)
     ] == [True]
     assert [ids(row.statements) for row in asked(studio, SURVEY).rows if row.name == "Ada"] == [["1"]]
+
+
+def test_the_second_hop_finds_what_only_the_first_hit_leads_to(memory, monkeypatch):
+    monkeypatch.setattr("memory.query.pool.BY_MEANING", 1)
+    monkeypatch.setattr("memory.query.pool.FOLLOWING", 0)
+    chat(memory, "1 Ada: our glaze supplier is Hartley\n2 Bo +9d: Hartley have doubled their prices")
+
+    def found(second_hop):
+        ranking = Ranking(second_hop=second_hop)
+        answer = ask(memory, memory.operator_audience(), "what about the glaze supplier?", ranking=ranking)
+        return {message.id for message in answer.evidence}
+
+    assert (found(False), found(True)) == ({"1"}, {"1", "2"})

@@ -1,0 +1,94 @@
+"""The pipeline with the trained reader, as the bot runs it."""
+
+from datetime import UTC
+
+import pytest
+
+from memory.query.ask import ask
+from memory.query.compose import Composer
+from memory.query.naming import namings
+from memory.query.separate import Ranking
+from memory.types import Person
+from tests.chats import chat
+
+FRIENDS = """
+1 Ada: Hey Bo! How was your weekend?
+2 Bo: Great, Ada! I finally took my kayak out on the lake, and saw an otter.
+3 Ada: Wow Bo, an otter! I stayed in and baked a lemon cake for my neighbour.
+4 Bo: Thanks, Ada. I've also signed up for a Spanish course, because I'm moving to Madrid.
+5 Ada: That's huge, Bo! I'm still learning the cello, my teacher is very patient.
+6 Bo: Good for you, Ada. I gave up the guitar years ago.
+"""
+
+
+class Counting:
+    def __init__(self, reader):
+        self.reader, self.seen = reader, []
+
+    def read(self, query, passages):
+        self.seen += [query, *passages]
+        return self.reader.read(query, passages)
+
+
+def asked(memory, question, ranking):
+    return ask(memory, memory.operator_audience(), question, ranking=ranking)
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong", "evidence"),
+    [
+        ("why did {} sign up for a Spanish course?", "Bo", "Ada", "4"),
+        ("what did {} bake for the neighbour?", "Ada", "Bo", "3"),
+    ],
+)
+def test_a_question_that_credits_the_wrong_person_is_refused(
+    memory, ranking, question, right, wrong, evidence
+):
+    chat(memory, FRIENDS)
+    assert next(asked(memory, question.format(right), ranking).statements()).message.id == evidence
+    assert asked(memory, question.format(wrong), ranking).abstained
+
+
+@pytest.mark.parametrize(
+    ("text", "about"),
+    [
+        ("Ada is leaving", [True]),
+        ("I agree with Ada, it is late", [True]),
+        ("Wow Ada! I ran a marathon", [False]),
+        ("That's great, Ada - well done", [False]),
+        ("Ada: ask Adam about Ada's kiln", [True, False]),
+    ],
+)
+def test_greeting_someone_is_not_speaking_of_them(text, about):
+    assert [is_about for _, is_about in namings(text, Person(1, "Ada"))] == about
+
+
+def test_a_survey_is_read_only_when_it_is_reconsidered(studio, ranking):
+    counting = Counting(ranking.reader)
+    fast = asked(studio, "where do we all stand on moving the studio to Lisbon?", Ranking(counting))
+    assert fast.rows and not counting.seen
+    rows = {row.name: [one.message.id for one in row.own] for row in fast.reconsider("").rows}
+    assert counting.seen
+    assert (rows["Bo"], rows["Cy"], rows["Di"], rows["Eve"]) == (["8"], ["3"], [], [])
+
+
+def test_a_german_question_is_answered_in_german_without_the_reader(memory, ranking):
+    chat(
+        memory,
+        """1 Ada: Ich bin für den Umzug nach Lissabon, die Miete ist dort viel günstiger
+        2 Bo ^1: Ich bin gegen den Umzug nach Lissabon, meine Kunden sind hier
+        3 Cy +3d: Der Drucker ist schon wieder kaputt""",
+    )
+    counting = Counting(ranking.reader)
+    answer = asked(memory, "Was denkt jeder über den Umzug nach Lissabon?", Ranking(counting)).reconsider("")
+    assert answer.anchor.topic == "Umzug nach Lissabon" and not counting.seen
+    lines = Composer(UTC, answer.anchor.language).lines(answer)
+    assert {line.label: line.from_ids[:1] for line in lines} == {"Ada": ["1"], "Bo": ["2"], "": []}
+    assert lines[-1].spans[0].text == "Nichts gefunden von Cy."
+
+
+def test_text_without_spaces_is_searched_and_answered_in_its_language(memory, ranking):
+    chat(memory, "1 Ada: 新しい窯は木曜日に届きます\n2 Bo: 昼ごはんを食べに行きませんか")
+    answer = asked(memory, "新しい窯はいつ届きますか", ranking)
+    assert next(answer.statements()).message.id == "1"
+    assert "見つかりません" in answer.refused().notice
