@@ -2,8 +2,11 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from bot.chat.assistant import Assistant
+from bot.chat.platform import Heard
 from bot.slack.api import Json
 from bot.slack.channels import Channels
 from bot.slack.ids import Installation, stored_id
@@ -12,6 +15,10 @@ from bot.slack.messages import Messages
 from bot.slack.people import People
 
 _ACCESS_NOTICES = ("channel_convert_to_private", "channel_convert_to_public")
+
+
+def _is_new(event: Json) -> bool:
+    return event.keys().isdisjoint(("subtype", "message", "edited"))
 
 
 class Events:
@@ -27,15 +34,18 @@ class Events:
         self._people, self._channels, self._messages = people, channels, messages
         # The SDK runs events side by side, but a reaction must not overtake its message.
         self._in_order: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._committing: dict[str, set[asyncio.Task[None]]] = defaultdict(set)
         self.uninstalled = False
 
     async def handle(self, event: Json) -> None:
         match event:
+            case {"type": "message", "channel": channel} if _is_new(event):
+                await self._new_message(channel, event)
             case {"type": "message" | "app_mention", "channel": channel}:
-                async with self._in_order[channel]:
+                async with self._after_earlier(channel):
                     await self._message(channel, event)
             case {"type": "reaction_added" | "reaction_removed", "item": {"channel": channel, "ts": ts}}:
-                async with self._in_order[channel]:
+                async with self._after_earlier(channel):
                     await self._reaction(channel, ts, event)
             case {"type": "user_change", "user": user}:
                 await self._user_changed(user)
@@ -61,6 +71,23 @@ class Events:
                 if channel in self._channels.joined:
                     await self._channels.read(channel)
 
+    @asynccontextmanager
+    async def _after_earlier(self, channel: str) -> AsyncIterator[None]:
+        async with self._in_order[channel]:
+            if self._committing[channel]:
+                await asyncio.wait(self._committing[channel])
+            yield
+
+    async def _new_message(self, channel: str, event: Json) -> None:
+        """It holds the channel only until it is queued, so that a burst can share a commit."""
+        async with self._in_order[channel]:
+            if (heard := await self._to_heard(channel, event)) is None:
+                return
+            committing = asyncio.create_task(self._assistant.hear(heard))
+            self._committing[channel].add(committing)
+            committing.add_done_callback(self._committing[channel].discard)
+        await committing
+
     async def _message(self, channel: str, event: Json) -> None:
         match event:
             case {"subtype": "message_deleted", "deleted_ts": ts} | {
@@ -71,11 +98,14 @@ class Events:
             case {"subtype": notice} if notice in _ACCESS_NOTICES:
                 await self._channels.read(channel)
             case _:
-                direct, message = event.get("channel_type") == "im", event.get("message", event)
-                if not direct:
-                    await self._find(channel, event)
-                if heard := await self._messages.to_heard(channel, message, direct=direct):
-                    await self._assistant.hear(heard, is_edit=message is not event or "edited" in message)
+                if heard := await self._to_heard(channel, event):
+                    await self._assistant.hear(heard, is_edit="message" in event or "edited" in event)
+
+    async def _to_heard(self, channel: str, event: Json) -> Heard | None:
+        direct = event.get("channel_type") == "im"
+        if not direct:
+            await self._find(channel, event)
+        return await self._messages.to_heard(channel, event.get("message", event), direct=direct)
 
     async def _find(self, channel: str, event: Json) -> None:
         """Take up a channel whose invitation was missed, or that is heard from before the first sync."""

@@ -1,0 +1,51 @@
+"""Committing live messages together. A commit waits for the disk, so one each would hold back a busy team."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from memory.database import Database
+
+T = TypeVar("T")
+
+MOST_TOGETHER = 200
+
+
+class Intake(Generic[T]):
+    """Stores in order of arrival. What comes during one commit shares the next, so none waits for company."""
+
+    def __init__(self, db: Database, store: Callable[[T], T]) -> None:
+        self._db, self._store = db, store
+        self._waiting: list[tuple[T, asyncio.Future[T]]] = []
+        self._draining: asyncio.Task[None] | None = None
+
+    async def commit(self, item: T) -> T:
+        """Return what `store` does, once that is on disk."""
+        committed: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, committed))
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return await committed
+
+    async def _drain(self) -> None:
+        while batch := self._waiting[:MOST_TOGETHER]:
+            del self._waiting[:MOST_TOGETHER]
+            results = await asyncio.to_thread(self._store_together, [item for item, _ in batch])
+            for (_, committed), result in zip(batch, results, strict=True):
+                if committed.cancelled():
+                    continue
+                if isinstance(result, Exception):
+                    committed.set_exception(result)
+                else:
+                    committed.set_result(result)
+
+    def _store_together(self, items: Sequence[T]) -> list[T | Exception]:
+        try:
+            with self._db.transaction():
+                return [self._store(item) for item in items]
+        except Exception as error:
+            # A full disk or a held lock is the same for all. Any other fault must fail its own item alone.
+            if len(items) == 1 or isinstance(error, sqlite3.OperationalError):
+                return [error] * len(items)
+        return [result for item in items for result in self._store_together([item])]
