@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -105,5 +105,6 @@ class OnnxEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:
             tokenizer, session = self._parts
-        vectors = pooled_states(session, tokenizer.encode_batch(list(texts)), partial(np.mean, axis=0))
+        encodings = tokenizer.encode_batch(list(texts))
+        vectors = pooled_states(session, encodings, lambda states: states.mean(axis=0))
         return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), dtype=np.float32)
