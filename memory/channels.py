@@ -7,6 +7,7 @@ from typing import Any
 
 from memory.audience import Access, Channel
 from memory.database import Database
+from memory.ledger import mark_ledger_due
 
 
 @lru_cache(maxsize=1024)
@@ -74,19 +75,32 @@ class Channels:
             "UPDATE channels SET scanned_until = ?, scan_state = NULL WHERE id = ?", until, channel_id
         )
 
+    def moves(self) -> dict[str, str]:
+        """Map each id that a channel once had to the one that it has now."""
+        return dict(self._db.rows("SELECT old_id, new_id FROM moved_channels"))
+
     def change_id(self, old: str, new: str) -> None:
         """Follow a platform that gave a channel a new id. Ids of its messages start with the channel's."""
         db = self._db
         with db.transaction():
-            if old == new or self.get(old) is None:
+            moves, stored = self.moves(), self.get(old)
+            if old == new or (old in moves and not stored):
                 return
-            if self.get(new):
+            if moves.get(new, old) != old:  # A later change was heard of first.
+                new = moves[new]
+            # Noted even for a channel that is not stored, since an export may bring it under its old id.
+            db.execute("DELETE FROM moved_channels WHERE old_id = ?", new)
+            db.execute("UPDATE moved_channels SET new_id = ? WHERE new_id = ?", new, old)
+            db.execute("INSERT OR REPLACE INTO moved_channels VALUES (?, ?)", old, new)
+            mark_ledger_due(db)
+            if stored and self.get(new):
                 # Heard under its new id first: that row knows the readers, the old one the rest.
                 db.execute(
                     """UPDATE channels SET (listening, erased_until, scanned_until) =
                     (SELECT coalesce(channels.listening, old.listening),
-                    coalesce(channels.erased_until, old.erased_until),
-                    old.scanned_until FROM channels old WHERE old.id = ?1) WHERE id = ?2""",
+                    coalesce(max(channels.erased_until, old.erased_until), channels.erased_until,
+                    old.erased_until), old.scanned_until
+                    FROM channels old WHERE old.id = ?1) WHERE id = ?2""",
                     *(old, new),
                 )
                 for table in ("messages", "segments"):

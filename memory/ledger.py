@@ -25,7 +25,7 @@ RETRY_SECONDS = 60
 REFRESH_SECONDS = 300  # Channel readers and the reply journal change without marking the ledger due.
 REST = 20  # Times as long as the last save took. Under a retention period, there is always more to save.
 _TABLES = (
-    *("people", "accounts", "names", "channels", "erased", "withheld", "corrected"),
+    *("people", "accounts", "names", "channels", "moved_channels", "erased", "withheld", "corrected"),
     *("replies", "reply_citations", "done_once", "admin_log"),
 )
 
@@ -77,7 +77,8 @@ def write_ledger(database: Path, target: Path) -> None:
         for table in _TABLES:
             # A damaged database is read as it stands, perhaps some migrations behind.
             columns = ", ".join(row[1] for row in ledger.execute(f"PRAGMA live.table_info({table})"))
-            ledger.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
+            if columns:
+                ledger.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
         ledger.execute("UPDATE main.channels SET scanned_until = NULL, scan_state = NULL")
         ledger.execute("DELETE FROM main.sqlite_sequence")
         ledger.execute("INSERT INTO main.sqlite_sequence SELECT * FROM live.sqlite_sequence")

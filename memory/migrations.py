@@ -21,5 +21,10 @@ def m002_lanes(db: Database) -> None:
     _run_script(db, "002_lanes.sql")
 
 
+@migrations()
+def m003_moved_channels(db: Database) -> None:
+    _run_script(db, "003_moved_channels.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

@@ -1,7 +1,7 @@
 """Carrying into a backup all that was erased, corrected or withdrawn after it was made.
 
 The later state is attached as `later`. It is a database, a newer backup, or a ledger, which has no
-messages or records. Only the first migration's columns are read from it.
+messages or records. It is not migrated, so it may lack all but the first migration's tables and columns.
 """
 
 from pathlib import Path
@@ -38,6 +38,9 @@ def take_on(memory: Memory, later: Path) -> None:
             _removed_records(memory)
             _rewordings(memory, edited)
             _journal(db)  # Last, because later replies rightly cite the new words of an edited message.
+            # A folder that was started afresh may have had a channel from an export, under an old id.
+            for old, new in memory.channels.moves().items():
+                memory.channels.change_id(old, new)
     finally:
         db.execute("DETACH later")
 
@@ -72,15 +75,15 @@ def _counters(db: Database) -> None:
 
 def _channels(memory: Memory) -> None:
     db = memory.db
-    for old, space in db.rows(
-        """SELECT id, space FROM main.channels WHERE id NOT IN (SELECT id FROM later.channels)
+    if db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'moved_channels'"):
+        for old, new in db.rows("SELECT old_id, new_id FROM later.moved_channels"):
+            memory.channels.change_id(old, new)
+    for unknown in db.column(
+        """SELECT id FROM main.channels WHERE id NOT IN (SELECT id FROM later.channels)
         AND space IN (SELECT space FROM later.channels) AND space != ?""",
         SPACE,
     ):
-        if new := _new_id(db, old, space):
-            memory.channels.change_id(old, new)
-        else:
-            memory.channels.seal(old)
+        memory.channels.seal(unknown)
     # The later readers replace ours. Keeping only those in both would let the channel quote more, not less.
     db.execute(
         """INSERT INTO main.channels (id, name, space, access, readers, outsiders, parent, listening,
@@ -97,23 +100,6 @@ def _channels(memory: Memory) -> None:
             ON m.channel = c.id AND m.ts <= c.erased_until"""
         )
     )
-
-
-def _new_id(db: Database, old: str, space: str) -> str | None:
-    """A channel goes only by getting another id. The ends of its message ids stay, and show which."""
-    for table, column in (
-        ("messages", "id"),
-        *((one, "message") for one in ("erased", "withheld", "corrected")),
-    ):
-        if new := db.value(
-            f"""SELECT c.id FROM later.channels c CROSS JOIN later.{table} t
-            ON t.{column} > c.id || ':' AND t.{column} < c.id || ';'
-            CROSS JOIN main.messages m ON m.id = ?1 || substr(t.{column}, length(c.id) + 1)
-            WHERE c.space = ?2 LIMIT 1""",
-            *(old, space),
-        ):
-            return str(new)
-    return None
 
 
 def _accounts(memory: Memory) -> None:

@@ -30,6 +30,7 @@ class SlackExport:
     def __init__(self, memory: Memory, files: Files, root: PurePosixPath, bots: Collection[str]) -> None:
         self._memory, self._files, self._root, self._bots = memory, files, root, bots
         self._name = files[root / "channels.json"].name.removesuffix("channels.json")[:-1] or "."
+        self._moves = {slack_id(old): slack_id(new) for old, new in memory.channels.moves().items()}
         users = [*self._list("org_users.json", shapes.User), *self._list("users.json", shapes.User)]
         self._installation = self._find_installation(users)
         self._listed = {
@@ -99,6 +100,7 @@ class SlackExport:
         return [self._listed[user] for user in users if user in self._listed and not self._listed[user].bot]
 
     def _channel_name(self, channel: str, seen_in: str) -> str:
+        channel = self._moves.get(channel, channel)
         known = self._mentionable.get(stored_id(channel))
         return known.name if known and (known.open_to_all or channel == seen_in) else HIDDEN_NAME
 
@@ -146,7 +148,7 @@ class SlackExport:
         members = [self._account(user) for user in info.get("members", ()) if user not in self._own]
         shared = any(map(info.get, ("is_shared", "is_ext_shared", "is_org_shared")))
         return Channel(
-            stored_id(info["id"]),
+            stored_id(self._moves.get(info["id"], info["id"])),
             info.get("name") or info["id"],
             stored_id(self._installation.team),
             Access.PRIVATE if private else Access.PUBLIC,

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from memory.capture import Outcome
 from tests.memory.team import ANA, BOB, GENERAL
 
@@ -58,3 +60,16 @@ def test_a_purge_and_a_switch_outlast_the_change(team):
     memory.capture.store(replace(moved(message), id=f"{NEW}:never-seen"))
     memory.channels.change_id(GENERAL, NEW)
     assert (team.texts(), memory.channels.switched(NEW)) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("heard", "now"),
+    [("ab bc", "c"), ("bc ab", "c"), ("ab bc ab", "c"), ("ab ba", "a"), ("ab bc ca", "a")],
+)
+def test_every_earlier_id_leads_to_the_current_one(team, heard, now):
+    channels, ids = team.memory.channels, {"a": GENERAL, "b": NEW, "c": "slack:again"}
+    team.say(ANA, "hello")
+    for old, new in heard.split():
+        channels.change_id(ids[old], ids[new])
+    assert channels.moves() == {ids[one]: ids[now] for one in set(heard) - {" ", now}}
+    assert team.memory.db.column("SELECT channel FROM messages") == [ids[now]]

@@ -175,6 +175,40 @@ def test_an_erasure_follows_a_channel_that_changed_its_id(site, go_back):
     assert site.texts() == ["the quokka stays"] and site.memory.channels.get(DESIGN) is None
 
 
+def test_a_change_of_id_is_followed_where_no_message_shows_it(site, go_back):
+    site.say(BOB, "the quokka stays", DESIGN)
+    site.back_up()
+    site.memory.channels.change_id(DESIGN, "slack:moved")
+    site.memory.channels.change_id("slack:moved", "slack:again")
+    go_back()
+    assert site.memory.channels.moves() == {DESIGN: "slack:again", "slack:moved": "slack:again"}
+    assert site.texts(site.memory.private_audience([BOB])) == ["the quokka stays"]
+
+
+def test_a_change_of_id_reaches_the_ledger_without_delay(site):
+    site.memory.erasure.ledger.save()
+    site.memory.channels.change_id(DESIGN, "slack:moved")
+    site.memory.close()
+    site.reopen()
+    site.memory.erasure.scrub()
+    site.memory.close()
+    site.database.unlink()
+    site.restore(path=site.folder / "ledger.db")
+    assert site.memory.channels.moves() == {DESIGN: "slack:moved"}
+
+
+def test_an_erasure_under_an_old_id_in_a_folder_started_afresh_counts(site):
+    said = site.say(ANA, "zebrawood goes", DESIGN)
+    site.memory.channels.change_id(DESIGN, "slack:moved")
+    site.back_up()
+    site.stop()
+    shutil.rmtree(site.folder)
+    with Memory(site.folder, HashEmbedder()) as afresh:
+        Team(afresh).memory.erasure.messages([said.id])
+    site.restore(need_ledger=False)
+    assert site.texts() == [] and site.memory.channels.get(DESIGN) is None
+
+
 def test_nothing_is_answered_twice_and_later_replies_can_be_redacted(site, go_back):
     site.back_up()
     later = site.say(ANA, "said after the backup")

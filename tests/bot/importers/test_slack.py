@@ -89,6 +89,25 @@ def test_a_later_export_edits_and_deletes_and_an_earlier_one_undoes_nothing(memo
     assert b"tarragon" not in on_disk and b"marjoram" not in on_disk
 
 
+def test_an_export_from_before_a_change_of_id_joins_the_channel_and_undoes_no_erasure(memory):
+    messages = [HELLO, said(2, "U2", "Tarragon.")]
+    run(memory, save_zip(slack_export(*messages)))
+    memory.channels.change_id("slack:C1", "slack:C2")
+    memory.erasure.messages([f"slack:C2:{slack_ts(2)}"])
+    reply = said(3, "U2", "Here in <#C1|>.", thread_ts=slack_ts(1))
+    counts = run(memory, save_zip(slack_export(*messages, reply)))
+    assert counts == {Outcome.DUPLICATE: 1, Outcome.ERASED: 1, Outcome.STORED: 1}
+    assert column(memory, "text") == ["I prefer stoneware.", "Here in #kilns."]
+    assert column(memory, "thread")[1] == f"slack:C2:{slack_ts(1)}"
+    assert list(memory.channels.all()) == ["slack:C2"]
+
+
+def test_a_change_of_id_counts_even_if_the_channel_was_not_stored_yet(memory):
+    memory.channels.change_id("slack:G1", "slack:C2")
+    memory.erasure.messages([f"slack:C2:{slack_ts(2)}"])
+    assert run(memory, save_zip(slack_export() | PAY)) == {Outcome.ERASED: 1}
+
+
 def test_a_reaction_that_was_taken_back_does_not_return(memory):
     path = save_zip(slack_export(HELLO | {"reactions": [{"name": "+1", "users": ["U2"], "count": 1}]}))
     run(memory, path)
