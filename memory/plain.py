@@ -25,16 +25,24 @@ class PlainMessage:
 
 
 def compare_plain(memory: Memory, messages: Sequence[PlainMessage]) -> list[Outcome | None]:
-    """For each message: DUPLICATE, CONFLICT, or None if its id is free. It takes one read and no lock."""
+    """For each message: DUPLICATE, ERASED, CONFLICT, or None if its id is free. One read, and no lock."""
     rows = memory.db.rows(
-        f"SELECT id, ts, channel, account, text FROM messages WHERE id {AMONG}", [one.id for one in messages]
+        f"""SELECT id, ts, text, id IN (SELECT message FROM erased), channel, account
+        FROM messages WHERE id {AMONG}""",
+        [one.id for one in messages],
     )
     stored = {row[0]: row[1:] for row in rows}
 
     def compare(message: PlainMessage) -> Outcome:
-        ts, *rest = stored[message.id]
-        same = rest == [f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}", storable(message.text)]
-        return Outcome.DUPLICATE if same and abs(ts - message.ts) < 1 else Outcome.CONFLICT
+        ts, text, edited, *origin = stored[message.id]
+        if (
+            origin != [f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}"]
+            or abs(ts - message.ts) >= 1
+        ):
+            return Outcome.CONFLICT
+        if text == storable(message.text):
+            return Outcome.DUPLICATE
+        return Outcome.ERASED if edited else Outcome.CONFLICT
 
     return [compare(message) if message.id in stored else None for message in messages]
 

@@ -10,6 +10,7 @@ from memory.capture import Outcome
 from memory.errors import SaysoError
 from memory.plain import PlainMessage
 from memory.reference import read_groups
+from memory.types import Incoming
 from tests.bot.cli.chat import CHAT, message, save
 
 HEADER = "id,channel,speaker,ts,text,reply_to\n"
@@ -83,6 +84,19 @@ def test_an_interrupted_import_resumes_and_embeds_nothing_twice(memory, monkeypa
     assert import_file(memory, Path(save(CHAT))) == {Outcome.DUPLICATE: 4, Outcome.STORED: 2}
     assert sorted(embedded) == sorted(row["text"] for row in CHAT)
     assert memory.index.indexed_until("message_vectors") == len(CHAT)
+
+
+def test_a_message_that_was_edited_or_erased_since_is_skipped_and_another_chat_is_still_refused(memory):
+    path = Path(save(CHAT))
+    import_file(memory, path)
+    ts = memory.db.value("SELECT ts FROM messages WHERE id = 'm1'")
+    memory.capture.store(Incoming("m1", "import:garden", "import:Ines", ts, "I prefer oak.", revision=1))
+    memory.erasure.messages(["m2"])
+    assert import_file(memory, path) == {Outcome.ERASED: 2, Outcome.DUPLICATE: len(CHAT) - 2}
+    assert memory.db.column("SELECT text FROM messages WHERE id IN ('m1', 'm2')") == ["I prefer oak."]
+    for other in (message(1, "Una", "Hello."), CHAT[2] | {"text": "Never edited."}):
+        with pytest.raises(SaysoError, match="--prefix"):
+            import_file(memory, Path(save([other])))
 
 
 def test_checking_a_longer_file_takes_no_more_memory(memory, monkeypatch):
