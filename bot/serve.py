@@ -19,6 +19,7 @@ from bot.writing import Writing
 from memory.capture import SECONDS_A_DAY
 from memory.errors import SaysoError
 from memory.folder import serving_lock
+from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ class Upkeep:
         self._assistant, self._memory, self._monitor = assistant, assistant.memory, monitor
         self._slow = assistant.workers.slow
         self.writing = Writing(assistant.engine)
+        self._failures_seen = self._failures_made_good = 0
 
     async def embed(self) -> None:
         while await self._slow(self._memory.indexing.embed_batch):
@@ -99,12 +101,28 @@ class Upkeep:
         for channel in list(self._assistant.backfill.failed):
             self._assistant.catch_up(channel)
 
+    async def recover(self) -> None:
+        """Read history again after a full disk. Scans are costly, so it waits for a round with no failure."""
+        assistant, db = self._assistant, self._memory.db
+        if db.failed_writes == self._failures_made_good:
+            return
+        earlier, self._failures_seen = self._failures_seen, db.failed_writes
+        if earlier != self._failures_seen:
+            return
+        await self._slow(db.set_setting, "recovered", str(time.time()))  # Raises if it is still full.
+        self._failures_made_good = earlier
+        logger.info("The database can be written to again. Reading the history that was missed.")
+        for channel in await self._slow(self._memory.channels.all):
+            if platform := assistant.platforms.get(platform_of(channel)):
+                assistant.spawn(assistant.backfill.scan(platform, channel))
+
 
 def _schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     # It warns of every tick that is skipped while a long job runs, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    for job, ticks in ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3), (upkeep.resume_scans, 60)):
+    often = ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3))
+    for job, ticks in (*often, (upkeep.resume_scans, 60), (upkeep.recover, 60)):
         scheduler.add_job(
             _guarded, "interval", [job, tick], seconds=ticks * tick, next_run_time=datetime.now(UTC)
         )

@@ -22,6 +22,7 @@ COPIED_AT = "copied_at"  # The setting that only those have.
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 500
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
 
 class Database:
@@ -31,6 +32,7 @@ class Database:
         self._local = threading.local()
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
+        self.failed_writes = 0  # For want of space or of the lock. Each may have been a platform's event.
         try:
             make_private(folder)
             with opening_lock(folder):
@@ -85,7 +87,12 @@ class Database:
         migrations.apply(self._db)
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
-        return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+        try:
+            return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+        except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
+                self.failed_writes += 1
+            raise
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return self.execute(sql, *parameters).fetchall()
@@ -108,10 +115,10 @@ class Database:
                 yield
             return
         with self._writing:
-            db.conn.execute("BEGIN IMMEDIATE")
+            self.execute("BEGIN IMMEDIATE")
             try:
                 yield
-                db.conn.execute("COMMIT")
+                self.execute("COMMIT")
             finally:
                 db.conn.rollback()
 
@@ -144,7 +151,7 @@ class Database:
 
 def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> SaysoError:
     code = getattr(error, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    if code.startswith(_NO_ROOM):
         return SaysoError(
             f"Cannot write to {path} ({error}). Free some disk space; what is stored is intact."
         )
