@@ -16,12 +16,13 @@ from memory.errors import SaysoError
 from writer.embedder import OnnxEmbedder
 from writer.models.files import on_disk
 from writer.reader.reader import ENCODER, CrossEncoder
-from writer.runtime.prompt import LanguageModel, Preamble, Prompt, run_to_end
+from writer.runtime.process import load_local
+from writer.runtime.prompt import run_to_end
+from writer.runtime.trial import TRIAL, try_in_child
 from writer.saliency.filter import WEIGHTS, SaliencyFilter
 
 GIGABYTE = 10**9
 LEAST_FREE_BYTES = GIGABYTE // 2
-_TRIAL = Prompt(Preamble("Answer in one word."), "Ready?", max_tokens=2)
 
 
 def local_findings(settings: Settings) -> Iterator[Finding]:
@@ -37,6 +38,10 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
             yield _attempt(name, partial(_endpoint, endpoint))
     if writing is None or (answering is None and settings.answers.worded):
         yield from _local_model(settings.models)
+    if settings.queue.redis_url:
+        from bot.queue.connection import redis_finding  # Most teams never need the client.
+
+        yield redis_finding(settings)
 
 
 def gpu_finding(wanted: int, offloaded: int, *, supported: bool, has_driver: bool) -> Finding:
@@ -106,35 +111,26 @@ def _filter(path: Path) -> str:
 
 def _endpoint(endpoint: Endpoint) -> str:
     with closing(connect(endpoint)) as model:
-        return _try_out(model)
-
-
-def _try_out(model: LanguageModel) -> str:
-    run_to_end(model.steps([_TRIAL]))
-    return f"{model.name} answers."
+        run_to_end(model.steps([TRIAL]))
+        return f"{model.name} answers."
 
 
 def _local_model(models: Models) -> Iterator[Finding]:
-    from writer.runtime.local import LocalModel  # Most commands never need llama.cpp.
-    from writer.runtime.native import gpu_available
-
     files = {name: on_disk(name, models.folder) for name in models.order}
     name, file = next(((name, file) for name, file in files.items() if file), ("", None))
     if file is None:
         mend = "Run `sayso models pull`, or correct models.order."
         yield Finding("Model", False, f"not on disk: {', '.join(models.order)}. {mend}")
         return
+    load = partial(load_local, file, models.gpu_layers, models.threads)
     try:
-        model = LocalModel(file, gpu_layers=models.gpu_layers, threads=models.threads)
+        offload = try_in_child(file.name, load, models.hang_seconds)
     except SaysoError as error:
         yield Finding("Model", False, str(error))
         return
-    with closing(model):
-        detail = _try_out(model)
+    detail = f"{file.name} answers."
     if earlier := models.order[: models.order.index(name)]:
         detail += f" Sayso first tries to fetch what is listed before it: {', '.join(earlier)}."
     yield Finding("Model", True, detail)
     has_driver = shutil.which("nvidia-smi") is not None
-    yield gpu_finding(
-        models.gpu_layers, model.context.gpu_layers, supported=gpu_available(), has_driver=has_driver
-    )
+    yield gpu_finding(models.gpu_layers, offload.layers, supported=offload.supported, has_driver=has_driver)

@@ -1,5 +1,6 @@
 """Commands that show and erase a team's memory."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -60,6 +61,7 @@ def forget(context: typer.Context, name: str, yes: YesOption = False) -> None:
             erased = memory.erasure.person(person)
             memory.journal.log_admin_action("terminal", f"forget #{person.id}")
         _clear_from_disk(memory)
+        _clear_from_redis(engine)
     say(f"Erased {erased.messages:,} messages and {erased.records:,} records of {person.name}.")
 
 
@@ -78,6 +80,7 @@ def purge(
             erased = [memory.erasure.channel(channel) for channel in channels]
             memory.journal.log_admin_action("terminal", " ".join(["purge", *channels]))
         _clear_from_disk(memory)
+        _clear_from_redis(engine)
     messages, records = sum(one.messages for one in erased), sum(one.records for one in erased)
     say(f"Erased {messages:,} messages and {records:,} records from {what}.")
 
@@ -98,3 +101,18 @@ def _clear_from_disk(memory: Memory) -> None:
     memory.indexing.update_index()
     if not memory.erasure.scrub():
         note("Another process is reading the database. The erased text leaves its log file once that ends.")
+
+
+def _clear_from_redis(engine: Engine) -> None:
+    if not engine.settings.queue.redis_url:
+        return
+    from bot.queue.dispatcher import clear_abandoned_jobs  # Most teams never need the client.
+    from bot.queue.outbox import LEASE_SECONDS
+
+    with suppress(SaysoError):  # A mistyped URL must not hide that the erasure is done.
+        if clear_abandoned_jobs(engine.memory, engine.settings):
+            return
+    note(
+        "Could not clear Redis: `sayso doctor` says why. Jobs left there may hold the erased text "
+        f"until they expire, within {LEASE_SECONDS} seconds."
+    )

@@ -103,7 +103,7 @@ def test_commands_work_while_another_holds_the_data_folder(sayso, imported):
     with Engine(load_settings()) as running:
         running.memory.indexing.update_index()
         assert "m4" in sayso("ask", "When is the plant sale?", "--fast", "--json").json["evidence"]
-        assert "Stop it first" in sayso("reindex").error
+        assert "running Sayso is rebuilding" in sayso("reindex").out
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(sayso, imported, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from bot.cli.checks import gpu_finding
 from bot.config import load_settings
 from tests.bot.cli.chat import configure
+from tests.bot.cli.crashing import crash
 from tests.standins.discord import DiscordStandIn
 from tests.standins.slack import SlackStandIn
 from tests.writer.runtime.server import completion, endpoint_server
@@ -44,7 +45,16 @@ def test_a_sound_set_up_passes(sayso, imported, small_model):
     result = sayso("doctor")
     assert failures(result) == {}
     checked = [line[6:].split(":")[0] for line in result.out.splitlines()]
-    assert checked == ["Data folder", "Disk space", "Embedder", "Filter", "Model", "GPU offload", "Platforms"]
+    assert checked == [
+        "Data folder",
+        "Disk space",
+        "Embedder",
+        "Reader",
+        "Filter",
+        "Model",
+        "GPU offload",
+        "Platforms",
+    ]
     assert "smollm2-135m answers" in result.out
     assert "before it: absent.gguf" in result.out
 
@@ -69,6 +79,14 @@ def test_a_damaged_model_and_database(sayso, imported):
     found = failures(sayso("doctor"))
     assert "damaged" in found["Model"]
     assert "Restore a backup" in found["Data folder"]
+
+
+def test_a_model_that_crashes_is_a_finding(sayso, small_model, monkeypatch):
+    configure(NO_FILTER)
+    monkeypatch.setattr("bot.cli.checks.load_local", crash)
+    result = sayso("doctor")
+    assert "Segmentation fault" in failures(result)["Model"]
+    assert "Platforms" in result.out
 
 
 @pytest.mark.parametrize(

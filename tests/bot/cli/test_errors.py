@@ -71,4 +71,4 @@ def test_a_real_process_survives_an_ascii_terminal_and_fails_in_one_line(sayso):
     assert "In?s" in run("roster", "list").stdout
     failed = run("import", "absent.jsonl")
     assert failed.returncode == 1
-    assert failed.stderr == "Error: Cannot read absent.jsonl: No such file or directory.\n"
+    assert failed.stderr == "Error: absent.jsonl: No such file or directory.\n"
