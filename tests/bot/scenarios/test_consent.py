@@ -1,9 +1,11 @@
 """Notices, opting out and in, and the privacy settings."""
 
+import pickle
 import time
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+from memory.child import Child
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
 from tests.bot.scenarios.running import until
 
@@ -57,14 +59,28 @@ async def test_opting_out_or_deleting_a_direct_question_ends_its_follow_ups(bot,
     assert held == [[], [KOFI], []]
 
 
-async def test_the_vector_index_writes_no_stray_memory_to_disk(bot, teams):
+async def test_no_text_reaches_the_vector_index_or_its_files(bot, teams, monkeypatch):
+    """Chroma writes uninitialised memory to disk, so its process must never hold any text."""
+    sent, ask = [], Child._ask
+
+    def watched(child, target, arguments, seconds):
+        sent.append(pickle.dumps((target, arguments)))
+        return ask(child, target, arguments, seconds)
+
+    monkeypatch.setattr(Child, "_ask", watched)
+    monkeypatch.setattr("memory.vectors.EXACT_UP_TO", 0)
     team = teams["slack"]()
     await bot.start()
     await discuss_wiki(team)
-    await until(lambda: bot.memory.index.indexed_until("message_vectors"))
+    await until(lambda: bot.memory.index.indexed_until("record_vectors"))
+    await team.ask(team.ines, team.general, KOFI)
     await bot.stop()
-    unsaved = list(bot.settings.data.rglob("data_level0.bin"))
-    assert unsaved and not any(any(file.read_bytes()) for file in unsaved)
+    assert any(b"add" in one for one in sent) and any(b"query" in one for one in sent)
+    files = {path.name: path for path in (bot.settings.data / "chroma").rglob("*") if path.is_file()}
+    assert "data_level0.bin" in files
+    for word in ("Notion", "newsletter", "Kofi"):
+        assert "sayso.db" in bot.on_disk(word) and files.keys().isdisjoint(bot.on_disk(word))
+        assert not any(word.encode() in one for one in sent)
 
 
 async def test_in_opt_in_mode_only_volunteers_are_stored(bot, team):
