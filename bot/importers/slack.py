@@ -99,8 +99,11 @@ class SlackExport:
     def _people(self, users: Collection[str]) -> list[Account]:
         return [self._listed[user] for user in users if user in self._listed and not self._listed[user].bot]
 
+    def _id_now(self, channel: str) -> str:
+        return self._moves.get(channel, channel)
+
     def _channel_name(self, channel: str, seen_in: str) -> str:
-        channel = self._moves.get(channel, channel)
+        channel = self._id_now(channel)
         known = self._mentionable.get(stored_id(channel))
         return known.name if known and (known.open_to_all or channel == seen_in) else HIDDEN_NAME
 
@@ -148,7 +151,7 @@ class SlackExport:
         members = [self._account(user) for user in info.get("members", ()) if user not in self._own]
         shared = any(map(info.get, ("is_shared", "is_ext_shared", "is_org_shared")))
         return Channel(
-            stored_id(self._moves.get(info["id"], info["id"])),
+            stored_id(self._id_now(info["id"])),
             info.get("name") or info["id"],
             stored_id(self._installation.team),
             Access.PRIVATE if private else Access.PUBLIC,
