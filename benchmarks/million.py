@@ -22,7 +22,7 @@ import numpy as np
 
 from benchmarks import question_speed
 from benchmarks.footprint import peak_bytes
-from bot.importers.json_lines import read_messages
+from bot.importers.plain import read_messages
 from memory.store import Memory
 from writer.embedder import OnnxEmbedder
 
