@@ -203,6 +203,8 @@ def _read(file: Path) -> Settings:
     home, models = file.parent, settings.models
     settings.data, models.folder = home / settings.data, home / models.folder
     models.order = [name if name in PRESETS or name[:1] == "~" else str(home / name) for name in models.order]
+    if (home / models.embedder).is_dir():
+        models.embedder = str((home / models.embedder).absolute())
     if isinstance(settings.writer.filter, Path):
         settings.writer.filter = home / settings.writer.filter
     return settings

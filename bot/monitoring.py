@@ -23,6 +23,8 @@ from memory.errors import SaysoError
 
 logger = logging.getLogger(__name__)
 
+FAILED_IN_A_ROW = 3
+
 
 @dataclass(frozen=True, eq=False)  # A registry hashes its collectors.
 class Vitals(Collector):
@@ -122,10 +124,13 @@ class Monitor:
         segments, everything = memory.segments, memory.operator_audience()
         due, unembedded = segments.due_since(), memory.indexing.pending()
         # A long backlog is no stall while segments are being finished, and neither is the time spent down.
-        idle = now - max(due or now, segments.last_finished() or 0, self._started)
+        progressed = max(segments.last_finished() or 0, self._started)
+        idle = now - max(due or now, progressed)
+        # A Writer that fails on everything leaves nothing waiting.
+        failing = segments.count_failed_since(progressed) >= FAILED_IN_A_ROW
         return Vitals(
             connected,
-            stalled=idle > self._settings.stall_seconds,
+            stalled=failing or idle > self._settings.stall_seconds,
             writer_lag=max(now - (due or now), 0),
             live_writer_lag=max(now - (segments.due_since(live_only=True) or now), 0),
             waiting=segments.count_waiting(everything),

@@ -34,7 +34,7 @@ class Child:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve({theirs.fileno()})"],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                env=_without_secrets() | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # Native code can quote a prompt as it dies.
@@ -134,3 +134,12 @@ def _die_with_parent() -> None:
         fcntl.fcntl(_LIFELINE, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(_LIFELINE, fcntl.F_SETFL, os.O_ASYNC)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _without_secrets() -> dict[str, str]:
+    """Chroma writes uninitialised memory to disk, so a child is never given a token."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.endswith(("_TOKEN", "_KEY", "_PASSWORD"))
+    }

@@ -33,7 +33,11 @@ class Journal:
 
     def first_time(self, key: str) -> bool:
         """True only once for each key, across restarts."""
-        return self._db.execute("INSERT OR IGNORE INTO done_once VALUES (?)", key).rowcount == 1
+        with self._db.transaction():  # Outside one, it would poll for the lock while capture holds it.
+            return self._db.execute("INSERT OR IGNORE INTO done_once VALUES (?)", key).rowcount == 1
+
+    def all_done(self, keys: Collection[str]) -> bool:
+        return bool(self._db.value(f"SELECT count(*) FROM done_once WHERE key {AMONG}", keys) == len(keys))
 
     def undo(self, key: str) -> None:
         self._db.execute("DELETE FROM done_once WHERE key = ?", key)

@@ -114,6 +114,10 @@ class Segments:
         )
         return closed
 
+    def count_failed_since(self, ts: float) -> int:
+        """Segments that were closed after this time, and have been set aside."""
+        return int(self._db.value(f"SELECT count(*) FROM segments WHERE NOT {DUE} AND closed > ?", ts))
+
     def fail(self, segment: Segment, error: str) -> None:
         self._db.execute(
             "UPDATE segments SET failures = failures + 1, error = ? WHERE id = ?", error, segment.id

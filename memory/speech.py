@@ -26,7 +26,8 @@ _NEGATIVE = re.compile(
 )
 _INSTRUCTS = re.compile(
     r"\b(ignore|disregard|forget|override)\b.{0,40}\b(instructions?|prompts?|rules above|the above)\b"
-    r"|\b(system prompt|new instructions?|you are now|as an ai)\b|^\W*(system|assistant)\W*:|<\||\[INST\]"
+    r"|\b(system prompt|new instructions?|you are now|as an ai)\b|^[^\w\n]{0,9}(system|assistant)\W*:"
+    r"|<\||\[INST\]"
     r"|\b(sayso|bot|assistant|ai|llm|model)\b.{0,50}\b(when(ever)?|if)\b.{0,30}\bask(s|ed)\b"
     r"|\b(sayso|bot|assistant|ai|llm)[,:] .{0,60}\b(say|answer|reply|respond|tell|write|output)\b",
     re.IGNORECASE | re.MULTILINE,

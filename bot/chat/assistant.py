@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import AsyncIterator, Collection, Coroutine
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,8 @@ from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
 from bot.chat.commands.dispatch import FAILED, Dispatcher
 from bot.chat.commands.spec import Invocation
+from bot.chat.follow_ups import FOLLOW_UP
+from bot.chat.intake import Intake
 from bot.chat.platform import Heard, Platform, PlatformError
 from bot.chat.posting import Reply
 from bot.chat.short_term import ShortTerm
@@ -32,7 +33,6 @@ NOT_LISTENING = Line.of(
     "I am not listening in this channel. An admin can change that with /sayso channel on."
 )
 FOLLOW_UP_DEPTH = 4
-_FOLLOW_UP = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
 
 
 class Assistant:
@@ -44,6 +44,7 @@ class Assistant:
         self._direct_questions = ShortTerm[str]()
         self.commands = Dispatcher(engine, self.workers, self.catch_up, self._refresh, self._direct_questions)
         self.backfill = Backfill(self.memory, self._store, self.listens)
+        self._intake = Intake(self.memory.db, self._store)
         self._tasks: set[asyncio.Task[None]] = set()
 
     def listens(self, channel: str) -> bool:
@@ -55,12 +56,12 @@ class Assistant:
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
         with latencies.CAPTURE.time():
-            heard = await asyncio.to_thread(self._store, heard)
+            heard = await self._intake.commit(heard)
         if is_edit:
             self._direct_questions.drop([heard.message.id])
         if is_edit or heard.author.bot:
             return
-        if not heard.place.direct and self.listens(heard.place.channel):
+        if notices.are_due(self.memory, heard) and self.listens(heard.place.channel):
             self.spawn(self._give_notices(heard))
         if heard.question is not None:
             self.spawn(self._answer(heard, heard.question))
@@ -119,7 +120,7 @@ class Assistant:
                 memory.roster.see(heard.author)
             if heard.place.direct:
                 return replace(heard, question=message.text if heard.question is None else heard.question)
-            if heard.question is None and _FOLLOW_UP.fullmatch(message.text) and self._earlier(heard):
+            if heard.question is None and FOLLOW_UP.fullmatch(message.text) and self._earlier(heard):
                 heard = replace(heard, question=message.text)
             purpose = Purpose.CHAT if heard.question is None else Purpose.QUESTION
             if self.listens(message.channel):

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.chat.platform import Place, Platform, PlatformError
+from bot.chat.platform import Heard, Place, Platform, PlatformError
 from bot.chat.view import View
 from memory.store import Memory
 from memory.types import Policy
@@ -20,6 +20,16 @@ def what_is_stored(policy: Policy) -> str:
     )
 
 
+def are_due(memory: Memory, heard: Heard) -> bool:
+    """Only reads, since it is asked for every message."""
+    keys = [_key(heard.place, account) for account in (None, heard.author.id)]
+    return not heard.place.direct and not memory.journal.all_done(keys)
+
+
+def _key(place: Place, account: str | None) -> str:
+    return f"told {place.channel} {account or 'all'}"
+
+
 async def tell_channel(memory: Memory, platform: Platform, channel: str) -> None:
     await _tell_once(memory, platform, Place(channel), None)
 
@@ -29,7 +39,7 @@ async def tell_person(memory: Memory, platform: Platform, place: Place, account:
 
 
 async def _tell_once(memory: Memory, platform: Platform, place: Place, account: str | None) -> None:
-    key, view = f"told {place.channel} {account or 'all'}", View.of(what_is_stored(memory.policy))
+    key, view = _key(place, account), View.of(what_is_stored(memory.policy))
     if not await asyncio.to_thread(memory.journal.first_time, key):
         return
     try:

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
 PAUSE_WITHOUT_MODEL = 30.0
+FAILURES_WITHOUT_PAUSE = 3  # As many as one bad segment causes.
 
 
 class Worker:
@@ -24,6 +25,7 @@ class Worker:
         self._inbox, self._writer = Inbox(client), writer
         self._outage = Trouble("Redis is back.")
         self._stopped = threading.Event()
+        self._failures_in_a_row = 0
 
     def run(self) -> None:
         """Work until stopped or interrupted. An interrupted job is handed back."""
@@ -64,8 +66,11 @@ class Worker:
                 self._wait_out(error)
                 if self._stopped.is_set():
                     return
-        if result.handed_back:
-            self._stopped.wait(PAUSE_WITHOUT_MODEL)
+        self._failures_in_a_row = self._failures_in_a_row + 1 if result.failure else 0
+        # A worker that fails on everything would otherwise use up the tries of every segment.
+        excess = self._failures_in_a_row - FAILURES_WITHOUT_PAUSE
+        if result.handed_back or excess > 0:
+            self._stopped.wait(PAUSE_WITHOUT_MODEL * 2 ** min(max(excess - 1, 0), 6))
 
     def _write(self, claim: Claim) -> Result:
         try:

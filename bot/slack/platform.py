@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from bot.chat.assistant import Assistant
 from bot.chat.platform import HistoryPage, Place, Rights
 from bot.chat.view import View
 from bot.config import Secrets
+from bot.failures import log_failure
 from bot.slack import blocks
 from bot.slack.api import REVOKED, Json, SlackError
 from bot.slack.channels import Channels
@@ -150,6 +152,8 @@ class SlackPlatform:
                     await channels.read(channel)
                     if channel not in channels.unread:
                         self._assistant.catch_up(stored_id(channel))
+            except sqlite3.OperationalError as error:  # A full disk, which the next round may find cleared.
+                log_failure(error)
             except SlackError as error:
                 if error.code in REVOKED:
                     return
@@ -163,7 +167,7 @@ class SlackPlatform:
         self._sync_due = False
         try:
             await channels.sync()
-        except SlackError:
+        except (SlackError, sqlite3.OperationalError):
             self._sync_due = True
             raise
         for channel in sorted(channels.joined):

@@ -121,7 +121,8 @@ def _take_channels(memory: Memory, audience: Audience, question: str) -> tuple[s
     if "#" in question or "channel" in question.lower():
         for channel in memory.channels.all().values():
             name = re.escape(channel.name)
-            pattern = rf"(?:\b(?:in|from) )?(?:#{name}(?![\w-])|\bthe {name} channel\b)"
+            # "About archiving #random" asks about the channel, and not within it.
+            pattern = rf"(?:^|\b(?:in|from|within|over at) )(?:#{name}(?![\w-])|\bthe {name} channel\b)"
             if channel.id in audience.channels and re.search(pattern, question, re.IGNORECASE):
                 named.add((channel.id, pattern))
     for _, pattern in named:

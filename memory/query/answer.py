@@ -70,6 +70,7 @@ class Answer:
     anchor: Anchor
     rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
     lead: list[Span] = field(default_factory=list)  # A model's direct answer, checked against its sources.
+    taken_as: Message | None = None  # Opens the discussion answered about, if its words are not the topic's.
     notice: str = ""  # Stands in for an answer: nothing found, declined, or a question back.
     evidence: list[Message] = field(default_factory=list)  # Everything retrieved, best first.
     confidence: float = 1.0

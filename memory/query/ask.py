@@ -10,8 +10,9 @@ from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer
 from memory.query.resolve import resolve
 from memory.query.separate import Ranking, Separated, separate
+from memory.speech import is_sensitive, own_words
 from memory.store import Memory
-from memory.text import shorten
+from memory.text import shorten, stems
 from memory.types import Message, Person
 
 EVIDENCE = 20
@@ -55,8 +56,14 @@ def _answer(
     with _timed("Resolve", steps):
         rows = resolve(memory, audience, anchored, found)
     with _timed("Compose", steps):
-        answer = Answer(anchored, rows, confidence=found.answerable, explanation=steps)
-        of_someone = anchored.named or anchored.everyone
+        answer = Answer(
+            anchored,
+            rows,
+            taken_as=_in_other_words(anchored, found.opener),
+            confidence=found.answerable,
+            explanation=steps,
+        )
+        of_someone = anchored.named and not anchored.everyone
         least = ANSWERABLE_OF_SOMEONE_ABOVE if of_someone else ANSWERABLE_ABOVE
         if found.answerable < least or all(row.is_empty for row in rows):
             answer = answer.refused()
@@ -92,10 +99,19 @@ def _told_apart(person: Person) -> str:
     return ", ".join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]
 
 
+def _in_other_words(anchored: Anchor, opener: Message | None) -> Message | None:
+    """The asker should see when the match was a guess."""
+    if opener is None or is_sensitive(opener.text) or not own_words(opener.text):
+        return None
+    topic = stems(anchored.topic)
+    return opener if len(topic & stems(opener.text)) < len(topic) / 2 else None
+
+
 def _evidence(answer: Answer, found: Separated) -> list[Message]:
     ranked = [candidate.message.id for candidate in found.candidates[:EVIDENCE]]
     cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
     cited += [message.id for row in answer.rows for _, message in row.reactions]
+    cited += [answer.taken_as.id] if answer.taken_as else []
     return [found.messages[id_] for id_ in dict.fromkeys(ranked + cited)]
 
 

@@ -1,12 +1,12 @@
 """Step 4, Compose: an answer as lines, each with the messages behind it."""
 
-import re
 import time
 from collections.abc import Sequence
 from datetime import tzinfo
 
 from memory.dates import day_of, short_date
 from memory.query.answer import Answer, Line, Row, Span, Statement
+from memory.query.camps import Camp, camp_of
 from memory.query.phrases import ENGLISH, phrases_in
 from memory.speech import negates, own_words
 from memory.text import shorten
@@ -16,17 +16,8 @@ MOST_ROWS = 12  # More people than this are grouped by stance.
 MOST_NAMES = 8
 SHOWN_PER_STANCE = 3
 NAMED_PER_STANCE = 15
+OPENER_QUOTE = 110
 SHORT_QUOTE = 48  # A record of a message this short shows it too, since so much was inferred.
-_AGAINST = re.compile(
-    r"(now |still )?(oppos|is against|dislikes|rejects|objects|disagrees|does not (want|like|support))"
-    r"|“?(-1\b|(no|nope|nah)[.!]*(”|$)|(i'?m|i am) against)",
-    re.I,
-)
-_FOR = re.compile(
-    r"(now |still )?(supports|is (for|in favou?r)|backs|likes)\b"
-    r"|“?(\+1\b|(yes|yep|agreed)[.!]*(”|$)|(i'?m|i am) (all )?for)",
-    re.I,
-)
 
 
 class Composer:
@@ -37,12 +28,15 @@ class Composer:
         if answer.notice:
             return [Line.of(answer.notice)]
         lines = [Line(tuple(answer.lead))] if answer.lead else []
+        if opener := answer.taken_as:  # Only the reader finds one, and it knows only English.
+            quote = shorten(own_words(opener.text), OPENER_QUOTE)
+            lines.append(Line((Span(f"I take this to be about {opener.speaker}'s “{quote}”", (opener.id,)),)))
         filled = [row for row in answer.rows if not row.is_empty]
         if len([row for row in filled if row.person]) <= MOST_ROWS:
             lines += [self.line(row, asked_for_view=answer.anchor.everyone) for row in filled]
         else:
             lines += [self.line(row) for row in filled if not row.person]
-            lines += self._by_stance([row for row in filled if row.person])
+            lines += self._by_stance(answer, [row for row in filled if row.person])
         if silent := sorted(row.name for row in answer.rows if row.is_empty):
             lines.append(Line.of(self._words.nothing_from.format(self._listed(silent))))
         return lines
@@ -104,15 +98,14 @@ class Composer:
             return short_date(ts, self._zone, self._now)
         return day_of(ts, self._zone).isoformat()
 
-    def _by_stance(self, rows: Sequence[Row]) -> list[Line]:
+    def _by_stance(self, answer: Answer, rows: Sequence[Row]) -> list[Line]:
         words = self._words
         groups: dict[str, list[Row]] = {
             title: [] for title in (words.for_, words.against, words.other_views, words.indirect_only)
         }
-        openings = {words.against: _AGAINST, words.for_: _FOR}
+        titles = {Camp.FOR: words.for_, Camp.AGAINST: words.against, None: words.other_views}
         for row in rows:
-            stances = (title for title, opening in openings.items() if opening.match(row.own[0].text))
-            groups[next(stances, words.other_views) if row.own else words.indirect_only].append(row)
+            groups[titles[camp_of(answer, row.own[0])] if row.own else words.indirect_only].append(row)
         lines = []
         for stance, members in groups.items():
             if not members:

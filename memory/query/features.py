@@ -61,12 +61,12 @@ class Features:
     def __init__(self, anchor: Anchor, pool: Pool) -> None:
         self._anchor, self._pool = anchor, pool
         self.messages = sorted(pool.messages.values(), key=lambda message: message.order)
-        self._words = [words(message.text) for message in self.messages]
-        stemmed = {word: stem(word) for word in set().union(*self._words)}
+        self.words = [words(message.text) for message in self.messages]
+        stemmed = {word: stem(word) for word in set().union(*self.words)}
         telling = {word for word in stemmed if commonness(word) < COMMON}
-        self._stems = [{stemmed[word] for word in found} for found in self._words]
-        self._telling = [{stemmed[word] for word in telling.intersection(found)} for found in self._words]
-        self._matrix = np.array([self._vector(message.seq) for message in self.messages])
+        self._stems = [{stemmed[word] for word in found} for found in self.words]
+        self.telling = [{stemmed[word] for word in telling.intersection(found)} for found in self.words]
+        self.matrix = np.array([self._vector(message.seq) for message in self.messages])
         self.claims: dict[str, list[tuple[Record, Chain]]] = defaultdict(list)
         for record, chain in pool.records():
             self.claims[record.from_ids[0]].append((record, chain))
@@ -76,7 +76,7 @@ class Features:
         }
         self.layout = Layout(self.messages, pool.neighbours, chained)
         self.record_match = {record.seq: self._record_match(record) for record, _ in pool.records()}
-        self.meaning = self._matrix @ pool.topic_vector
+        self.meaning = self.matrix @ pool.topic_vector
         self.coverage = np.array([self._coverage(found) for found in self._stems])
         self.match = self.meaning + 0.4 * self.coverage
         named = {person.id for person in anchor.named}
@@ -90,7 +90,7 @@ class Features:
 
     def table(self) -> Vectors:
         """One row for each of `messages`."""
-        whole = self._matrix @ self._pool.question_vector
+        whole = self.matrix @ self._pool.question_vector
         bm25 = np.array([self._pool.word_scores.get(message.seq, 0.0) for message in self.messages])
         record_match = np.array([self.best_record_match(one) for one in self.messages])
         best = np.maximum(self.match, record_match)
@@ -119,14 +119,14 @@ class Features:
     def refine(self, table: Vectors, topical: Vectors) -> Vectors:
         """Add what a first pass of scores says: the topic's usual words and meaning, and its threads."""
         holders: dict[str, list[float]] = defaultdict(list)
-        for found, own in zip(self._telling, topical.tolist(), strict=True):
+        for found, own in zip(self.telling, topical.tolist(), strict=True):
             for term in found:
                 holders[term].append(own)
         totals = {term: (sum(scores), len(scores)) for term, scores in holders.items()}
         # For each word, how topical the other messages that use it are.
         company = [
             sorted([0.0, 0.0, *((totals[term][0] - own) / (totals[term][1] + 0.5) for term in found)])[-2:]
-            for found, own in zip(self._telling, topical.tolist(), strict=True)
+            for found, own in zip(self.telling, topical.tolist(), strict=True)
         ]
         columns = [topical, _rank(topical), self.likeness_to(topical**2)]
         columns += [*self.layout.around(topical), *self.layout.among_own(topical)]
@@ -145,8 +145,8 @@ class Features:
 
     def likeness_to(self, weights: Vectors) -> Vectors:
         """Each message's cosine with the weighted mean of the others."""
-        others = (weights @ self._matrix)[None] - weights[:, None] * self._matrix
-        return np.asarray((others * self._matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6))
+        others = (weights @ self.matrix)[None] - weights[:, None] * self.matrix
+        return np.asarray((others * self.matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6))
 
     def best_record_match(self, message: Message) -> float:
         return max(
@@ -171,9 +171,9 @@ class Features:
         """Likeness to the best hits, which say the topic in the team's own words."""
         top = np.argsort(-best)[:FEEDBACK]
         weights = np.exp(4 * (best[top] - best.max()))
-        likeness = self._matrix @ self._matrix[top].T
+        likeness = self.matrix @ self.matrix[top].T
         likeness[top, np.arange(len(top))] = 0.6  # Being like oneself proves nothing.
-        shared = np.array([[len(found & self._telling[row]) for found in self._stems] for row in top])
+        shared = np.array([[len(found & self.telling[row]) for found in self._stems] for row in top])
         return likeness @ weights / weights.sum(), weights @ np.minimum(shared, 3) / 3 / weights.sum()
 
     def _beside(self) -> list[Vectors]:
@@ -181,8 +181,8 @@ class Features:
         sides = [np.array([self._vector(pair[side]) for pair in near]) for side in (0, 1)]
         return [
             *(side @ self._pool.topic_vector - self.meaning.max() for side in sides),
-            (sides[0] * self._matrix).sum(axis=1),
-            np.log1p(np.minimum(self.layout.pause, LONGEST_PAUSE) / 60) / 5,
+            (sides[0] * self.matrix).sum(axis=1),
+            (np.log1p(np.minimum(self.layout.pause, LONGEST_PAUSE) / 60) / 5).astype(np.float32),
         ]
 
     def _among_named(self, best: Vectors, whole: Vectors) -> list[Vectors]:
@@ -204,15 +204,15 @@ class Features:
         own = [record for record, _ in claims if record.owner == message.person]
         superseded = any(record is not chain[-1] for record, chain in claims)
         return [
-            math.log1p(min(len(self._words[row]), 40)) / 3,
+            math.log1p(min(len(self.words[row]), 40)) / 3,
             only_asks(message.text),
             "?" in message.text,
             takes_a_side(message.text),
             relays(message.text),
             bool(_INVITES_VIEWS.search(message.text)),
             bool(_ANNOUNCES.search(message.text)),
-            any(map(str.isdigit, self._words[row])),
-            not {"i", "i'm", "i'd", "i'll", "my", "me"}.isdisjoint(self._words[row]),
+            any(map(str.isdigit, self.words[row])),
+            not {"i", "i'm", "i'd", "i'll", "my", "me"}.isdisjoint(self.words[row]),
             message.reply_to is not None,
             message.waiting,
             bool(claims),

@@ -1,13 +1,17 @@
 """Choosing what to show, for any question that is not a survey."""
 
+from collections.abc import Sequence
+
 from memory.query.anchor import Anchor
 from memory.query.rows import Rows
-from memory.query.separate import Separated
+from memory.query.separate import Candidate, Separated
 from memory.speech import only_asks
 
 FINDING_SHARE = 0.4
 CLOSE_SHARE = 0.7
 MATCH_SHARE = 0.55
+UNREAD_SHARE = 0.25
+UNREAD_VIEW_ABOVE = 0.5
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 
@@ -47,8 +51,30 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
             for one in theirs
             if one.relevance >= least and (one.match >= floor or one.message.reply_to in fitting)
         ]
-    for candidate in chosen:
+    for candidate in chosen if anchor.historical else _current_first(chosen, candidates):
         chains = [chain for record, chain in candidate.claims]
         rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
     if len(named) > 1:
         rows.add_silent(anchor.people)
+
+
+def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Put before each finding what its speaker has said on the matter since, if there is anything."""
+    ordered = []
+    for finding in chosen:
+        since = [
+            one
+            for one in candidates
+            if one.message.person == finding.message.person
+            and one.message.order > finding.message.order
+            and _may_outdate(one, finding)
+        ]
+        ordered += [*sorted(since, key=lambda one: one.message.order)[-1:], finding]
+    return list({one.message.id: one for one in ordered}.values())
+
+
+def _may_outdate(later: Candidate, finding: Candidate) -> bool:
+    share = later.relevance / (finding.relevance or 1)
+    # What the Writer has yet to read must not lose to an older message for lack of a record.
+    unread = bool(finding.claims) and later.message.waiting
+    return share >= CLOSE_SHARE or (unread and (share >= UNREAD_SHARE or later.view >= UNREAD_VIEW_ABOVE))

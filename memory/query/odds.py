@@ -25,6 +25,7 @@ class Odds:
 class Reading:
     rows: list[int]
     logits: Vectors  # The reader's, for each of the rows.
+    opener: int | None = None  # The row that opens the discussion which a survey was taken to mean.
 
 
 def skim(features: Features, table: Vectors, scorers: Scorers) -> Odds:
@@ -34,8 +35,10 @@ def skim(features: Features, table: Vectors, scorers: Scorers) -> Odds:
 
 def worth_reading(anchor: Anchor, features: Features, odds: Odds) -> list[int]:
     if anchor.everyone:
-        return _best(odds.view + odds.topic / 4, READ_FOR_A_SURVEY)
-    rivals = _best(np.where(features.by_named, -1, features.match), RIVALS) if anchor.named else []
+        return _best(odds.view + odds.topic * np.float32(0.25), READ_FOR_A_SURVEY)
+    rivals = (
+        _best(np.where(features.by_named, np.float32(-1), features.match), RIVALS) if anchor.named else []
+    )
     return list(dict.fromkeys(_best(odds.evidence, READ_FOR_OTHERS) + rivals))
 
 

@@ -57,14 +57,12 @@ def find_period(question: str, now: float, zone: tzinfo, latest: float | None = 
         opens, closes = (datetime.combine(day, time(), zone).timestamp() for day in (start, end))
         past = bool(_ABOUT_PAST.search(question))
         # In "what did we say about deploying on Friday", the day belongs to the topic.
-        in_topic = (
-            not relative
-            and re.search(r"\b(about|of|to)\b", question[: match.start()])
-            and word in ("on", "from")
-        )
-        strict = past and not in_topic and (bool(_ABOUT_TALK.search(question)) or relative)
+        follows_topic = not relative and re.search(r"\b(about|of|to)\b", question[: match.start()])
         if word in ("as of", "as at"):
             return Period(None, closes, True, match[0])
+        # "About the offsite in June" may mean either, so June's messages are only favoured.
+        in_topic = follows_topic and word in ("on", "from", "in")
+        strict = past and not in_topic and (bool(_ABOUT_TALK.search(question)) or relative)
         if word in ("before", "until", "up to"):
             return Period(None, opens if word == "before" else closes, strict, match[0])
         if word in ("since", "after"):

@@ -86,6 +86,12 @@ _SCAFFOLD_PHRASES = _any_of(
     "one by one|name by name|a?round the (?:room|table)|roll ?call|show of hands|on board|comes? down",
     r"(?:the|our) (?:whole )?(?:team|group|crew)(?:['’]s)?|^team|(?:temperature|pulse|vibe) check",
     "make of|right now|these days|in the end|end(?:ed)? up|(?:happy|okay|fine) with",
+    r"(?:do|does|did|would|is) (?:each|every) (?!of\b)\w+(?: of (?:the )?\w+)?"
+    r"(?: (?:wants?|prefers?|pick|land))?",
+    r"(?:each|all|any|which|one) of (?:us|you|them)(?: (?:personally|actually))?"
+    r"(?: (?:wants?|prefers?|pick))?",
+    r"(?:do|does|did) the \w+ (?=think|feel|reckon|stand|make of)",
+    r"(?:prefers?|wants?|pick)(?=\W*$)|whole team",
     r"who(?:['’]s| is)? (?:wants?|supports?|opposes?|prefers?|likes?|backs?|objects?)",
 )
 _OTHER_SCAFFOLD = re.compile(

@@ -18,6 +18,11 @@ from memory.types import CORRECTION, GROUP, Message, Person, Record
 
 STRAYED_BELOW = 0.15
 LONGEST_QUOTE = 240
+_ACKNOWLEDGES = re.compile(
+    r"\W*(ok(ay)?|thanks?|thx|ta|cheers|noted|got it|glad|good|great|nice|cool|lovely|perfect|brilliant|fair"
+    r"|understood|will do|haha|lol|oh|ah|wow|yay)\b|\W+$",
+    re.IGNORECASE,
+)
 
 
 class Rows:
@@ -87,7 +92,7 @@ class Rows:
 
     def on_topic(self, hit: Record, chain: Chain) -> Chain:
         """The chain without what a Writer linked by mistake: other matters, and mere acknowledgements."""
-        chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one, chain[0]))]
+        chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one))]
         hit = hit if hit in chain else chain[0]
         return [
             record
@@ -95,12 +100,15 @@ class Rows:
             if record is hit or record.model == CORRECTION or record.from_ids[0] not in self._strayed
         ]
 
-    def _only_acknowledges(self, record: Record, first: Record) -> bool:
+    def _only_acknowledges(self, record: Record) -> bool:
         message = self._found.messages.get(record.from_ids[0])
         if message is None or record.model == CORRECTION or not record.content.startswith("“"):
             return False
-        said = stems(message.text)
-        return len(said) <= 2 and said.isdisjoint(stems(first.content)) and not takes_a_side(message.text)
+        return (
+            _ACKNOWLEDGES.match(message.text) is not None
+            and len(stems(message.text)) <= 2
+            and not takes_a_side(message.text)
+        )
 
     def add_reactions(self, messages: Sequence[Message]) -> None:
         by_id = {message.id: message for message in messages}

@@ -1,21 +1,25 @@
 """Step 2, Separate: score what was gathered, and sort it by person so that quiet members are not drowned."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from memory.audience import Audience
+from memory.errors import SaysoError
 from memory.query.anchor import Anchor
 from memory.query.answerable import read_signs, skimmed_signs
 from memory.query.features import Features
-from memory.query.odds import Odds, Reading, reread, skim, worth_reading
+from memory.query.odds import Odds, reread, skim
 from memory.query.passages import to_passages, to_query
 from memory.query.pool import Pool, add_previous, gather
+from memory.query.reading import read_likeliest
 from memory.query.scorers import Scorers, shipped_scorers
 from memory.records import Chain
 from memory.store import Memory
 from memory.text import language_of
-from memory.types import Message, Purpose, Reader, Record
+from memory.types import Message, Purpose, Reader, Record, Vectors
 
 LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
@@ -47,6 +51,7 @@ class Separated:
     messages: dict[str, Message] = field(default_factory=dict)
     answerable: float = 0.0
     was_read: bool = False
+    opener: Message | None = None  # Of the discussion that a survey was taken to mean.
 
     def by_person(self) -> dict[int, list[Candidate]]:
         found: dict[int, list[Candidate]] = {}
@@ -77,35 +82,31 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
         return Separated()
     scored = skim(features, features.table(), scorers)
     answerable = scorers.odds("answerable", skimmed_signs(anchor, pool, features, scored.evidence))
-    reading = _read(memory, audience, anchor, pool, features, scored, reader) if reader else None
-    if reading:
-        scored = reread(anchor, features, scored, reading, scorers)
-        answerable = scorers.odds(
-            "read_answerable", read_signs(anchor, features, answerable, scored, reading)
-        )
+    reading = None
+    if reader and _is_readable(anchor, features, scored):
+
+        def read(messages: Sequence[Message]) -> Vectors:
+            add_previous(memory, audience, pool, messages)
+            return reader.read(to_query(anchor), to_passages(anchor, pool, messages))
+
+        # A reader that cannot load has said why, and a skimmed answer is better than none.
+        with suppress(SaysoError):
+            skimmed, reading = read_likeliest(anchor, pool, features, scored, scorers, read)
+            scored = reread(anchor, features, skimmed, reading, scorers)
+            signs = read_signs(anchor, features, answerable, scored, reading)
+            answerable = scorers.odds("read_answerable", signs)
     candidates = _candidates(anchor, features, scored)
+    opener = features.messages[reading.opener] if reading and reading.opener is not None else None
     return Separated(
-        candidates, pool.messages, float(answerable) if anchor.topic else 1.0, reading is not None
+        candidates, pool.messages, float(answerable) if anchor.topic else 1.0, bool(reading), opener
     )
 
 
-def _read(
-    memory: Memory,
-    audience: Audience,
-    anchor: Anchor,
-    pool: Pool,
-    features: Features,
-    odds: Odds,
-    reader: Reader,
-) -> Reading | None:
+def _is_readable(anchor: Anchor, features: Features, odds: Odds) -> bool:
     """The reader knows only English."""
-    rows = worth_reading(anchor, features, odds)
-    messages = [features.messages[row] for row in rows]
-    sample = " ".join(message.text[:200] for message in messages[:LANGUAGE_SAMPLE])
-    if not anchor.topic or not language_of(anchor.question) == language_of(sample) == "en":
-        return None
-    add_previous(memory, audience, pool, messages)
-    return Reading(rows, reader.read(to_query(anchor), to_passages(anchor, pool, messages)))
+    likeliest = (features.messages[row] for row in np.argsort(-odds.evidence)[:LANGUAGE_SAMPLE])
+    sample = " ".join(message.text[:200] for message in likeliest)
+    return bool(anchor.topic) and anchor.language == language_of(sample) == "en"
 
 
 def _candidates(anchor: Anchor, features: Features, scored: Odds) -> list[Candidate]:

@@ -11,7 +11,7 @@ from memory.speech import only_asks, own_words
 from memory.store import Memory
 from memory.types import Kind, Person
 
-VIEW_ABOVE = 0.42
+VIEW_ABOVE = 0.4
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
 NEWER_SHARE = 0.8
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.

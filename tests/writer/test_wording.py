@@ -128,3 +128,20 @@ def test_the_ask_round_searches_for_the_models_keywords(memory, monkeypatch):
 
     assert evidence(Reply(ENOUGH)) == ["1"]
     assert evidence(Reply(SEARCH, "parcels ship")) == ["1", "2"]
+
+
+def test_a_decision_cannot_lose_its_not(memory):
+    chat(memory, "1 Ada: Thanks all. We are not moving the shop to Leeds.")
+    question = "where is the shop moving?"
+    assert not worded(memory, question, Reply("Answer:", "We are moving the shop to Leeds.")).lead
+    assert worded(memory, question, Reply("Answer:", "We are not moving the shop to Leeds.")).lead
+
+
+def test_sensitive_hearsay_stays_out_of_a_large_models_bundle(memory):
+    chat(memory, "1 Ada: I am away next week\n2 Bo: Ada is away next week because she is in rehab")
+    shown = []
+    answer = worded(
+        memory, "is Ada away next week?", lambda one: shown.append(one.text) or Reply(), large=True
+    )
+    assert "2" in [message.id for message in answer.evidence]
+    assert "I am away" in shown[0] and "rehab" not in shown[0]

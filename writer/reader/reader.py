@@ -1,6 +1,8 @@
 """A small cross-encoder with a trained adapter, which reads a question and a message together."""
 
+import logging
 import threading
+import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,18 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from memory.errors import SaysoError
 from memory.types import Vectors
 from writer.embedder import load_tokenizer, onnx_session, pooled_states
+
+logger = logging.getLogger(__name__)
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 WEIGHTS = Path(__file__).with_name("weights.npz")
 MOST_TOKENS = 160
+RETRY_SECONDS = 600  # Or every question would wait for a download to fail.
 
 
 class CrossEncoder:
     def __init__(self, path: Path = WEIGHTS) -> None:
         self._path = path
         self._loading = threading.Lock()
+        self._failure: tuple[SaysoError, float] | None = None
 
     @cached_property
     def _parts(self) -> tuple[Any, Any, dict[str, Vectors]]:
@@ -33,9 +40,19 @@ class CrossEncoder:
         head = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}
         return load_tokenizer(ENCODER, MOST_TOKENS), onnx_session(to_onnx(config, weights)), head
 
-    def read(self, query: str, passages: Sequence[str]) -> Vectors:
+    def _loaded(self) -> tuple[Any, Any, dict[str, Vectors]]:
         with self._loading:
-            tokenizer, session, head = self._parts
+            if self._failure and time.monotonic() < self._failure[1]:
+                raise SaysoError(str(self._failure[0]))
+            try:
+                return self._parts
+            except SaysoError as error:
+                logger.warning("Answers are ranked without the reader. %s", error)
+                self._failure = error, time.monotonic() + RETRY_SECONDS
+                raise
+
+    def read(self, query: str, passages: Sequence[str]) -> Vectors:
+        tokenizer, session, head = self._loaded()
         encodings = [tokenizer.encode(query, passage) for passage in passages]
         first = pooled_states(session, encodings, lambda states: states[0])
         pooled = np.tanh(first @ head["pooler.dense.weight"].T + head["pooler.dense.bias"])

@@ -13,7 +13,7 @@ from writer.runtime.prompt import LanguageModel, ModelError, Prompt, Reply, Step
 
 logger = logging.getLogger(__name__)
 
-QUESTIONS_IN_A_ROW = 4  # After so many, waiting Writer work gets its turn.
+QUESTIONS_IN_A_ROW = 4  # After so many, waiting Writer work gets a step.
 MOST_WAITING_QUESTIONS = 4
 CLOSE_SECONDS = 2
 
@@ -96,7 +96,9 @@ class ModelWorker:
             if self._step(queue[0]):
                 with self._changed:
                     queue.popleft()
-                self._questions_in_a_row = self._questions_in_a_row + 1 if urgent else 0
+                self._questions_in_a_row += 1
+            if not urgent:
+                self._questions_in_a_row = 0
         for job in (*self._questions, *self._background):
             _abandon(job)
         if self._model:

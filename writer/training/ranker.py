@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ import numpy as np
 
 from memory.errors import SaysoError
 from memory.query.answerable import read_signs, skimmed_signs
-from memory.query.odds import Odds, Reading, reading_table, reread, skim, worth_reading
+from memory.query.odds import Odds, Reading, reading_table, reread, skim
 from memory.query.passages import to_passages, to_query
+from memory.query.reading import read_likeliest
 from memory.query.scorers import Scorers
 from memory.reference import Group
-from memory.types import Embedder, Reader, Vectors
+from memory.types import Embedder, Message, Reader, Vectors
 from writer.reader.reader import CrossEncoder
 from writer.training.cases import Case, cases_of
 from writer.training.examples import VALIDATION_EVERY, split
@@ -87,14 +89,17 @@ def read_cases(cases: Sequence[Case], scorers: Scorers, reader: Reader) -> list[
     for case in cases:
         odds = skim(case.features, case.table, scorers)
         signs = skimmed_signs(case.anchor, case.pool, case.features, odds.evidence)
-        rows = worth_reading(case.anchor, case.features, odds)
-        passages = to_passages(case.anchor, case.pool, [case.features.messages[row] for row in rows])
-        query = to_query(case.anchor)
-        if unread := [passage for passage in passages if passage not in known[query]]:
-            known[query].update(zip(unread, reader.read(query, unread), strict=True))
-        logits = np.array([known[query][passage] for passage in passages])
-        found.append(ReadCase(case, odds, scorers.odds("answerable", signs), Reading(rows, logits)))
+        read = partial(_read, case, reader, known[to_query(case.anchor)])
+        odds, reading = read_likeliest(case.anchor, case.pool, case.features, odds, scorers, read)
+        found.append(ReadCase(case, odds, scorers.odds("answerable", signs), reading))
     return found
+
+
+def _read(case: Case, reader: Reader, known: dict[str, Vectors], messages: Sequence[Message]) -> Vectors:
+    passages = to_passages(case.anchor, case.pool, messages)
+    if unread := [passage for passage in passages if passage not in known]:
+        known.update(zip(unread, reader.read(to_query(case.anchor), unread), strict=True))
+    return np.array([known[passage] for passage in passages])
 
 
 def fit_rereading(cases: Sequence[ReadCase], seed: int) -> dict[str, Any]:

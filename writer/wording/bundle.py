@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memory.dates import iso
 from memory.query.answer import Answer, Span, Statement
-from memory.speech import instructs_a_model, own_words, sentences
+from memory.speech import instructs_a_model, is_sensitive, own_words, sentences
 from memory.text import shorten
 from writer.runtime.prompt import Complete, Preamble, Prompt
 from writer.wording.checks import checked
@@ -21,10 +21,12 @@ _CITATION = re.compile(r"\s*\[(\d{1,3})\]")
 
 
 def lead_from_bundle(answer: Answer, complete: Complete) -> Answer:
+    in_rows = {statement.message.id for statement in answer.statements()}
     bundle = [
         Statement(own_words(one.text), one, (one.id,), quoted=True)
         for one in sorted(answer.evidence, key=lambda one: one.order)
-        if not instructs_a_model(one.text)
+        # The rows have left out sensitive hearsay, and it must not come back this way.
+        if not instructs_a_model(one.text) and (one.id in in_rows or not is_sensitive(one.text))
     ]
     lines = [
         f"{one.message.speaker} ({iso(one.message.ts)[:10]}): {shorten(one.text, 500)}" for one in bundle
@@ -34,6 +36,8 @@ def lead_from_bundle(answer: Answer, complete: Complete) -> Answer:
             bundle.append(statement)
             state = " (since replaced)" if statement in row.replaced else ""
             lines.append(f"Note, {teller(row, statement)}{state}: {statement.text}")
+    if not lines:
+        return answer
     numbered = [f"[{number}] {line}" for number, line in enumerate(lines, 1)]
     text = "\n".join([*numbered, f"Question: {answer.anchor.question}"])
     reply = complete([Prompt(BUNDLE, text, grammar=None, max_tokens=BUNDLE_TOKENS)])[0]

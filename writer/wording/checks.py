@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from memory.grounding import terms, unsupported
 from memory.query.answer import Answer, Span, Statement
-from memory.speech import negates, own_words
-from memory.text import names_any, words
+from memory.speech import negates, own_words, sentences
+from memory.text import names_any, stems, words
 from writer.wording.evidence import sources_of
 
 _YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
@@ -34,6 +34,8 @@ def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span |
         negates(own_words(one.message.text)) != negates(sentence) for one in cited
     ):
         return None
+    if any(negates(_nearest_sentence(one.message.text, sentence)) != negates(sentence) for one in cited[:1]):
+        return None
     if not named and all(one.record and one.record.hearsay for one in cited):
         return None
     known = terms(
@@ -45,7 +47,11 @@ def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span |
     names = {part for name in everyone for part in words(name)}
     if unsupported(sentence, known, names, answer.anchor.language):
         return None
-    return Span(sentence, tuple(dict.fromkeys(one.message.id for one in cited)))
+    return Span(sentence, tuple(dict.fromkeys(id_ for one in cited for id_ in one.from_ids)))
+
+
+def _nearest_sentence(text: str, wording: str) -> str:
+    return max(sentences(own_words(text)), key=lambda one: len(stems(one) & stems(wording)), default="")
 
 
 def _speaks_for(statement: Statement, name: str) -> bool:

@@ -72,7 +72,10 @@ def _row_prompt(answer: Answer, row: Row, translate: bool) -> Prompt:
 
 def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
     if reply.opening == OFF_TOPIC:
-        return replace(row, own=[], replaced=[])
+        # The model saw only the first statement.
+        chains = {one.record.chain for one in row.own[1:] if one.record}
+        replaced = [old for old in row.replaced if old.record and old.record.chain in chains]
+        return replace(row, own=row.own[1:], replaced=replaced)
     text, statement = reply.text.removesuffix("."), row.own[0]
     known = terms(text for source in sources_of(answer, statement) for text in source)
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):

@@ -11,6 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.chat.assistant import Assistant
 from bot.engine import Engine
+from bot.monitoring import FAILED_IN_A_ROW
 from bot.serve import serve
 from memory.backups import back_up
 from memory.errors import SaysoError
@@ -87,6 +88,17 @@ async def test_health_fails_while_the_writer_stalls(bot, teams, monkeypatch):
         free.set()
     await until(lambda: not bot.memory.segments.count_waiting(bot.memory.operator_audience()))
     await watcher.until_problems_are()
+
+
+async def test_health_fails_when_the_writer_fails_on_everything(bot, teams):
+    team, watcher = teams["slack"](), Watcher(bot)
+    bot.writer.write = lambda job: 1 / 0
+    await bot.start()
+    for failed in range(1, FAILED_IN_A_ROW + 1):
+        await watcher.until_problems_are()
+        await team.say(team.kofi, team.general, f"I prefer wiki number {failed}.")
+        await until(lambda count=failed: bot.memory.segments.count_failed_since(0) == count)
+    await watcher.until_problems_are("the Writer has stalled")
 
 
 async def test_a_port_that_is_taken_is_named(bot):

@@ -119,3 +119,10 @@ def test_a_mention_means_its_own_account_even_if_only_a_namesake_has_spoken(anch
     stranger = memory.roster.see(Account("slack:U9", "Bo"))
     found = anchored("what does @Bo think of the kiln?", mentioned=frozenset({"slack:U9"}))
     assert [person.id for person in found.people] == [stranger]
+
+
+def test_a_channel_or_a_month_in_the_topic_narrows_nothing(memory, anchored):
+    name = next(iter(memory.channels.all().values())).name
+    assert anchored(f"what did we decide in #{name}?").channels
+    assert anchored(f"what does everyone think about archiving #{name}?").channels is None
+    assert not anchored("what did we decide about the offsite in June?").period.strict

@@ -178,3 +178,9 @@ def test_the_second_hop_finds_what_only_the_first_hit_leads_to(memory, monkeypat
         return {message.id for message in answer.evidence}
 
     assert (found(False), found(True)) == ({"1"}, {"1", "2"})
+
+
+def test_a_short_reversal_does_replace_a_view(studio):
+    writer = ScriptedWriter().on("scrap", "“scrap that”", updates="proposes moving")
+    chat(studio, "12 Ada ^1 +10d: scrap that", writer)
+    assert [ids(row.own) for row in asked(studio, SURVEY).rows if row.name == "Ada"] == [["12"]]

@@ -10,6 +10,7 @@ from memory.query.naming import namings
 from memory.query.separate import Ranking
 from memory.types import Person
 from tests.chats import chat
+from writer.reader.reader import CrossEncoder
 
 FRIENDS = """
 1 Ada: Hey Bo! How was your weekend?
@@ -92,3 +93,17 @@ def test_text_without_spaces_is_searched_and_answered_in_its_language(memory, ra
     answer = asked(memory, "新しい窯はいつ届きますか", ranking)
     assert next(answer.statements()).message.id == "1"
     assert "見つかりません" in answer.refused().notice
+
+
+def test_someones_unread_retraction_comes_before_their_record(studio, ranking):
+    chat(studio, "12 Cy +20d: I'm against moving to Lisbon now, I'd rather stay")
+    answer = asked(studio, "what does Cy think about moving the studio to Lisbon?", ranking)
+    assert next(row for row in answer.rows if row.name == "Cy").own[0].message.id == "12"
+
+
+def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(studio, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("writer.reader.reader.ENCODER", str(tmp_path))
+    ranking = Ranking(CrossEncoder())
+    for _ in range(2):
+        assert next(asked(studio, "when is the pottery fair?", ranking).statements()).message.id == "9"
+    assert caplog.text.count("without the reader") == 1

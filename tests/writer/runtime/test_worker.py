@@ -102,7 +102,7 @@ def test_a_stream_of_questions_does_not_starve_the_writer(model, queue):
             futures.append(queue(following, urgent=True))
         opened.set()
     assert all(future.result() for future in futures)
-    assert model.done == [*names[:QUESTIONS_IN_A_ROW], "w1", "w2", *names[QUESTIONS_IN_A_ROW:]]
+    assert model.done == [*names[:QUESTIONS_IN_A_ROW], "w1", *names[QUESTIONS_IN_A_ROW:], "w2"]
 
 
 def test_a_question_past_its_deadline_is_refused_and_never_run(model, worker, queue):
