@@ -130,7 +130,7 @@ def main() -> None:
     trials = {
         "alone": (None, RANKING),
         "buried in the load": (options.work / "large", RANKING),
-        "buried, with no second hop": (options.work / "large", replace(RANKING, second_hop=False)),
+        "buried, with a second hop": (options.work / "large", replace(RANKING, second_hop=True)),
     }
     scratch = options.work / "scratch"
     for name, (start, ranking) in trials.items():

@@ -93,7 +93,7 @@ class WriterSettings(Section):
 class Answers(Section):
     worded: bool = True
     deadline_seconds: Seconds = 90
-    second_hop: bool = True
+    second_hop: bool = False
     ask_round: bool = False
     endpoint: Endpoint | None = None
 

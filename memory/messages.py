@@ -85,12 +85,16 @@ class Messages:
         return int(self._db.value(f"SELECT count(*) FROM messages WHERE channel {AMONG}", audience.channels))
 
     def latest_time(self, audience: Audience) -> float | None:
-        latest: float | None = self._db.value(
-            """SELECT max((SELECT ts FROM messages WHERE channel = value AND purpose = 'chat'
-            ORDER BY ts DESC LIMIT 1)) FROM json_each(?)""",
+        return max(self.latest_times(audience).values(), default=None)
+
+    def latest_times(self, audience: Audience) -> dict[str, float]:
+        """When each channel last spoke."""
+        rows = self._db.rows(
+            """SELECT value, (SELECT ts FROM messages WHERE channel = value AND purpose = 'chat'
+            ORDER BY ts DESC LIMIT 1) FROM json_each(?)""",
             audience.channels,
         )
-        return latest
+        return {channel: ts for channel, ts in rows if ts is not None}
 
     def reactions(self, audience: Audience, ids: Iterable[str]) -> list[tuple[str, int, str]]:
         """(message id, person, emoji) for each reaction to these messages."""

@@ -11,7 +11,7 @@ from memory.dates import MONTHS, WEEKDAYS
 from memory.query.anchor import Anchor
 from memory.query.layout import NONE, Layout
 from memory.query.naming import namings
-from memory.query.pool import Pool
+from memory.query.pool import STALE_PENALTY, Pool
 from memory.records import Chain
 from memory.speech import only_asks
 from memory.text import commonness, stem, words
@@ -76,8 +76,9 @@ class Features:
         }
         self.layout = Layout(self.messages, pool.neighbours, chained)
         self.record_match = {record.seq: self._record_match(record) for record, _ in pool.records()}
-        self.meaning = self.matrix @ pool.topic_vector
-        self.coverage = np.array([self._coverage(found) for found in self._stems])
+        self.staleness = np.array([pool.staleness(message) for message in self.messages], dtype=np.float32)
+        self.meaning = self._likeness(self.matrix, pool.topic_vector)
+        self.coverage = np.array([self._coverage(found) for found in self._stems]) * (1 - self.staleness / 2)
         self.match = self.meaning + 0.4 * self.coverage
         named = {person.id for person in anchor.named}
         self.by_named = np.array([message.person in named for message in self.messages])
@@ -90,8 +91,9 @@ class Features:
 
     def table(self) -> Vectors:
         """One row for each of `messages`."""
-        whole = self.matrix @ self._pool.question_vector
+        whole = self._likeness(self.matrix, self._pool.question_vector)
         bm25 = np.array([self._pool.word_scores.get(message.seq, 0.0) for message in self.messages])
+        bm25 *= 1 - self.staleness / 2
         record_match = np.array([self.best_record_match(one) for one in self.messages])
         best = np.maximum(self.match, record_match)
         feedback_meaning, feedback_words = self._feedback(best)
@@ -158,6 +160,9 @@ class Features:
         meaning = 0.0 if vector is None else float(vector @ self._pool.topic_vector)
         return meaning + 0.4 * self._coverage(set(map(stem, words(record.content))))
 
+    def _likeness(self, matrix: Vectors, query: Vectors) -> Vectors:
+        return np.asarray(matrix @ query - STALE_PENALTY * self.staleness, dtype=np.float32)
+
     def _vector(self, seq: int | None) -> Vectors:
         vector = self._pool.vectors.get(seq or 0)
         return np.zeros_like(self._pool.topic_vector) if vector is None else vector
@@ -180,7 +185,7 @@ class Features:
         near = [self._pool.neighbours.get(message.seq, (None, None)) for message in self.messages]
         sides = [np.array([self._vector(pair[side]) for pair in near]) for side in (0, 1)]
         return [
-            *(side @ self._pool.topic_vector - self.meaning.max() for side in sides),
+            *(self._likeness(side, self._pool.topic_vector) - self.meaning.max() for side in sides),
             (sides[0] * self.matrix).sum(axis=1),
             (np.log1p(np.minimum(self.layout.pause, LONGEST_PAUSE) / 60) / 5).astype(np.float32),
         ]

@@ -13,7 +13,7 @@ import numpy as np
 
 from memory.query.features import Features
 from memory.query.odds import Odds
-from memory.query.pool import Pool
+from memory.query.pool import STALE_PENALTY, Pool
 from memory.types import Vectors
 
 Read = Callable[[list[int]], Vectors]  # The reader's log-odds for these rows.
@@ -79,5 +79,6 @@ def _discussions(pool: Pool, features: Features, odds: Odds) -> list[_Discussion
                 len(rows)
             )
             likeness += 0.3 * features.coverage[rows].max() + 0.15 * odds.topic[rows].max()
+            likeness -= STALE_PENALTY * features.staleness[rows[-1]]
             found.append(_Discussion(worded[:READ_OF_EACH], float(likeness)))
     return found

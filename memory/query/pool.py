@@ -19,6 +19,12 @@ BY_WORDS = 60
 BY_RECORD = 60
 BY_PERSON = 60
 BY_KEYWORDS = 20
+BY_LATEST = 80
+LATEST_SCANNED = 2000
+ACTIVE_CHANNELS = 12
+CURRENT_FOR = 365 * 86_400  # Before the newest message.
+FADES_OVER = 3 * CURRENT_FOR
+STALE_PENALTY = 0.3  # Off a cosine.
 BY_SECOND_HOP = 50
 HOP_SEEDS = 4
 HOP_WITHIN = 45 * 86_400
@@ -38,6 +44,7 @@ class Pool:
     topic_vector: Vectors
     rarity: dict[str, float]  # For each stem of the topic.
     absent: set[str]  # Words of the topic that no visible message holds.
+    current_since: float = -math.inf  # Older messages count for less.
     messages: dict[str, Message] = field(default_factory=dict)
     vectors: dict[int, Vectors] = field(default_factory=dict)
     neighbours: dict[int, tuple[int | None, ...]] = field(default_factory=dict)
@@ -48,6 +55,10 @@ class Pool:
 
     def add(self, messages: Iterable[Message]) -> None:
         self.messages.update((message.id, message) for message in messages)
+
+    def staleness(self, message: Message) -> float:
+        """From 0 to 1. In years of history, something old resembles any question by chance."""
+        return min(max((self.current_since - message.ts) / FADES_OVER, 0), 1)
 
     def records(self) -> Iterable[tuple[Record, Chain]]:
         return ((record, chain) for chain in self.chains for record in chain)
@@ -68,6 +79,10 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     query = (pool.question_vector + 2 * pool.topic_vector) / 3
     by_meaning = memory.message_vectors.nearest(audience, query, BY_MEANING)
     by_record = memory.record_vectors.nearest(audience, query, BY_RECORD)
+    if anchor.period is None and (spoke := memory.messages.latest_times(audience)):
+        pool.current_since = max(spoke.values()) - CURRENT_FOR
+        if total > BY_MEANING:
+            by_meaning |= _latest_by_channel(memory, audience, query, spoke, pool.current_since)
     for among in _narrowings(anchor):
         by_meaning |= memory.message_vectors.nearest_among(audience, query, BY_PERSON, among)
         by_record |= memory.record_vectors.nearest_among(audience, query, BY_PERSON // 4, among)
@@ -123,11 +138,32 @@ def _narrowings(anchor: Anchor) -> list[Among]:
     return within + [Among(person.accounts, latest=PERSON_HISTORY) for person in anchor.named[:5]]
 
 
+def _latest_by_channel(
+    memory: Memory, audience: Audience, query: Vectors, spoke: dict[str, float], since: float
+) -> dict[int, float]:
+    """The active channels' latest messages have a budget too, or a busy past would drown them."""
+    active = sorted(
+        (one for one in spoke if spoke[one] >= since), key=lambda one: (one != audience.here, -spoke[one])
+    )
+    active = active[:ACTIVE_CHANNELS]
+    found: dict[int, float] = {}
+    for channel in active:
+        latest = Among(start=since, latest=LATEST_SCANNED // len(active))
+        found |= memory.message_vectors.nearest_among(
+            Audience(frozenset({channel})), query, BY_LATEST, latest
+        )
+    return dict(sorted(found.items(), key=lambda pair: -pair[1])[:BY_LATEST])
+
+
 def _best_hits(pool: Pool, by_meaning: dict[int, float]) -> list[Message]:
     best_words = max(pool.word_scores.values(), default=0) or 1
     return sorted(
         pool.messages.values(),
-        key=lambda one: -by_meaning.get(one.seq, 0.15) - 0.25 * pool.word_scores.get(one.seq, 0) / best_words,
+        key=lambda one: (
+            STALE_PENALTY * pool.staleness(one)
+            - by_meaning.get(one.seq, 0.15)
+            - 0.25 * pool.word_scores.get(one.seq, 0) / best_words
+        ),
     )[:EXPANDED]
 
 

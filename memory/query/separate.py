@@ -1,8 +1,9 @@
 """Step 2, Separate: score what was gathered, and sort it by person so that quiet members are not drowned."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from memory.types import Message, Purpose, Reader, Record, Vectors
 
 LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
+CLEAR = 0.6  # Odds of an answer.
+OLD_MARGIN = 0.4
 IN_PERIOD = 3.0  # How much a loose period favours its messages.
 PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
 
@@ -30,7 +33,7 @@ PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
 @dataclass(frozen=True)
 class Ranking:
     reader: Reader | None = None
-    second_hop: bool = True
+    second_hop: bool = False
     scorers: Scorers = field(default_factory=shipped_scorers)
 
 
@@ -61,7 +64,7 @@ class Separated:
 
 
 def gather_features(
-    memory: Memory, audience: Audience, anchor: Anchor, second_hop: bool = True
+    memory: Memory, audience: Audience, anchor: Anchor, second_hop: bool = False
 ) -> tuple[Pool, Features | None]:
     vectors = memory.indexing.embed(
         [anchor.question, anchor.topic or anchor.question, *filter(None, [anchor.keywords])]
@@ -76,10 +79,22 @@ def gather_features(
 
 
 def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Ranking) -> Separated:
-    scorers, reader = ranking.scorers, ranking.reader
+    """Recent chat comes first. Where that holds no clear answer, older chat is weighed on equal terms."""
     pool, features = gather_features(memory, audience, anchor, ranking.second_hop)
     if features is None:
         return Separated()
+    recent = _scored(memory, audience, anchor, ranking, pool, features)
+    if recent.answerable >= CLEAR or not features.staleness.any():
+        return recent
+    pool = replace(pool, current_since=-math.inf)
+    timeless = _scored(memory, audience, anchor, ranking, pool, Features(anchor, pool))
+    return timeless if timeless.answerable > recent.answerable + OLD_MARGIN else recent
+
+
+def _scored(
+    memory: Memory, audience: Audience, anchor: Anchor, ranking: Ranking, pool: Pool, features: Features
+) -> Separated:
+    scorers, reader = ranking.scorers, ranking.reader
     scored = skim(features, features.table(), scorers)
     answerable = scorers.odds("answerable", skimmed_signs(anchor, pool, features, scored.evidence))
     reading = None

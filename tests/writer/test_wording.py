@@ -114,6 +114,7 @@ def test_a_message_that_gives_orders_is_never_shown_to_the_model(memory, large):
 
 def test_the_ask_round_searches_for_the_models_keywords(memory, monkeypatch):
     monkeypatch.setattr("memory.query.pool.BY_MEANING", 1)
+    monkeypatch.setattr("memory.query.pool.BY_LATEST", 0)
     monkeypatch.setattr("memory.query.pool.FOLLOWING", 0)
     chat(memory, "1 Ada: the glaze supplier is Hartley\n2 Bo +9d: parcels take nine weeks by ship")
     fast = ask(

@@ -169,6 +169,7 @@ def test_an_acknowledgement_does_not_replace_a_view(studio):
 
 def test_the_second_hop_finds_what_only_the_first_hit_leads_to(memory, monkeypatch):
     monkeypatch.setattr("memory.query.pool.BY_MEANING", 1)
+    monkeypatch.setattr("memory.query.pool.BY_LATEST", 0)
     monkeypatch.setattr("memory.query.pool.FOLLOWING", 0)
     chat(memory, "1 Ada: our glaze supplier is Hartley\n2 Bo +9d: Hartley have doubled their prices")
 

@@ -107,3 +107,12 @@ def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(studio, tmp_path,
     for _ in range(2):
         assert next(asked(studio, "when is the pottery fair?", ranking).statements()).message.id == "9"
     assert caplog.text.count("without the reader") == 1
+
+
+def test_old_chat_does_not_drown_recent_chat_and_still_answers(memory, ranking):
+    lines = ["1 Ada: our glaze supplier is Hartley in Stoke"]
+    lines += [f"{number} Cy: which kiln is free? kiln {number} is busy" for number in range(2, 130)]
+    lines += ["130 Bo +1500d: you can fire your pots in the big oven, nobody has it"]
+    chat(memory, "\n".join(lines))
+    assert "130" in [message.id for message in asked(memory, "which kiln is free?", ranking).evidence]
+    assert next(asked(memory, "who is our glaze supplier?", ranking).statements()).message.id == "1"
