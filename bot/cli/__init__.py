@@ -4,6 +4,7 @@ import io
 import logging
 import sqlite3
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -47,7 +48,8 @@ def common(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        with suppress(OSError):  # The log may be on the disk that has just filled.
+            note(record.getMessage())
 
 
 _NOTES, _NOWHERE = _Notes(), logging.NullHandler()

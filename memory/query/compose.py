@@ -9,8 +9,8 @@ from memory.query.answer import Answer, Line, Row, Span, Statement
 from memory.query.camps import Camp, camp_of
 from memory.query.phrases import ENGLISH, phrases_in
 from memory.speech import negates, own_words
-from memory.text import shorten
-from memory.types import CORRECTION, Kind
+from memory.text import shorten, stems
+from memory.types import CORRECTION, Kind, Message
 
 MOST_ROWS = 12  # More people than this are grouped by stance.
 MOST_NAMES = 8
@@ -54,13 +54,13 @@ class Composer:
         if asked_for_view and row.person and not row.own:
             spans.append(Span(words.no_own_view))
         for statement in row.hearsay:
-            disputed = row.own and negates(row.own[0].message.text) != negates(statement.message.text)
+            disputed = row.own and _disputes(row.own[0].message, statement.message)
             lead_in = words.conflicting_hearsay if disputed else words.hearsay
             spans.append(
                 self.span(
                     statement,
                     f"{lead_in}: {words.says.format(statement.message.speaker)} "
-                    + ("" if statement.has_quote else f"{row.name} "),
+                    + ("" if statement.has_quote or statement.text.startswith(row.name) else f"{row.name} "),
                 )
             )
         for emoji, message in row.reactions:
@@ -128,3 +128,8 @@ class Composer:
         if len(names) > MOST_NAMES:
             return self._words.others.format(f"{len(names):,}")
         return f" {self._words.or_} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _disputes(own: Message, hearsay: Message) -> bool:
+    related = own.order > hearsay.order or not stems(own.text).isdisjoint(stems(hearsay.text))
+    return related and negates(own.text) != negates(hearsay.text)

@@ -4,6 +4,7 @@ from memory.query.ask import ask
 from memory.query.separate import Ranking
 from tests.chats import chat
 from tests.memory.query.conftest import studio  # noqa: F401
+from tests.scripted import ScriptedWriter
 from writer.runtime.prompt import Reply
 from writer.wording import word
 from writer.wording.evidence import UNKNOWN
@@ -146,3 +147,19 @@ def test_sensitive_hearsay_stays_out_of_a_large_models_bundle(memory):
     )
     assert "2" in [message.id for message in answer.evidence]
     assert "I am away" in shown[0] and "rehab" not in shown[0]
+
+
+def test_a_lead_cannot_give_someone_the_task_that_the_question_names(memory):
+    chat(memory, "1 Ada: I will write the glaze recipes")
+    question = "who will write the glaze safety checklist for visiting schools?"
+    assert worded(memory, question, Reply("Answer:", "Ada will write the glaze recipes.")).lead
+    assert not worded(
+        memory, question, Reply("Answer:", "Ada will write the safety checklist for schools.")
+    ).lead
+
+
+def test_a_lead_cannot_state_an_opinion_as_the_teams_fact(memory):
+    chat(memory, "1 Ada: I want us to hire a potter", ScriptedWriter().on("I want", "wants to hire a potter"))
+    question = "are we hiring a potter?"
+    assert worded(memory, question, Reply("Answer:", "Ada wants to hire a potter.")).lead
+    assert not worded(memory, question, Reply("Answer:", "Yes, we are hiring a potter.")).lead

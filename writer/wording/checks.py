@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from memory.grounding import terms, unsupported
 from memory.query.answer import Answer, Span, Statement
 from memory.speech import negates, own_words, sentences
-from memory.text import names_any, stems, words
+from memory.text import content_words, names_any, stems, words
+from memory.types import Kind
 from writer.wording.evidence import sources_of
 
+FROM_SOURCES = 0.5  # The least share of a sentence's words. The question may supply the rest.
 _YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
 _MARKS_HEARSAY = re.compile(
     r"\b(says|said|according|heard|hearsay|reports|reportedly|claims)\b", re.IGNORECASE
@@ -36,18 +38,28 @@ def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span |
         return None
     if any(negates(_nearest_sentence(one.message.text, sentence)) != negates(sentence) for one in cited[:1]):
         return None
-    if not named and all(one.record and one.record.hearsay for one in cited):
+    if not named and all(map(_is_only_a_voice, cited)):
         return None
     known = terms(
         text
         for one in cited
         for text in (one.text, *(part for pair in sources_of(answer, one) for part in pair))
     )
+    # "Rafa will write the script" must not become whichever task the question named.
+    claimed = terms(content_words(sentence)) - terms(everyone)
+    if answer.anchor.language == "en" and len(claimed & known) < FROM_SOURCES * len(claimed):
+        return None
     known |= {term for term in terms(words(answer.anchor.topic)) if not unsupported(term, ())}
     names = {part for name in everyone for part in words(name)}
     if unsupported(sentence, known, names, answer.anchor.language):
         return None
     return Span(sentence, tuple(dict.fromkeys(id_ for one in cited for id_ in one.from_ids)))
+
+
+def _is_only_a_voice(statement: Statement) -> bool:
+    """Hearsay or an opinion, which no sentence may state as the team's fact."""
+    record = statement.record
+    return record is not None and (record.hearsay or record.kind in (Kind.STANCE, Kind.PREFERENCE))
 
 
 def _nearest_sentence(text: str, wording: str) -> str:

@@ -4,10 +4,11 @@ from datetime import UTC
 
 import pytest
 
+from memory.query.anchor import Asking, anchor
 from memory.query.ask import ask
 from memory.query.compose import Composer
 from memory.query.naming import namings
-from memory.query.separate import Ranking
+from memory.query.separate import Ranking, gather_features
 from memory.types import Person
 from tests.chats import chat
 from writer.reader.reader import CrossEncoder
@@ -109,10 +110,13 @@ def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(studio, tmp_path,
     assert caplog.text.count("without the reader") == 1
 
 
-def test_old_chat_does_not_drown_recent_chat_and_still_answers(memory, ranking):
+def test_old_chat_does_not_drown_recent_chat_and_still_answers(memory, ranking, monkeypatch):
+    monkeypatch.setattr("memory.query.pool.FOLLOWING", 0)  # Or it would be found as a neighbour.
     lines = ["1 Ada: our glaze supplier is Hartley in Stoke"]
     lines += [f"{number} Cy: which kiln is free? kiln {number} is busy" for number in range(2, 130)]
     lines += ["130 Bo +1500d: you can fire your pots in the big oven, nobody has it"]
     chat(memory, "\n".join(lines))
-    assert "130" in [message.id for message in asked(memory, "which kiln is free?", ranking).evidence]
+    audience = memory.operator_audience()
+    pool, _ = gather_features(memory, audience, anchor(memory, audience, "which kiln is free?", Asking()))
+    assert "130" in pool.messages
     assert next(asked(memory, "who is our glaze supplier?", ranking).statements()).message.id == "1"

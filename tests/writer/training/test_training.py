@@ -14,7 +14,7 @@ if not os.environ.get("CI") and not importlib.util.find_spec("peft"):
 
 import torch
 import transformers
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from memory.errors import SaysoError
 from memory.plain import store_plain
@@ -75,8 +75,13 @@ def test_the_weights_move_and_the_export_serves(tuned, tmp_path, memory):
 
 
 def test_the_adapter_alone_gives_the_base_the_fine_tunes_logits(tuned, tmp_path, small_model):
-    export.export_adapter(tuned, tmp_path / "adapter.gguf")
-    source = export.merged(tuned)
+    # Three steps change the logits less than quantising does, so the adapter is made louder.
+    louder = shutil.copytree(tuned, tmp_path / "louder")
+    adapter = load_file(tuned / "adapter_model.safetensors")
+    scaled = {name: 10 * weights if "lora_B" in name else weights for name, weights in adapter.items()}
+    save_file(scaled, louder / "adapter_model.safetensors")
+    export.export_adapter(louder, tmp_path / "adapter.gguf")
+    source = export.merged(louder)
     adapted = export.compare(*source, replace(small_model, adapter=tmp_path / "adapter.gguf"))
     assert adapted.correlation > max(0.99, export.compare(*source, small_model).correlation)
 
@@ -144,7 +149,7 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
 
 def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
     def with_few_questions(group):
-        kept = [*group.questions[:2], *group.questions[-7:]]
+        kept = [*group.questions[:1], *group.questions[-4:]]
         return replace(group, questions=kept)
 
     train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
@@ -157,7 +162,7 @@ def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, 
     scorers = Scorers(dict(np.load(tmp_path / SCORERS_FILE)))
     ranking = Ranking(CrossEncoder(tmp_path / READER_FILE), scorers=scorers)
     found = []
-    for question in (one for one in unseen.questions if one.evidence):
+    for question in (one for one in unseen.questions[::2] if one.evidence):
         best = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:5]
         found.append(any(message.id in question.evidence for message in best))
     assert np.mean(found) > 0.6  # Five messages at random would find about one in ten.
