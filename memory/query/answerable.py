@@ -10,7 +10,6 @@ from memory.text import commonness, stem
 from memory.types import Vectors
 
 NOTHING = -4.0  # The reader's log-odds for a passage that has nothing to do with the question.
-PLAUSIBLE = 0.0
 
 
 def skimmed_signs(anchor: Anchor, pool: Pool, features: Features, relevance: Vectors) -> Vectors:
@@ -45,13 +44,6 @@ def skimmed_signs(anchor: Anchor, pool: Pool, features: Features, relevance: Vec
         ],
         dtype=np.float32,
     )
-
-
-def has_rival(anchor: Anchor, features: Features, reading: Reading) -> bool:
-    """Whether someone whom the question does not name seems to answer it, and better."""
-    answers, theirs = reading.logits[:, 0], (features.by_named | features.names_named)[reading.rows]
-    leads = answers[~theirs].max(initial=NOTHING) > answers[theirs].max(initial=PLAUSIBLE)
-    return bool(anchor.named) and not anchor.everyone and bool(leads)
 
 
 def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds, reading: Reading) -> Vectors:

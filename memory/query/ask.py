@@ -17,7 +17,7 @@ from memory.types import Message, Person
 
 EVIDENCE = 20
 ANSWERABLE_ABOVE = 0.3
-CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
+ANSWERABLE_OF_SOMEONE_ABOVE = 0.5  # Crediting the wrong person is worse than any other wrong answer.
 
 
 def ask(
@@ -63,7 +63,8 @@ def _answer(
             confidence=found.answerable,
             explanation=steps,
         )
-        least = CONTESTED_ABOVE if found.contested else ANSWERABLE_ABOVE
+        of_someone = anchored.named and not anchored.everyone
+        least = ANSWERABLE_OF_SOMEONE_ABOVE if of_someone else ANSWERABLE_ABOVE
         if found.answerable < least or all(row.is_empty for row in rows):
             answer = answer.refused()
         answer.evidence = _evidence(answer, found)

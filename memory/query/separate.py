@@ -10,7 +10,7 @@ import numpy as np
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor
-from memory.query.answerable import has_rival, read_signs, skimmed_signs
+from memory.query.answerable import read_signs, skimmed_signs
 from memory.query.features import Features
 from memory.query.odds import Odds, reread, skim
 from memory.query.passages import to_passages, to_query
@@ -54,7 +54,6 @@ class Separated:
     messages: dict[str, Message] = field(default_factory=dict)
     answerable: float = 0.0
     was_read: bool = False
-    contested: bool = False  # The best answer seems to be another's than the person named.
     opener: Message | None = None  # Of the discussion that a survey was taken to mean.
 
     def by_person(self) -> dict[int, list[Candidate]]:
@@ -113,9 +112,9 @@ def _scored(
             answerable = scorers.odds("read_answerable", signs)
     candidates = _candidates(anchor, features, scored)
     opener = features.messages[reading.opener] if reading and reading.opener is not None else None
-    contested = reading is not None and has_rival(anchor, features, reading)
-    confidence = float(answerable) if anchor.topic else 1.0
-    return Separated(candidates, pool.messages, confidence, bool(reading), contested, opener)
+    return Separated(
+        candidates, pool.messages, float(answerable) if anchor.topic else 1.0, bool(reading), opener
+    )
 
 
 def _is_readable(anchor: Anchor, features: Features, odds: Odds) -> bool:
