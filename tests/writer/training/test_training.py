@@ -149,7 +149,7 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
 
 def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
     def with_few_questions(group):
-        kept = [*group.questions[:1], *group.questions[-4:]]
+        kept = [*group.questions[:2], *group.questions[-7:]]
         return replace(group, questions=kept)
 
     train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
@@ -162,7 +162,7 @@ def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, 
     scorers = Scorers(dict(np.load(tmp_path / SCORERS_FILE)))
     ranking = Ranking(CrossEncoder(tmp_path / READER_FILE), scorers=scorers)
     found = []
-    for question in (one for one in unseen.questions[::2] if one.evidence):
+    for question in (one for one in unseen.questions if one.evidence):
         best = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:5]
         found.append(any(message.id in question.evidence for message in best))
     assert np.mean(found) > 0.6  # Five messages at random would find about one in ten.
