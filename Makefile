@@ -35,5 +35,5 @@ fix: .venv/.developing
 .venv/.developing: .venv/.installed
 	@echo "Installing the training and test tools."
 	$(INSTALL) torch==2.13.0
-	$(INSTALL) --editable '.[train,dev]'
+	$(INSTALL) --editable '.[mcp,train,dev]'
 	@touch $@

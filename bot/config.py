@@ -87,11 +87,13 @@ class WriterSettings(Section):
     quiet_seconds: Seconds = 120
     backlog_days: int = Field(default=90, ge=0, strict=True)
     filter: bool | UserPath = True
+    consolidate: bool = True
     endpoint: Endpoint | None = None
 
 
 class Answers(Section):
     worded: bool = True
+    advice: bool = True
     deadline_seconds: Seconds = 90
     second_hop: bool = False
     ask_round: bool = False

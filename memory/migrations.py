@@ -26,5 +26,20 @@ def m003_moved_channels(db: Database) -> None:
     _run_script(db, "003_moved_channels.sql")
 
 
+@migrations()
+def m004_consolidation(db: Database) -> None:
+    _run_script(db, "004_consolidation.sql")
+
+
+@migrations()
+def m005_digests(db: Database) -> None:
+    _run_script(db, "005_digests.sql")
+
+
+@migrations()
+def m006_advice(db: Database) -> None:
+    _run_script(db, "006_advice.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

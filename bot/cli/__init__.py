@@ -13,11 +13,13 @@ from bot.cli import (
     backups,
     data,
     demo,
+    digest,
     doctor,
     evaluating,
     importing,
     indexing,
     init,
+    mcp,
     models,
     roster,
     serving,
@@ -31,7 +33,10 @@ from memory.errors import SaysoError
 from memory.text import one_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, init, doctor, serving, importing, writing, asking, data, indexing, backups, evaluating):
+for module in (
+    *(demo, init, doctor, serving, importing, writing),
+    *(asking, digest, mcp, data, indexing, backups, evaluating),
+):
     app.add_typer(module.app)
 app.add_typer(roster.app, name="roster")
 app.add_typer(models.app, name="models")

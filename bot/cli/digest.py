@@ -1,0 +1,5 @@
+"""`sayso digest`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`sayso mcp`."""
+
+import typer
+
+app = typer.Typer()
