@@ -139,6 +139,7 @@ class _Export:
                 "role": one.role,
                 "left": one.left,
                 "opted_out": one.opted_out,
+                "advice": one.advice,
                 "accounts": [
                     {
                         "id": id_,

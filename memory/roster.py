@@ -8,6 +8,7 @@ from memory.audience import Audience
 from memory.channels import Channels
 from memory.database import AMONG, Database
 from memory.errors import SaysoError
+from memory.ledger import mark_ledger_due
 from memory.text import name_key, one_line, storable, words
 from memory.types import GROUP, Account, Person
 
@@ -59,15 +60,15 @@ class Roster:
     def get(self, ids: Collection[int]) -> list[Person]:
         rows = self._db.rows(
             f"""SELECT people.id, people.name, role, marked_left OR min(has_left),
-                max(opted_out_by IS NOT NULL), json_group_array(DISTINCT accounts.id),
+                max(opted_out_by IS NOT NULL), min(advice IS NOT 0), json_group_array(DISTINCT accounts.id),
                 json_group_array(DISTINCT names.name) FILTER (WHERE NOT partial AND names.name != people.name)
             FROM people JOIN accounts ON person = people.id LEFT JOIN names ON names.account = accounts.id
             WHERE people.id {AMONG} GROUP BY people.id""",
             list(ids),
         )
         return [
-            Person(id_, name, _sorted(aliases), _sorted(accounts), role, bool(left), bool(out))
-            for id_, name, role, left, out, accounts, aliases in rows
+            Person(id_, name, _sorted(aliases), _sorted(accounts), role, bool(left), bool(out), bool(advice))
+            for id_, name, role, left, out, advice, accounts, aliases in rows
         ]
 
     def brief(self, ids: Collection[int]) -> list[Person]:
@@ -207,6 +208,12 @@ class Roster:
 
     def set_admin(self, account_id: str, admin: bool) -> None:
         self._db.execute("UPDATE accounts SET admin = ? WHERE id = ?", admin, account_id)
+
+    def set_advice(self, accounts: Collection[str], advice: bool) -> None:
+        """A person is left out of advice while any of their accounts has it off."""
+        with self._db.transaction():
+            self._db.execute(f"UPDATE accounts SET advice = ? WHERE id {AMONG}", advice, list(accounts))
+            mark_ledger_due(self._db)
 
     def _move(self, accounts: Collection[str], to: int) -> None:
         """Move accounts, and leave those who lose one with a name that still finds them."""

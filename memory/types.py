@@ -83,6 +83,7 @@ class Person:
     role: str = ""
     left: bool = False
     opted_out: bool = False
+    advice: bool = True  # Advice may use what they said of themselves.
 
 
 @dataclass(frozen=True)

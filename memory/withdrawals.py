@@ -34,6 +34,7 @@ def take_on(memory: Memory, later: Path) -> None:
             )
             _channels(memory)
             _accounts(memory)
+            _advice_choices(memory)
             edited = _erased_messages(memory)
             _removed_records(memory)
             _rewordings(memory, edited)
@@ -143,6 +144,18 @@ def _accounts(memory: Memory) -> None:
         guest = theirs.guest, has_left = theirs.has_left, admin = ours.admin AND theirs.admin
         FROM later.accounts theirs WHERE theirs.id = ours.id"""
     )
+
+
+def _advice_choices(memory: Memory) -> None:
+    db = memory.db
+    if not db.value("SELECT 1 FROM pragma_table_info('accounts', 'later') WHERE name = 'advice'"):
+        return
+    for account, name, advice in db.rows(
+        "SELECT id, name, advice FROM later.accounts WHERE advice IS NOT NULL"
+    ):
+        if memory.roster.account(account) is None:  # History will bring their messages back.
+            memory.roster.see(Account(account, name))
+        memory.roster.set_advice([account], bool(advice))
 
 
 def _erased_messages(memory: Memory) -> list[str]:

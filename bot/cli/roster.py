@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from bot.chat.commands.advice import is_on
 from bot.chat.commands.dispatch import COMMANDS, execute
 from bot.chat.commands.spec import Call
-from bot.cli.options import YesOption, confirm, settings_of
+from bot.cli.options import YesOption, confirm, find_person, settings_of
 from bot.cli.terminal import print_table, print_view, say
 from bot.engine import Engine
 from memory.dates import iso
@@ -67,6 +68,20 @@ def merge(context: typer.Context, person: Who, other: Who, yes: YesOption = Fals
 @app.command(help=COMMANDS["roster leave"].summary)
 def leave(context: typer.Context, person: Who) -> None:
     _run(context, "leave", person=person)
+
+
+@app.command()
+def advice(
+    context: typer.Context, person: Who, choice: Annotated[str, typer.Argument(help="on or off")]
+) -> None:
+    """Let advice use what someone said of themselves, or stop it, at their request."""
+    wanted = is_on(choice)
+    with Engine(settings_of(context)) as engine, engine.memory.db.transaction():
+        found = find_person(engine.memory, person)
+        engine.memory.roster.set_advice(found.accounts, wanted)
+        entry = f"roster advice {'on' if wanted else 'off'} #{found.id} ({', '.join(found.accounts)})"
+        engine.memory.journal.log_admin_action("terminal", entry)
+    say(f"Advice {'may use' if wanted else 'no longer uses'} what {found.name} said of themselves.")
 
 
 @app.command()
