@@ -68,12 +68,20 @@ async def test_a_message_becomes_memory_and_a_mention_gets_a_cited_answer(
         [reply] = await until(lambda: slack.replies_to(asked))
         assert links(reply.edits[0] if reply.edits else reply) == {earlier.permalink, live.permalink}
 
+        fact = await slack.say(ana, general, "The spring fair is on Saturday in the town hall.")
+        await until(
+            lambda: rows("SELECT count(*), sum(waiting) FROM messages WHERE purpose = 'chat'") == [(3, 0)]
+        )
         # A wording that fails its checks leaves the fast reply standing, so the model gets several tries.
-        for question in ("which kiln fires faster?", "why buy the gas kiln?", "which kiln does Ana want?"):
+        tries = [
             await slack.say(bob, general, f"{slack.bot.mention} {question}")
-        worded = await until(lambda: next((one for one in slack.posts if one.edits and links(one)), None))
+            for question in ("when is the spring fair?", "where is the spring fair?", "what is on Saturday?")
+        ]
+        [worded, *_] = await until(
+            lambda: [one for tried in tries for one in slack.replies_to(tried) if one.edits and links(one)]
+        )
         assert worded.blocks != worded.edits[0].blocks
-        assert links(worded) <= links(worded.edits[0]) <= {earlier.permalink, live.permalink}
+        assert fact.permalink in links(worded) <= links(worded.edits[0])
 
         await slack.delete(live)
         await until(lambda: "withdrawn" in reply.content)
