@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from statistics import fmean
 from typing import TypeVar
 
@@ -63,6 +64,7 @@ def match_records(written: Records, ideal: Records) -> Matches:
     )
 
 
+@lru_cache(100_000)  # A growing store is scored again after each segment.
 def similarity(first: str, second: str) -> float:
     """0.6 of the token sets' F1, and 0.4 of the Ratcliff–Obershelp ratio."""
     a, b = _tokens(first), _tokens(second)

@@ -1,7 +1,8 @@
 """`sayso train`. It reads folders of labelled chats, and never opens a team's memory."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,15 +11,20 @@ import typer
 from bot.cli.terminal import note, say
 from bot.config import Endpoint
 from bot.engine import connect
+from bot.evaluation.grading import judge_prompt, ruled_right
 from memory.errors import SaysoError
-from memory.reference import Group, read_groups
+from memory.reference import Group, Question, read_groups
 from writer.embedder import OnnxEmbedder
-from writer.runtime.prompt import run_to_end
+from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling
 from writer.training.examples import CHATS, QUESTION_CHATS, split
+from writer.training.grpo.settings import Settings
 
 app = typer.Typer(no_args_is_help=True, help="Train the Writer, its filter and the ranker.")
 Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="the bundled ones")]
+Base = Annotated[
+    str, typer.Option(help="A preset, a Hugging Face repository, a checkpoint folder or an earlier --out.")
+]
 Out = Annotated[Path, typer.Option(help="Where to write the result.")]
 
 
@@ -75,7 +81,7 @@ def label(
 
 @app.command()
 def sft(
-    base: Annotated[str, typer.Option(help="A preset, a Hugging Face repository or a checkpoint folder.")],
+    base: Base,
     out: Out,
     chats: Chats = CHATS,
     steps: Annotated[
@@ -92,8 +98,57 @@ def sft(
 
 
 @app.command()
+def grpo(
+    base: Base,
+    out: Out,
+    chats: Chats = CHATS,
+    steps: Annotated[int, typer.Option(min=1, help="Each is one history.")] = 30,
+    rollouts: Annotated[int, typer.Option(min=2, help="Of each history.")] = Settings.rollouts,
+    messages: Annotated[
+        int | None, typer.Option(min=1, help="Keep only so many of each history.", show_default="all")
+    ] = None,
+    passes: Annotated[int, typer.Option(min=1, help="Over each step's rollouts.")] = Settings.passes,
+    learning_rate: Annotated[float, typer.Option(help="AdamW's.")] = Settings.learning_rate,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = Settings.seed,
+    salimory: Annotated[
+        bool, typer.Option("--salimory", help="Add SaliMory's rewards and pairs, and train answers too.")
+    ] = False,
+    judge: Annotated[
+        str | None,
+        typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY."),
+    ] = None,
+    judge_model: Annotated[str | None, typer.Option(help="The judge's model.")] = None,
+) -> None:
+    """Improve a Writer by reinforcement learning. Run it again to resume."""
+    if not 0 < learning_rate < 1:
+        raise SaysoError("--learning-rate must lie between 0 and 1.")
+    if (judge or judge_model) and not (judge and judge_model and judge.startswith(("http://", "https://"))):
+        raise SaysoError("A judge takes both --judge http(s)://HOST/v1 and --judge-model NAME.")
+    groups, settings = _checked(chats), Settings(rollouts, passes, learning_rate, messages, salimory, seed)
+    with _needing_the_extra(), ExitStack() as stack:
+        from writer.training.grpo.progress import PLOT_FILE
+        from writer.training.grpo.run import reinforce
+
+        judging = None
+        if judge and judge_model:
+            model = connect(Endpoint(url=judge, model=judge_model, timeout_seconds=600))
+            judging = partial(_judged, stack.enter_context(closing(model)))
+        done = reinforce(base, groups, out, steps, settings, judging)
+    if not any(step["passes"] for step in done):
+        note("No step changed the adapter: its rollouts earned the same. Try more --rollouts or --messages.")
+    say(
+        f"The adapter is in {out}, and {PLOT_FILE} there plots its rewards. "
+        f"Next: sayso train export {out} --out writer.gguf"
+    )
+
+
+def _judged(model: LanguageModel, answers: Sequence[tuple[Question, str]]) -> list[bool]:
+    return [ruled_right(reply) for reply in run_to_end(model.steps([judge_prompt(*one) for one in answers]))]
+
+
+@app.command()
 def export(
-    folder: Annotated[Path, typer.Argument(help="The output of `train sft`.")],
+    folder: Annotated[Path, typer.Argument(help="The output of `train sft` or `train grpo`.")],
     out: Out,
     quantisation: Annotated[str, typer.Option(help="F16, Q8_0 or Q4_K_M.")] = "Q8_0",
     adapter_only: Annotated[

@@ -40,6 +40,16 @@ def split(groups: Sequence[Group]) -> tuple[list[Group], list[Group]]:
     return [group for group in groups if group not in held_out], held_out
 
 
+def shortened(group: Group, length: int | None) -> Group:
+    """A chat's first messages, with the records and questions that rest on those alone."""
+    if length is None or length >= len(group.messages):
+        return group
+    messages = sorted(group.messages, key=lambda message: message.ts)[:length]
+    ids = {message.id for message in messages}
+    questions = [one for one in group.questions if one.evidence and ids.issuperset(one.evidence)]
+    return Group(group.name, messages, questions, [one for one in group.records if one.from_ids[0] in ids])
+
+
 @contextmanager
 def throwaway_store(group: Group, embedder: Embedder) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), embedder) as memory:

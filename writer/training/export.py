@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gguf
 import numpy as np
-import peft
 import torch
 from safetensors.numpy import load_file
 
 from memory.errors import SaysoError
-from writer.models.convert import ARCHITECTURES, convert, finish, read_json, to_rotary_layout
+from writer.models.convert import convert, read_json
 from writer.models.files import ModelFile
 from writer.prompts import NOTE
 from writer.runtime.local import LocalModel
-from writer.training.checkpoints import checkpoint_of, load
-from writer.training.sft import read_run
+from writer.training.checkpoints import checkpoint_of, load, read_run, saved_adapter, with_saved_adapter
+from writer.training.gguf_adapters import write_adapter
 
 PROBE = 'Lena writes: "we move the launch to 12 March, the printer is late (again)"'
 PROBED_POSITIONS = 16
@@ -52,17 +50,10 @@ def export_model(folder: Path, out: Path, quantisation: str) -> Agreement:
 
 def export_adapter(folder: Path, out: Path) -> None:
     """Write the adapter alone, which a preset applies to its base model."""
-    config = read_json(checkpoint_of(read_run(folder).base) / "config.json")
-    names = gguf.get_tensor_name_map(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
-    output = gguf.GGUFWriter(out, config["model_type"])
-    output.add_type(gguf.GGUFType.ADAPTER)
-    output.add_string(gguf.Keys.Adapter.TYPE, "lora")
-    output.add_float32(gguf.Keys.Adapter.LORA_ALPHA, read_json(folder / "adapter_config.json")["lora_alpha"])
-    for name, weights in load_file(folder / "adapter_model.safetensors").items():
-        layer, _, side = name.removeprefix("base_model.model.").removesuffix(".weight").partition(".lora_")
-        laid_out = to_rotary_layout(name, weights, config) if side == "B" else weights
-        output.add_tensor(f"{names.get_name(layer)}.weight.lora_{side.lower()}", laid_out.astype(np.float16))
-    finish(output)
+    foundation, adapter = read_run(folder)["foundation"], saved_adapter(folder)
+    config = read_json(checkpoint_of(foundation) / "config.json")
+    alpha = read_json(folder / "adapter_config.json")["lora_alpha"]
+    write_adapter(load_file(adapter), alpha, config, out)
 
 
 def compare(model: Any, tokenizer: Any, file: ModelFile) -> Agreement:
@@ -88,7 +79,5 @@ def compare(model: Any, tokenizer: Any, file: ModelFile) -> Agreement:
 
 
 def merged(folder: Path) -> tuple[Any, Any]:
-    model, tokenizer = load(read_run(folder).base, torch.float32)
-    if not (folder / "adapter_model.safetensors").is_file():
-        raise SaysoError(f"{folder} holds no checkpoint yet. Run `sayso train sft` again to finish it.")
-    return peft.PeftModel.from_pretrained(model, folder).merge_and_unload(), tokenizer
+    model, tokenizer = load(read_run(folder)["foundation"], torch.float32)
+    return with_saved_adapter(model, folder).merge_and_unload(), tokenizer

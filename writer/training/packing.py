@@ -12,10 +12,10 @@ from memory.writing.job import Job
 from writer.embedder import OnnxEmbedder
 from writer.labels import Label
 from writer.prompts import NOTE
-from writer.runtime.prompt import Reply, defuse
-from writer.runtime.template import shared_length
+from writer.runtime.prompt import Reply
 from writer.saliency.filter import SaliencyFilter
 from writer.training.examples import Example, labelled_jobs
+from writer.training.tokens import Path, Tokens
 from writer.writer import Draft, draft, to_action, worth_writing
 
 SKIPS_ONE_IN = 8  # Of the messages that the filter would hold back, for where there is no filter.
@@ -24,15 +24,14 @@ FEWEST_REPLIES = 8  # Shorter segments share an example, or the preamble would b
 
 @dataclass(frozen=True)
 class Pair:
-    prompt: list[int]  # After the preamble.
-    reply: list[int]
+    prompt: Path
+    reply: Path
 
 
 class Packer:
     def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = tokenizer
-        first, second = self._tokens("a"), self._tokens("1")
-        self.preamble = first[: shared_length(first, second)]
+        self._tokens = Tokens(tokenizer)
+        self.preamble = self._tokens.of_preamble(NOTE)
 
     def examples(self, groups: Sequence[Group], seed: int) -> list[list[Pair]]:
         saliency, embedder = SaliencyFilter(), OnnxEmbedder()
@@ -49,15 +48,8 @@ class Packer:
             packed[-1] += segment
         return [pairs for pairs in packed if pairs]
 
-    def _tokens(self, text: str) -> list[int]:
-        rendered = self._tokenizer.apply_chat_template(
-            NOTE.turns(defuse(text)), add_generation_prompt=True, tokenize=False, enable_thinking=False
-        )
-        return list(self._tokenizer.encode(rendered, add_special_tokens=False))
-
     def _pair(self, text: str, reply: str) -> Pair:
-        tokens = self._tokenizer.encode(reply, add_special_tokens=False)
-        return Pair(self._tokens(text)[len(self.preamble) :], [*tokens, self._tokenizer.eos_token_id])
+        return Pair(self._tokens.of_prompt(NOTE, text), (*self._tokens.of_reply(reply), self._tokens.end))
 
 
 def lessons(job: Job, examples: Sequence[Example], saliency: SaliencyFilter) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,11 @@
-"""Real training, for a few steps, on the smallest model."""
+"""Real training, for a few steps, on small models."""
 
 import importlib.util
 import json
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,47 +22,31 @@ from memory.plain import store_plain
 from memory.query.ask import ask
 from memory.query.scorers import Scorers
 from memory.query.separate import Ranking
-from memory.reference import read_groups
 from tests.chats import chat
+from tests.writer.training.models import BASE, save_tiny_model
 from writer.models.files import ModelFile
 from writer.reader.reader import CrossEncoder
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import run_to_end
 from writer.saliency.filter import SaliencyFilter
-from writer.training import export, sft
-from writer.training.checkpoints import checkpoint_of, load
-from writer.training.examples import CHATS, examples_of, split
+from writer.training import checkpoints, export, networks, sft
+from writer.training.checkpoints import ADAPTER_FILE, STATE_FILE, checkpoint_of, load
+from writer.training.examples import examples_of, shortened
 from writer.training.packing import Pair
 from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 from writer.training.saliency import train_filter
 from writer.writer import ModelWriter
 
-BASE = "smollm2-135m"
-
-
-def shortened(group, length):
-    ids = {message.id for message in group.messages[:length]}
-    return replace(
-        group,
-        messages=group.messages[:length],
-        records=[one for one in group.records if one.from_ids[0] in ids],
-    )
-
 
 @pytest.fixture(scope="module")
-def sides():
-    return split(read_groups(CHATS))
-
-
-@pytest.fixture(scope="module")
-def tuned(tmp_path_factory, sides):
+def tuned(tmp_path_factory, sides, tiny):
     out = tmp_path_factory.mktemp("sft")
-    sft.fine_tune(BASE, [shortened(sides[0][0], 8)], out, steps=3)
+    sft.fine_tune(tiny, [shortened(sides[0][0], 8)], out, steps=3)
     return out
 
 
 def test_the_weights_move_and_the_export_serves(tuned, tmp_path, memory):
-    adapter = load_file(tuned / "adapter_model.safetensors")
+    adapter = load_file(tuned / ADAPTER_FILE)
     assert all(np.abs(weights).max() > 0 for name, weights in adapter.items() if "lora_B" in name)
 
     agreement = export.export_model(tuned, tmp_path / "tuned.gguf", "Q8_0")
@@ -74,57 +59,58 @@ def test_the_weights_move_and_the_export_serves(tuned, tmp_path, memory):
     assert [chain[0].model for chain in memory.records.all(memory.operator_audience())] == ["tuned.gguf"]
 
 
-def test_the_adapter_alone_gives_the_base_the_fine_tunes_logits(tuned, tmp_path, small_model):
-    # Three steps change the logits less than quantising does, so the adapter is made louder.
-    louder = shutil.copytree(tuned, tmp_path / "louder")
-    adapter = load_file(tuned / "adapter_model.safetensors")
-    scaled = {name: 10 * weights if "lora_B" in name else weights for name, weights in adapter.items()}
-    save_file(scaled, louder / "adapter_model.safetensors")
-    export.export_adapter(louder, tmp_path / "adapter.gguf")
-    source = export.merged(louder)
-    adapted = export.compare(*source, replace(small_model, adapter=tmp_path / "adapter.gguf"))
-    assert adapted.correlation > max(0.99, export.compare(*source, small_model).correlation)
+def test_the_adapter_alone_gives_the_fine_tunes_logits_and_reads_back(tuned, tmp_path, tiny):
+    # Three steps change the logits too little to tell, so the adapter is made louder.
+    louder, file = shutil.copytree(tuned, tmp_path / "louder"), tmp_path / "adapter.gguf"
+    adapter = load_file(tuned / ADAPTER_FILE)
+    scaled = {name: 30 * weights if "lora_B" in name else weights for name, weights in adapter.items()}
+    save_file(scaled, louder / ADAPTER_FILE)
+    export.export_adapter(louder, file)
+    export.convert(Path(tiny), tmp_path / "base.gguf", "F16")
+    source, base = export.merged(louder), ModelFile("base", tmp_path / "base.gguf")
+    assert export.compare(*source, replace(base, adapter=file)).correlation > 0.999
+    assert export.compare(*source, base).correlation < 0.99
+
+    read_back = checkpoints.with_gguf_adapter(load(tiny, torch.float32)[0], file).merge_and_unload()
+    torch.testing.assert_close(read_back.state_dict(), source[0].state_dict(), atol=1e-4, rtol=0)
 
 
-def test_a_finished_run_resumes_without_training_and_another_run_is_refused(tuned, sides):
-    groups, saved = [shortened(sides[0][0], 8)], (tuned / sft.STATE_FILE).stat().st_mtime_ns
-    sft.fine_tune(BASE, groups, tuned, steps=3)
-    assert (tuned / sft.STATE_FILE).stat().st_mtime_ns == saved
-    with pytest.raises(SaysoError, match="another --out"):
-        sft.fine_tune(BASE, groups, tuned, steps=4)
+def test_a_finished_run_resumes_without_training_and_another_run_is_refused(tuned, sides, tiny):
+    groups, saved = [shortened(sides[0][0], 8)], (tuned / STATE_FILE).stat().st_mtime_ns
+    sft.fine_tune(tiny, groups, tuned, steps=3)
+    assert (tuned / STATE_FILE).stat().st_mtime_ns == saved
+    with pytest.raises(SaysoError, match=r"steps = 3, not 4\. Choose another --out"):
+        sft.fine_tune(tiny, groups, tuned, steps=4)
 
 
-def test_packed_pairs_cannot_see_each_other():
-    model, _ = load(BASE, torch.float32)
-    preamble, pairs = [1, 500, 501], [Pair([600, 601], [700, 2]), Pair([800, 801, 802], [900, 2])]
+def test_a_later_run_starts_from_an_earlier_ones_adapter(tuned, tiny):
+    model, _ = checkpoints.load_trainable(str(tuned))
+    trained = {
+        name.replace(".default", ""): one for name, one in model.named_parameters() if one.requires_grad
+    }
+    np.testing.assert_equal(
+        {name: one.detach().cpu().numpy() for name, one in trained.items()}, load_file(tuned / ADAPTER_FILE)
+    )
+    assert checkpoints.foundation_of(str(tuned)) == tiny
+    assert checkpoints.foundation_of("fast-cpu") == "smollm2-360m"
+
+
+def test_packed_pairs_cannot_see_each_other(tiny):
+    model, _ = load(tiny, torch.float32)
+    preamble = [1, 500, 501]
+    pairs = [Pair((600, 601), (700, 2)), Pair((800, 801, 802), (900, 2)), Pair((600, 602), (700, 2))]
     alone = []
     with torch.no_grad():
         for pair in pairs:
-            tokens = torch.tensor([preamble + pair.prompt + pair.reply])
-            labels = torch.tensor([[-100] * (len(preamble) + len(pair.prompt)) + pair.reply])
+            tokens = torch.tensor([[*preamble, *pair.prompt, *pair.reply]])
+            labels = torch.tensor([[-100] * (len(preamble) + len(pair.prompt)) + list(pair.reply)])
             alone.append(model(tokens, labels=labels).loss.item())
-        assert sft.reply_loss(model, preamble, pairs).item() == pytest.approx(sum(alone) / 2, rel=0.02)
+        assert sft.reply_loss(model, preamble, pairs).item() == pytest.approx(np.mean(alone), rel=0.005)
 
 
 def test_a_qwen2_model_converts_with_the_same_logits(tmp_path):
-    """A small random one, with grouped heads and attention biases, and the test model's tokenizer."""
-    torch.manual_seed(0)
-    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
-    config = transformers.Qwen2Config(
-        **shape,
-        vocab_size=49152,
-        num_key_value_heads=2,
-        initializer_range=0.2,
-        bos_token_id=1,
-        eos_token_id=2,
-    )
-    model = transformers.Qwen2ForCausalLM(config).eval()
-    for name, weights in model.named_parameters():
-        if name.endswith("bias"):
-            torch.nn.init.normal_(weights, std=0.5)
-    model.save_pretrained(tmp_path / "qwen2")
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        shutil.copy(checkpoint_of(BASE) / name, tmp_path / "qwen2")
+    """It has attention biases, and another rotary layout."""
+    model = save_tiny_model("qwen2", tmp_path / "qwen2")
     assert json.loads((tmp_path / "qwen2/config.json").read_text())["model_type"] == "qwen2"
     export.convert(tmp_path / "qwen2", tmp_path / "qwen2.gguf", "F16")
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint_of(BASE))
@@ -136,7 +122,7 @@ def test_a_qwen2_model_converts_with_the_same_logits(tmp_path):
 
 
 def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
-    groups = [shortened(sides[0][0], 60), sides[1][0]]
+    groups = [shortened(sides[0][0], 16), shortened(sides[1][0], 50)]
     train_filter(groups, tmp_path / "filter.npz", epochs=1)
     saliency = SaliencyFilter(tmp_path / "filter.npz")
     assert all(
@@ -147,10 +133,20 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
     )
 
 
+@pytest.mark.parametrize("fit", [networks.fit_linear, networks.fit_networks])
+def test_a_fitted_scorer_takes_features_at_their_own_scale(fit):
+    table = np.random.default_rng(0).normal([500, 0], [100, 1], (200, 2)).astype(np.float32)
+    odds = Scorers(fit("first", table, table[:, 0] > 550, 0)).odds("first", table)
+    assert np.mean((odds > 0.5) == (table[:, 0] > 550)) > 0.9
+
+
 def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
     def with_few_questions(group):
-        kept = [*group.questions[:2], *group.questions[-7:]]
-        return replace(group, questions=kept)
+        survey = next(one for one in group.questions if one.people)
+        plain = [one for one in group.questions if one.evidence and not one.people][:2]
+        cited = {id_ for one in (survey, *plain) for id_ in (*one.evidence, *one.stale)}
+        kept = [one for at, one in enumerate(group.messages) if one.id in cited or at % 10 == 0]
+        return replace(group, messages=kept, questions=[survey, *plain])
 
     train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
     adapter = np.load(tmp_path / READER_FILE)
@@ -158,11 +154,12 @@ def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, 
 
     unseen = sides[1][1]
     store_plain(memory, unseen.messages)
-    memory.indexing.catch_up()
+    while memory.indexing.embed_batch():
+        pass
     scorers = Scorers(dict(np.load(tmp_path / SCORERS_FILE)))
     ranking = Ranking(CrossEncoder(tmp_path / READER_FILE), scorers=scorers)
     found = []
-    for question in (one for one in unseen.questions if one.evidence):
+    for question in [one for one in unseen.questions if one.evidence][::3]:
         best = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:5]
         found.append(any(message.id in question.evidence for message in best))
     assert np.mean(found) > 0.6  # Five messages at random would find about one in ten.

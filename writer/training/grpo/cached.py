@@ -1,0 +1,45 @@
+"""The small encoders, remembering their results, since every rollout reads the same messages."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from memory.types import Embedder, Reader, Vectors
+from memory.writing.job import Item
+from writer.saliency.filter import Reading, SaliencyFilter, to_pair
+
+KEPT = 20_000
+
+
+class CachedEmbedder:
+    def __init__(self, embedder: Embedder) -> None:
+        self.name = embedder.name
+        self._vector = lru_cache(KEPT)(lambda text: embedder.embed([text])[0])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self._vector(text) for text in texts])
+
+
+class CachedReader:
+    def __init__(self, reader: Reader) -> None:
+        self._scores = lru_cache(KEPT)(lambda query, passage: reader.read(query, [passage])[0])
+
+    def read(self, query: str, passages: Sequence[str]) -> Vectors:
+        return np.array([self._scores(query, passage) for passage in passages])
+
+
+class CachedFilter(SaliencyFilter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._readings: dict[tuple[str, str], Reading] = {}
+
+    def read(self, item: Item) -> Reading:
+        if (pair := to_pair(item)) not in self._readings:
+            self._readings[pair] = super().read(item)
+        return self._readings[pair]
+
+
+@cache
+def shipped_filter() -> CachedFilter:
+    return CachedFilter()
