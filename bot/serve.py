@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.chat.assistant import Assistant
+from bot.chat.digest_posts import DigestPosts
 from bot.chat.platform import Platform
 from bot.chat.posting import redact_stale_replies
 from bot.config import Secrets
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
 PAUSE_AFTER_FAILURE = 30.0
+DIGEST_TICKS = 30  # What is due is kept in the database, so the scheduler only has to look.
 
 
 def configured_platforms(assistant: Assistant, secrets: Secrets) -> list[Platform]:
@@ -77,7 +79,7 @@ class Upkeep:
     def __init__(self, assistant: Assistant, monitor: Monitor) -> None:
         self._assistant, self._memory, self._monitor = assistant, assistant.memory, monitor
         self._slow = assistant.workers.slow
-        self.writing = Writing(assistant.engine)
+        self.writing, self.digests = Writing(assistant.engine), DigestPosts(assistant)
         self._failures_seen = self._failures_made_good = 0
 
     async def embed(self) -> None:
@@ -122,7 +124,8 @@ def _schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     often = ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3))
-    for job, ticks in (*often, (upkeep.resume_scans, 60), (upkeep.recover, 60)):
+    seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
+    for job, ticks in (*often, *seldom):
         scheduler.add_job(
             _guarded, "interval", [job, tick], seconds=ticks * tick, next_run_time=datetime.now(UTC)
         )

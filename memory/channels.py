@@ -105,6 +105,7 @@ class Channels:
                 )
                 for table in ("messages", "segments"):
                     db.execute(f"UPDATE {table} SET channel = ? WHERE channel = ?", new, old)
+                db.execute("UPDATE OR REPLACE digests SET channel = ? WHERE channel = ?", new, old)
                 db.execute("DELETE FROM channels WHERE id = ?", old)
             else:
                 db.execute("UPDATE channels SET id = ? WHERE id = ?", new, old)
@@ -119,6 +120,7 @@ class Channels:
                 *(("messages", column) for column in ("id", "reply_to", "thread")),
                 *((table, "message") for table in ("erased", "withheld", "corrected", "reply_citations")),
                 ("replies", "reference"),
+                ("digests", "heading"),
             ):
                 db.execute(
                     f"""UPDATE OR IGNORE {table} SET {column} = ?2 || substr({column}, length(?1) + 1)

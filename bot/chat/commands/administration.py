@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from bot.chat.commands.spec import PERSON, Call, Command, Parameter, Takes
 from bot.chat.view import View
-from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.types import Person
@@ -105,7 +104,7 @@ def admin_remove(call: Call) -> View:
 
 
 def channel_on(call: Call) -> View:
-    here = _this_channel(call)
+    here = call.this_channel()
     call.memory.channels.switch(here.id, True)
     for channel in call.memory.channels.all().values():
         if here.id in (channel.id, channel.parent):
@@ -114,7 +113,7 @@ def channel_on(call: Call) -> View:
 
 
 def channel_off(call: Call) -> View:
-    here = _this_channel(call)
+    here = call.this_channel()
     call.memory.channels.switch(here.id, False)
     return View.of(
         f"I have stopped listening in #{here.name}. /sayso channel purge erases what I already hold."
@@ -122,22 +121,15 @@ def channel_off(call: Call) -> View:
 
 
 def channel_purge(call: Call) -> View:
-    here = _this_channel(call)
+    here = call.this_channel()
     call.memory.erasure.channel(here.id)
     return View.of(f"All that I held from #{here.name} is erased.")
 
 
 def warn_of_purging(call: Call) -> str:
     # Named, because a command in a public thread applies to the whole of its channel.
-    name = _this_channel(call).name
+    name = call.this_channel().name
     return f"Erase every message and record that I hold from #{name} and its threads? This cannot be undone."
-
-
-def _this_channel(call: Call) -> Channel:
-    channel = call.memory.channels.get(call.channel)
-    if channel is None or channel.id not in call.audience.channels:
-        raise SaysoError("Run this in the channel concerned, once I have been invited to it.")
-    return channel
 
 
 def forget(call: Call) -> View:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bot.chat.answering import Answering
-from bot.chat.commands import administration, own_data, reading
+from bot.chat.commands import administration, advice, digests, own_data, reading
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Call, Command, Invocation, Parameter, Takes
 from bot.chat.platform import Platform, Refresh, Rights
@@ -30,10 +30,13 @@ COMMANDS = {
             None,
             (Parameter("question", Takes.TEXT, "Your question"),),
         ),
+        digests.CATCHUP,
         *reading.COMMANDS,
         Command("help", "List these commands", None),
         *own_data.COMMANDS,
+        *advice.COMMANDS,
         *administration.COMMANDS,
+        *digests.COMMANDS,
     )
 }
 ALWAYS_ALLOWED = ("optout", "help")  # No config may stand between someone and their own erasure.
@@ -150,6 +153,7 @@ class Dispatcher:
                 partial(self._actions.pack, account),
                 switched_on.append,
                 self._forget,
+                platform.listens_by_default,
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
@@ -252,6 +256,6 @@ def execute(command: Command, call: Call) -> View:
 
 def _log_entry(command: Command, call: Call) -> str:
     """The log is never erased, so it holds ids rather than what was typed."""
-    where = [call.channel] if command.name.startswith("channel") else []
+    where = [call.channel] if command.name.startswith(("channel", "digest")) else []
     people = [f"#{one.id} ({', '.join(one.accounts)})" for one in map(call.person, command.people)]
     return " ".join([command.name, *where, *people])

@@ -8,7 +8,7 @@ from functools import cached_property
 from bot.chat.questions import MENTION, with_names, zone_of
 from bot.chat.view import Button, View
 from bot.engine import Engine
-from memory.audience import Audience
+from memory.audience import Audience, Channel
 from memory.errors import SaysoError
 from memory.query.compose import Composer
 from memory.records import Chain
@@ -54,6 +54,7 @@ class Call:
     to_action: Callable[[Invocation], str]
     catch_up: Callable[[str], None]
     forget_accounts: Callable[[Collection[str]], None] = lambda accounts: None  # From the running bot.
+    listens_by_default: Callable[[str], bool] = lambda channel: False
 
     @property
     def memory(self) -> Memory:
@@ -69,6 +70,16 @@ class Call:
         if person is None:
             raise SaysoError("I don't know your account yet. Please try again in a moment.")
         return person
+
+    def this_channel(self) -> Channel:
+        channel = self.memory.channels.get(self.channel)
+        if channel is None or channel.id not in self.audience.channels:
+            raise SaysoError("Run this in the channel concerned, once I have been invited to it.")
+        return channel
+
+    def listens(self, channel: str) -> bool:
+        switched = self.memory.channels.switched(channel)
+        return self.listens_by_default(channel) if switched is None else switched
 
     def text(self, name: str) -> str:
         return with_names(self.memory, self.arguments.get(name, ""))
