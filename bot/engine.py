@@ -7,7 +7,10 @@ from typing import Self
 
 from bot.config import Endpoint, Secrets, Settings
 from bot.stopping import unwinding_on_sigterm
+from memory.audience import Audience
+from memory.query.anchor import Asking
 from memory.query.answer import Answer
+from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
@@ -75,6 +78,10 @@ class Engine:
         self.ranking = Ranking(CrossEncoder(), settings.answers.second_hop)
         self.models = models or Models(settings)
         self._signals = ExitStack()
+
+    def ask(self, audience: Audience, question: str, asking: Asking) -> Answer:
+        """The fast reply."""
+        return ask(self.memory, audience, question, asking, self.ranking, advice=self.settings.answers.advice)
 
     def __enter__(self) -> Self:
         self._signals.enter_context(unwinding_on_sigterm())

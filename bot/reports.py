@@ -30,6 +30,7 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
     return {
         "answer": "\n".join(plain_lines(view)),
         "abstained": answer.abstained,
+        "advice": answer.is_advice,
         "from_ids": view.cited,
         "evidence": [message.id for message in answer.evidence],
         "people": [person(row) for row in answer.rows if row.person],

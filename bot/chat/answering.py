@@ -15,7 +15,7 @@ from bot.failures import log_failure
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer
-from memory.query.ask import ask, still_holds
+from memory.query.ask import still_holds
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class Answering:
     def _ask(self) -> Answer:
         memory = self.engine.memory
         context = asking(memory, self.account, self.question, self.earlier)
-        return ask(memory, self.audience(), with_names(memory, self.question), context, self.engine.ranking)
+        return self.engine.ask(self.audience(), with_names(memory, self.question), context)
 
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a large model reads all of it.

@@ -14,9 +14,9 @@ from bot.importers.rows import read_rows
 from bot.reports import answer_json
 from memory.audience import Audience
 from memory.errors import SaysoError
-from memory.query import ask as pipeline
 from memory.query.anchor import Asking
 from memory.query.answer import Answer
+from memory.query.ask import still_holds
 from memory.store import Memory
 from memory.types import Person
 
@@ -64,7 +64,7 @@ def ask(
 def answer_question(
     engine: Engine, audience: Audience, question: str, person: Person | None = None, *, fast: bool
 ) -> Answer:
-    answer = pipeline.ask(engine.memory, audience, question, Asking(person), engine.ranking)
+    answer = engine.ask(audience, question, Asking(person))
     if fast or answer.abstained or not engine.settings.answers.worded:
         return answer
     if engine.settings.answers.endpoint is None:
@@ -77,7 +77,7 @@ def answer_question(
         note(f"The fast reply stands. {error}")
         worded = answer
     worded.explanation.append(f"Wording: {time.perf_counter() - started:.1f} s")
-    if pipeline.still_holds(engine.memory, audience, worded):
+    if still_holds(engine.memory, audience, worded):
         return worded
     return answer_question(engine, audience, question, person, fast=True)
 

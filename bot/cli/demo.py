@@ -21,6 +21,7 @@ QUESTIONS = (
     "When does the new oven arrive?",
     "Is Hana leaving the bakery?",
     "What did we decide about the coffee machine?",
+    "Which shifts should I give June?",
 )
 
 app = typer.Typer()

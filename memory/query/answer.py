@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from memory.query.anchor import Anchor
 from memory.query.phrases import ENGLISH, phrases_in
 from memory.types import Message, Person, Record
 
 NOTHING_FOUND = ENGLISH.nothing_found
+
+
+class Force(StrEnum):
+    """How a statement bears on a plan, in the word that advice gives it."""
+
+    HARD = "Constraint"
+    SOFT = "Preference"
+    RECENT = "Lately"
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Statement:
     from_ids: tuple[str, ...]
     record: Record | None = None
     quoted: bool = False
+    force: Force | None = None  # Only in advice.
 
     @property
     def has_quote(self) -> bool:
@@ -75,6 +85,7 @@ class Answer:
     evidence: list[Message] = field(default_factory=list)  # Everything retrieved, best first.
     confidence: float = 1.0
     explanation: list[str] = field(default_factory=list)
+    is_advice: bool = False  # Its rows are a profile, and its evidence holds only the words that they quote.
     # Asks again with time to read every candidate, searching for these keywords too.
     reconsider: Callable[[str], "Answer"] | None = field(default=None, compare=False, repr=False)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from memory.advice.advise import Advice, advise
 from memory.audience import Audience
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer
@@ -26,14 +27,22 @@ def ask(
     question: str,
     asking: Asking | None = None,
     ranking: Ranking | None = None,
+    *,
+    advice: bool = False,
 ) -> Answer:
     """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
     steps: list[str] = []
+    asking = asking or Asking()
     with _timed("Anchor", steps):
-        anchored = anchor(memory, audience, question, asking or Asking())
+        anchored = anchor(memory, audience, question, asking)
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
+    with _timed("Advice", steps):
+        advised = advise(memory, audience, anchored, question, asking) if advice else Advice()
+        steps += advised.explanation
+    if advised.answer:
+        return replace(advised.answer, explanation=steps)
     thorough = ranking or Ranking()
     quick = replace(thorough, reader=None) if anchored.everyone else thorough
     answer = _answer(memory, audience, anchored, quick, steps)
@@ -44,7 +53,7 @@ def ask(
         thorough,
         [*steps, "Again, for the worded reply"],
     )
-    return answer
+    return advised.without_decliners(answer)
 
 
 def _answer(
@@ -80,7 +89,7 @@ def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
     return (
         unchanged
         and memory.records.still_stand(audience, records)
-        and not any(one.opted_out for one in people)
+        and not any(one.opted_out or (answer.is_advice and not one.advice) for one in people)
     )
 
 

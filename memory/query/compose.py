@@ -7,7 +7,7 @@ from datetime import tzinfo
 from memory.dates import day_of, short_date
 from memory.query.answer import Answer, Line, Row, Span, Statement
 from memory.query.camps import Camp, camp_of
-from memory.query.phrases import ENGLISH, phrases_in
+from memory.query.phrases import ENGLISH, NOTHING_TO_GO_ON, phrases_in
 from memory.speech import negates, own_words
 from memory.text import shorten, stems
 from memory.types import CORRECTION, Kind, Message
@@ -28,6 +28,8 @@ class Composer:
         if answer.notice:
             return [Line.of(answer.notice)]
         lines = [Line(tuple(answer.lead))] if answer.lead else []
+        if answer.is_advice:
+            return lines + self._profile(answer.rows)
         if opener := answer.taken_as:  # Only the reader finds one, and it knows only English.
             quote = shorten(own_words(opener.text), OPENER_QUOTE)
             lines.append(Line((Span(f"I take this to be about {opener.speaker}'s “{quote}”", (opener.id,)),)))
@@ -44,7 +46,8 @@ class Composer:
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
         spans, words = [], self._words
         for statement in row.own:
-            spans.append(self.span(statement, "" if statement is row.own[0] else f"{words.also}: "))
+            heading = statement.force or ("" if statement is row.own[0] else words.also)
+            spans.append(self.span(statement, heading and f"{heading}: "))
             chain = statement.record and statement.record.chain
             spans += [
                 self.span(old, f"{words.before}: ")
@@ -85,6 +88,13 @@ class Composer:
         elif record and record.owner is None:
             when = f"{message.speaker}, {when}"
         return Span(f"{lead_in}{text} ({when})", statement.from_ids)
+
+    def _profile(self, rows: Sequence[Row]) -> list[Line]:
+        """Nobody is folded into a count, however large the team: one missed allergy is too many."""
+        lines = [self.line(row) for row in rows if row.own]
+        if unknown := sorted(row.name for row in rows if not row.own):
+            lines.append(Line.of(NOTHING_TO_GO_ON.format(self._listed(unknown))))
+        return lines
 
     def _label(self, row: Row) -> str:
         if row.person:

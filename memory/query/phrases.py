@@ -37,6 +37,8 @@ ENGLISH = _parted(
     | corrected by {} | has left | Decided | Team rule | Team | For | Against | Other views
     | Reactions or hearsay only | and {} more"""
 )
+# Advice is given only in English. The words are the same whether nothing was found or someone turned it off.
+NOTHING_TO_GO_ON = "I have nothing to go on for {}, so ask them."
 BY_LANGUAGE = {
     "de": _parted(
         """Dazu habe ich nichts gefunden. | Nichts gefunden von {}. | {} weiteren | oder

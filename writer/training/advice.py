@@ -17,7 +17,8 @@ from writer.embedder import OnnxEmbedder
 HERE = Path(__file__).parent
 NO_NEED = "none"
 SMALL_TALK = 2500
-SMALL_TALK_WEIGHT = 0.3
+SMALL_TALK_WEIGHT = 0.15
+LOOSENESS = 1.0
 MEANING_SCALE = 4.0  # A unit vector's parts are small beside features of 0 and 1.
 # Nearly every example holds a listed word. Seen without them too, it teaches the words that no list has.
 UNLISTED_WEIGHT = 0.5
@@ -81,7 +82,7 @@ def train(embedder: Embedder) -> dict[str, Any]:
 
 
 def _fit(table: Vectors, labels: Any, weights: Any) -> Vectors:
-    fitted = LogisticRegression(fit_intercept=False, max_iter=500).fit(table, labels, weights)
+    fitted = LogisticRegression(C=LOOSENESS, fit_intercept=False, max_iter=500).fit(table, labels, weights)
     return np.asarray(fitted.coef_.T, dtype=np.float32)
 
 

@@ -6,10 +6,13 @@ from writer.wording.bundle import lead_from_bundle
 from writer.wording.keywords import keywords_wanted
 from writer.wording.lead import lead_from_rows
 from writer.wording.rows import word_rows
+from writer.wording.suggestion import suggest
 
 
 def word(answer: Answer, complete: Complete, *, large: bool = False, ask_round: bool = False) -> Answer:
     """A `large` model is given everything that was retrieved."""
+    if answer.is_advice:
+        return suggest(answer, complete, large=large)
     survey = answer.anchor.everyone
     if answer.reconsider and not answer.abstained:
         # Missing members are no reason to search again: most of them have said nothing.
