@@ -61,6 +61,11 @@ def in_private(
     return Audience(frozenset(readable))
 
 
+def in_public(channels: Mapping[str, Channel]) -> Audience:
+    """What a reader with no account may use: the channels open to a whole workspace, server or import."""
+    return Audience(frozenset(channel.id for channel in channels.values() if channel.open_to_all))
+
+
 def _may_quote(here: Channel, source: Channel, shared: frozenset[str]) -> bool:
     if source.id == here.id:
         return True

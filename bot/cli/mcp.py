@@ -1,5 +1,43 @@
 """`sayso mcp`."""
 
+import signal
+from typing import Annotated
+
 import typer
 
+from bot.cli.options import settings_of
+from bot.cli.terminal import note
+from bot.engine import Engine
+from bot.mcp.viewer import Viewer
+from memory.errors import SaysoError
+from memory.folder import DATABASE
+
 app = typer.Typer()
+
+
+@app.command()
+def mcp(
+    context: typer.Context,
+    name: Annotated[
+        str | None, typer.Option("--as", help="Read what this person can. Default: public channels only.")
+    ] = None,
+) -> None:
+    """Give an agent read-only tools, over MCP on standard input and output."""
+    settings = settings_of(context)
+    # A client starts this from a folder of its own choosing. An empty memory would hide the mistake.
+    if not (settings.data / DATABASE).exists():
+        raise SaysoError(f"There is no memory in {settings.data}. Give the team's data folder with --data.")
+    try:
+        from bot.mcp.server import make_server
+        from bot.mcp.tools import Tools
+    except ModuleNotFoundError:
+        raise SaysoError("The MCP SDK 2 is missing. Install the mcp extra: pip install '.[mcp]'") from None
+    with Engine(settings) as engine:
+        viewer = Viewer() if name is None else Viewer.named(engine.memory, name)
+        whom = viewer.person.name if viewer.person else "the public"
+        channels = len(viewer.audience(engine.memory).channels)
+        note(f"Waiting for an MCP client. Channels that {whom} can read: {channels:,}.")
+        # There is nothing to save, and unwinding would wait for the thread that reads standard input.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+        make_server(Tools(engine, viewer)).run("stdio")

@@ -1,0 +1,103 @@
+"""What each tool does. Every call works out its audience afresh, and stores nothing."""
+
+from collections.abc import Callable, Collection
+
+from bot.chat.answering import ATTEMPTS
+from bot.chat.commands import reading
+from bot.chat.commands.spec import Call
+from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
+from bot.chat.view import View
+from bot.cli.asking import answer_question
+from bot.engine import Engine
+from bot.mcp.results import Answered, Cited, Result, bounded, messages_view, to_answered, to_cited
+from bot.mcp.viewer import Viewer
+from memory.chroma import ChromaIndex
+from memory.errors import SaysoError
+from memory.query.ask import still_holds
+from memory.search import quotable, search
+from memory.store import Memory
+from memory.text import storable
+from memory.types import Vectors
+from memory.vectors import VectorStore
+
+MOST_FOUND = 50
+
+
+class Tools:
+    def __init__(self, engine: Engine, viewer: Viewer) -> None:
+        self._engine, self._memory, self.viewer = engine, engine.memory, viewer
+        _leave_the_index_alone(engine.memory)
+
+    def ask(self, question: str) -> Answered:
+        memory, question = self._memory, _checked(question, "question")
+
+        def read(viewer: Viewer) -> View | None:
+            answer = answer_question(
+                self._engine, viewer.audience(memory), question, viewer.person, fast=True
+            )
+            if not still_holds(memory, viewer.audience(memory), answer):
+                return None
+            return to_view(answer, zone_of(memory, next(iter(viewer.accounts), "")))
+
+        return self._current(read, to_answered)
+
+    def search(self, query: str, limit: int) -> Cited:
+        memory, query = self._memory, _checked(query, "query")
+        if limit < 1:
+            raise SaysoError(f"The limit must be from 1 to {MOST_FOUND}.")
+
+        def read(viewer: Viewer) -> View:
+            audience = viewer.audience(memory)
+            return messages_view(search(memory, audience, query, min(limit, MOST_FOUND), viewer.accounts))
+
+        return self._current(read, to_cited)
+
+    def about(self, person: str, topic: str | None) -> Answered:
+        return self._command(reading.about, topic, person=_checked(person, "person"))
+
+    def decisions(self, topic: str | None) -> Answered:
+        return self._command(reading.decisions, topic)
+
+    def _command(self, run: Callable[[Call], View], topic: str | None, **arguments: str) -> Answered:
+        if topic and topic.strip():
+            arguments["topic"] = _checked(topic, "topic")
+
+        def read(viewer: Viewer) -> View:
+            with self._memory.db.snapshot():
+                return run(viewer.call(self._engine, **arguments))
+
+        return self._current(read, to_answered)
+
+    def _current(
+        self, read: Callable[[Viewer], View | None], convert: Callable[[View, Collection[str], bool], Result]
+    ) -> Result:
+        """Read again if a source was edited, erased or made private meanwhile."""
+        memory = self._memory
+        for _ in range(ATTEMPTS):
+            if (view := read(self.viewer.now(memory))) is None:
+                continue
+            viewer = self.viewer.now(memory)
+            stored = memory.messages.get(viewer.audience(memory), view.cited)
+            if all(id_ in stored and stored[id_].seq == view.sources[id_].seq for id_ in view.cited):
+                whole = {one.id for one in quotable(memory, stored.values(), viewer.accounts)}
+                return bounded(view, whole, convert)
+        raise SaysoError("The messages behind my answer kept changing. Please ask again.")
+
+
+class _NoIndex(ChromaIndex):
+    def query(self, name: str, vector: Vectors, limit: int) -> None:
+        return None
+
+
+def _leave_the_index_alone(memory: Memory) -> None:
+    """Scan exactly. The first process to search Chroma owns it, and a client keeps this one for days."""
+    nothing = _NoIndex(memory.db.folder, "")
+    memory.message_vectors = VectorStore(memory.db, nothing, "message_vectors")
+    memory.record_vectors = VectorStore(memory.db, nothing, "record_vectors")
+
+
+def _checked(text: str, name: str) -> str:
+    text = storable(text).replace("\0", " ").strip()
+    if not 0 < len(text) <= LONGEST_QUESTION:
+        raise SaysoError(f"The {name} must be a text of 1 to {LONGEST_QUESTION:,} characters.")
+    return text
