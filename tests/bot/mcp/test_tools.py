@@ -203,3 +203,12 @@ async def test_the_index_is_left_for_a_serve_that_starts_later(team, agent, embe
         assert await public.cited("ask", question="What does Bob think about the gas kiln?") == [said.id]
         with Memory(team.memory.db.folder, embedder) as serving:
             assert not serving.index.owned_elsewhere()
+
+
+async def test_advice_hands_over_only_the_words_that_it_uses(team, agent):
+    said = team.say(BOB, "I am vegetarian. My flat is a mess this month.")
+    team.memory.indexing.embed_batch()
+    async with agent() as public:
+        advice = await public.json("ask", question="Where should we go for the team dinner?")
+        assert advice["from_ids"] == [said.id] and "vegetarian" in advice["answer"]
+        assert "flat" not in public.text + json.dumps(advice)
