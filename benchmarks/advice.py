@@ -2,8 +2,8 @@
 
     python benchmarks/advice.py benchmarks/advice_cases/held_out
 
-Each team's folder holds `messages.jsonl` and `cases.jsonl`, as docs/advice.md describes. No Writer runs, and each
-question is asked an hour after its chat's last message.
+Each team's folder holds `messages.jsonl` and `cases.jsonl`, as docs/advice.md describes. No Writer runs,
+and each question is asked an hour after its chat's last message.
 """
 
 import argparse
@@ -37,7 +37,9 @@ def score(case: dict[str, Any], reply: dict[str, Any]) -> Parts:
     """Each figure's numerator and denominator."""
     cited, constraints = set(reply["from_ids"]), case["constraints"]
     intruding = cited.intersection(case.get("intrusions", ()))
-    told = any(re.search(rf"\b{re.escape(word)}", reply["answer"], re.I) for word in case.get("private_words", ()))
+    told = any(
+        re.search(rf"\b{re.escape(word)}", reply["answer"], re.I) for word in case.get("private_words", ())
+    )
     return {
         "Constraints covered": (sum(not cited.isdisjoint(one) for one in constraints), len(constraints)),
         "Cited messages that intrude": (len(intruding), len(cited)),
@@ -60,7 +62,9 @@ def replies(folder: Path, embedder: OnnxEmbedder, ranking: Ranking, modes: list[
                 audience = memory.private_audience(asker.accounts)
             for advice in modes:
                 started = time.perf_counter()
-                answer = ask(memory, audience, case["question"], Asking(asker, now=now), ranking, advice=advice)
+                answer = ask(
+                    memory, audience, case["question"], Asking(asker, now=now), ranking, advice=advice
+                )
                 yield advice, case, answer_json(answer, UTC), time.perf_counter() - started
 
 
@@ -74,7 +78,9 @@ def figure(parts: list[tuple[int, int]]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("cases", type=Path, help="a folder of teams")
     parser.add_argument("--profile-only", action="store_true", help="leave out the ordinary answer")
     parser.add_argument("--show", action="store_true", help="print each reply that has a fault")
@@ -92,7 +98,9 @@ def main() -> None:
             missed = [one for one in case["constraints"] if set(one).isdisjoint(reply["from_ids"])]
             extra = set(reply["from_ids"]).difference(*case["constraints"])
             if options.show and advice and (missed or extra or parts["Replies with a private word"][0]):
-                print(f"{folder.name} {case['id']}: {case['question']}\nMissed {missed}, extra {sorted(extra)}")
+                print(
+                    f"{folder.name} {case['id']}: {case['question']}\nMissed {missed}, extra {sorted(extra)}"
+                )
                 print(reply["answer"], end="\n\n")
     print("| Figure (95% interval) |", " | ".join(["With the profile", "Without"][: len(modes)]), "|")
     print("|---" * (len(modes) + 1) + "|")

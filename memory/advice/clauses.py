@@ -24,24 +24,30 @@ _REASON = re.compile(
 )
 _LEAD_IN = re.compile(r"(?:(?:so|and|but|which means|because|since|as(?! of))\s+)+", re.IGNORECASE)
 _RELATIVE = (
-    r"(?:my|our) (?:\w+ )?(?:wife|husband|partner|[gb]\w+friend|fianc\w+|sons?|daughters?|kids?|child|children"
-    r"|m[uo]m|dad|mother|father|parents|sister|brother|cousin|aunt|uncle|niece|nephew|gran\w*|nan|friends?|mate"
+    r"(?:my|our) (?:\w+ )?(?:wife|husband|partner|[gb]\w+friend|fianc\w+"
+    r"|sons?|daughters?|kids?|child|children"
+    r"|m[uo]m|dad|mother|father|parents|sister|brother|cousin|aunt"
+    r"|uncle|niece|nephew|gran\w*|nan|friends?|mate"
     r"|\w+mate|neighbou?r|boss|manager|client|dog|cat|toddler|baby|eldest|youngest|in.laws?|other half|ex)"
 )
-_THEY = r"he|she|he's|she's|they(?:'re)?|his|her|you|you're|your|someone|somebody|some people|a friend|guests?"
+_THEY = (
+    r"he|she|he's|she's|they(?:'re)?|his|her|you|you're|your|someone|somebody|some people|a friend|guests?"
+)
 _KIN, _OTHERS = any_of(_RELATIVE), any_of(_THEY)
 _RELAYS = any_of(
-    r"i (?:think|heard?|believe|guess|reckon|know|thought|remember|gather|bet)(?: that)?|i'm (?:pretty )?sure",
+    r"i (?:think|heard?|believe|guess|reckon|know|thought|remember|gather|bet)(?: that)?"
+    r"|i'm (?:pretty )?sure",
     r"(?:told|tells|asked) me|(?:if|when|before) you(?:'re)?|(?:so|as) you(?: all)? know|thank you|you all",
     r"(?:can|could|would) you|you(?: can|'ll| will)",
 )
 _REPORTS = any_of(r"says|said|wrote|writes|told|asked me to|according to|apparently|on behalf of|from")
 _QUOTED = re.compile(r"[\"“][^\"“”]*\b(?:I|my|me)\b[^\"“”]*[\"”]")
 _SCHEDULING = frozenset(
-    """unavailable offline online prefer preferably ideally calendar diary booked blocked meetings calls sharp
-    onwards anytime earliest latest flexible alternate fortnight remote remotely wfh fyi btw reminder heads
-    log logging clock finish overlap slots slot suits suit sync standup useless awake asleep permanently weekly
-    non-negotiable negotiable pls dinner lunch commute can't cannot don't won't scratch ish bedtime""".split()  # noqa: SIM905
+    """unavailable offline online prefer preferably ideally calendar diary booked blocked meetings
+    calls sharp onwards anytime earliest latest flexible alternate fortnight remote remotely wfh fyi
+    btw reminder heads log logging clock finish overlap slots slot suits suit sync standup useless
+    awake asleep permanently weekly non-negotiable negotiable pls dinner lunch commute can't cannot
+    don't won't scratch ish bedtime""".split()  # noqa: SIM905
 )
 _TIME_ZONE = any_of(r"time|zone|timezone|based|ahead|behind|utc|gmt|i'm in|moved to|relocated")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
@@ -54,6 +60,10 @@ class Clause:
     before: str  # What parts it from the clause before.
     of_kin: bool = False  # It follows on from something said of a relative, and has no subject of its own.
 
+    @property
+    def is_a_reason(self) -> bool:
+        return _REASON.match(self.text) is not None
+
 
 def own_sentences(text: str, others: Collection[str]) -> list[list[Clause]]:
     """Each sentence without its questions, and without what it says of anyone else."""
@@ -62,12 +72,14 @@ def own_sentences(text: str, others: Collection[str]) -> list[list[Clause]]:
     for sentence in sentences(_QUOTED.sub(GAP, own_words(text))):
         clauses, quoting = [], False
         parts = ["", *_BREAK.split(sentence)]
-        for before, part in zip(parts[::2], map(str.strip, parts[1::2]), strict=True):
+        pause = ""
+        for mark, part in zip(parts[::2], map(str.strip, parts[1::2]), strict=True):
+            before, pause = pause or mark, "" if words(part) else pause or mark
             if not words(part):
                 continue
             if _is_only_a_name(part, names):
                 # "Ana: I'm vegan" may be pasted. "Ana, I'm vegan" is said to her.
-                quoting = quoting or sentence.startswith(f"{part}:") and not part.startswith("@")
+                quoting = quoting or (sentence.startswith(f"{part}:") and not part.startswith("@"))
                 continue
             subject = _subject(part, names) or subject
             quoting = quoting or (subject == "other" and _introduces_a_quote(sentence, part))
@@ -94,8 +106,8 @@ def discreetly(clauses: list[Clause], facets: Set[Facet]) -> str:
     def is_safe(clause: Clause) -> bool:
         return _masked(clause.text, timing) == clause.text
 
-    bearing = list(filter(bears, clauses)) or [one for one in clauses if not _REASON.match(one.text)]
-    stated = [one for one in bearing if not _REASON.match(one.text)] or bearing
+    bearing = list(filter(bears, clauses)) or [one for one in clauses if not one.is_a_reason]
+    stated = [one for one in bearing if not one.is_a_reason] or bearing
     # "Therapy on Tuesdays, so I'm not free then" has its day only beside the reason.
     core = [one for one in stated if is_safe(one)] or stated
     kept: list[str] = []
@@ -124,7 +136,11 @@ def _subject(clause: str, names: re.Pattern[str]) -> str:
     if re.search(rf"(?:{names.pattern}) and I\b", clause):
         return "self"
     marks = {"kin": _KIN, "other": _OTHERS, "named": names, "self": cues.SELF}
-    found = [(match.start(), rank, who) for rank, (who, mark) in enumerate(marks.items()) if (match := mark.search(clause))]
+    found = [
+        (match.start(), rank, who)
+        for rank, (who, mark) in enumerate(marks.items())
+        if (match := mark.search(clause))
+    ]
     return min(found)[2].replace("named", "other") if found else ""
 
 
@@ -139,7 +155,7 @@ def _introduces_a_quote(sentence: str, clause: str) -> bool:
 
 def _completes(clause: Clause, may_be_listed: bool) -> bool:
     """Whether leaving it out could change the meaning: "but I can't have it", or the rest of a list."""
-    if _REASON.match(clause.text) or facets_named(clause.text):
+    if clause.is_a_reason or facets_named(clause.text):
         return False
     said = words(clause.text)
     if cues.FIRM.search(clause.text) or cues.SOFT.search(clause.text):

@@ -13,7 +13,8 @@ from memory.types import Person
 
 MOST_OF_THE_TEAM = 0.7
 _TEAM = any_of(
-    r"team|every(?:one|body)|all of us|us all|we all|the (?:group|office|company|crew|others|rest|lab|club|band)",
+    r"team|every(?:one|body)|all of us|us all|we all"
+    r"|the (?:group|office|company|crew|others|rest|lab|club|band)",
     r"staff|all.hands",
 )
 _WHOLE_TEAM = any_of(r"(?:whole|entire) (?:team|company|office)|company|all.hands|all staff")
@@ -25,11 +26,13 @@ _JOINS = any_of(
 )
 _ALONE = any_of(r"i (?:eat|go|have|stay|sit|travel|get to|work)|for (?:me|myself)|my (?:lunch|dinner|desk)")
 _LEFT_OUT_BEFORE = re.compile(
-    r"\b(?:without|except(?: for)?|apart from|other than|excluding|minus|but not|not|(?:one|body) but|bar) @?$",
+    r"\b(?:without|except(?: for)?|apart from|other than|excluding"
+    r"|minus|but not|not|(?:one|body) but|bar) @?$",
     re.IGNORECASE,
 )
 _LEFT_OUT_AFTER = re.compile(
-    r" (?:(?:is|are|was)(?: not|n['’]t) (?:coming|joining|going|invited)|(?:can|won)['’]?t (?:come|make|join|be)"
+    r" (?:(?:is|are|was)(?: not|n['’]t) (?:coming|joining|going|invited)"
+    r"|(?:can|won)['’]?t (?:come|make|join|be)"
     r"|(?:is|are) (?:away|out|off|skipping|on (?:leave|holiday)))",
     re.IGNORECASE,
 )
@@ -60,7 +63,9 @@ def concerned(
 def _is_for_the_team(question: str, plans: Set[Plan], named: int) -> bool:
     if Plan.TASK in plans:
         return named == 1  # "Who should pair with Ana?", but not "should Ana or Bo do it?"
-    return bool(_TEAM.search(question) or (named == 1 and _WE.search(question) and _OCCASION.search(question)))
+    return bool(
+        _TEAM.search(question) or (named == 1 and _WE.search(question) and _OCCASION.search(question))
+    )
 
 
 def _left_out(question: str, mentions: list[Mention]) -> set[int]:

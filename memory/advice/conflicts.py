@@ -1,4 +1,4 @@
-"""Whether a suggestion goes against a hard constraint. In doubt it does: the profile alone is a good reply."""
+"""Whether a suggestion goes against a hard constraint. In doubt it does, and the profile stands alone."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,14 @@ from memory.query.answer import Force, Statement
 from memory.speech import negates
 from memory.text import stems
 
-_EXCLUDES = r"avoid\w*|without|no|not|never|nothing|skip\w*|except|other than|free (?:of|from)|instead of|away from"
+_EXCLUDES = (
+    r"avoid\w*|without|no|not|never|nothing|skip\w*|except|other than|free (?:of|from)|instead of|away from"
+)
 # From a word that excludes, through its list, to where the sentence offers something again.
 _EXCLUDED = re.compile(
-    rf"\b(?:{_EXCLUDES})\b.*?(?=[.;:]|\b(?:with|but|so|then|like|such as|try|choose|pick|book|order|use|go|meet"
-    r"|for|at|in|instead)\b|,(?! \w+(?:,| and | or |\.|$))|$)|\b\w+[- ]free\b|\bnon-\w+",
+    rf"\b(?:{_EXCLUDES})\b.*?(?=[.;:]|\b(?:with|but|so|then|like|such as"
+    r"|try|choose|pick|book|order|use|go|meet"
+    r"|for|at|in|instead)\b|,(?! \w+(?:,| and | or |\.|$))|$)|\b\w+[- ]free\b|\b(?:non|low)-\w+",
     re.IGNORECASE,
 )
 _RULES_OUT = (
@@ -22,14 +25,23 @@ _RULES_OUT = (
     ("vegetarian|veggie|meat", f"{facets.MEAT}|{facets.SEAFOOD}|grill"),
     ("pesc[ae]tarian", facets.MEAT),
     ("halal|kosher|pork", "pork|bacon|ham|ribs|sausages?|shellfish|oysters?"),
-    ("co?eliac|gluten|wheat", f"{facets.GLUTEN}|cakes?|sandwich\\w*|bakery|pastries|burgers?|dumplings|italian"),
+    (
+        "co?eliac|gluten|wheat",
+        f"{facets.GLUTEN}|cakes?|sandwich\\w*|bakery|pastries|burgers?|dumplings|italian",
+    ),
     (facets.DAIRY, f"{facets.DAIRY}|pizzas?|fondue"),
     (facets.SEAFOOD, facets.SEAFOOD),
     (facets.NUTS, f"{facets.NUTS}|thai"),
     ("spicy|spice|chill?i", "spicy|curry|thai|indian|mexican"),
     (f"drink|teetotal|{facets.ALCOHOL}", facets.ALCOHOL),
-    ("wheelchair|stairs|step.free|crutches|walk|stand", r"stairs|upstairs|rooftop|basement|hik\w+|walk\w*|climb\w*"),
-    ("loud|noisy|noise|quiet|hear|hearing|crowds?", "loud|lively|busy|music|karaoke|club|concert|party|bars?"),
+    (
+        "wheelchair|stairs|step.free|crutches|walk|stand",
+        r"stairs|upstairs|rooftop|basement|hik\w+|walk\w*|climb\w*",
+    ),
+    (
+        "loud|noisy|noise|quiet|hear|hearing|crowds?",
+        "loud|lively|busy|music|karaoke|club|concert|party|bars?",
+    ),
     ("swim|water|seasick|boats?", r"swim\w*|boats?|kayak\w*|ferry|sail\w*|cruise|pool"),
     ("heights|vertigo", r"climb\w*|rooftop|ropes|balloon"),
     ("fly|flying|flights?|passport|visa", "fly|flights?|planes?|abroad"),
@@ -37,8 +49,12 @@ _RULES_OUT = (
     (r"afford|budget|cheap\w*|tight|skint|[£$€]\d+", "expensive|fancy|fine dining|luxury|upscale"),
 )
 # A diet or an aid names what to provide, even in a sentence with a "not" in it.
-_PROVIDED = any_of(r"vegan|vegetarian|halal|kosher|co?eliac|wheelchair|quiet|cheap|captions?|ramp|lift|options?")
-_AGAINST = any_of(r"allerg\w+|intoleran\w+|out|off|scared|afraid|terrif\w+|hate|avoid|sick|gives? me|makes? me")
+_PROVIDED = any_of(
+    r"vegan|vegetarian|halal|kosher|co?eliac|wheelchair|quiet|cheap|captions?|ramp|lift|options?"
+)
+_AGAINST = any_of(
+    r"allerg\w+|intoleran\w+|out|off|scared|afraid|terrif\w+|hate|avoid|sick|gives? me|makes? me"
+)
 _DAYS, _RANGE = any_of(facets.DAY), any_of(rf"({facets.DAY}) ?(?:-|–|to|through) ?({facets.DAY})")
 _HOURS = any_of(facets.CLOCK, facets.PART_OF_DAY, r"early|late|lunch|time ?zone|utc|hours")
 _DATES = any_of(facets.MONTH, r"\d\d?(?:st|nd|rd|th)|today|tomorrow|tonight|(?:this|next) (?:week|month)")
@@ -56,7 +72,9 @@ def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], questi
         subjects = stems(" ".join(match[0] for words in WORDS.values() for match in words.finditer(text)))
         provided = stems(" ".join(_PROVIDED.findall(text)))
         if negates(text) or _AGAINST.search(text):
-            refused = (stems(text) - stems(question) | subjects) - provided - stems("eat food place somewhere")
+            refused = (
+                (stems(text) - stems(question) | subjects) - provided - stems("eat food place somewhere")
+            )
             if refused & stems(offered):
                 return True
         else:

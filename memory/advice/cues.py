@@ -21,7 +21,22 @@ HABIT = any_of(
     r"mornings|afternoons|evenings|nights|weekends|weekdays|from now on|going forward|permanent\w*|for good",
     r"these days|any ?more|no longer|as of|starting|onwards?",
 )
-LIFELONG = any_of(r"allerg\w+|co?eliac|intoleran\w+|vegan|vegetarian|halal|kosher|wheelchair|teetotal|i don't")
+LIFELONG = any_of(
+    r"allerg\w+|co?eliac|intoleran\w+|vegan|vegetarian|halal|kosher|wheelchair|teetotal|i don't"
+)
+STATE = any_of(
+    r"i'm|i am|i (?:have|use|get|live|work|keep|rely|do|take|start|finish"
+    r"|leave|run|struggle|find|walk|speak|know)",
+    r"i've (?:been|got|gone)|(?:gives?|makes?|for|to|on|beyond) me"
+    r"|me (?:out|off|up)|my \w+(?: \w+)? (?:is|are)|here",
+    r"i (?:want|collect|teach|burn|snore|lip.?read|eat|drink|wear|react|panic|log|step|freeze|learn)"
+    r"|\w+s (?:me|my)",
+)
+TAKES_BACK = any_of(
+    r"any ?more|no longer|again|scratch that|ignore (?:what|my|that)"
+    r"|correction|update|after all|back (?:to|on)",
+    r"g[ai]ve(?:n)? up|healed|recovered|all.clear|cleared|(?:is|came) off|off the|is over|no more|passed my",
+)
 CHANGE = any_of(
     r"any ?more|no longer|again|now|nowadays|these days|update|changed?|changes|changing|moved?|moves|moving",
     r"switch\w+|swapped|instead|scratch that|ignore (?:what|my|that)|correction|turns out|after all|used to",
@@ -38,7 +53,8 @@ JOKE = any_of(r"lol|lmao|haha\w*|jk|kidding|joking|if i were|wish i|imagine|pret
 _PRIVATE = any_of(
     r"doctors?|dr|gp|dentist|clinic|hospital|hospice|appointments?|appts?|physio\w*|counsel+\w+|psych\w+",
     r"dialysis|infusions?|treatments?|scans?|meds|pills|tablets|insulin|operation|op|condition|chronic|pain",
-    r"\w+(?:itis|osis|emia|algia|pathy|plasty|ectomy|phobia|phobic|somnia|pnoea|pnea)|(?-i:AA|NA|MS|ME|IBS|PTSD)",
+    r"\w+(?:itis|osis|emia|algia|pathy|plasty|ectomy|phobia|phobic|somnia|pnoea|pnea)"
+    r"|(?-i:AA|NA|MS|ME|IBS|PTSD)",
     r"crohn's|lupus|gout|covid|tumou?r|stroke|heart|kidneys?|liver|blood|seizures?|panic|trauma|stoma|ulcer",
     r"recovery|recovering|sobriety|relapse\w*|sponsor|support group|disorder|fertility|expecting|trimester",
     r"breastfeed\w*|pumping|menopaus\w+|custody|ex|separat(?:ed|ion)|break.?up|split up|mediation|court",
@@ -46,11 +62,13 @@ _PRIVATE = any_of(
     r"grie\w+|school|nursery|daycare|creche|child\w*|twins|little ones?|carer|caring|care home|dementia",
     r"partner|parents?|sister|brother|grand\w+|nan|gran|in.laws?|debts?|loans?|mortgage|rent|overdraft",
     r"redundan\w+|laid off|evict\w+|lost (?:my|his|her) job|bills|interview\w*|temple|mass|worship|faith",
-    r"jumm?u?'ah|shul|shabbos|gurdwara|bible|lent|residency|my (?:knees?|hips?|back|spine|health|stomach|gut)",
+    r"jumm?u?'ah|shul|shabbos|gurdwara|bible|lent|residency"
+    r"|my (?:knees?|hips?|back|spine|health|stomach|gut)",
 )
 # Sensitive, and also the very thing that a plan has to allow for.
 _IS_THE_NEED = any_of(
-    r"allerg\w+|co?eliac|kosher|halal|wheelchair|deaf|colou?r.?blind\w*|(?:sea|car|air|travel|motion).?sick\w*",
+    r"allerg\w+|co?eliac|kosher|halal|wheelchair|deaf|colou?r.?blind\w*"
+    r"|(?:sea|car|air|travel|motion).?sick\w*",
     r"claustrophob\w+|(?<=non.)alcoholic",
 )
 

@@ -4,7 +4,19 @@ from collections.abc import Sequence
 
 from memory.advice import cues
 from memory.advice.classifier import FACETS
-from memory.advice.facets import ALCOHOL, CLOCK, DAIRY, DAY, GLUTEN, MEAT, NUTS, SEAFOOD, Facet, any_of, facets_named
+from memory.advice.facets import (
+    ALCOHOL,
+    CLOCK,
+    DAIRY,
+    DAY,
+    GLUTEN,
+    MEAT,
+    NUTS,
+    SEAFOOD,
+    Facet,
+    any_of,
+    facets_named,
+)
 from memory.advice.lasting import weekday_of
 from memory.advice.needs import Need
 from memory.text import commonness, content_words, stem
@@ -17,7 +29,9 @@ TELLING = 5.0  # Zipf frequency, below which a shared word shows a shared subjec
 # Someone has one state of each of these. Their allergies and their days off are many, and add up.
 _ONE_STATE = (Facet.DRINK, Facet.BUDGET, Facet.ACCESS, Facet.LODGING)
 _MATTERS = (
-    any_of(MEAT, r"vegan|vegetarian|veggie|pesc[ae]tarian|plant.based|fish|omnivore|eat (?:anything|everything)"),
+    any_of(
+        MEAT, r"vegan|vegetarian|veggie|pesc[ae]tarian|plant.based|fish|omnivore|eat (?:anything|everything)"
+    ),
     any_of(DAIRY, "vegan"),
     any_of(GLUTEN, "co?eliac|carbs?|keto"),
     *map(any_of, (NUTS, SEAFOOD, ALCOHOL)),
@@ -41,7 +55,9 @@ def replaced_in_records(need: Need, later: Sequence[Need]) -> bool:
     for chain in need.said.chains:
         head = chain[-1]
         if head.owner == need.message.person and head.from_ids[0] != need.message.id:
-            newer = [one for one in later if one.message.id == head.from_ids[0] and not _ADDS.search(one.text)]
+            newer = [
+                one for one in later if one.message.id == head.from_ids[0] and not _ADDS.search(one.text)
+            ]
             if head.model == CORRECTION or any(_shares_a_matter(need, one) for one in newer):
                 return True
     return False
@@ -54,10 +70,14 @@ def replaces(new: Need, old: Need) -> bool:
         return False
     odds = max(new.odds[FACETS.index(facet)] for facet in old.facets)
     alike = float(new.vector @ old.vector)
-    if not cues.SELF.search(whole) and odds < SAME_FACET:
+    own, plainly = cues.SELF.search(whole), cues.TAKES_BACK.search(whole)
+    # "I finally tried the new burger place" ends nobody's diet, and "the review has moved" nobody's hours.
+    if not (new.is_a_need and odds >= SAME_FACET) and not (plainly and (own or odds >= SAME_FACET)):
         return False
     if _shares_a_matter(old, new):
-        return bool(odds >= SAME_FACET or alike >= ALIKE or (Facet.TIME not in old.facets and alike >= LOOSELY_ALIKE))
+        return bool(
+            odds >= SAME_FACET or alike >= ALIKE or (Facet.TIME not in old.facets and alike >= LOOSELY_ALIKE)
+        )
     if _ALLERGY.search(old.text) or Facet.TIME in old.facets:
         return False
     named = old.facets & facets_named(new.text)

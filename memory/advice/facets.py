@@ -35,7 +35,8 @@ MONTH = (
 _HOUR = r"(?:\d\d?(?:[:.]\d\d)?|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 CLOCK = (
     r"(?:\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight|half (?:past )?" + _HOUR + r"|\w+ o'clock"
-    rf"|(?:before|after|until|till|by|at|from|past|between) {_HOUR}(?:ish)?(?! ?(?:%|min|hour|day|week|year)))"
+    rf"|(?:before|after|until|till|by|at|from|past|between) {_HOUR}(?:ish)?(?! ?(?:%"
+    r"|min|hour|day|week|year)))"
 )
 PART_OF_DAY = r"(?:mornings?|afternoons?|evenings?|nights?|lunchtimes?|weeknights?|weekends?|weekdays?)"
 MEAT = r"meat\w*|pork|beef|lamb|chicken|bacon|ham|steak\w*|burgers?|bbq|barbecue|ribs|sausages?"
@@ -59,13 +60,14 @@ WORDS = {
     ),
     Facet.TIME: any_of(
         *(DAY, CLOCK, PART_OF_DAY, rf"\d\d?(?:st|nd|rd|th)|{MONTH}|(?:this|next|all|that) (?:week|month)"),
-        r"time ?zones?|utc|gmt|bst|ces?t|[ep][sd]t|ist|aest|hours? (?:ahead|behind)|my (?:time|hours)",
+        r"time ?zones?|utc|gmt|bst|ces?t|[ep][sd]t|ist|aest|hours? (?:ahead|behind)|my (?:time|hours are)",
         r"part.time|days? (?:off|a week)|on (?:leave|holiday|vacation)|ooo|pto|out of (?:the )?office|away",
         r"early|earlies|lates|shifts?|sundown|sunset|availab\w+|hard stop|tomorrow|night owl|meetings?",
     ),
     Facet.TRAVEL: any_of(
         r"drive|driving|drives|cars?|licen[cs]e|fly|flying|flights?|planes?|trains?|bus|buses|coach(?:es)?",
-        r"tube|metro|subway|tram|station|public transport|transit|ferry|ferries|boats?|(?:sea|car|air) ?sick\w*",
+        r"tube|metro|subway|tram|station|public transport|transit|ferry"
+        r"|ferries|boats?|(?:sea|car|air) ?sick\w*",
         r"(?:travel|motion).sick\w*|passport|visa|abroad|the country|travel\w*|commute|lift home|a lift",
         r"parking|cycle|bike|walking distance|i live|moved to|near the|close to|too far|central",
     ),
@@ -89,7 +91,8 @@ WORDS = {
         r"(?:enclosed|confined|small|tight) spaces|vertigo|improv|cinema|theatre",
     ),
     Facet.SURROUNDINGS: any_of(
-        r"dogs?|cats?|pets?|horses?|animals|pollen|hay ?fever|dust|smoke|smoking|perfumes?|scent\w*|fragrance",
+        r"dogs?|cats?|pets?|horses?|animals|pollen|hay ?fever|dust|smoke"
+        r"|smoking|perfumes?|scent\w*|fragrance",
         r"sun|sunlight|shade|heat|cold|draughts?|drafty|air ?con\w*|window|daylight|fluorescent|glare|desk",
         r"latex|wasps?|bees?|stings?|mould|lighting",
     ),
@@ -98,9 +101,11 @@ WORDS = {
         r"hostels?|dorms?|bunks?|tents?|camp\w*|overnights?|sleep\w*|snor\w+|en.?suite|beds?|stay over",
     ),
     Facet.FORMAT: any_of(
-        r"captions?|subtitles|transcripts?|screen.?reader|alt text|colou?r.?blind|red (?:and|from) green|fonts?",
+        r"captions?|subtitles|transcripts?|screen.?reader|alt text"
+        r"|colou?r.?blind|red (?:and|from) green|fonts?",
         r"large print|contrast|in writing|written|write it|bullet\w*|agendas?|async|voice (?:notes?|memos?)",
-        r"feedback|criticism|blunt|in private|privately|camera|on the spot|dms?|e-?mails?|phone calls?|slides",
+        r"feedback|criticism|blunt|in private|privately|camera|on the spot"
+        r"|dms?|e-?mails?|phone calls?|slides",
         r"diagrams?|pdfs?|in advance|beforehand|interpreter|sign language|walls? of text|english|notice",
     ),
     Facet.TOOLS: any_of(
@@ -116,6 +121,29 @@ WORDS = {
         r"gifts?|presents?|surprises?|fuss|birthdays?|flowers|vouchers?|gift cards?|collect|hobby|obsessed",
         r"cent(?:re|er) of attention|speech(?:es)?|donat\w+|charity|t-?shirts?|hoodies?|size|wool|leather",
     ),
+}
+_FOODS = rf"(?:{MEAT}|{SEAFOOD}|{DAIRY}|{GLUTEN}|{NUTS}|eggs?|sesame|soya?|mushrooms?|spicy|onions?|garlic)"
+_I_AM = r"(?:i'm|i am|i've (?:gone|been)|i have|i've got|i (?:use|keep|only eat))(?: (?!not\b)\w+){0,3}"
+_WONT = r"(?:^|i )(?:\w+ly |also |just |still )?(?:can't|cannot|don't|do not|never|won't)"
+# Ways of saying it that leave no doubt, whatever the classifier makes of the rest of the sentence.
+UNMISTAKABLE = {
+    Facet.FOOD: any_of(
+        rf"{_I_AM} (?:vegan|vegetarian|veggie|pesc[ae]tarian|co?eliac"
+        r"|halal|kosher|\w+.intolerant|gluten.free)",
+        rf"(?:allergic to|intolerant to|{_WONT} (?:eat|have|do|touch"
+        rf"|stand)) (?:\w+ )?{_FOODS}",
+        rf"{_FOODS} (?:allergy|intolerance)|{_WONT} eat",
+    ),
+    Facet.DRINK: any_of(rf"{_WONT} drink(?! (?:coffee|tea|milk))|teetotal"),
+    Facet.TIME: any_of(
+        rf"{_WONT} (?:do|work|make|start|meet|stay|take|be)(?: \w+){{0,3}} (?:{DAY}|{CLOCK}|{PART_OF_DAY})",
+        rf"(?:^|i'm |i'll be )(?:on (?:\w+ )?(?:leave|holiday|vacation)|ooo|out|off|away)(?: \S+){{0,4}} "
+        rf"(?:{DAY}|{MONTH}|week|\d\d?(?:st|nd|rd|th))",
+    ),
+    Facet.TRAVEL: any_of(rf"{_WONT} (?:drive|fly|have a car)"),
+    Facet.ACCESS: any_of(rf"{_I_AM} (?:wheelchair|crutches)|{_WONT} (?:do|manage|climb) (?:stairs|steps)"),
+    Facet.ACTIVITY: any_of(rf"{_WONT} swim|{_I_AM} of heights"),
+    Facet.FORMAT: any_of(rf"{_I_AM} (?:colou?r.?blind|screen.?reader)|i need (?:captions|subtitles)"),
 }
 # What the word index is asked for, since a need may be buried in a long message about something else.
 SEARCHED = {

@@ -50,27 +50,38 @@ def gather(
         seqs = {*memory.message_vectors.nearest_among(audience, overall, BY_PEOPLE, theirs)}
         for probe in (question, *probes):
             seqs.update(memory.message_vectors.nearest(audience, probe, BY_FACET))
-        seqs.update(memory.messages.matching(audience, terms, BY_WORDS), memory.indexing.newest_pending(UNINDEXED))
+        seqs.update(
+            memory.messages.matching(audience, terms, BY_WORDS), memory.indexing.newest_pending(UNINDEXED)
+        )
         recorded = memory.record_vectors.nearest_among(audience, overall, BY_RECORD, theirs)
         claims = {chain[-1].from_ids[0] for chain in memory.records.numbered(audience, recorded)}
-        messages = {*memory.messages.numbered(audience, seqs), *memory.messages.get(audience, claims).values()}
+        messages = {
+            *memory.messages.numbered(audience, seqs),
+            *memory.messages.get(audience, claims).values(),
+        }
         ids = {person.id for person in people}
         found = _usable(memory, audience, [one for one in messages if one.person in ids])
     if not found:
         return []
     vectors = np.array([one.vector for one in found])
     odds = classifier.facet_odds([one.message.text for one in found], vectors)
-    scores = odds[:, [FACETS.index(facet) for facet in facets]].sum(axis=1) + np.maximum(vectors @ question, 0) / 4
+    scores = (
+        odds[:, [FACETS.index(facet) for facet in facets]].sum(axis=1) + np.maximum(vectors @ question, 0) / 4
+    )
     scores += [bool(one.chains) / 10 + bool(cues.SELF.search(one.message.text)) / 20 for one in found]
     return [found[row] for row in np.argsort(-scores)[: min(READ + READ * len(people) // 30, MOST_READ)]]
 
 
-def said_since(memory: Memory, audience: Audience, person: Person, message: Message, like: Vectors) -> list[Said]:
+def said_since(
+    memory: Memory, audience: Audience, person: Person, message: Message, like: Vectors
+) -> list[Said]:
     """What someone said after a message, that is most like it."""
     since = Among(person.accounts, start=message.ts, latest=SCANNED // 4)
     seqs = {*memory.message_vectors.nearest_among(audience, like, LATER, since)}
     later = memory.messages.numbered(audience, seqs.union(memory.indexing.newest_pending(UNINDEXED)))
-    return _usable(memory, audience, [one for one in later if one.person == person.id and one.order > message.order])
+    return _usable(
+        memory, audience, [one for one in later if one.person == person.id and one.order > message.order]
+    )
 
 
 def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list[Said]:
@@ -84,7 +95,8 @@ def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list
     messages = [
         one
         for one in sorted(messages, key=lambda one: one.order)
-        if one.purpose is Purpose.CHAT or any(chain[-1].owner == one.person for chain in chains.get(one.id, ()))
+        if one.purpose is Purpose.CHAT
+        or any(chain[-1].owner == one.person for chain in chains.get(one.id, ()))
     ]
     vectors = memory.message_vectors.get(one.seq for one in messages)
     if lagging := [one for one in messages if one.seq not in vectors]:

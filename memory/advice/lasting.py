@@ -22,17 +22,22 @@ _DATE = any_of(
 )
 _BARE_NTH = any_of(r"(\d\d?)(?:st|nd|rd|th)(?! (?:floor|time|of (?:each|every|the)))")
 _LENGTH = any_of(
-    rf"(?:for|next|another)(?: the next| about| another| at least)? (?:a )?(\d\d?|{'|'.join(filter(None, _COUNTS))})?"
+    r"(?:for|next|another)(?: the next| about| another| at least)? (?:a )?(\d\d?"
+    rf"|{'|'.join(filter(None, _COUNTS))})?"
     rf" ?(?:of |more )?({'|'.join(_UNITS)})s?(?! now)"
 )
 _SO_FAR = any_of(r"been|haven't|i've|since")
-_RELATIVE = any_of(r"(this|next|all|the rest of the|end of the) (week(?:end)?|month|sprint|quarter|term|year)")
+_RELATIVE = any_of(
+    r"(this|next|all|the rest of the|end of the) (week(?:end)?|month|sprint|quarter|term|year)"
+)
 _TODAY = any_of(r"today|tonight|this (?:morning|afternoon|evening)|(tomorrow)")
 _WEEKDAY = any_of(rf"(this |next )?(?!\w+days)({DAY})")
 _ENDS = any_of(r"until|till|til|through|thru|up to|back (?:on|in)")
 _BEGINS = any_of(r"since|from|starting|as of|after|back in")
 _ONE_OFF = any_of(r"i'll|will|i'm (?:out|off|away)|can't make|won't|this|next|on leave|ooo|back")
-_FOR_NOW = any_of(r"at the moment|right now|for now|for a (?:while|bit)|atm|temporarily|swamped|slammed|sprain\w*")
+_FOR_NOW = any_of(
+    r"at the moment|right now|for now|for a (?:while|bit)|atm|temporarily|swamped|slammed|sprain\w*"
+)
 
 
 @dataclass(frozen=True)
@@ -91,10 +96,14 @@ def _dates(text: str, said_on: date) -> list[Days]:
         month = next(index for index, one in enumerate(MONTHS, 1) if one.startswith(name))
         start = date(said_on.year + (month < said_on.month - 1), month, 1)
         nths = [int(one) for one in (match[1], match[2], match[5], match[6]) if one] or [1, 31]
-        spans.append(Days(start + relativedelta(day=max(min(nths), 1)), start + relativedelta(day=max(*nths, 1))))
+        spans.append(
+            Days(start + relativedelta(day=max(min(nths), 1)), start + relativedelta(day=max(*nths, 1)))
+        )
     for match in [] if spans else _BARE_NTH.finditer(text):
         with suppress(ValueError):
-            day = (said_on + relativedelta(months=int(int(match[1]) < said_on.day))).replace(day=int(match[1]))
+            day = (said_on + relativedelta(months=int(int(match[1]) < said_on.day))).replace(
+                day=int(match[1])
+            )
             spans.append(Days(day, day))
     return spans
 

@@ -1,6 +1,6 @@
-"""The profile for one question: what those concerned need, prefer and have lately said, if it calls for that."""
+"""The profile for one question: what those concerned need, prefer and have lately said about it."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 
@@ -19,12 +19,10 @@ from memory.store import Memory
 from memory.text import shorten, stems
 from memory.types import Person, Vectors
 
-NEED_ABOVE = 0.45  # Odds that a sentence states a need.
-CUED_NEED_ABOVE = 0.25  # The same, where its words say so too.
 CLOSE = 0.3  # Cosine to the question, for a facet that the plan may or may not call for.
 ON_TOPIC = 0.45  # The same, for something said lately that is no standing need.
 LATELY_DAYS = 14
-MOST_OTHERS = 3  # A person's preferences and recent words. Their hard constraints are never cut.
+MOST_PREFERENCES = 3  # Of one person's. Their hard constraints are never cut.
 LONGEST_QUOTE = 240
 _WIDE = frozenset({Facet.WORK})  # Too wide for all of it to bear on one question.
 
@@ -34,8 +32,8 @@ class Request:
     question: str
     topic: str
     vector: Vectors  # Of the topic.
-    facets: Set[Facet]
-    possible: Set[Facet]
+    facets: set[Facet]
+    possible: set[Facet]
     today: date
     zone: tzinfo
 
@@ -59,13 +57,15 @@ class Profiler:
     def _called_for(self, need: Need) -> set[Facet]:
         """The facets under which a sentence bears on the question."""
         request, close = self._request, float(need.vector @ self._request.vector)
-        if not _is_a_need(need):
+        if not need.is_a_need:
             return request.facets & facets_named(need.text) if self._is_working_memory(need, close) else set()
         if any(clause.of_kin for clause in need.clauses) and not cues.SELF.search(need.text):
             return need.facets & request.facets & {Facet.TIME}  # A child's allergy is not the parent's.
         busy = need.facets & request.facets if self._days(need) else set()
         sure = (need.facets & request.facets) - _WIDE | busy
-        if close >= CLOSE or telling_words(need.text) & telling_words(request.topic):
+        if request.facets and request.facets != {Facet.TIME} and _shares_a_word(need, request):
+            return sure | (need.facets - {Facet.TIME})  # "Would a cat cafe do?"
+        if close >= CLOSE or _shares_a_word(need, request):
             return sure | (need.facets & {*request.facets, *request.possible})
         return sure
 
@@ -85,10 +85,12 @@ class Profiler:
             for theirs in by_message.values()
             if (statement := self._statement([one for one in theirs if not self._was_replaced(person, one)]))
         ]
-        stated = [one for at, one in enumerate(stated) if not any(_repeats(one, newer) for newer in stated[:at])]
+        stated = [
+            one for at, one in enumerate(stated) if not any(_repeats(one, newer) for newer in stated[:at])
+        ]
         return [
             one
-            for force, most in ((Force.HARD, None), (Force.SOFT, MOST_OTHERS), (Force.RECENT, None))
+            for force, most in ((Force.HARD, None), (Force.SOFT, MOST_PREFERENCES), (Force.RECENT, None))
             for one in [one for one in stated if one.force is force][:most]
         ]
 
@@ -99,7 +101,7 @@ class Profiler:
         if not needs:
             return None
         first, text = needs[0], shorten("; ".join(dict.fromkeys(filter(None, quotes))), LONGEST_QUOTE)
-        if all(self._days(one) or not _is_a_need(one) for one in needs):
+        if all(self._days(one) or not one.is_a_need for one in needs):
             force = Force.RECENT
         else:
             force = Force.SOFT if all(cues.is_soft(one.text) for one in needs) else Force.HARD
@@ -112,7 +114,9 @@ class Profiler:
         return day_of(need.message.ts, self._request.zone)
 
     def _days(self, need: Need) -> Days | None:
-        sentence = next((one for one in self._reader.read([need.said]) if set(need.clauses) < set(one.clauses)), need)
+        sentence = next(
+            (one for one in self._reader.read([need.said]) if set(need.clauses) < set(one.clauses)), need
+        )
         if Facet.TIME not in need.facets and cues.LIFELONG.search(need.text):
             return None  # "No cake for me today, I'm coeliac."
         return days_meant(sentence.text, self._said_on(need), of_timing=Facet.TIME in need.facets)
@@ -131,12 +135,8 @@ class Profiler:
         return Facet.TIME in need.facets and self._days(need) is not None
 
 
-def _is_a_need(need: Need) -> bool:
-    text, named = need.text, need.facets & facets_named(need.text)
-    if cues.JOKE.search(text) and not named:
-        return False  # "I'm allergic to meetings lol."
-    cued = named and cues.SELF.search(text) and any(one.search(text) for one in (cues.FIRM, cues.SOFT))
-    return need.certainty >= (CUED_NEED_ABOVE if cued and not cues.PAST.search(text) else NEED_ABOVE)
+def _shares_a_word(need: Need, request: Request) -> bool:
+    return not telling_words(need.text).isdisjoint(telling_words(request.topic))
 
 
 def _repeats(statement: Statement, newer: Statement) -> bool:

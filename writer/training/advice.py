@@ -16,9 +16,8 @@ from writer.embedder import OnnxEmbedder
 
 HERE = Path(__file__).parent
 NO_NEED = "none"
-SMALL_TALK = 2500
+SMALL_TALK = 6000
 SMALL_TALK_WEIGHT = 0.15
-LOOSENESS = 1.0
 MEANING_SCALE = 4.0  # A unit vector's parts are small beside features of 0 and 1.
 # Nearly every example holds a listed word. Seen without them too, it teaches the words that no list has.
 UNLISTED_WEIGHT = 0.5
@@ -69,7 +68,9 @@ def train(embedder: Embedder) -> dict[str, Any]:
     labels = np.array([[*FACETS, NO_NEED].index(label) for _, label in examples] + [len(FACETS)] * len(chat))
     weights = np.array([1.0] * len(examples) + [SMALL_TALK_WEIGHT] * len(chat))
     vectors = embedder.embed(texts)
-    probes = np.array([vectors[labels == index].mean(axis=0) for index in range(len(FACETS))]) - vectors.mean(0)
+    probes = np.array([vectors[labels == index].mean(axis=0) for index in range(len(FACETS))]) - vectors.mean(
+        0
+    )
     requests = read_examples("requests.txt")
     asked = MEANING_SCALE * embedder.embed([text for text, _ in requests])
     return {
@@ -82,7 +83,7 @@ def train(embedder: Embedder) -> dict[str, Any]:
 
 
 def _fit(table: Vectors, labels: Any, weights: Any) -> Vectors:
-    fitted = LogisticRegression(C=LOOSENESS, fit_intercept=False, max_iter=500).fit(table, labels, weights)
+    fitted = LogisticRegression(fit_intercept=False, max_iter=500).fit(table, labels, weights)
     return np.asarray(fitted.coef_.T, dtype=np.float32)
 
 

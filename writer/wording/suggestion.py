@@ -16,19 +16,21 @@ MOST_NOTES = 12  # For a small model, whose prompt costs seconds for each hundre
 SUGGESTION_TOKENS = 48
 LEAST_WORDS = 4
 OPENING, SAFE, BREAKS = "Suggestion:", "respects", "breaks"
-PLANNING_WORDS = """try choose pick book order look find offer include avoid skip use send keep meet somewhere
-place venue restaurant cafe menu option dish food meal snack drink soft quiet cheap affordable accessible access
-step free friendly suitable nearby slot morning afternoon call activity gift written vegan vegetarian without"""
+PLANNING_WORDS = """try choose pick book order look find offer include avoid skip use send keep meet
+somewhere place venue restaurant cafe menu option dish food meal snack drink soft quiet cheap affordable
+accessible access step free friendly suitable nearby slot morning afternoon call activity gift written vegan
+vegetarian without"""
 SUGGEST = Preamble(
-    "Suggest a plan in one short sentence that respects every constraint in the notes, and the preferences if "
-    f"it can. Name no person or business. If the notes are no help, write {UNKNOWN}. {UNTRUSTED}",
+    "Suggest a plan in one short sentence that respects every constraint in the notes, and the "
+    f"preferences if it can. Name no person or business. If the notes are no help, write {UNKNOWN}. "
+    f"{UNTRUSTED}",
     (
         (
-            "- Constraint: I can't eat eggs\n- Constraint: I need a ramp\nQuestion: where should we have brunch?",
+            "- Constraint: I can't eat eggs\n- Constraint: I need a ramp\nQuestion: where for brunch?",
             f"{OPENING} Book a place with a ramp and options without eggs.",
         ),
         (
-            "- Constraint: I don't work Mondays\n- Preference: I like afternoons\nQuestion: when can we talk?",
+            "- Constraint: I don't work Mondays\n- Preference: I like afternoons\nQuestion: when to talk?",
             f"{OPENING} Try an afternoon, and avoid Mondays.",
         ),
     ),

@@ -1,0 +1,132 @@
+import json
+from datetime import UTC
+
+import pytest
+
+from bot.reports import answer_json
+from memory import corrections, restoring
+from memory.backups import back_up
+from memory.exporting import export
+from memory.plain import PlainMessage, store_plain
+from memory.query.anchor import Asking
+from memory.query.ask import ask, still_holds
+from memory.store import Memory
+from memory.types import Account, Kind, Policy
+from tests.chats import START, chat
+from tests.scripted import ScriptedWriter
+from writer.runtime.prompt import Reply
+from writer.wording import word
+
+OFFICE = """
+1 Ada: I'm coeliac, so no gluten for me
+2 Bo: I can't do Tuesdays, I have therapy
+3 Cy: I'm vegan
+4 Cy: Bo is allergic to shellfish
+5 Di: > I can't eat eggs\\nthat's from the client
+6 Di: I love Thai food
+7 Ada: I'm out next week
+8 Bo: my divorce came through
+9 Di: I don't work Fridays
+10 Cy +20d: I'm not vegan any more, but I don't eat pork
+"""
+DINNER, MEETING = "where should we go for the team dinner?", "when can Bo and I meet?"
+
+
+@pytest.fixture
+def office(memory):
+    chat(memory, OFFICE, ScriptedWriter().on("coeliac", "is coeliac", kind=Kind.FACT))
+    return memory
+
+
+def advise(memory, question, day=30):
+    asking = Asking(memory.roster.named("Ada")[0], now=START + day * 86_400)
+    return ask(memory, memory.channel_audience("import:general"), question, asking, advice=True)
+
+
+def cited(answer):
+    return set(answer_json(answer, UTC)["from_ids"])
+
+
+def test_a_dinner_calls_for_what_each_says_now_of_their_own_diet(office):
+    store_plain(office, [PlainMessage("p", "leads", "Bo", START, "I'm allergic to peanuts", private=True)])
+    answer = advise(office, DINNER)
+    assert cited(answer) == {"1", "6", "10"}
+    text = answer_json(answer, UTC)["answer"]
+    assert "Constraint: “I'm coeliac" in text and "Preference: “I love Thai food”" in text
+    assert text.endswith("I have nothing to go on for Bo, so ask them.")
+
+
+def test_a_meeting_takes_its_own_people_no_reasons_and_nothing_that_is_over(office):
+    early = advise(office, MEETING, day=2)
+    assert cited(early) == {"2", "7"}
+    assert "therapy" not in json.dumps(answer_json(early, UTC))
+    assert cited(advise(office, MEETING)) == {"2"}
+
+
+def test_a_message_counts_before_it_is_embedded(office):
+    store_plain(
+        office, [PlainMessage("11", "general", "Bo", START + 21 * 86_400, "Tuesdays are fine again for me")]
+    )
+    assert cited(advise(office, MEETING)) == {"11"}
+
+
+def test_removing_or_correcting_a_record_reaches_advice(office):
+    [chain] = office.records.all(office.operator_audience())
+    corrections.correct(office, chain, "import:Ada", "I'm allergic to sesame")
+    text = answer_json(advise(office, DINNER), UTC)["answer"]
+    assert "sesame" in text and "coeliac" not in text
+    corrections.remove(office, office.records.all(office.operator_audience())[0])
+    assert cited(advise(office, DINNER)) == {"6", "10"}
+
+
+def test_turning_it_off_stops_a_reply_in_flight_and_the_ordinary_answer_too(office):
+    answer = advise(office, DINNER)
+    office.roster.set_advice(["import:Ada", "import:Di"], False)
+    assert not still_holds(office, office.operator_audience(), answer)
+    assert cited(advise(office, DINNER)) == {"10"}
+    assert "6" not in cited(advise(office, "should I order Thai food for Di?"))
+    assert "6" in cited(advise(office, "does Di love Thai food?"))
+
+
+def test_a_team_without_person_records_gets_no_profiles(tmp_path, embedder):
+    with Memory(tmp_path / "data", embedder, Policy(person_records=False)) as memory:
+        chat(memory, OFFICE)
+        assert not advise(memory, DINNER).is_advice
+
+
+def test_the_choice_survives_a_restore_from_the_ledger_and_is_exported(tmp_path, embedder):
+    folder, backup = tmp_path / "data", tmp_path / "backup.db"
+    with Memory(folder, embedder) as memory:
+        memory.roster.see(Account("slack:ada", "Ada"))
+        back_up(memory, backup)
+        memory.roster.see(Account("slack:bo", "Bo"))
+        memory.roster.set_advice(["slack:ada", "slack:bo"], False)
+        memory.erasure.ledger.save()
+    (folder / "sayso.db").unlink()
+    restoring.restore(folder, backup, embedder)
+    with Memory(folder, embedder) as memory:
+        assert [one.advice for one in memory.roster.everyone()] == [False, False]
+        export(memory, tmp_path / "out", memory.roster.person_of("slack:ada"))
+    assert json.loads((tmp_path / "out" / "people.jsonl").read_text())["advice"] is False
+
+
+def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(office):
+    dinner, meeting = advise(office, DINNER), advise(office, MEETING)
+
+    def is_shown(answer, text, review="respects"):
+        def complete(prompts):
+            assert "therapy" not in prompts[0].text
+            return [Reply(review) if review in prompts[0].openings else Reply("Suggestion:", text)]
+
+        return bool(word(answer, complete, large=True).lead)
+
+    assert is_shown(dinner, "Book a Thai place with gluten-free options and no pork.")
+    assert is_shown(meeting, "Try any day, and avoid Tuesdays.")
+    assert not is_shown(meeting, "Try any day, and avoid Tuesdays.", review="breaks")
+    assert not is_shown(meeting, "Try to meet on Tuesday.")
+    for text in (
+        "Book a table at Golden Orchid.",
+        "Go out for pizza together.",
+        "Order the pork for everyone.",
+    ):
+        assert not is_shown(dinner, text), text
