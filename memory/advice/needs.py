@@ -53,7 +53,9 @@ class Need:
             return False
         if self._unmistakable:
             return True
-        if not named and (cues.JOKE.search(self.message.text) or cues.is_private(text)):
+        plain = " ".join(one.text for one in self.clauses if not cues.is_private(one.text))
+        only_news = cues.is_private(text) and not (cues.FIRM.search(plain) or cues.SOFT.search(plain))
+        if not named and (only_news or cues.JOKE.search(self.message.text)):
             return False  # "I'm allergic to spreadsheets lol", and news that only sounds like a need.
         if not (limits or lasts or (own and named and not cues.PAST.search(text))):
             return False
