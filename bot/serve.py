@@ -83,10 +83,11 @@ class Upkeep:
         self._failures_seen = self._failures_made_good = 0
 
     async def embed(self) -> None:
-        while await self._slow(self._memory.indexing.embed_batch):
-            pass
-        self._monitor.embedder_is_level()
-        await self._slow(self._memory.indexing.update_index)
+        while not self._assistant.intake.in_burst:
+            if not await self._slow(self._memory.indexing.embed_batch):
+                self._monitor.embedder_is_level()
+                await self._slow(self._memory.indexing.update_index)
+                return
 
     async def write(self) -> None:
         while await self._slow(self.writing.step):
@@ -96,8 +97,8 @@ class Upkeep:
         self._assistant.commands.expire()
         if days := self._memory.policy.retention_days:
             await self._slow(self._memory.erasure.older_than, time.time() - days * SECONDS_A_DAY)
-        await redact_stale_replies(self._memory, self._assistant.platforms)
         await self._slow(self._memory.erasure.scrub)
+        await redact_stale_replies(self._memory, self._assistant.platforms)
 
     async def resume_scans(self) -> None:
         for channel in list(self._assistant.backfill.failed):

@@ -39,7 +39,7 @@ class Child:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # Native code can quote a prompt as it dies.
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the parent, which stops in good order.
+                process_group=0,  # Ctrl-C is for the parent, which stops in good order.
             )
 
     @property

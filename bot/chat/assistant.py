@@ -44,7 +44,7 @@ class Assistant:
         self._direct_questions = ShortTerm[str]()
         self.commands = Dispatcher(engine, self.workers, self.catch_up, self._refresh, self._direct_questions)
         self.backfill = Backfill(self.memory, self._store, self.listens)
-        self._intake = Intake(self.memory.db, self._store)
+        self.intake = Intake(self.memory.db, self._store)
         self._tasks: set[asyncio.Task[None]] = set()
 
     def listens(self, channel: str) -> bool:
@@ -56,7 +56,7 @@ class Assistant:
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
         with latencies.CAPTURE.time():
-            heard = await self._intake.commit(heard)
+            heard = await self.intake.commit(heard)
         if is_edit:
             self._direct_questions.drop([heard.message.id])
         if is_edit or heard.author.bot:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -10,6 +11,8 @@ from memory.database import Database
 T = TypeVar("T")
 
 MOST_TOGETHER = 200
+BURST = 20  # So many in one commit show that capture is falling behind.
+BURST_SECONDS = 2
 
 
 class Intake(Generic[T]):
@@ -19,6 +22,12 @@ class Intake(Generic[T]):
         self._db, self._store = db, store
         self._waiting: list[tuple[T, asyncio.Future[T]]] = []
         self._draining: asyncio.Task[None] | None = None
+        self._burst_until = 0.0
+
+    @property
+    def in_burst(self) -> bool:
+        """While this holds, work that can wait should leave the cores to capture."""
+        return time.monotonic() < self._burst_until
 
     async def commit(self, item: T) -> T:
         """Return what `store` does, once that is on disk."""
@@ -31,6 +40,8 @@ class Intake(Generic[T]):
     async def _drain(self) -> None:
         while batch := self._waiting[:MOST_TOGETHER]:
             del self._waiting[:MOST_TOGETHER]
+            if len(batch) >= BURST:
+                self._burst_until = time.monotonic() + BURST_SECONDS
             results = await asyncio.to_thread(self._store_together, [item for item, _ in batch])
             for (_, committed), result in zip(batch, results, strict=True):
                 if committed.cancelled():

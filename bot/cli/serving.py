@@ -1,6 +1,7 @@
 """`sayso serve`."""
 
 import asyncio
+import gc
 import signal
 from contextlib import suppress
 
@@ -26,6 +27,7 @@ async def _until_stopped(engine: Engine) -> None:
 
     assistant = Assistant(engine)
     serving = asyncio.create_task(serve(assistant, configured_platforms(assistant, Secrets())))
+    gc.freeze()  # Or each full collection walks every imported module, and a burst of events brings many.
 
     def stop() -> None:
         engine.memory.index.halt_updates()  # Or a rebuild would have to finish first.

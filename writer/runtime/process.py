@@ -1,6 +1,7 @@
 """A language model in a child process, so that its crash or hang costs one job and not the bot."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LOAD_SECONDS = 120  # The least time that loading gets, since it shows no progress.
+NICENESS = 5  # The model takes every core, and capture and fast replies must still get theirs.
 
 
 def load_local(file: "ModelFile", gpu_layers: int, threads: int) -> LanguageModel:
     from writer.runtime.local import LocalModel  # Only the child loads llama.cpp.
 
+    os.nice(NICENESS)
     return LocalModel(file, gpu_layers=gpu_layers, threads=threads)
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.chat.intake import Intake
+from bot.chat.intake import BURST, Intake
 from memory.database import Database
 
 KEYS = ["a", "b", "c"]
@@ -60,3 +60,11 @@ async def test_a_caller_that_gives_up_strands_no_other(db):
     asyncio.get_running_loop().call_soon(first.cancel)
     assert await asyncio.wait_for(second, 30) == "B"
     assert first.cancelled()
+
+
+async def test_only_a_crowded_commit_counts_as_a_burst(db):
+    intake = intake_of(db)
+    await asyncio.gather(*map(intake.commit, KEYS))
+    assert not intake.in_burst
+    await asyncio.gather(*map(intake.commit, KEYS * BURST))
+    assert intake.in_burst
