@@ -69,7 +69,7 @@ class VectorStore:
             best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
             if len(best) == limit or len(ids) < limit * OVER_FETCH:
                 best |= self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
-                return _top(best, limit)
+                return best_of(best, limit)
         return self.nearest_among(audience, query, limit, Among())
 
     def nearest_among(self, audience: Audience, query: Vectors, limit: int, among: Among) -> dict[int, float]:
@@ -107,11 +107,11 @@ class VectorStore:
         while rows := cursor.fetchmany(_BLOCK):
             scores = _to_matrix(rows) @ query
             best.update((rows[row][0], float(scores[row])) for row in np.argsort(-scores)[:limit])
-            best = _top(best, limit)
+            best = best_of(best, limit)
         return best
 
 
-def _top(scores: dict[int, float], limit: int) -> dict[int, float]:
+def best_of(scores: dict[int, float], limit: int) -> dict[int, float]:
     return dict(sorted(scores.items(), key=lambda pair: -pair[1])[:limit])
 
 

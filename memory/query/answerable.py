@@ -1,15 +1,18 @@
 """Signs that memory holds an answer, or that the question credits the wrong person."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.query.anchor import Anchor
 from memory.query.features import Features
 from memory.query.odds import Odds, Reading, log_odds
+from memory.query.ownership import rivals_lead_in_words
 from memory.query.pool import Pool
 from memory.text import commonness, stem
 from memory.types import Vectors
 
 NOTHING = -4.0  # The reader's log-odds for a passage that has nothing to do with the question.
+SIMPLE_QUESTION = 18  # Words. A longer one has several parts, and others may rightly answer some.
 
 
 def skimmed_signs(anchor: Anchor, pool: Pool, features: Features, relevance: Vectors) -> Vectors:
@@ -50,10 +53,10 @@ def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds,
     """`skimmed` is the odds of an answer before reading, and `odds` are the messages' after it."""
     answers, related = reading.logits.T
     named = bool(anchor.named) and not anchor.everyone
-    wrote, mentions = features.by_named[reading.rows], features.names_named[reading.rows]
-    theirs = wrote | mentions if named else np.ones_like(wrote)
+    wrote, theirs = features.by_named[reading.rows], _theirs(anchor, features, reading)
     own, rival = (answers[side].max(initial=NOTHING) for side in (theirs, ~theirs))
     alone = named and len(anchor.named) == 1
+    in_words = rivals_lead_in_words(features) if alone else 0.0
     # A rival's lead means more where the person named wrote much of what there is.
     lead = alone * float(np.tanh(rival - own))
     return np.array(
@@ -70,6 +73,21 @@ def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds,
             named,
             anchor.everyone,
             min(len(anchor.topic.split()), 20) / 20,
+            in_words,
+            in_words * features.by_named.mean(),
         ],
         dtype=np.float32,
     )
+
+
+def fits_another_better(anchor: Anchor, features: Features, reading: Reading) -> bool:
+    """Whether a simple question names one person, and the best answer is neither by them nor about them."""
+    best = reading.logits[:, 0].argmax()
+    simple = len(anchor.question.split()) <= SIMPLE_QUESTION
+    return simple and len(anchor.named) == 1 and not _theirs(anchor, features, reading)[best]
+
+
+def _theirs(anchor: Anchor, features: Features, reading: Reading) -> NDArray[np.bool_]:
+    """Which of the messages that were read could answer for those asked about."""
+    for_anyone = anchor.everyone or not anchor.named
+    return np.asarray((features.by_named | features.names_named)[reading.rows] | for_anyone)

@@ -17,8 +17,6 @@ from memory.text import shorten, stems
 from memory.types import Message, Person
 
 EVIDENCE = 20
-ANSWERABLE_ABOVE = 0.3
-ANSWERABLE_OF_SOMEONE_ABOVE = 0.5  # Crediting the wrong person is worse than any other wrong answer.
 
 
 def ask(
@@ -72,9 +70,7 @@ def _answer(
             confidence=found.answerable,
             explanation=steps,
         )
-        of_someone = anchored.named and not anchored.everyone
-        least = ANSWERABLE_OF_SOMEONE_ABOVE if of_someone else ANSWERABLE_ABOVE
-        if found.answerable < least or all(row.is_empty for row in rows):
+        if not found.holds_an_answer or all(row.is_empty for row in rows):
             answer = answer.refused()
         answer.evidence = _evidence(answer, found)
     return answer

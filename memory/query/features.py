@@ -78,7 +78,9 @@ class Features:
         self.record_match = {record.seq: self._record_match(record) for record, _ in pool.records()}
         self.staleness = np.array([pool.staleness(message) for message in self.messages], dtype=np.float32)
         self.meaning = self._likeness(self.matrix, pool.topic_vector)
-        self.coverage = np.array([self._coverage(found) for found in self._stems]) * (1 - self.staleness / 2)
+        self.coverage = np.array([self.share_of_topic(found) for found in self._stems]) * (
+            1 - self.staleness / 2
+        )
         self.match = self.meaning + 0.4 * self.coverage
         named = {person.id for person in anchor.named}
         self.by_named = np.array([message.person in named for message in self.messages])
@@ -150,6 +152,12 @@ class Features:
         others = (weights @ self.matrix)[None] - weights[:, None] * self.matrix
         return np.asarray((others * self.matrix).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6))
 
+    def share_of_topic(self, found: set[str]) -> float:
+        """How much of the topic these stems hold, by rarity."""
+        rarity = self._pool.rarity
+        held = found.intersection(rarity)
+        return sum(rarity[term] for term in held) / sum(rarity.values()) if held else 0.0
+
     def best_record_match(self, message: Message) -> float:
         return max(
             (self.record_match[record.seq] for record, _ in self.claims.get(message.id, ())), default=0
@@ -158,7 +166,7 @@ class Features:
     def _record_match(self, record: Record) -> float:
         vector = self._pool.record_vectors.get(record.seq)
         meaning = 0.0 if vector is None else float(vector @ self._pool.topic_vector)
-        return meaning + 0.4 * self._coverage(set(map(stem, words(record.content))))
+        return meaning + 0.4 * self.share_of_topic(set(map(stem, words(record.content))))
 
     def _likeness(self, matrix: Vectors, query: Vectors) -> Vectors:
         return np.asarray(matrix @ query - STALE_PENALTY * self.staleness, dtype=np.float32)
@@ -166,11 +174,6 @@ class Features:
     def _vector(self, seq: int | None) -> Vectors:
         vector = self._pool.vectors.get(seq or 0)
         return np.zeros_like(self._pool.topic_vector) if vector is None else vector
-
-    def _coverage(self, found: set[str]) -> float:
-        rarity = self._pool.rarity
-        held = found.intersection(rarity)
-        return sum(rarity[term] for term in held) / sum(rarity.values()) if held else 0.0
 
     def _feedback(self, best: Vectors) -> tuple[Vectors, Vectors]:
         """Likeness to the best hits, which say the topic in the team's own words."""
@@ -198,7 +201,7 @@ class Features:
             if (theirs := speakers == person.id).any():
                 ranks[:, theirs] = _rank(best[theirs]), _rank(whole[theirs])
         joint = [
-            0 if at == NONE else self._coverage(self._stems[at] | own)
+            0 if at == NONE else self.share_of_topic(self._stems[at] | own)
             for at, own in zip(self.layout.previous.tolist(), self._stems, strict=True)
         ]
         wordiness = min(len(self._pool.rarity), 15) / 15

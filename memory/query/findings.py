@@ -1,5 +1,6 @@
 """Choosing what to show, for any question that is not a survey."""
 
+import math
 from collections.abc import Sequence
 
 from memory.query.anchor import Anchor
@@ -29,7 +30,7 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
         one for one in candidates[:MOST_FINDINGS] if one.relevance >= FINDING_SHARE * candidates[0].relevance
     ]
     # Unless the reader vouches for it, a neighbour is shown only if it bears on the topic or replies to it.
-    floor = 0 if found.was_read else MATCH_SHARE * max((one.match for one in chosen), default=0)
+    floor = -math.inf if found.was_read else MATCH_SHARE * max((one.match for one in chosen), default=0)
     fitting = {one.message.id for one in found.candidates if one.match >= floor}
     chosen = [
         one

@@ -6,7 +6,7 @@ import numpy as np
 
 from memory.query.anchor import Anchor
 from memory.query.features import Features
-from memory.query.scorers import Scorers
+from memory.query.scorers import Scorers, to_odds
 from memory.types import Vectors
 
 READ_FOR_A_SURVEY = 48
@@ -65,7 +65,7 @@ def reading_table(anchor: Anchor, features: Features, odds: Odds, reading: Readi
 
     def agreed(skimmed: Vectors, read: Vectors) -> Vectors:
         both = np.zeros_like(skimmed)
-        both[rows] = 1 / (1 + np.exp(-(log_odds(skimmed[rows]) + read) / 2))
+        both[rows] = to_odds((log_odds(skimmed[rows]) + read) / 2)
         return both
 
     right = agreed(odds.view if anchor.everyone else odds.evidence, answers)

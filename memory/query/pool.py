@@ -12,7 +12,7 @@ from memory.records import Chain
 from memory.store import Memory
 from memory.text import content_words, stem
 from memory.types import Message, Record, Vectors
-from memory.vectors import Among
+from memory.vectors import Among, best_of
 
 BY_MEANING = 100
 BY_WORDS = 60
@@ -152,7 +152,7 @@ def _latest_by_channel(
         found |= memory.message_vectors.nearest_among(
             Audience(frozenset({channel})), query, BY_LATEST, latest
         )
-    return dict(sorted(found.items(), key=lambda pair: -pair[1])[:BY_LATEST])
+    return best_of(found, BY_LATEST)
 
 
 def _best_hits(pool: Pool, by_meaning: dict[int, float]) -> list[Message]:

@@ -13,21 +13,33 @@ from memory.query.scorers import Scorers
 from memory.types import Message, Vectors
 
 
+Read = Callable[[Sequence[Message]], Vectors]
+
+
+def remembering(read: Read) -> Read:
+    """Reading is the costly step, and one question comes back to the same messages."""
+    known: dict[str, Vectors] = {}
+
+    def read_once(messages: Sequence[Message]) -> Vectors:
+        if unread := [one for one in messages if one.id not in known]:
+            known.update(zip((one.id for one in unread), read(unread), strict=True))
+        return np.array([known[one.id] for one in messages])
+
+    return read_once
+
+
 def read_likeliest(
     anchor: Anchor,
     pool: Pool,
     features: Features,
     odds: Odds,
     scorers: Scorers,
-    read_messages: Callable[[Sequence[Message]], Vectors],
+    read_messages: Read,
 ) -> tuple[Odds, Reading]:
     """The reading, and the skimmed odds that it goes with: a survey's are made again once it is in focus."""
-    known: dict[int, Vectors] = {}
 
     def read(rows: list[int]) -> Vectors:
-        if unread := [row for row in rows if row not in known]:
-            known.update(zip(unread, read_messages([features.messages[row] for row in unread]), strict=True))
-        return np.array([known[row] for row in rows])
+        return read_messages([features.messages[row] for row in rows])
 
     opener = find_opener(pool, features, odds, read) if anchor.everyone else None
     if opener is not None:

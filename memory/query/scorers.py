@@ -22,7 +22,11 @@ class Scorers:
         if f"{name}.hidden" in weights:
             hidden = np.maximum(table @ weights[f"{name}.hidden"] + weights[f"{name}.hidden_bias"], 0)
             logits = logits + hidden @ weights[f"{name}.out"]
-        return np.asarray(1 / (1 + np.exp(-np.clip(logits, -30, 30))), dtype=np.float32)
+        return to_odds(logits)
+
+
+def to_odds(logits: Vectors) -> Vectors:
+    return np.asarray(1 / (1 + np.exp(-np.clip(logits, -30, 30))), dtype=np.float32)
 
 
 @cache

@@ -4,18 +4,19 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor
-from memory.query.answerable import read_signs, skimmed_signs
+from memory.query.answerable import fits_another_better, read_signs, skimmed_signs
 from memory.query.features import Features
 from memory.query.odds import Odds, reread, skim
 from memory.query.passages import to_passages, to_query
 from memory.query.pool import Pool, add_previous, gather
-from memory.query.reading import read_likeliest
+from memory.query.reading import Read, read_likeliest, remembering
 from memory.query.scorers import Scorers, shipped_scorers
 from memory.records import Chain
 from memory.store import Memory
@@ -24,8 +25,9 @@ from memory.types import Message, Purpose, Reader, Record, Vectors
 
 LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
-CLEAR = 0.6  # Odds of an answer.
-OLD_MARGIN = 0.4
+ANSWERABLE_ABOVE = 0.3
+CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
+OLD_MARGIN = 0.4  # By which older chat's odds of an answer must beat recent chat's.
 IN_PERIOD = 3.0  # How much a loose period favours its messages.
 PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
 
@@ -55,6 +57,11 @@ class Separated:
     answerable: float = 0.0
     was_read: bool = False
     opener: Message | None = None  # Of the discussion that a survey was taken to mean.
+    contested: bool = False  # Someone else's words answer better than those of the person named.
+
+    @property
+    def holds_an_answer(self) -> bool:
+        return self.answerable >= (CONTESTED_ABOVE if self.contested else ANSWERABLE_ABOVE)
 
     def by_person(self) -> dict[int, list[Candidate]]:
         found: dict[int, list[Candidate]] = {}
@@ -83,27 +90,36 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     pool, features = gather_features(memory, audience, anchor, ranking.second_hop)
     if features is None:
         return Separated()
-    recent = _scored(memory, audience, anchor, ranking, pool, features)
-    if recent.answerable >= CLEAR or not features.staleness.any():
+    read = (
+        remembering(partial(_read, memory, audience, anchor, pool, ranking.reader))
+        if ranking.reader
+        else None
+    )
+    recent = _scored(anchor, ranking.scorers, read, pool, features)
+    if recent.answerable + OLD_MARGIN >= 1 or not features.staleness.any():
         return recent
     pool = replace(pool, current_since=-math.inf)
-    timeless = _scored(memory, audience, anchor, ranking, pool, Features(anchor, pool))
+    timeless = _scored(anchor, ranking.scorers, read, pool, Features(anchor, pool))
     return timeless if timeless.answerable > recent.answerable + OLD_MARGIN else recent
 
 
-def _scored(
-    memory: Memory, audience: Audience, anchor: Anchor, ranking: Ranking, pool: Pool, features: Features
-) -> Separated:
-    scorers, reader = ranking.scorers, ranking.reader
+def _read(
+    memory: Memory,
+    audience: Audience,
+    anchor: Anchor,
+    pool: Pool,
+    reader: Reader,
+    messages: Sequence[Message],
+) -> Vectors:
+    add_previous(memory, audience, pool, messages)
+    return reader.read(to_query(anchor), to_passages(anchor, pool, messages))
+
+
+def _scored(anchor: Anchor, scorers: Scorers, read: Read | None, pool: Pool, features: Features) -> Separated:
     scored = skim(features, features.table(), scorers)
     answerable = scorers.odds("answerable", skimmed_signs(anchor, pool, features, scored.evidence))
     reading = None
-    if reader and _is_readable(anchor, features, scored):
-
-        def read(messages: Sequence[Message]) -> Vectors:
-            add_previous(memory, audience, pool, messages)
-            return reader.read(to_query(anchor), to_passages(anchor, pool, messages))
-
+    if read and _is_readable(anchor, features, scored):
         # A reader that cannot load has said why, and a skimmed answer is better than none.
         with suppress(SaysoError):
             skimmed, reading = read_likeliest(anchor, pool, features, scored, scorers, read)
@@ -112,9 +128,9 @@ def _scored(
             answerable = scorers.odds("read_answerable", signs)
     candidates = _candidates(anchor, features, scored)
     opener = features.messages[reading.opener] if reading and reading.opener is not None else None
-    return Separated(
-        candidates, pool.messages, float(answerable) if anchor.topic else 1.0, bool(reading), opener
-    )
+    contested = reading is not None and fits_another_better(anchor, features, reading)
+    odds = float(answerable) if anchor.topic else 1.0
+    return Separated(candidates, pool.messages, odds, bool(reading), opener, contested)
 
 
 def _is_readable(anchor: Anchor, features: Features, odds: Odds) -> bool:

@@ -8,6 +8,7 @@ from memory.query.anchor import Asking, anchor
 from memory.query.ask import ask
 from memory.query.compose import Composer
 from memory.query.naming import namings
+from memory.query.ownership import rivals_lead_in_words
 from memory.query.separate import Ranking, gather_features
 from memory.types import Person
 from tests.chats import chat
@@ -120,3 +121,11 @@ def test_old_chat_does_not_drown_recent_chat_and_still_answers(memory, ranking, 
     pool, _ = gather_features(memory, audience, anchor(memory, audience, "which kiln is free?", Asking()))
     assert "130" in pool.messages
     assert next(asked(memory, "who is our glaze supplier?", ranking).statements()).message.id == "1"
+
+
+@pytest.mark.parametrize(("name", "lead"), [("Ada", 1), ("Bo", -1)])
+def test_words_said_to_someone_make_the_topic_theirs(memory, name, lead):
+    chat(memory, "1 Ada: How is your pottery shop?\n2 Bo: Busy, thanks.")
+    audience = memory.operator_audience()
+    anchored = anchor(memory, audience, f"how is {name}'s pottery shop?", Asking())
+    assert rivals_lead_in_words(gather_features(memory, audience, anchored)[1]) == lead
