@@ -1,21 +1,29 @@
 """Keeping the Writer at work, here or on workers."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 
 from filelock import FileLock, Timeout
 
+from bot.consolidating import judge_of
 from bot.engine import Engine
 from bot.queue.dispatcher import Dispatcher
 from bot.status import coverage_of
+from memory.consolidation.joins import Judge
+from memory.consolidation.loop import consolidate_next
 from memory.errors import SaysoError
 from memory.writing.lanes import Turns
 from memory.writing.loop import write_segment
 
+logger = logging.getLogger(__name__)
+
 POLL_SECONDS = 0.25
+REST_AFTER_FAILURE = 600
 
 
 class Writing:
@@ -25,9 +33,18 @@ class Writing:
         self._engine, self._memory, self._turns = engine, engine.memory, Turns()
         settings = engine.settings
         self._dispatcher = Dispatcher(engine.memory, settings) if settings.queue.redis_url else None
+        self._consolidates_from = 0.0
 
     def step(self) -> bool:
         """Do the next piece of work, and say whether there may be more."""
+        return self._write() or self._consolidate()
+
+    def close(self) -> None:
+        """Called once no step is running."""
+        if self._dispatcher:
+            self._dispatcher.close()
+
+    def _write(self) -> bool:
         coverage, segments = coverage_of(self._engine.settings), self._memory.segments
         if self._dispatcher:
             return self._dispatcher.step(replace(coverage, since=-inf) if self._write_runs() else coverage)
@@ -39,10 +56,22 @@ class Writing:
                 return True
         return False
 
-    def close(self) -> None:
-        """Called once no step is running."""
-        if self._dispatcher:
-            self._dispatcher.close()
+    def _consolidate(self) -> bool:
+        if not self._engine.settings.writer.consolidate or time.monotonic() < self._consolidates_from:
+            return False
+        if self._memory.segments.next():  # It is waiting for a worker.
+            return False
+        try:
+            return consolidate_next(self._memory, self._judge) is not None
+        except SaysoError as error:
+            # Raised, it would pause the Writer too.
+            logger.warning("Consolidation will try again later. %s", error)
+            self._consolidates_from = time.monotonic() + REST_AFTER_FAILURE
+            return False
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return judge_of(self._engine)
 
     def _write_runs(self) -> bool:
         try:

@@ -13,8 +13,10 @@ from memory.types import CORRECTION, Incoming, Kind, Purpose
 
 LONGEST_CORRECTION = 500
 # Unlinking accounts can leave two people in one stored chain, and each controls only their own part.
-_CLAIMS = """FROM records JOIN messages ON messages.seq = message
-    WHERE chain = ? AND (SELECT person FROM accounts WHERE id = owner) IS ?"""
+_CLAIMS = f"""FROM records JOIN messages ON messages.seq = message
+    WHERE chain {AMONG} AND (SELECT person FROM accounts WHERE id = owner) IS ?"""
+# Each of a norm's messages shows it, so any that were left could bring it back.
+_NORM_EVIDENCE = f"FROM norm_evidence WHERE record IN (SELECT records.seq {_CLAIMS})"
 
 
 def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
@@ -42,6 +44,9 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         if outcome is not Outcome.STORED:
             raise SaysoError(f"The correction was not stored: {outcome}.")
         message = memory.messages.get(memory.channel_audience(head.channel), [message_id])[message_id]
+        # Were a join to end later, part of what was corrected would pass for current again.
+        parts = memory.records.parts(memory.operator_audience(), chain)
+        memory.db.execute(f"UPDATE records SET chain = ? WHERE chain {AMONG}", head.chain, parts)
         # A correction of hearsay has another source, so it stands beside the claim as a denial would.
         memory.records.add(
             [message],
@@ -54,14 +59,20 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         )
         memory.db.execute(
             f"INSERT OR REPLACE INTO corrected SELECT messages.id, coalesce(owner, ''), chain {_CLAIMS}",
-            *(head.chain, head.owner),
+            *([head.chain], head.owner),
+        )
+        memory.db.execute(
+            f"INSERT OR IGNORE INTO corrected SELECT message, '', ? {_NORM_EVIDENCE}",
+            *(head.chain, [head.chain], head.owner),
         )
 
 
 def remove(memory: Memory, chain: Chain) -> None:
     """Erase a whole chain, parts that the asker cannot see included, and bar its messages as evidence."""
-    db, part = memory.db, (chain[-1].chain, chain[-1].owner)
+    db = memory.db
     with db.transaction():
+        part = memory.records.parts(memory.operator_audience(), chain), chain[-1].owner
+        db.execute(f"INSERT OR IGNORE INTO withheld SELECT message, '' {_NORM_EVIDENCE}", *part)
         db.execute(f"INSERT OR IGNORE INTO withheld SELECT messages.id, coalesce(owner, '') {_CLAIMS}", *part)
         claims = db.column(f"SELECT messages.id {_CLAIMS}", *part)
         memory.erasure.records(db.column(f"SELECT records.id {_CLAIMS}", *part))

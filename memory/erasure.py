@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from memory.database import AMONG, Database
 from memory.ledger import Ledger, mark_ledger_due
 from memory.mentions import refers_to
+from memory.records import CONSOLIDATION
 from memory.roster import Roster
 from memory.text import names_any
 from memory.types import Person
@@ -158,23 +159,24 @@ class Erasure:
         if not seqs:
             return Erased(0, 0)
         resting = db.rows(
-            f"""SELECT id, message FROM records
+            f"""SELECT id, message, model FROM records
             WHERE message {AMONG} OR seq IN (SELECT record FROM record_context WHERE message {AMONG})""",
             *(seqs, seqs),
         )
+        records = [record for record, _, _ in resting]
         # Written again as a chain of its own, a superseded claim would pass for current.
         db.execute(
             f"""INSERT OR IGNORE INTO corrected SELECT m.id, coalesce(r.owner, ''), r.chain
             FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG} AND EXISTS (
                 SELECT 1 FROM records later JOIN messages n ON n.seq = later.message
                 WHERE later.chain = r.chain AND (n.ts, n.seq) > (m.ts, m.seq))""",
-            [record for record, _ in resting],
+            records,
         )
-        self.records([record for record, _ in resting])
+        self.records(records)
         # A claim that only lost its context still stands, so it goes to the Writer again.
         db.execute(
             f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'",
-            [claim for _, claim in resting],
+            [claim for _, claim, model in resting if model != CONSOLIDATION],
         )
         db.execute(f"DELETE FROM messages WHERE seq {AMONG}", seqs)
         self._schedule_scrub()

@@ -11,14 +11,23 @@ from memory.types import GROUP, Kind, Message, Record, Vectors, layer_of
 from memory.vectors import VectorStore
 
 Chain = list[Record]  # Oldest first, so the last is the head.
+CONSOLIDATION = "consolidation"  # Stands where a model's name would, on a record that consolidation wrote.
 
 _FROM = "FROM records r CROSS JOIN messages m ON m.seq = r.message"
 _SELECT = f"""SELECT r.id, owner.id, owner.name, source.id, source.name, r.kind, r.content, m.id,
     (SELECT json_group_array(id) FROM record_context JOIN messages ON seq = message WHERE record = r.seq),
-    r.chain, m.ts, m.channel, channels.name, r.model, r.seq
+    r.chain, m.ts, m.channel, channels.name, r.model, r.seq,
+    (SELECT chain FROM joins CROSS JOIN records ON seq = earlier WHERE later = r.seq)
     {_FROM} CROSS JOIN channels ON channels.id = m.channel
     CROSS JOIN people source ON source.id = (SELECT person FROM accounts WHERE id = m.account)
     LEFT JOIN people owner ON owner.id = (SELECT person FROM accounts WHERE id = r.owner)"""
+# Extends `found` across joins, both ways. A join counts only for those who may read its channel, ?1.
+_ACROSS_JOINS = " ".join(
+    f"""UNION SELECT other.chain FROM found CROSS JOIN records r ON r.chain = found.chain
+    CROSS JOIN joins ON {near} = r.seq CROSS JOIN records other ON other.seq = {far}
+    CROSS JOIN messages m ON m.seq = r.message WHERE +m.channel IN (SELECT value FROM json_each(?1))"""
+    for near, far in (("earlier", "later"), ("later", "earlier"))
+)
 
 
 class Records:
@@ -61,6 +70,19 @@ class Records:
         chains = self._chains(audience, "r.id = ?", record_id)
         return next((chain for chain in chains if any(record.id == record_id for record in chain)), [])
 
+    def written_in(self, record_id: str) -> str | None:
+        """The chain that a record was stored in. Whatever continues it goes there, since a join can end."""
+        chain: str | None = self._db.value("SELECT chain FROM records WHERE id = ?", record_id)
+        return chain
+
+    def parts(self, audience: Audience, chain: Chain) -> list[str]:
+        """The stored chains that are read as this one."""
+        return self._db.column(
+            f"""WITH RECURSIVE found (chain) AS (SELECT ?2 UNION SELECT chain FROM records WHERE id {AMONG}
+            {_ACROSS_JOINS}) SELECT chain FROM found""",
+            *(audience.channels, chain[-1].chain, [record.id for record in chain]),
+        )
+
     def all(self, audience: Audience) -> list[Chain]:
         return self._chains(audience, "1")
 
@@ -92,11 +114,13 @@ class Records:
     def _chains(self, audience: Audience, condition: str, *parameters: Any) -> list[Chain]:
         """The visible part of each chain that has a visible record which meets the condition."""
         rows = self._db.rows(
-            f"""{_SELECT} WHERE +m.channel {AMONG} AND {self._shown}
-            AND r.chain IN (SELECT r.chain {_FROM} WHERE +m.channel {AMONG} AND {condition})
+            f"""WITH RECURSIVE found (chain) AS (
+                SELECT r.chain {_FROM} WHERE +m.channel {AMONG} AND {condition} {_ACROSS_JOINS})
+            {_SELECT} WHERE +m.channel {AMONG} AND {self._shown} AND r.chain IN found
             ORDER BY m.ts, m.seq, r.seq""",
-            *(audience.channels, audience.channels, *parameters),
+            *(audience.channels, *parameters, audience.channels),
         )
+        names = _joined_names([(row[9], row[-1]) for row in rows])
         chains: dict[object, Chain] = {}
         for (
             id_,
@@ -108,12 +132,13 @@ class Records:
             content,
             claim,
             context,
-            chain_id,
+            stored_chain,
             *rest,
         ) in rows:
+            chain_id = names.get(stored_chain, stored_chain)
             # Unlinking accounts can leave two people in one stored chain; neither supersedes the other.
             chain = chains.setdefault((chain_id, owner, source if owner else None), [])
-            ts, channel, channel_name, model, seq = rest
+            ts, channel, channel_name, model, seq, _ = rest
             chain.append(
                 Record(
                     seq=seq,
@@ -135,3 +160,17 @@ class Records:
                 )
             )
         return list(chains.values())
+
+
+def _joined_names(links: Sequence[tuple[str, str | None]]) -> dict[str, str]:
+    """Name joined chains after their oldest. Each record, oldest first, gives its chain and any it joins."""
+    wholes: dict[str, set[str]] = {}
+    for chain, other in links:
+        if other is not None:
+            whole = wholes.get(chain, {chain}) | wholes.get(other, {other})
+            wholes.update(dict.fromkeys(whole, whole))
+    names: dict[str, str] = {}
+    for chain, _ in links:
+        if chain in wholes and chain not in names:
+            names.update(dict.fromkeys(wholes[chain], chain))
+    return names

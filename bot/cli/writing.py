@@ -9,9 +9,11 @@ import typer
 
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import note, print_json, progress, say
+from bot.consolidating import consolidate
 from bot.engine import Engine, Models
 from bot.status import status as count
 from bot.status import status_lines
+from memory.consolidation.loop import count_due
 from memory.errors import SaysoError
 from memory.writing.loop import write_all
 
@@ -54,7 +56,25 @@ def write_waiting(engine: Engine) -> str:
             update(messages, max(total, messages))
     for reason, number in refused.most_common():
         note(f"Dropped {number:,} of the model's records: {reason}.")
-    return f"Read {messages:,} messages and wrote {added + updated:,} records, {updated:,} of them updates."
+    written = (
+        f"Read {messages:,} messages and wrote {added + updated:,} records, {updated:,} of them updates."
+    )
+    return written + _consolidate(engine)
+
+
+def _consolidate(engine: Engine) -> str:
+    """What it changed, as a sentence to follow the Writer's."""
+    if not engine.settings.writer.consolidate or not count_due(engine.memory):
+        return ""
+    try:
+        with progress("Consolidating") as update:
+            done = consolidate(engine, update)
+    except SaysoError as error:
+        note(f"Consolidation is left for the next run. {error}")
+        return ""
+    if not done.joins and not done.norms:
+        return ""
+    return f" Consolidation joined {done.joins:,} pairs of chains and wrote {done.norms:,} records of norms."
 
 
 def _write_on_workers(engine: Engine) -> str:
@@ -74,7 +94,7 @@ def _write_on_workers(engine: Engine) -> str:
         for _ in write_on_workers(engine):
             update(read(), total)
     written = max(memory.records.count(audience) - records, 0)
-    return f"Workers read {read():,} messages and wrote {written:,} records."
+    return f"Workers read {read():,} messages and wrote {written:,} records.{_consolidate(engine)}"
 
 
 @app.command()

@@ -31,6 +31,7 @@ ANSWER_CODE = (
         "bot/reports.py",
     ),
 )
+CONSOLIDATION_CODE = ("memory/consolidation/*.py", "writer/duplicates.py")
 BASELINE_CODE = ("bot/evaluation/baselines.py",)
 
 
@@ -53,6 +54,7 @@ class Cache:
         self._writer_code, answer_code, self.baseline_code = map(
             _code_key, (WRITER_CODE, ANSWER_CODE, BASELINE_CODE)
         )
+        self._consolidation_code = _code_key(CONSOLIDATION_CODE)
         answers = settings.answers
         self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round)
         chosen = settings.writer.filter
@@ -71,6 +73,13 @@ class Cache:
         writer = (self.writer_model, self._filter, self._writer_code) if written else ()
         key = key_of(list(map(astuple, group.messages)), self._settings.models.embedder, *writer)
         return self._folder / "stores" / key
+
+    def final_folder(self, group: Group, *, written: bool) -> Path:
+        """The store that is scored. Consolidation works on a copy, so that the Writer's serves either way."""
+        folder = self.store_folder(group, written=written)
+        if written and self._settings.writer.consolidate:
+            return folder.with_name(key_of(folder.name, self._consolidation_code))
+        return folder
 
     def get(self, key: str) -> Any:
         try:

@@ -24,7 +24,14 @@ from bot.evaluation.figures import (
 from bot.evaluation.grading import choice_prompt, correct_letter, judge_prompt, ruled_right
 from bot.evaluation.plan import Plan
 from bot.evaluation.reply import System, SystemReply
-from bot.evaluation.stores import Progress, open_store, write_records, written_records
+from bot.evaluation.stores import (
+    Progress,
+    consolidate_records,
+    copy_store,
+    open_store,
+    write_records,
+    written_records,
+)
 from memory.reference import Group, Question
 from writer.embedder import OnnxEmbedder
 from writer.runtime.prompt import Complete, Prompt, Reply, run_to_end
@@ -111,16 +118,23 @@ class Evaluation:
     def _prepare(self, group: Group, records: dict[str, list[Parts]]) -> dict[str, Any]:
         """Fill the group's store, add its records' figures to `records`, and describe it."""
         folder = self.cache.store_folder(group, written=self.plan.write)
+        final = self.cache.final_folder(group, written=self.plan.write)
         with open_store(folder, group, self.settings, self.models) as engine:
             if self.plan.write:
                 write_records(engine, group.name, self.progress)
             written = written_records(engine.memory)
+            if final != folder:
+                copy_store(engine.memory, final)
+        if final != folder:
+            with open_store(final, group, self.settings, self.models) as engine:
+                consolidate_records(engine, group.name, self.progress)
+                written = written_records(engine.memory)
         if group.records:
             records[System.SAYSO].append(record_parts(written, group))
             records[EVERY_MESSAGE].append(record_parts(every_message(group), group))
         return {
             "name": group.name,
-            "store": str(folder),
+            "store": str(final),
             "messages": len(group.messages),
             "records": len(written),
             "questions": len(group.questions),
@@ -143,7 +157,7 @@ class Evaluation:
 
     def _answerer(self, system: System, group: Group, retrieval: Retrieval, stack: ExitStack) -> Answerer:
         models, cache, complete = self.models, self.cache, self.models.answering.complete
-        folder = cache.store_folder(
+        folder = cache.final_folder(
             group, written=self.plan.write and system in (System.SAYSO, System.SYSTEM2)
         )
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from bot.config import Settings
+from bot.consolidating import consolidate
 from bot.engine import Engine, Models
+from memory.consolidation.loop import count_due
 from memory.errors import SaysoError
+from memory.folder import DATABASE, make_private
 from memory.plain import store_plain
 from memory.reference import Group, IdealRecord
 from memory.scoring import as_ideal
@@ -43,6 +46,24 @@ def write_records(engine: Engine, name: str, progress: Progress) -> None:
                 update(total - memory.segments.count_waiting(audience), total)
     if failed := memory.segments.count_failed(audience):
         raise SaysoError(f"The Writer kept failing on {failed} segments of {name}. Run again to retry them.")
+
+
+def copy_store(memory: Memory, folder: Path) -> None:
+    """A copy that is there already is kept, with whatever has been done to it."""
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / DATABASE).exists():
+            make_private(folder)
+            draft = folder / "copying"
+            draft.unlink(missing_ok=True)
+            memory.db.execute("VACUUM INTO ?", str(draft))
+            draft.replace(folder / DATABASE)
+
+
+def consolidate_records(engine: Engine, name: str, progress: Progress) -> None:
+    with FileLock(engine.settings.data.with_suffix(".lock")):
+        if count_due(engine.memory):
+            with progress(f"Consolidating {name}") as update:
+                consolidate(engine, update)
 
 
 def written_records(memory: Memory) -> list[IdealRecord]:

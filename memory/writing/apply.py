@@ -55,6 +55,17 @@ def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally
     return tally
 
 
+def is_about_someone_erased(memory: Memory, checked: Checked) -> bool:
+    owner, message = checked.action.owner, checked.item.message
+    barred = set(
+        memory.db.column(
+            "SELECT person FROM accounts WHERE opted_out_by IS NOT NULL OR erased_until >= ?", message.ts
+        )
+    ) - {message.person}
+    concerned = {owner, message.person}
+    return bool(barred) and (owner in barred or refers_to(memory.roster, checked.content, barred, concerned))
+
+
 @dataclass
 class _Applier:
     memory: Memory
@@ -90,13 +101,7 @@ class _Applier:
         withheld = memory.messages.withheld(source.message.id for source in checked.sources)
         if any(person == owner for _, person in withheld):
             raise RefusedError("a record of this was removed")
-        barred = set(
-            memory.db.column(
-                "SELECT person FROM accounts WHERE opted_out_by IS NOT NULL OR erased_until >= ?", message.ts
-            )
-        ) - {message.person}
-        concerned = {owner, message.person}
-        if barred and (owner in barred or refers_to(memory.roster, checked.content, barred, concerned)):
+        if is_about_someone_erased(memory, checked):
             raise RefusedError("it is about someone who was erased")
         if owner is None or owner == message.person:
             return None if owner is None else message.account
@@ -124,7 +129,8 @@ class _Applier:
             if head.owner != action.owner or (head.owner is not None and head.source != source):
                 raise RefusedError("it updates someone else's record")
             chain = self.memory.records.chain_of(self.audience, head.id)
-            return head.chain if chain and chain[-1].model != CORRECTION else None
+            stands = chain and chain[-1].model != CORRECTION
+            return self.memory.records.written_in(head.id) if stands else None
         if all(item.message.id != action.target for item in self.job.items):
             raise RefusedError("it updates a record that it was not shown")
         chain_id, earlier_source = self.chains.get((action.target, action.owner), (None, source))

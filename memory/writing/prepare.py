@@ -24,17 +24,17 @@ def prepare(memory: Memory, segment: Segment) -> Job:
     audience = memory.channel_audience(segment.channel)
     with memory.db.snapshot():
         messages = memory.messages.in_segment(audience, segment.id)
-        items = [_to_item(memory, audience, message) for message in messages]
-    items = [item for item in items if item.passage.said and not _is_bot(memory, item.message)]
+        items = [to_item(memory, audience, message) for message in messages]
+    items = [item for item in items if item.passage.said and not is_bot(memory, item.message)]
     return Job(tuple(items), _relevant_heads(memory, audience, items), memory.policy.person_records)
 
 
-def _is_bot(memory: Memory, message: Message) -> bool:
+def is_bot(memory: Memory, message: Message) -> bool:
     account = memory.roster.account(message.account)
     return account is not None and account.bot
 
 
-def _to_item(memory: Memory, audience: Audience, message: Message) -> Item:
+def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     own_channel = Audience(frozenset({message.channel}))
 
     def passage(one: Message) -> Passage:
@@ -82,7 +82,7 @@ def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -
         records.update((head.id, head) for head in _heads_near(memory, audience, item.message, vector))
     claims = memory.messages.get(audience, (record.from_ids[0] for record in records.values()))
     return tuple(
-        Head(record, _to_item(memory, audience, claims[record.from_ids[0]]))
+        Head(record, to_item(memory, audience, claims[record.from_ids[0]]))
         for record in records.values()
         if record.from_ids[0] in claims
     )

@@ -1,0 +1,45 @@
+import pytest
+
+from memory.backups import back_up
+from memory.capture import SECONDS_A_DAY
+from memory.consolidation.loop import consolidate_all
+from memory.restoring import restore
+from memory.store import Memory
+from tests.memory.team import GENERAL, START, HashEmbedder, Team
+
+
+class SharedWord:
+    """A judge for which records are on one matter if both hold "shed"."""
+
+    def same_matter(self, pairs):
+        return [1 if all("shed" in head.record.content for head in pair) else -1 for pair in pairs]
+
+
+class Tidied(Team):
+    def on_day(self, day, account, text, channel=GENERAL, **details):
+        message = self.say(account, text, channel, START + day * SECONDS_A_DAY, **details)
+        self.write()
+        return message
+
+    def recorded(self, day, account, text, channel=GENERAL, **rule):
+        return self.note(account, text, channel, START + day * SECONDS_A_DAY, **rule)
+
+    def consolidate(self, judge=None):
+        return list(consolidate_all(self.memory, judge or SharedWord()))
+
+    def back_up(self):
+        back_up(self.memory, self.memory.db.folder.with_name("backup.db"))
+
+    def restore(self):
+        folder = self.memory.db.folder
+        self.memory.close()
+        restore(folder, folder.with_name("backup.db"), HashEmbedder())
+        self.memory = Memory(folder, HashEmbedder())
+
+
+@pytest.fixture
+def team(tmp_path, caplog):
+    team = Tidied(Memory(tmp_path / "data", HashEmbedder()))
+    yield team
+    team.memory.close()
+    assert not [one for one in caplog.get_records("call") if "passed over" in one.message]
