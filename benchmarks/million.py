@@ -13,8 +13,6 @@ import shutil
 import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
-from datetime import UTC
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -22,7 +20,6 @@ import numpy as np
 
 from benchmarks import question_speed
 from benchmarks.footprint import peak_bytes
-from bot.importers.plain import read_messages
 from memory.store import Memory
 from writer.embedder import OnnxEmbedder
 
@@ -92,11 +89,7 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=10)
     options = parser.parse_args()
     large, larger = options.work / "large", options.work / f"large-x{options.copies}"
-    load = [
-        replace(message, channel=f"load{index // question_speed.BLOCK % question_speed.CHANNELS}")
-        for index, (_, message) in enumerate(read_messages(options.load, UTC, "load-"))
-    ]
-    question_speed.load_store(large, load).close()
+    question_speed.load_store(large, question_speed.spread_load(options.load)).close()
     build(large, larger, options.copies)
     medians = []
     for folder in (large, larger):

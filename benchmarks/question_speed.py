@@ -45,6 +45,13 @@ AUDIENCE = Audience(frozenset(f"{SPACE}:load{n}" for n in range(VISIBLE)), here=
 RANKING = Ranking(CrossEncoder())
 
 
+def spread_load(file: Path) -> list[PlainMessage]:
+    return [
+        replace(message, channel=f"load{index // BLOCK % CHANNELS}")
+        for index, (_, message) in enumerate(read_messages(file, UTC, "load-"))
+    ]
+
+
 def load_store(folder: Path, messages: Sequence[PlainMessage]) -> Memory:
     memory = Memory(folder, OnnxEmbedder())
     if memory.messages.count(memory.operator_audience()) < 0.99 * len(messages):
@@ -108,10 +115,7 @@ def main() -> None:
     for name in ("load", "teams", "work"):
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
-    load = [
-        replace(message, channel=f"load{index // BLOCK % CHANNELS}")
-        for index, (_, message) in enumerate(read_messages(options.load, UTC, "load-"))
-    ]
+    load = spread_load(options.load)
     with (
         load_store(options.work / "small", list(islice(load, SMALL))) as small,
         load_store(options.work / "large", load) as large,

@@ -1,5 +1,8 @@
 """Real storage and the real embedder for every test. Only the language model is ever scripted."""
 
+import gc
+from functools import cache
+
 import pytest
 
 from bot.config import load_settings
@@ -7,9 +10,21 @@ from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
 from writer.embedder import OnnxEmbedder
 from writer.models.files import pull
+from writer.reader.reader import CrossEncoder
+from writer.saliency.filter import SaliencyFilter
 
 OWN_VARIABLES = ("SAYSO_DATA", "SAYSO_MODEL", "SAYSO_CONFIG", "SAYSO_API_KEY", "SAYSO_REDIS_PASSWORD")
 TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "DISCORD_TOKEN")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loaded_once():
+    """Loading the reader and the filter takes longer than most tests, and neither keeps any state."""
+    gc.freeze()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
+        patch.setattr("writer.writer.SaliencyFilter", cache(SaliencyFilter))
+        yield
 
 
 @pytest.fixture(autouse=True)
