@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Settings:
     rollouts: int = 8
     passes: int = 2
-    learning_rate: float = 5e-5  # The paper's 1e-6 moves every weight, and would leave an adapter still.
+    learning_rate: float = 1e-5  # The paper's 1e-6 is for every weight. At 5e-5, one update trips the guard.
     messages: int | None = None  # Cuts each history short.
     salimory: bool = False
     seed: int = 0
