@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from bot.cli.asking import answer_question
-from bot.config import load_settings
+from bot.asking import answer_question
+from bot.config_file import load_settings
 from bot.engine import Engine
 from memory.plain import store_plain
 from memory.reference import read_groups

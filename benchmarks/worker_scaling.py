@@ -26,7 +26,8 @@ from pathlib import Path
 
 from redis import RedisError
 
-from bot.config import Settings, load_settings
+from bot.config import Settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from bot.queue.connection import connect, count_workers
 from bot.writing import Writing

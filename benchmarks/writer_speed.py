@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Models
 from memory.dates import iso
 from memory.plain import store_plain

@@ -9,7 +9,7 @@ from bot.chat.view import View
 from memory.dates import iso
 from memory.query.answer import Answer, Row
 from memory.query.compose import Composer
-from memory.types import Record
+from memory.types import Message, Record
 
 
 def plain_lines(view: View) -> list[str]:
@@ -34,16 +34,17 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
         "from_ids": view.cited,
         "evidence": [message.id for message in answer.evidence],
         "people": [person(row) for row in answer.rows if row.person],
-        "messages": {
-            one.id: {
-                "speaker": one.speaker,
-                "channel": one.channel_name,
-                "ts": iso(one.ts),
-                "text": one.text,
-                "url": one.url,
-            }
-            for one in answer.evidence
-        },
+        "messages": {one.id: message_json(one) for one in answer.evidence},
+    }
+
+
+def message_json(message: Message) -> dict[str, Any]:
+    return {
+        "speaker": message.speaker,
+        "channel": message.channel_name,
+        "ts": iso(message.ts),
+        "text": message.text,
+        "url": message.url,
     }
 
 

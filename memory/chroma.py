@@ -48,7 +48,7 @@ class ChromaIndex:
         self._turn, self._next_turn = threading.Lock(), threading.Lock()
         self._child: Child | None = None
         self._indexed: dict[str, int] = {}
-        self._opening = self._searched = self._short_of_space = self._halted = False
+        self._opening = self._searched = self._short_of_space = self._halted = self._left_to_others = False
         self._failures, self._paused_until = 0, 0.0
         self._generation = self._updating = 0  # An update is void if the index started anew under it.
 
@@ -97,6 +97,11 @@ class ChromaIndex:
     def halt_updates(self) -> None:
         """End a long update early, for shutdown. The next owner carries on with it."""
         self._halted = True
+
+    def leave_to_others(self) -> None:
+        """Never own it, and so scan exactly. Otherwise the first process to search keeps it."""
+        self._left_to_others = True
+        self.close()
 
     def owned_elsewhere(self) -> bool:
         with self._taking_turn():
@@ -184,7 +189,7 @@ class ChromaIndex:
         return self._child
 
     def _own(self) -> bool:
-        if not self._ownership.is_locked:
+        if not (self._ownership.is_locked or self._left_to_others):
             with suppress(Timeout, OSError):
                 self._ownership.acquire(blocking=False)
         return self._ownership.is_locked

@@ -83,14 +83,6 @@ class Roster:
     def everyone(self) -> list[Person]:
         return self.get(self._db.column("SELECT id FROM people"))
 
-    def count(self) -> int:
-        """People who have said something that is still stored."""
-        return int(
-            self._db.value(
-                "SELECT count(DISTINCT person) FROM accounts WHERE id IN (SELECT account FROM speakers)"
-            )
-        )
-
     def speakers(self, channels: Collection[str]) -> set[int]:
         return set(
             self._db.column(

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
 from writer.embedder import OnnxEmbedder

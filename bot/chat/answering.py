@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from bot import latencies
 from bot.chat.platform import Refresh
 from bot.chat.questions import asking, to_view, with_names, zone_of
+from bot.chat.threads import Threads
 from bot.chat.view import View
-from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.audience import Audience
@@ -27,7 +27,7 @@ class Answering:
     """One question, and the answer last given to it."""
 
     engine: Engine
-    workers: Workers
+    threads: Threads
     refresh: Refresh
     audience: Callable[[], Audience]  # Asked anew each time, as permissions can change.
     account: str
@@ -44,7 +44,7 @@ class Answering:
         if self.answer is None or self.answer.abstained or not self.engine.settings.answers.worded:
             return
         try:
-            self.answer = await self.workers.slow(self.engine.models.word, self.answer)
+            self.answer = await self.threads.slow(self.engine.models.word, self.answer)
             latencies.WORDED_REPLY.observe(time.monotonic() - asked)
         except Exception as error:
             logger.warning("The fast reply stands.")
@@ -58,7 +58,7 @@ class Answering:
         """The last answer if it still holds, or else a new fast reply."""
         memory = self.engine.memory
         for _ in range(ATTEMPTS + 1):
-            answer = self.answer = self.answer or await self.workers.search(self._ask)
+            answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
                 return to_view(answer, zone_of(memory, self.account))
             self.answer = None
@@ -73,4 +73,4 @@ class Answering:
         # Uncited evidence counts too: a large model reads all of it.
         channels = {message.channel for message in answer.evidence}
         await self.refresh({*channels, *filter(None, [self.audience().here])})
-        return await self.workers.search(lambda: still_holds(self.engine.memory, self.audience(), answer))
+        return await self.threads.search(lambda: still_holds(self.engine.memory, self.audience(), answer))

@@ -8,18 +8,17 @@ from functools import partial
 from typing import Any
 
 from bot import latencies
-from bot.chat import notices
+from bot.chat import follow_ups, notices
 from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
-from bot.chat.commands.dispatch import FAILED, Dispatcher
-from bot.chat.commands.spec import Invocation
-from bot.chat.follow_ups import FOLLOW_UP
+from bot.chat.commands.call import Invocation
+from bot.chat.commands.dispatch import FAILED, CommandRunner
 from bot.chat.intake import Intake
 from bot.chat.platform import Heard, Platform, PlatformError
 from bot.chat.posting import Reply
 from bot.chat.short_term import ShortTerm
+from bot.chat.threads import Threads
 from bot.chat.view import View
-from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
@@ -32,17 +31,18 @@ HELP = View.of("Mention me with a question about what was said. /sayso help list
 NOT_LISTENING = Line.of(
     "I am not listening in this channel. An admin can change that with /sayso channel on."
 )
-FOLLOW_UP_DEPTH = 4
 
 
 class Assistant:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.memory = engine, engine.memory
         self.platforms: dict[str, Platform] = {}
-        self.workers = Workers()
+        self.threads = Threads()
         # Direct messages are never stored, so their follow-ups are read from here, by message id.
         self._direct_questions = ShortTerm[str]()
-        self.commands = Dispatcher(engine, self.workers, self.catch_up, self._refresh, self._direct_questions)
+        self.commands = CommandRunner(
+            engine, self.threads, self.catch_up, self.listens, self.refresh, self._direct_questions
+        )
         self.backfill = Backfill(self.memory, self._store, self.listens)
         self.intake = Intake(self.memory.db, self._store)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -76,6 +76,12 @@ class Assistant:
             self.spawn(notices.tell_channel(self.memory, self._platform(channel), channel))
             self.spawn(self.backfill.scan(self._platform(channel), channel))
 
+    async def refresh(self, channels: Collection[str]) -> None:
+        """With `privacy.shared_platforms`, a reply's sources can lie on another platform."""
+        for name, platform in self.platforms.items():
+            if its_own := [channel for channel in channels if platform_of(channel) == name]:
+                await platform.refresh(its_own)
+
     def command(self, account: str, channel: str, invocation: Invocation | str) -> AsyncIterator[View]:
         """Run `/sayso`, parsed or as typed. Each view is private, and replaces the one before."""
         return self.commands.run(self._platform(account), account, channel, invocation)
@@ -107,12 +113,6 @@ class Assistant:
     def _platform(self, identifier: str) -> Platform:
         return self.platforms[platform_of(identifier)]
 
-    async def _refresh(self, channels: Collection[str]) -> None:
-        """With `privacy.shared_platforms`, a reply's sources can lie on another platform."""
-        for name, platform in self.platforms.items():
-            if its_own := [channel for channel in channels if platform_of(channel) == name]:
-                await platform.refresh(its_own)
-
     def _store(self, heard: Heard) -> Heard:
         memory, message = self.memory, heard.message
         with memory.db.transaction():
@@ -120,7 +120,7 @@ class Assistant:
                 memory.roster.see(heard.author)
             if heard.place.direct:
                 return replace(heard, question=message.text if heard.question is None else heard.question)
-            if heard.question is None and FOLLOW_UP.fullmatch(message.text) and self._earlier(heard):
+            if heard.question is None and follow_ups.is_follow_up(memory, message):
                 heard = replace(heard, question=message.text)
             purpose = Purpose.CHAT if heard.question is None else Purpose.QUESTION
             if self.listens(message.channel):
@@ -135,14 +135,9 @@ class Assistant:
         return heard
 
     def _earlier(self, heard: Heard) -> list[str]:
-        message = heard.message
         if heard.place.direct:
-            return self._direct_questions.of(heard.author.id)[-FOLLOW_UP_DEPTH:]
-        thread = message.thread or message.reply_to
-        audience = self.memory.channel_audience(message.channel)
-        return (
-            self.memory.messages.questions_in(audience, thread, message.ts, FOLLOW_UP_DEPTH) if thread else []
-        )
+            return self._direct_questions.of(heard.author.id)[-follow_ups.DEPTH :]
+        return follow_ups.earlier_questions(self.memory, heard.message)
 
     async def _give_notices(self, heard: Heard) -> None:
         platform, person = self._platform(heard.author.id), self.memory.roster.person_of(heard.author.id)
@@ -158,7 +153,7 @@ class Assistant:
         private = partial(memory.private_audience, [account])
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
-        answering = Answering(self.engine, self.workers, self._refresh, audience, account, question, earlier)
+        answering = Answering(self.engine, self.threads, self.refresh, audience, account, question, earlier)
         try:
             async for view in self._views(heard, answering):
                 await reply.show(view)

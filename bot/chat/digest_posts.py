@@ -99,10 +99,14 @@ class DigestPosts:
 
     async def _checked(self, schedule: Schedule) -> Digest:
         """A digest that still holds once the platforms have confirmed who reads its channels."""
-        memory, channel, slow = self._memory, schedule.channel, self._assistant.workers.slow
+        memory, channel, slow = self._memory, schedule.channel, self._assistant.threads.slow
         for _ in range(ATTEMPTS):
             digest = await slow(self._make, schedule)
-            await self._refresh({channel, *(message.channel for message in digest.sources)})
+            channels = {channel, *(message.channel for message in digest.sources)}
+            try:
+                await asyncio.wait_for(self._assistant.refresh(channels), REFRESH_SECONDS)
+            except TimeoutError:
+                raise PlatformError("Who reads its channels is unknown.", lasting=False) from None
             if await slow(lambda made: still_holds(memory, memory.channel_audience(channel), made), digest):
                 return digest
         raise PlatformError("Its messages kept changing.", lasting=False)
@@ -116,14 +120,6 @@ class DigestPosts:
         # The last few minutes of a busy chat are always waiting, which is not worth a line.
         overdue = count_waiting(self._memory, audience, schedule.since, time.time() - PATIENCE)
         return replace(digest, waiting=overdue)
-
-    async def _refresh(self, channels: set[str]) -> None:
-        for name, platform in self._assistant.platforms.items():
-            if its_own := [channel for channel in channels if platform_of(channel) == name]:
-                try:
-                    await asyncio.wait_for(platform.refresh(its_own), REFRESH_SECONDS)
-                except TimeoutError:
-                    raise PlatformError(f"Who reads its {name} channels is unknown.", lasting=False) from None
 
     def _claim(self, channel: str, due: datetime) -> bool:
         # The journal outlives the restoring of an older backup, which would make a digest due again.

@@ -1,11 +1,11 @@
 """`sayso ask`."""
 
-import time
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from bot.asking import answer_question
 from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.cli.options import JsonOption, find_channel, find_person, settings_of
 from bot.cli.terminal import note, print_json, print_view
@@ -14,9 +14,6 @@ from bot.importers.rows import read_rows
 from bot.reports import answer_json
 from memory.audience import Audience
 from memory.errors import SaysoError
-from memory.query.anchor import Asking
-from memory.query.answer import Answer
-from memory.query.ask import still_holds
 from memory.store import Memory
 from memory.types import Person
 
@@ -59,27 +56,6 @@ def ask(
                 print_json(({"id": id_} if batch else {}) | answer_json(answer, memory.policy.timezone))
             else:
                 print_view(to_view(answer, memory.policy.timezone))
-
-
-def answer_question(
-    engine: Engine, audience: Audience, question: str, person: Person | None = None, *, fast: bool
-) -> Answer:
-    answer = engine.ask(audience, question, Asking(person))
-    if fast or answer.abstained or not engine.settings.answers.worded:
-        return answer
-    if engine.settings.answers.endpoint is None:
-        # Loading is outside the deadline, and a missing model is an error.
-        engine.models.answering.model_name()
-    started = time.perf_counter()
-    try:
-        worded = engine.models.word(answer)
-    except SaysoError as error:
-        note(f"The fast reply stands. {error}")
-        worded = answer
-    worded.explanation.append(f"Wording: {time.perf_counter() - started:.1f} s")
-    if still_holds(engine.memory, audience, worded):
-        return worded
-    return answer_question(engine, audience, question, person, fast=True)
 
 
 def _audience(memory: Memory, channel: str | None, person: Person | None) -> Audience:

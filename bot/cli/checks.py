@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from bot.config import Endpoint, Models, Settings
+from bot.config import Endpoint, ModelSettings, Settings
 from bot.engine import connect
 from bot.findings import Finding
 from memory.database import FILE_NAME, Database, explain
@@ -115,7 +115,7 @@ def _endpoint(endpoint: Endpoint) -> str:
         return f"{model.name} answers."
 
 
-def _local_model(models: Models) -> Iterator[Finding]:
+def _local_model(models: ModelSettings) -> Iterator[Finding]:
     files = {name: on_disk(name, models.folder) for name in models.order}
     name, file = next(((name, file) for name, file in files.items() if file), ("", None))
     if file is None:

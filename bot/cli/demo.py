@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
+from bot.asking import answer_question
 from bot.chat.questions import to_view
-from bot.cli.asking import answer_question
 from bot.cli.options import settings_of
 from bot.cli.terminal import err, print_view, say
 from bot.cli.writing import write_waiting

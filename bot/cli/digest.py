@@ -10,6 +10,7 @@ from bot.chat.view import View
 from bot.cli.options import JsonOption, find_channel, settings_of
 from bot.cli.terminal import note, print_json, print_view, say
 from bot.engine import Engine
+from bot.reports import message_json
 from memory.audience import Audience
 from memory.dates import iso
 from memory.digest.build import make_digest
@@ -72,14 +73,5 @@ def _to_json(made: Digest, wording: DigestWording, view: View) -> dict[str, Any]
             for kind, line in lines
         ],
         "waiting": made.waiting,
-        "messages": {
-            one.id: {
-                "speaker": one.speaker,
-                "channel": one.channel_name,
-                "ts": iso(one.ts),
-                "text": one.text,
-                "url": one.url,
-            }
-            for one in map(view.sources.__getitem__, view.cited)
-        },
+        "messages": {id_: message_json(view.sources[id_]) for id_ in view.cited},
     }

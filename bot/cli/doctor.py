@@ -4,7 +4,7 @@ import asyncio
 
 import typer
 
-from bot.chat.commands.dispatch import check_limited
+from bot.chat.commands.catalogue import check_limited
 from bot.cli.checks import local_findings
 from bot.cli.options import settings_of
 from bot.cli.terminal import say

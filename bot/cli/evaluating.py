@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from bot.cli.asking import answer_question
+from bot.asking import answer_question
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import print_json, progress, say
 from bot.config import Endpoint, Settings

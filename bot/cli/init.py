@@ -11,7 +11,7 @@ import typer
 
 from bot.cli.options import Common
 from bot.cli.terminal import note, print_table, say
-from bot.config import DEFAULT_FILE, checked_settings
+from bot.config_file import DEFAULT_FILE, checked_settings
 from memory.errors import SaysoError
 from writer.models.files import own_file
 from writer.models.presets import APACHE, DEFAULT_MODELS, PRESETS

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.commands.spec import one_person
-from bot.config import Settings, load_settings
+from bot.chat.commands.call import one_person
+from bot.config import Settings
+from bot.config_file import load_settings
 from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.store import Memory

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from bot.chat.commands.advice import is_on
-from bot.chat.commands.dispatch import COMMANDS, execute
-from bot.chat.commands.spec import Call
+from bot.chat.commands.call import Call
+from bot.chat.commands.catalogue import COMMANDS, execute
 from bot.cli.options import YesOption, confirm, find_person, settings_of
 from bot.cli.terminal import print_table, print_view, say
 from bot.engine import Engine

@@ -5,7 +5,7 @@ from typing import Any
 
 from discord import AppCommandOptionType as Option
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.spec import Parameter, Takes
 
 LONGEST_DESCRIPTION = 100

@@ -7,8 +7,8 @@ import discord
 from discord import InteractionType as Kind
 
 from bot.chat.assistant import Assistant
-from bot.chat.commands.dispatch import COMMANDS
-from bot.chat.commands.spec import Invocation
+from bot.chat.commands.call import Invocation
+from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.suggestions import suggest
 from bot.chat.platform import PlatformError
 from bot.chat.view import View

@@ -9,9 +9,9 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.chat.follow_ups import FOLLOW_UP
+from bot.chat.follow_ups import is_follow_up
 from bot.importers.pipeline import Progress, batches, count, store_all
-from memory.audience import Audience, Channel
+from memory.audience import Channel
 from memory.capture import Outcome
 from memory.errors import SaysoError
 from memory.imported import adopt_accounts, adopt_channel, stored_revisions
@@ -112,7 +112,7 @@ def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
 
 def _store(memory: Memory, said: Said) -> str:
     message = said.message
-    if _follows_a_question(memory, message):
+    if is_follow_up(memory, message):
         message = replace(message, purpose=Purpose.QUESTION)
     outcome = memory.capture.store(message)
     if outcome in (Outcome.STORED, Outcome.EDITED):  # Otherwise one that was taken back could return.
@@ -121,12 +121,3 @@ def _store(memory: Memory, said: Said) -> str:
     if outcome is Outcome.CONFLICT:  # The platform's id is proof. Only a name in the text can differ.
         return Outcome.DUPLICATE
     return QUESTION if outcome is Outcome.STORED and message.purpose is Purpose.QUESTION else outcome
-
-
-def _follows_a_question(memory: Memory, message: Incoming) -> bool:
-    thread, here = message.thread or message.reply_to, Audience(frozenset({message.channel}))
-    return bool(
-        thread
-        and FOLLOW_UP.fullmatch(message.text)
-        and memory.messages.questions_in(here, thread, message.ts, 1)
-    )

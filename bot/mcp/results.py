@@ -9,8 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 
 from bot.chat.view import View, split
-from bot.reports import plain_lines
-from memory.dates import iso
+from bot.reports import message_json, plain_lines
 from memory.query.answer import NOTHING_FOUND, Line, Span
 from memory.text import one_line, shorten
 from memory.types import Message
@@ -111,13 +110,8 @@ def bounded(
 
 def _to_source(message: Message, with_text: bool) -> Source:
     text = message.text if len(message.text) <= LONGEST_MESSAGE else shorten(message.text, LONGEST_MESSAGE)
-    return Source(
-        speaker=_flat(message.speaker),
-        channel=_flat(message.channel_name),
-        ts=iso(message.ts),
-        text=_UNSEEN.sub("", text) if with_text else None,
-        url=message.url,
-    )
+    shown = replace(message, speaker=_flat(message.speaker), channel_name=_flat(message.channel_name))
+    return Source(**message_json(shown) | {"text": _UNSEEN.sub("", text) if with_text else None})
 
 
 def _source_line(number: int, id_: str, source: Source) -> str:

@@ -2,23 +2,19 @@
 
 from collections.abc import Callable, Collection
 
+from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
 from bot.chat.commands import reading
-from bot.chat.commands.spec import Call
+from bot.chat.commands.call import Call
 from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
 from bot.chat.view import View
-from bot.cli.asking import answer_question
 from bot.engine import Engine
 from bot.mcp.results import Answered, Cited, Result, bounded, messages_view, to_answered, to_cited
 from bot.mcp.viewer import Viewer
-from memory.chroma import ChromaIndex
 from memory.errors import SaysoError
 from memory.query.ask import still_holds
 from memory.search import quotable, search
-from memory.store import Memory
 from memory.text import storable
-from memory.types import Vectors
-from memory.vectors import VectorStore
 
 MOST_FOUND = 50
 
@@ -26,7 +22,7 @@ MOST_FOUND = 50
 class Tools:
     def __init__(self, engine: Engine, viewer: Viewer) -> None:
         self._engine, self._memory, self.viewer = engine, engine.memory, viewer
-        _leave_the_index_alone(engine.memory)
+        engine.memory.index.leave_to_others()  # A client keeps this process for days.
 
     def ask(self, question: str) -> Answered:
         memory, question = self._memory, _checked(question, "question")
@@ -82,18 +78,6 @@ class Tools:
                 whole = {one.id for one in quotable(memory, stored.values(), viewer.accounts)}
                 return bounded(view, whole, convert)
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
-
-
-class _NoIndex(ChromaIndex):
-    def query(self, name: str, vector: Vectors, limit: int) -> None:
-        return None
-
-
-def _leave_the_index_alone(memory: Memory) -> None:
-    """Scan exactly. The first process to search Chroma owns it, and a client keeps this one for days."""
-    nothing = _NoIndex(memory.db.folder, "")
-    memory.message_vectors = VectorStore(memory.db, nothing, "message_vectors")
-    memory.record_vectors = VectorStore(memory.db, nothing, "record_vectors")
 
 
 def _checked(text: str, name: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from bot.chat.commands.spec import Call, one_person, own_records
+from bot.chat.commands.call import Call, one_person, own_records
 from bot.engine import Engine
 from memory.audience import Audience, in_public
 from memory.store import Memory

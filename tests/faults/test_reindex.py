@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from memory.indexing import Indexing
 from tests.bot.cli.conftest import imported, sayso  # noqa: F401

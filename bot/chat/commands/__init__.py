@@ -1,1 +1,1 @@
-"""The `/sayso` commands. Platforms build their own command interfaces from `dispatch.COMMANDS`."""
+"""The `/sayso` commands. Platforms build their own command interfaces from `catalogue.COMMANDS`."""

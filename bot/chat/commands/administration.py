@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from bot.chat.commands.spec import PERSON, Call, Command, Parameter, Takes
+from bot.chat.commands.call import Call
+from bot.chat.commands.spec import PERSON, Command, Parameter, Takes
 from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.query.answer import Line

@@ -1,6 +1,7 @@
 """The command with which each person chooses whether advice takes them into account."""
 
-from bot.chat.commands.spec import Call, Command, Parameter, Takes
+from bot.chat.commands.call import Call
+from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.types import platform_of

@@ -3,7 +3,8 @@
 import time
 from functools import partial
 
-from bot.chat.commands.spec import Call, Command, Parameter, Takes
+from bot.chat.commands.call import Call
+from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.digest_view import DigestWording
 from bot.chat.questions import zone_of
 from bot.chat.view import View

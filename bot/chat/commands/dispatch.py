@@ -1,45 +1,27 @@
-"""Running a command: rights, confirmation, the admin log and paging. A button takes the same path."""
+"""From a typed command to its views: confirmation and paging. A button takes the same path."""
 
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from bot.chat.answering import Answering
-from bot.chat.commands import administration, advice, digests, own_data, reading
+from bot.chat.commands.call import Call, Invocation
+from bot.chat.commands.caller import Caller
+from bot.chat.commands.catalogue import COMMANDS, check_limited, execute
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
-from bot.chat.commands.spec import Call, Command, Invocation, Parameter, Takes
+from bot.chat.commands.spec import Command
 from bot.chat.platform import Platform, Refresh, Rights
 from bot.chat.questions import QuestionLimits
 from bot.chat.short_term import ShortTerm
+from bot.chat.threads import Threads
 from bot.chat.view import Button, View, split
-from bot.chat.workers import Workers
 from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
 from memory.query.answer import Line
 
-COMMANDS = {
-    command.name: command
-    for command in (
-        Command(
-            "ask",
-            "Ask a question, and get the answer privately",
-            None,
-            (Parameter("question", Takes.TEXT, "Your question"),),
-        ),
-        digests.CATCHUP,
-        *reading.COMMANDS,
-        Command("help", "List these commands", None),
-        *own_data.COMMANDS,
-        *advice.COMMANDS,
-        *administration.COMMANDS,
-        *digests.COMMANDS,
-    )
-}
-ALWAYS_ALLOWED = ("optout", "help")  # No config may stand between someone and their own erasure.
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 6
 ANSWERS_KEPT = 200
@@ -48,27 +30,18 @@ _CANCEL = "cancel"
 _TURN_ANSWER = "answer"  # Only ever in a button.
 
 
-def check_limited(names: Collection[str]) -> None:
-    """Refuse a key of `rights.commands` that would limit nothing."""
-    for name in names:
-        if name in ALWAYS_ALLOWED or not any(f"{known} ".startswith(f"{name} ") for known in COMMANDS):
-            raise SaysoError(
-                f"rights.commands names {name!r}, which is no command that can be limited. "
-                "docs/commands.md lists them."
-            )
-
-
-class Dispatcher:
+class CommandRunner:
     def __init__(
         self,
         engine: Engine,
-        workers: Workers,
+        threads: Threads,
         catch_up: Callable[[str], None],
+        listens: Callable[[str], bool],
         refresh: Refresh,
         direct_questions: ShortTerm[str],
     ) -> None:
-        self._engine, self._workers, self._catch_up, self._refresh = engine, workers, catch_up, refresh
-        self._actions, self._limits = Actions(), QuestionLimits()
+        self._engine, self._threads, self._catch_up, self._refresh = engine, threads, catch_up, refresh
+        self._listens, self._actions, self._limits = listens, Actions(), QuestionLimits()
         self._answers = ShortTerm[Answering](ANSWERS_KEPT)
         self._short_term: list[ShortTerm[Any]] = [self._actions.long, self._answers, direct_questions]
         check_limited(engine.settings.rights.commands)
@@ -100,7 +73,7 @@ class Dispatcher:
             yield FAILED
 
     def admit_question(self, account: str, question: str, rights: Rights) -> None:
-        self._authorise(COMMANDS["ask"], account, rights)
+        Caller.of(self._engine, account, rights).authorise(COMMANDS["ask"])
         self._limits.admit(account, question)
 
     def ask_privately(self, asked: Answering) -> Button:
@@ -118,14 +91,15 @@ class Dispatcher:
     async def _views(
         self, platform: Platform, account: str, channel: str, invocation: Invocation
     ) -> AsyncIterator[View]:
-        rights, page = await platform.rights(account, channel), partial(self._page, platform, account)
+        caller = Caller.of(self._engine, account, await platform.rights(account, channel))
+        page = partial(self._page, platform, account)
         if invocation.command == _TURN_ANSWER:
-            yield page(await self._kept_answer(account, rights, invocation), invocation)
+            yield page(await self._kept_answer(account, caller, invocation), invocation)
             return
         command, arguments = COMMANDS.get(invocation.command), invocation.arguments
         if command is None:
             raise SaysoError("I have no such command. /sayso help lists them all.")
-        self._authorise(command, account, rights)
+        caller.authorise(command)
         if any(one.required and not arguments.get(one.name, "").strip() for one in command.parameters):
             raise SaysoError(f"Use: {command.usage}")
         audience = partial(self._engine.memory.private_audience, [account])
@@ -133,35 +107,35 @@ class Dispatcher:
             self._limits.admit(account, question := arguments["question"])
             earlier = list(filter(None, arguments.get("earlier", "").split("\0")))
             answering = Answering(
-                self._engine, self._workers, self._refresh, audience, account, question, earlier
+                self._engine, self._threads, self._refresh, audience, account, question, earlier
             )
             # Asking again for each page would word it afresh, and the pages would no longer join up.
             self._answers.put(key := secrets.token_hex(8), account, answering)
             async for view in answering.views():
                 yield page(view, Invocation(_TURN_ANSWER, {"key": key}))
         elif command.run is None:
-            yield page(self._help(account, rights), invocation)
+            yield page(self._help(caller), invocation)
         else:
             switched_on: list[str] = []
             call = Call(
                 self._engine,
                 account,
                 channel,
-                self._is_admin(account, rights),
+                caller.admin,
                 audience(),
                 arguments,
                 partial(self._actions.pack, account),
                 switched_on.append,
                 self._forget,
-                platform.listens_by_default,
+                self._listens,
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
                 self._catch_up(one)
             yield page(view, invocation)
 
-    async def _kept_answer(self, account: str, rights: Rights, invocation: Invocation) -> View:
-        self._authorise(COMMANDS["ask"], account, rights)
+    async def _kept_answer(self, account: str, caller: Caller, invocation: Invocation) -> View:
+        caller.authorise(COMMANDS["ask"])
         answering = self._answers.get(invocation.arguments.get("key", ""))
         if answering is None or answering.account != account:
             raise SaysoError(EXPIRED)
@@ -171,7 +145,7 @@ class Dispatcher:
         """A command with sources only reads, so it runs again once the platform confirms who sees them."""
         confirmed: set[str] = set()
         while True:
-            view = await self._workers.search(self._execute, command, call, invocation)
+            view = await self._threads.search(self._execute, command, call, invocation)
             unconfirmed = {message.channel for message in view.sources.values()} - confirmed
             if not unconfirmed:
                 return view
@@ -189,40 +163,13 @@ class Dispatcher:
             return View.of(warning, confirm, Button("Cancel", _CANCEL))
         return execute(command, call)
 
-    def _is_admin(self, account: str, rights: Rights) -> bool:
-        return (
-            rights.admin
-            or account in self._engine.settings.rights.admins
-            or self._engine.memory.roster.is_admin(account)
-        )
-
-    def _authorise(self, command: Command, account: str, rights: Rights) -> None:
-        if refusal := self._refusal(command, account, rights):
-            raise SaysoError(refusal)
-
-    def _refusal(self, command: Command, account: str, rights: Rights) -> str | None:
-        if command.admin and not self._is_admin(account, rights):
-            return f"Only an admin can use /sayso {command.name}."
-        limits = self._engine.settings.rights.commands
-        roles = limits.get(command.name, limits.get(command.name.split()[0]))
-        held = {role.casefold() for role in rights.roles} | (
-            {"admin"} if self._is_admin(account, rights) else set()
-        )
-        if roles is not None and held.isdisjoint(role.casefold() for role in roles):
-            return f"/sayso {command.name} is limited to: {', '.join(roles) or 'nobody'}."
-        return None
-
-    def _help(self, account: str, rights: Rights) -> View:
+    def _help(self, caller: Caller) -> View:
         lines = [
             Line.of(
                 "Mention me with a question, such as “what does each person think about the launch date?”"
             )
         ]
-        lines += [
-            Line.of(one.summary, one.usage)
-            for one in COMMANDS.values()
-            if not self._refusal(one, account, rights)
-        ]
+        lines += [Line.of(one.summary, one.usage) for one in COMMANDS.values() if not caller.refusal(one)]
         return View(tuple(lines), "Sayso")
 
     def _page(self, platform: Platform, account: str, view: View, invocation: Invocation) -> View:
@@ -239,23 +186,3 @@ class Dispatcher:
         return replace(
             page, title=f"{page.title} ({number + 1}/{len(pages)})".strip(), buttons=page.buttons + turns
         )
-
-
-def execute(command: Command, call: Call) -> View:
-    """Run a command whose rights have been checked, logging it if it is an admin's."""
-    assert command.run is not None
-    if not command.admin:
-        with call.memory.db.snapshot() if command in reading.COMMANDS else nullcontext():
-            return command.run(call)
-    with call.memory.db.transaction():
-        entry = _log_entry(command, call)  # First, since the command may rename or merge those in it.
-        view = command.run(call)
-        call.memory.journal.log_admin_action(call.account, entry)
-    return view
-
-
-def _log_entry(command: Command, call: Call) -> str:
-    """The log is never erased, so it holds ids rather than what was typed."""
-    where = [call.channel] if command.name.startswith(("channel", "digest")) else []
-    people = [f"#{one.id} ({', '.join(one.accounts)})" for one in map(call.person, command.people)]
-    return " ".join([command.name, *where, *people])

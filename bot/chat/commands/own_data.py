@@ -1,6 +1,7 @@
 """Commands with which people control what is held about them."""
 
-from bot.chat.commands.spec import RECORD, Call, Command, Parameter, Takes
+from bot.chat.commands.call import Call
+from bot.chat.commands.spec import RECORD, Command, Parameter, Takes
 from bot.chat.view import View
 from memory import corrections
 from memory.errors import SaysoError

@@ -6,7 +6,8 @@ import re
 import secrets
 from collections.abc import Mapping
 
-from bot.chat.commands.spec import Command, Invocation, Takes
+from bot.chat.commands.call import Invocation
+from bot.chat.commands.spec import Command, Takes
 from bot.chat.short_term import ShortTerm
 from memory.errors import SaysoError
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.chat.commands.spec import PERSON, RECORD, TOPIC, Call, Command
+from bot.chat.commands.call import Call
+from bot.chat.commands.spec import PERSON, RECORD, TOPIC, Command
 from bot.chat.view import Button, View
 from bot.status import status_lines
 from memory.errors import SaysoError

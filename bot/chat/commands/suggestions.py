@@ -1,6 +1,7 @@
 """Autocomplete, which sees only what its caller can read."""
 
-from bot.chat.commands.spec import Takes, own_records
+from bot.chat.commands.call import own_records
+from bot.chat.commands.spec import Takes
 from memory.speech import is_sensitive
 from memory.store import Memory
 from memory.text import fold, shorten

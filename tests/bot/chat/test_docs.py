@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.catalogue import COMMANDS
 
 PAGE = Path(__file__).parents[3] / "docs" / "commands.md"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.call import Invocation
+from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.parsing import LONGEST_ACTION, Actions, parse
-from bot.chat.commands.spec import Invocation
 from memory.errors import SaysoError
 
 

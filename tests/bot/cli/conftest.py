@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from bot.cli import main
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from memory.types import GROUP
 from memory.writing.loop import write_all

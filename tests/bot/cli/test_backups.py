@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from memory import corrections
 from memory.audience import Access, Channel

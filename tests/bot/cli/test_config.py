@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import Secrets, load_settings
+from bot.config import Secrets
+from bot.config_file import load_settings
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from tests.bot.cli.chat import CHAT, SECRET, configure, save
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.cli.checks import gpu_finding
-from bot.config import load_settings
+from bot.config_file import load_settings
 from tests.bot.cli.chat import configure
 from tests.bot.cli.crashing import crash
 from tests.standins.discord import DiscordStandIn

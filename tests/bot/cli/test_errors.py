@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from tests.bot.cli.chat import message, save
 
 

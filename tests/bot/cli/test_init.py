@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.discord.setup import invite_link
 from bot.slack.setup import manifest
 

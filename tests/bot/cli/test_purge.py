@@ -1,6 +1,6 @@
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from memory.audience import Channel
 from memory.types import Account, Incoming

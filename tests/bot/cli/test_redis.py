@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.engine import Engine
 from bot.queue.connection import connect
 from bot.queue.inbox import Inbox

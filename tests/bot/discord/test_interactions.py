@@ -1,6 +1,6 @@
 """Application commands, autocomplete, buttons and forms."""
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.catalogue import COMMANDS
 from bot.discord.commands import application_command
 from memory.writing.loop import write_next
 from tests.bot.discord.conftest import id_of

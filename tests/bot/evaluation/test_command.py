@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.config import load_settings
+from bot.config_file import load_settings
 from bot.evaluation import cache
 from bot.evaluation.baselines import ANSWER
 from bot.evaluation.grading import CHOOSE

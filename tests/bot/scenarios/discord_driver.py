@@ -1,6 +1,6 @@
 """Scenarios on Discord."""
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.spec import Takes
 from bot.config import Secrets
 from bot.discord import DiscordPlatform

@@ -1,6 +1,6 @@
 """Admins' commands, and who may use what."""
 
-from bot.chat.commands.dispatch import COMMANDS
+from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.spec import Takes
 from tests.bot.scenarios.chats import BUDGET, KOFI, discuss_wiki, tell_budget
 

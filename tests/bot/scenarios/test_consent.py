@@ -104,7 +104,7 @@ async def test_messages_go_when_the_retention_period_ends(bot, team, monkeypatch
     await bot.start()
     assert bot.stored() == ["Said 20 days ago", "Said 1 days ago"]
     assert "30 days" in team.text_of(team.posts_in(team.general)[0])
-    monkeypatch.setattr("bot.serve.time", SimpleNamespace(time=lambda: time.time() + 15 * 86_400))
+    monkeypatch.setattr("bot.upkeep.time", SimpleNamespace(time=lambda: time.time() + 15 * 86_400))
     await until(lambda: bot.stored() == ["Said 1 days ago"])
 
 

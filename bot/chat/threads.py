@@ -11,7 +11,7 @@ SEARCHES = 4
 MODEL_CALLERS = 16  # More than a model lets wait, so that a caller too many is refused rather than queued.
 
 
-class Workers:
+class Threads:
     def __init__(self) -> None:
         self._searches = ThreadPoolExecutor(SEARCHES, "search")
         self._model_callers = ThreadPoolExecutor(MODEL_CALLERS, "model-caller")

@@ -1,0 +1,35 @@
+"""Answering a question in one step, for callers that cannot edit a reply once it is given."""
+
+import logging
+import time
+
+from bot.engine import Engine
+from memory.audience import Audience
+from memory.errors import SaysoError
+from memory.query.anchor import Asking
+from memory.query.answer import Answer
+from memory.query.ask import still_holds
+from memory.types import Person
+
+logger = logging.getLogger(__name__)
+
+
+def answer_question(
+    engine: Engine, audience: Audience, question: str, person: Person | None = None, *, fast: bool
+) -> Answer:
+    answer = engine.ask(audience, question, Asking(person))
+    if fast or answer.abstained or not engine.settings.answers.worded:
+        return answer
+    if engine.settings.answers.endpoint is None:
+        # Loading is outside the deadline, and a missing model is an error.
+        engine.models.answering.model_name()
+    started = time.perf_counter()
+    try:
+        worded = engine.models.word(answer)
+    except SaysoError as error:
+        logger.warning("The fast reply stands. %s", error)
+        worded = answer
+    worded.explanation.append(f"Wording: {time.perf_counter() - started:.1f} s")
+    if still_holds(engine.memory, audience, worded):
+        return worded
+    return answer_question(engine, audience, question, person, fast=True)
