@@ -9,7 +9,7 @@ from functools import cached_property
 from memory.digest.items import Item, Role, Section
 from memory.digest.minds import says_so
 from memory.digest.notes import Note, Notes, subject_of
-from memory.digest.sides import Side, answer_to, holds_on, opposed, same_object, side_of
+from memory.digest.sides import Side, answer_to, holds_on, only_agrees, opposed, same_object, side_of
 from memory.speech import is_sensitive, negates
 from memory.types import CORRECTION, Kind, Message
 
@@ -99,9 +99,10 @@ def _answering_one_message(stances: Sequence[Notes]) -> Iterator[_Matter]:
             if opener and (answer := answer_to(opener, note)) is not None:
                 sides[opener.id][not answer].append(note)
                 break
-    for id_, found in sides.items():
-        if all(found) and not is_sensitive(openers[id_].text):
-            yield _Matter(found, openers[id_])
+    for id_, (for_it, against) in sides.items():
+        for_it = [one for one in for_it if not (only_agrees(one) and any(map(one.follows, against)))]
+        if for_it and against and not is_sensitive(openers[id_].text):
+            yield _Matter((for_it, against), openers[id_])
 
 
 def _naming_one_thing(stances: Sequence[Notes]) -> Iterator[_Matter]:

@@ -37,6 +37,7 @@ _VOTES = {
     ),
     False: re.compile(rf"-1\b|👎|(?:no|nope|nah|against|i disagree|i'?m against(?: it)?){_VOTE_ENDS}"),
 }
+_AGREES = re.compile(r"\+1\b|👍|(?:i )?agreed?\b")
 _HEDGES = re.compile(r"\b(but|though|unless|if|only)\b")
 _PROPOSES = re.compile(
     r"\b(should|shall we|propos\w+|let'?s|(could|can) we|we could|how about|i('d like us| want) to)\b"
@@ -62,6 +63,8 @@ class Side:
 
 
 def side_of(note: Note) -> Side | None:
+    if note.record.hearsay and note.quote:  # Its "I" is the teller, and not the record's owner.
+        return None
     text, quoted = _plain(note.gist), note.quote is not None
     for supports in (False, True):
         opening = rf"{_I}(?:{_QUOTED[supports]}) " if quoted else rf"^{_ADVERB}(?:{_WORDED[supports]}) "
@@ -91,6 +94,11 @@ def same_object(first: Side, second: Side) -> bool:
     """Word for word, since "silent voice acting" is not "voice acting". One may leave out the purpose."""
     same_purpose = first.purpose <= second.purpose or second.purpose <= first.purpose
     return first.taken == second.taken or (first.choice == second.choice and same_purpose)
+
+
+def only_agrees(note: Note) -> bool:
+    """A "+1" names no side, so it may be to whatever was said last."""
+    return side_of(note) is None and _AGREES.match(_plain(note.said)) is not None
 
 
 def holds_on(note: Note) -> bool:

@@ -82,6 +82,8 @@ def test_short_answers_are_opposed_only_under_a_plain_proposal_or_choice(team):
         (False, "We should not open on Sundays", "agreed", "no, never"),
         (False, "Should we open on Sundays?", "yes", "no idea"),
         (False, "Is staging up?", "yes", "no"),
+        (True, "Should we ship on Friday?", "+1", "No, too risky"),
+        (False, "Should we ship on Friday?", "No, too risky", "+1, way too risky"),
     ]
     for (disputed, asked, first, second), ts in each_alone(team, cases):
         opener = record(team, CAI, asked, ts=ts, kind=Kind.FACT)
@@ -118,6 +120,12 @@ def test_hearsay_is_disputed_only_by_its_subjects_own_word(team):
     other = record(team, ANA, "Cai wants Jira", "wants Jira", owner=CAI)
     correct(team.memory, [other], CAI, "Trello suits me")
     assert [other.id, team.chain("Trello suits me")[-1].id] in found(team, Section.DISPUTE)
+
+
+def test_a_tellers_own_view_is_not_taken_for_their_subjects(team):
+    record(team, BOB, "Not Postgres", "opposes Postgres")
+    record(team, ANA, "I'm for Postgres, but Bob is against it", owner=BOB)
+    assert not found(team, Section.DISPUTE)
 
 
 def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
