@@ -64,13 +64,13 @@ def check(chats: Chats = CHATS) -> None:
 def label(
     chats: Annotated[Path, typer.Argument(help="A folder with messages.jsonl, or a folder of such folders.")],
     out: Out,
-    url: Annotated[str, typer.Option(help="The teacher's OpenAI-compatible endpoint, up to /v1.")],
-    teacher: Annotated[str, typer.Option(help="The teacher's model name there.")],
+    teacher: Annotated[str, typer.Option(help="An OpenAI-compatible URL. It is sent SAYSO_API_KEY.")],
+    teacher_model: Annotated[str, typer.Option(help="The teacher's model.")],
 ) -> None:
     """Have a large model write the ideal records of more chats."""
-    if not url.startswith(("http://", "https://")):
-        raise SaysoError("--url must start with http:// or https://.")
-    model = connect(Endpoint(url=url, model=teacher, timeout_seconds=600))
+    if not teacher.startswith(("http://", "https://")):
+        raise SaysoError("--teacher must start with http:// or https://.")
+    model = connect(Endpoint(url=teacher, model=teacher_model, timeout_seconds=600))
     for group in read_groups(chats):
         if (out / group.name / "records.jsonl").exists():
             say(f"{group.name}: already labelled")

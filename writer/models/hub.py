@@ -11,7 +11,10 @@ from memory.errors import SaysoError
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 CHECKPOINT = "model.safetensors"
-CHECKPOINT_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja", "model*.safetensors"]
+CHECKPOINT_FILES = [
+    *("config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja"),
+    *("model*.safetensors", f"{CHECKPOINT}.index.json"),
+]
 
 
 class MissingFileError(SaysoError):

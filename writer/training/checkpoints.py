@@ -10,7 +10,7 @@ import transformers
 
 from memory.errors import SaysoError
 from writer.models import files
-from writer.models.hub import CHECKPOINT, fetch_checkpoint, fetch_file
+from writer.models.hub import fetch_checkpoint
 from writer.models.presets import PRESETS
 from writer.training.gguf_adapters import read_adapter
 from writer.training.hardware import device, has_bfloat16
@@ -34,11 +34,7 @@ def checkpoint_of(base: str) -> Path:
         raise SaysoError(
             f"Cannot train from {base!r}. Give a preset, a Hugging Face repository or a checkpoint folder."
         )
-    repository = preset.repository.removesuffix("-GGUF") if preset else base
-    folder = fetch_checkpoint(repository)
-    if not (folder / CHECKPOINT).exists() and any(folder.glob("model-*.safetensors")):
-        fetch_file(repository, f"{CHECKPOINT}.index.json")  # Shards do not load without it.
-    return folder
+    return fetch_checkpoint(preset.repository.removesuffix("-GGUF") if preset else base)
 
 
 def load(base: str, dtype: torch.dtype) -> tuple[Any, Any]:

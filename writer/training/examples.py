@@ -50,6 +50,14 @@ def shortened(group: Group, length: int | None) -> Group:
     return Group(group.name, messages, questions, [one for one in group.records if one.from_ids[0] in ids])
 
 
+def fingerprint(chats: Sequence[Group]) -> str:
+    """Tells these chats from others, so that a run resumes only on the ones that it began with."""
+    content = [
+        (chat.name, [one.text for one in chat.messages], chat.records, chat.questions) for chat in chats
+    ]
+    return f"{zlib.crc32(repr(content).encode()):08x}"
+
+
 @contextmanager
 def throwaway_store(group: Group, embedder: Embedder) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), embedder) as memory:

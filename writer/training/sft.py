@@ -13,7 +13,7 @@ import transformers
 from memory.errors import SaysoError
 from memory.reference import Group
 from writer.training.checkpoints import begin_run, foundation_of, load_trainable, restore_state, save_state
-from writer.training.examples import split
+from writer.training.examples import fingerprint, split
 from writer.training.packing import Packer, Pair
 from writer.training.tree import Tree, read_preamble
 
@@ -41,7 +41,8 @@ def fine_tune(
     if not examples:
         raise SaysoError("The chats hold nothing to learn from. `sayso train check` shows what is wrong.")
     steps = steps or len(examples)
-    begin_run(out, {"base": base, "foundation": foundation_of(base), "steps": steps, "seed": seed})
+    run = {"base": base, "foundation": foundation_of(base), "steps": steps, "seed": seed}
+    begin_run(out, run | {"chats": fingerprint(groups)})
     trained = [weights for weights in model.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(trained, LEARNING_RATE, weight_decay=0.01)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, steps // 20, steps)

@@ -3,7 +3,6 @@
 import logging
 import random
 import time
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -15,7 +14,7 @@ from memory.errors import SaysoError
 from memory.reference import Group
 from writer.embedder import OnnxEmbedder
 from writer.training.checkpoints import begin_run, foundation_of, load_trainable, restore_state, save_state
-from writer.training.examples import shortened, split
+from writer.training.examples import fingerprint, shortened, split
 from writer.training.grpo.credit import assign_credit
 from writer.training.grpo.draws import Draws
 from writer.training.grpo.policy import Policy
@@ -45,7 +44,7 @@ def reinforce(
     torch.manual_seed(settings.seed)
     policy = Policy(*load_trainable(base), settings)
     run = {"base": base, "foundation": foundation_of(base), **asdict(settings), "judged": judge is not None}
-    begin_run(out, run | {"chats": _fingerprint(chats)})
+    begin_run(out, run | {"chats": fingerprint(chats)})
     optimiser = torch.optim.AdamW(policy.trained, settings.learning_rate, weight_decay=0)
     done: list[Step] = []
     if state := restore_state(out, policy.model, optimiser):
@@ -76,10 +75,3 @@ def reinforce(
             *(moved.positions, len(credit.positions), moved.passes, settings.passes, seconds),
         )
     return done
-
-
-def _fingerprint(chats: Sequence[Group]) -> str:
-    content = [
-        (chat.name, [one.text for one in chat.messages], chat.records, chat.questions) for chat in chats
-    ]
-    return f"{zlib.crc32(repr(content).encode()):08x}"
