@@ -46,7 +46,8 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         message = memory.messages.get(memory.channel_audience(head.channel), [message_id])[message_id]
         # Were a join to end later, part of what was corrected would pass for current again.
         parts = memory.records.parts(memory.operator_audience(), chain)
-        memory.db.execute(f"UPDATE records SET chain = ? WHERE chain {AMONG}", head.chain, parts)
+        for table in ("records", "corrected"):
+            memory.db.execute(f"UPDATE {table} SET chain = ? WHERE chain {AMONG}", head.chain, parts)
         # A correction of hearsay has another source, so it stands beside the claim as a denial would.
         memory.records.add(
             [message],

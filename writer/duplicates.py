@@ -7,6 +7,7 @@ from memory.text import language_of
 from memory.types import Embedder
 from memory.writing.job import Head
 from writer.embedder import DEFAULT_EMBEDDER, OnnxEmbedder
+from writer.labels import Label
 from writer.saliency.filter import SaliencyFilter
 from writer.saliency.links import Claim, link_features
 
@@ -15,6 +16,7 @@ LEAST_LOG_ODDS = 1.0
 LEAST_COSINE = 0.4
 COSINE_WEIGHT = 10.0
 ENOUGH = 7.5
+MOST_SKIP_ODDS = 0.15  # A record that may be mere chatter must not take the place of a real one.
 
 
 class DuplicateJudge:
@@ -42,6 +44,8 @@ class DuplicateJudge:
             cosine = float(vectors[earlier.record.id] @ vectors[later.record.id])
             said = f"{earlier.item.passage.said} {later.item.passage.said}"
             if cosine < LEAST_COSINE or language_of(said) not in saliency.languages:
+                return -inf
+            if claim(later).reading.odds[Label.SKIP] > MOST_SKIP_ODDS:
                 return -inf
             log_odds = float(saliency.weights["links"] @ link_features(claim(earlier), claim(later)))
             return log_odds + COSINE_WEIGHT * cosine - ENOUGH if log_odds > LEAST_LOG_ODDS else -inf
