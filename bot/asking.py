@@ -2,6 +2,7 @@
 
 import logging
 import time
+from datetime import tzinfo
 
 from bot.engine import Engine
 from memory.audience import Audience
@@ -15,9 +16,15 @@ logger = logging.getLogger(__name__)
 
 
 def answer_question(
-    engine: Engine, audience: Audience, question: str, person: Person | None = None, *, fast: bool
+    engine: Engine,
+    audience: Audience,
+    question: str,
+    person: Person | None = None,
+    *,
+    fast: bool,
+    zone: tzinfo | None = None,
 ) -> Answer:
-    answer = engine.ask(audience, question, Asking(person))
+    answer = engine.ask(audience, question, Asking(person, zone))
     if fast or answer.abstained or not engine.settings.answers.worded:
         return answer
     if engine.settings.answers.endpoint is None:
@@ -32,4 +39,4 @@ def answer_question(
     worded.explanation.append(f"Wording: {time.perf_counter() - started:.1f} s")
     if still_holds(engine.memory, audience, worded):
         return worded
-    return answer_question(engine, audience, question, person, fast=True)
+    return answer_question(engine, audience, question, person, fast=True, zone=zone)

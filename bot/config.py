@@ -13,6 +13,8 @@ from memory.types import Policy
 from writer.embedder import DEFAULT_EMBEDDER
 from writer.models.presets import DEFAULT_MODELS
 
+API_KEY = "SAYSO_API_KEY"
+
 
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default) / "sayso"
@@ -42,15 +44,24 @@ def _account(account: str) -> str:
     return account
 
 
-def _server(server: str) -> str:
-    if not server.isdecimal():
-        raise ValueError("give each server's id, which is all digits, as an item of its own")
-    return server
+def _discord_id(given: str) -> str:
+    if not re.fullmatch(r"[0-9]+", id_ := given.removeprefix("discord:")):
+        raise ValueError("give each id, which is all digits, as an item of its own")
+    return id_
+
+
+def _key_variable(name: str) -> str:
+    # Child processes are not given variables with these endings.
+    if name and not re.fullmatch(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN|PASSWORD)", name):
+        raise ValueError("give the name of a variable, in capitals, that ends in _KEY, _TOKEN or _PASSWORD")
+    if name != API_KEY and name.lower() in Secrets.model_fields:
+        raise ValueError(f"{name} must not be sent to an endpoint")
+    return name
 
 
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 Accounts = Annotated[list[Annotated[str, AfterValidator(_account)]], BeforeValidator(_as_list)]
-Servers = Annotated[list[Annotated[str, AfterValidator(_server)]], BeforeValidator(_as_list)]
+DiscordIds = Annotated[list[Annotated[str, AfterValidator(_discord_id)]], BeforeValidator(_as_list)]
 Platforms = Annotated[list[Literal["slack", "discord", "import"]], BeforeValidator(_as_list)]
 UserPath = Annotated[Path, AfterValidator(_expanded)]
 Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
@@ -66,6 +77,11 @@ class Endpoint(Section):
     url: str = Field(pattern=r"^https?://")
     model: str
     timeout_seconds: Seconds = 60
+    api_key_env: Annotated[str, AfterValidator(_key_variable)] = API_KEY  # Empty to send no key.
+
+    @property
+    def api_key(self) -> str:
+        return os.environ.get(self.api_key_env, "").strip()
 
 
 class ModelSettings(Section):
@@ -123,9 +139,9 @@ class Slack(Section):
 
 
 class Discord(Section):
-    servers: Servers = []
-    channels: Names = []
-    bots: Names = []
+    servers: DiscordIds = []
+    channels: DiscordIds = []
+    bots: DiscordIds = []
 
 
 class Settings(Section):
@@ -157,11 +173,12 @@ class Secrets(BaseSettings):
     sayso_api_key: Secret | None = None
     sayso_redis_password: Secret | None = None
 
-    def hidden_in(self, text: str) -> str:
-        """The text, with each secret replaced by the name of its variable."""
-        for name, secret in self:
-            if secret:
-                text = text.replace(secret.get_secret_value(), f"${name.upper()}")
+    def hidden_in(self, text: str, *endpoints: Endpoint | None) -> str:
+        """The text, with each secret and each endpoint's key replaced by the name of its variable."""
+        values = {name.upper(): secret.get_secret_value() for name, secret in self if secret}
+        values |= {one.api_key_env: one.api_key for one in endpoints if one and one.api_key}
+        for name, value in values.items():
+            text = text.replace(value, f"${name}")
         return text
 
 

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from bot.config import Endpoint, Secrets, Settings
+from bot.config import API_KEY, Endpoint, Settings
 from bot.stopping import unwinding_on_sigterm
 from memory.audience import Audience
+from memory.errors import SaysoError
 from memory.query.anchor import Asking
 from memory.query.answer import Answer
 from memory.query.ask import ask
@@ -65,10 +66,9 @@ class Models:
 
 
 def connect(endpoint: Endpoint) -> EndpointModel:
-    key = Secrets().sayso_api_key
-    return EndpointModel(
-        endpoint.url, endpoint.model, key.get_secret_value() if key else None, endpoint.timeout_seconds
-    )
+    if not endpoint.api_key and endpoint.api_key_env not in ("", API_KEY):
+        raise SaysoError(f"An endpoint's api_key_env names {endpoint.api_key_env}, which is not set.")
+    return EndpointModel(endpoint.url, endpoint.model, endpoint.api_key, endpoint.timeout_seconds)
 
 
 class Engine:

@@ -49,7 +49,7 @@ class Vitals(Collector):
             ("writer_lag_seconds", self.writer_lag, "The longest that a closed segment has waited."),
             ("writer_live_lag_seconds", self.live_writer_lag, "The same, without the backlog."),
             ("writer_waiting_messages", self.waiting, "Messages that the Writer has yet to see."),
-            ("failed_segments", self.failed_segments, "Segments set aside after repeated failures."),
+            ("writer_failed_segments", self.failed_segments, "Segments set aside after repeated failures."),
             ("embedder_lag_seconds", self.embedder_lag, "Time since the embedder was last level."),
             ("embedder_waiting_messages", self.unembedded, "Messages that have no vector yet."),
         ):

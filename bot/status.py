@@ -22,8 +22,8 @@ def status(engine: Engine, audience: Audience) -> dict[str, Any]:
     left = backlog(engine.memory, audience, coverage)
     return _counts(engine, audience) | {
         "covered_since": iso(int(coverage.since)),
-        "verbatim_only": left.too_old,
-        "backlog": left.messages,
+        "verbatim_only_messages": left.too_old,
+        "backlog_messages": left.messages,
         "backlog_seconds": None if left.seconds is None else round(left.seconds),
     }
 
@@ -33,8 +33,9 @@ def status_lines(engine: Engine, audience: Audience) -> dict[str, str]:
     coverage = coverage_of(engine.settings)
     left = backlog(engine.memory, audience, coverage)
     since = short_date(coverage.since, engine.settings.timezone, time.time())
-    counts = _counts(engine, audience).items()
-    return {name.replace("_", " ").capitalize(): str(value) for name, value in counts} | {
+    counts = _counts(engine, audience)
+    return {name.replace("_", " ").capitalize(): str(value) for name, value in counts.items()} | {
+        "Model": counts["model"] or "on workers",
         "Writer covers": (
             f"messages since {since}; {left.too_old:,} older, searched verbatim"
             if left.too_old
@@ -52,7 +53,7 @@ def _counts(engine: Engine, audience: Audience) -> dict[str, Any]:
         "people": len(memory.roster.speakers(audience.channels)),
         "waiting": memory.segments.count_waiting(audience),
         "failed_segments": memory.segments.count_failed(audience),
-        "model": "on workers" if engine.settings.queue.redis_url else engine.models.writer_name(),
+        "model": None if engine.settings.queue.redis_url else engine.models.writer_name(),
     }
 
 

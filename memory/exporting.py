@@ -9,10 +9,12 @@ from typing import Any
 from memory.database import AMONG
 from memory.dates import iso
 from memory.folder import check_destination, drafting
+from memory.records import Records
 from memory.store import Memory
-from memory.types import GROUP, Kind, Person, Purpose, layer_of
+from memory.types import Person, Purpose
 
 Row = dict[str, Any]
+_BATCH = 500
 
 
 def export(memory: Memory, target: Path, person: Person | None = None) -> dict[str, int]:
@@ -42,7 +44,9 @@ class _Export:
         self._db, self._person = memory.db, person
         self._people = [person] if person else memory.roster.everyone()
         self._accounts = [account for one in self._people for account in one.accounts]
-        self._channels = memory.channels.all()
+        self._channels, self._everything = memory.channels.all(), memory.operator_audience()
+        # Records that `privacy.person_records` hides are still held, and so are exported.
+        self._held = Records(memory.db, memory.record_vectors, person_records=True)
         # An import knows channels and speakers by name, so two that shared one would share their readers.
         self._channel_names = _distinct({id_: one.name for id_, one in self._channels.items()})
         self._speakers = _distinct(
@@ -89,43 +93,33 @@ class _Export:
             yield {"message": message, "account": account, "emoji": emoji}
 
     def _records(self) -> Iterator[Row]:
-        """Read past `Records`, which loads whole chains, and hides some that are still held."""
-        for (
-            id_,
-            owner,
-            source,
-            *people,
-            kind,
-            content,
-            claim,
-            context,
-            chain,
-            ts,
-            channel,
-            model,
-        ) in self._db.execute(
-            f"""SELECT r.id, r.owner, m.account, (SELECT person FROM accounts WHERE id = r.owner),
-                (SELECT person FROM accounts WHERE id = m.account), kind, content, m.id,
-                (SELECT json_group_array(id) FROM record_context JOIN messages ON seq = message
-                WHERE record = r.seq), chain, ts, channel, model
-                FROM records r CROSS JOIN messages m ON m.seq = r.message
-                WHERE ? OR +r.owner {AMONG} ORDER BY r.seq""",
+        stored = self._db.execute(
+            f"""SELECT r.seq, r.owner, m.account FROM records r CROSS JOIN messages m ON m.seq = r.message
+            WHERE ? OR +r.owner {AMONG} ORDER BY r.seq""",
             *(self._person is None, self._accounts),
-        ):
-            yield {
-                "id": id_,
-                "owner": self._speakers[owner] if owner else GROUP,
-                "source": self._speakers[source],
-                "scope": "PERSON" if owner else GROUP,
-                "layer": layer_of(people[0], people[1], Kind(kind)),
-                "kind": kind,
-                "content": content,
-                "from_ids": [claim, *json.loads(context)],
-                "chain": chain,
-                "ts": iso(ts),
-                **self._place(channel),
-                "model": model,
-            }
+        )
+        while batch := stored.fetchmany(_BATCH):
+            chains = self._held.numbered(self._everything, (seq for seq, _, _ in batch))
+            records = {record.seq: record for chain in chains for record in chain}
+            for seq, owner, source in batch:
+                record = records[seq]
+                yield {
+                    "id": record.id,
+                    "owner": record.owner_name,
+                    "owner_account": owner,
+                    "source": record.source_name,
+                    "source_account": source,
+                    "scope": record.scope,
+                    "layer": record.layer,
+                    "kind": record.kind,
+                    "content": record.content,
+                    "from_ids": record.from_ids,
+                    "chain": record.chain,
+                    "supersedes": record.supersedes,
+                    "ts": iso(record.ts),
+                    **self._place(record.channel),
+                    "model": record.model,
+                }
 
     def _roster(self) -> Iterator[Row]:
         flags = ("guest", "bot", "admin", "opted_in")
@@ -134,6 +128,7 @@ class _Export:
                 f"SELECT id, name, timezone, {', '.join(flags)} FROM accounts WHERE person = ?", one.id
             )
             yield {
+                "id": one.id,
                 "name": one.name,
                 "aliases": one.aliases,
                 "role": one.role,

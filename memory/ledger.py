@@ -26,7 +26,7 @@ REFRESH_SECONDS = 300  # Channel readers and the reply journal change without ma
 REST = 20  # Times as long as the last save took. Under a retention period, there is always more to save.
 _TABLES = (
     *("people", "accounts", "names", "channels", "moved_channels", "erased", "withheld", "corrected"),
-    *("replies", "reply_citations", "done_once", "admin_log"),
+    *("replies", "reply_citations", "done_once", "admin_log", "digests", "digest_told"),
 )
 
 

@@ -83,6 +83,16 @@ class Roster:
     def everyone(self) -> list[Person]:
         return self.get(self._db.column("SELECT id FROM people"))
 
+    def has_memory(self, accounts: Collection[str]) -> bool:
+        """Whether any message is by these accounts, or any record about them."""
+        return bool(
+            self._db.value(
+                f"""SELECT EXISTS (SELECT 1 FROM messages WHERE account {AMONG})
+                OR EXISTS (SELECT 1 FROM records WHERE owner {AMONG})""",
+                *(list(accounts), list(accounts)),
+            )
+        )
+
     def speakers(self, channels: Collection[str]) -> set[int]:
         return set(
             self._db.column(
@@ -159,6 +169,11 @@ class Roster:
 
     def alias(self, person: Person, alias: str) -> None:
         self._add_names(person.accounts[0], [_checked(alias)])
+
+    def set_role(self, person: Person, role: str) -> None:
+        if len(role := _tidy(role)) > LONGEST_NAME:
+            raise SaysoError(f"A role can have at most {LONGEST_NAME} characters.")
+        self._db.execute("UPDATE people SET role = ? WHERE id = ?", role, person.id)
 
     def mark_left(self, person: Person, left: bool = True) -> None:
         self._db.execute("UPDATE people SET marked_left = ? WHERE id = ?", left, person.id)

@@ -10,7 +10,7 @@ import numpy as np
 
 from memory.capture import Outcome
 from memory.copies import read_only
-from memory.database import AMONG, Database
+from memory.database import AMONG, TEAM, Database
 from memory.plain import SPACE
 from memory.store import Memory
 from memory.types import Account, Incoming, Purpose
@@ -38,6 +38,7 @@ def take_on(memory: Memory, later: Path) -> None:
             edited = _erased_messages(memory)
             _removed_records(memory)
             _rewordings(memory, edited)
+            _digests(db)
             _journal(db)  # Last, because later replies rightly cite the new words of an edited message.
             # A folder that was started afresh may have had a channel from an export, under an old id.
             for old, new in memory.channels.moves().items():
@@ -226,6 +227,26 @@ def _rewordings(memory: Memory, edited: list[str]) -> None:
             )
             if vector and same_embedder:  # Otherwise `reindex` is due, and gives it one.
                 memory.record_vectors.put({added: np.frombuffer(vector, "<f2").astype(np.float32)})
+
+
+def _digests(db: Database) -> None:
+    if not db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'digests'"):
+        return
+    db.execute(
+        """INSERT INTO main.digests (channel, every, since, done_until, heading)
+        SELECT channel, every, since, done_until, heading FROM later.digests WHERE true
+        ON CONFLICT DO UPDATE SET every = excluded.every, since = excluded.since, heading = excluded.heading,
+        done_until = max(done_until, excluded.done_until)"""
+    )
+    # A ledger has only the messages' numbers, which mean other messages in a folder that was started afresh.
+    same_team = db.setting(TEAM) == db.value("SELECT value FROM later.settings WHERE key = ?", TEAM)
+    db.execute(
+        """INSERT OR IGNORE INTO main.digest_told SELECT told.channel, m.seq
+        FROM later.digest_told told CROSS JOIN main.messages m ON m.id = coalesce(
+            (SELECT id FROM later.messages WHERE seq = told.message),
+            (SELECT id FROM main.messages WHERE seq = told.message AND ?))""",
+        same_team,
+    )
 
 
 def _journal(db: Database) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot import latencies
 from bot.chat.platform import Refresh
-from bot.chat.questions import asking, to_view, with_names, zone_of
+from bot.chat.questions import read_question, to_view, zone_of
 from bot.chat.threads import Threads
 from bot.chat.view import View
 from bot.engine import Engine
@@ -65,9 +65,8 @@ class Answering:
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 
     def _ask(self) -> Answer:
-        memory = self.engine.memory
-        context = asking(memory, self.account, self.question, self.earlier)
-        return self.engine.ask(self.audience(), with_names(memory, self.question), context)
+        question, asking = read_question(self.engine.memory, self.account, self.question, self.earlier)
+        return self.engine.ask(self.audience(), question, asking)
 
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a large model reads all of it.

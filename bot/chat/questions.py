@@ -1,12 +1,13 @@
 """Questions from chat: their limits, their mentions, and their answers as views."""
 
-import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from bot.chat.people import MENTION, Acquaintances
 from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.query.anchor import Asking
@@ -16,7 +17,6 @@ from memory.store import Memory
 
 LONGEST_QUESTION = 2000
 QUESTIONS_A_MINUTE = 10
-MENTION = re.compile(r"<(\w+:[^\s<>]+)>")
 
 
 class QuestionLimits:
@@ -37,28 +37,23 @@ class QuestionLimits:
         asked.append(now)
 
 
-def with_names(memory: Memory, text: str) -> str:
-    def name(mention: re.Match[str]) -> str:
-        person = memory.roster.person_of(mention[1])
-        return f"@{person.name}" if person else "@someone"
-
-    return MENTION.sub(name, text)
-
-
-def zone_of(memory: Memory, account_id: str) -> tzinfo:
-    account = memory.roster.account(account_id)
-    try:
-        return ZoneInfo(account.timezone) if account and account.timezone else memory.policy.timezone
-    except (ZoneInfoNotFoundError, ValueError):
-        return memory.policy.timezone
+def zone_of(memory: Memory, *accounts: str) -> tzinfo:
+    """The first time zone that a platform gave for these accounts, or else the team's."""
+    for account in map(memory.roster.account, accounts):
+        if account and account.timezone:
+            with suppress(ZoneInfoNotFoundError, ValueError):
+                return ZoneInfo(account.timezone)
+    return memory.policy.timezone
 
 
-def asking(memory: Memory, account: str, question: str, earlier: Sequence[str] = ()) -> Asking:
-    return Asking(
+def read_question(memory: Memory, account: str, question: str, earlier: Sequence[str]) -> tuple[str, Asking]:
+    """The question with a name for each mention, and who is asking it."""
+    known = Acquaintances(memory, account, memory.private_audience([account]))
+    return known.with_names(question), Asking(
         memory.roster.person_of(account),
         zone_of(memory, account),
-        [with_names(memory, one) for one in earlier],
-        frozenset(MENTION.findall(question)),
+        [known.with_names(one) for one in earlier],
+        frozenset(filter(known.mentioned, MENTION.findall(question))),
     )
 
 

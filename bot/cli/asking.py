@@ -1,13 +1,15 @@
 """`sayso ask`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bot.asking import answer_question
-from bot.chat.questions import LONGEST_QUESTION, to_view
-from bot.cli.options import JsonOption, find_channel, find_person, settings_of
+from bot.chat.people import accounts_meant
+from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
+from bot.cli.options import JsonOption, find_channel, find_person, settings_with_data
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
 from bot.importers.rows import read_rows
@@ -31,7 +33,7 @@ def ask(
         str | None, typer.Option("--in", help="Answer as a visible reply in this channel.")
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--as", help="Ask as this person; privately, without --in.")
+        str | None, typer.Option("--as", help="Ask as this person or account; privately, without --in.")
     ] = None,
     batch: Annotated[
         Path | None, typer.Option(help="Answer each id and question in a JSON Lines file.")
@@ -45,24 +47,29 @@ def ask(
     if (question is None) == (batch is None):
         raise SaysoError("Give either a question or --batch FILE.")
     questions = _read_batch(batch) if batch else [(None, _checked(question, "The question"))]
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person = None if name is None else find_person(memory, name)
+        accounts = accounts_meant(person, name) if person and name else ()
+        zone = zone_of(memory, *accounts)
         for id_, text in questions:
-            answer = answer_question(engine, _audience(memory, channel, person), text, person, fast=fast)
+            audience = _audience(memory, channel, person, accounts)
+            answer = answer_question(engine, audience, text, person, fast=fast, zone=zone)
             if explain:
                 note("\n".join(answer.explanation))
             if as_json or batch:
-                print_json(({"id": id_} if batch else {}) | answer_json(answer, memory.policy.timezone))
+                print_json(({"id": id_} if batch else {}) | answer_json(answer, zone))
             else:
-                print_view(to_view(answer, memory.policy.timezone))
+                print_view(to_view(answer, zone))
 
 
-def _audience(memory: Memory, channel: str | None, person: Person | None) -> Audience:
+def _audience(
+    memory: Memory, channel: str | None, person: Person | None, accounts: Sequence[str]
+) -> Audience:
     if channel is None:
-        return memory.private_audience(person.accounts) if person else memory.operator_audience()
+        return memory.private_audience(accounts) if person else memory.operator_audience()
     found = find_channel(memory, channel).id
-    if person and found not in memory.private_audience(person.accounts).channels:
+    if person and found not in memory.private_audience(accounts).channels:
         raise SaysoError(f"{person.name} cannot read {channel}, and so cannot ask there.")
     return memory.channel_audience(found)
 

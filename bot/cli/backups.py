@@ -6,14 +6,12 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import YesOption, confirm, find_person, settings_of
+from bot.cli.options import YesOption, confirm, find_person, settings_of, settings_with_data
 from bot.cli.terminal import note, say
-from bot.config import Settings
 from bot.engine import Engine
 from memory import exporting, restoring
 from memory.backups import back_up
 from memory.dates import iso
-from memory.errors import SaysoError
 from memory.folder import DATABASE, LEDGER
 from writer.embedder import OnnxEmbedder
 
@@ -29,7 +27,7 @@ def backup(
     path = path.expanduser()
     if path.is_dir():
         path /= f"sayso-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
-    with _existing(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         back_up(engine.memory, path)
     say(str(path))
 
@@ -92,7 +90,7 @@ def export(
     name: Annotated[str | None, typer.Argument(help="A person. Default: everything.")] = None,
 ) -> None:
     """Write everything, or one person's data, as JSON Lines."""
-    with _existing(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         person = None if name is None else find_person(engine.memory, name)
         counts = exporting.export(engine.memory, out.expanduser(), person)
         if person and (hidden := exporting.count_hidden_from(engine.memory, person)):
@@ -101,10 +99,3 @@ def export(
                 "Look through records.jsonl before you hand it over."
             )
     say(f"Exported {counts['messages']:,} messages and {counts['records']:,} records to {out}.")
-
-
-def _existing(settings: Settings) -> Engine:
-    """A mistyped folder must not give an empty backup every night."""
-    if not any((settings.data / name).exists() for name in (DATABASE, LEDGER)):
-        raise SaysoError(f"There is no {DATABASE} in {settings.data}. Check --data and --config.")
-    return Engine(settings)

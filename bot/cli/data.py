@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import JsonOption, YesOption, confirm, find_channel, find_person, settings_of
+from bot.cli.options import JsonOption, YesOption, confirm, find_channel, find_person, settings_with_data
 from bot.cli.terminal import note, print_json, print_table, say
 from bot.engine import Engine
 from bot.reports import record_json
@@ -27,7 +27,7 @@ def records(
     as_json: JsonOption = False,
 ) -> None:
     """List the current records."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory, audience = engine.memory, engine.memory.operator_audience()
         if name is None:
             chains = memory.records.all(audience)
@@ -53,7 +53,7 @@ def records(
 @app.command()
 def forget(context: typer.Context, name: str, yes: YesOption = False) -> None:
     """Erase what someone wrote, and every record about them."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person = find_person(memory, name)
         confirm(f"Erase all that is held by or about {person.name}, for good?", yes)
@@ -72,7 +72,7 @@ def purge(
     yes: YesOption = False,
 ) -> None:
     """Erase the messages and records of a channel, a server or a platform."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         what, channels = _channels_of(memory, place)
         confirm(f"Erase every message and record from {what}, for good?", yes)

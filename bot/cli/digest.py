@@ -7,7 +7,7 @@ import typer
 
 from bot.chat.digest_view import DigestWording
 from bot.chat.view import View
-from bot.cli.options import JsonOption, find_channel, settings_of
+from bot.cli.options import JsonOption, find_channel, settings_with_data
 from bot.cli.terminal import note, print_json, print_view, say
 from bot.engine import Engine
 from bot.reports import message_json
@@ -34,7 +34,7 @@ def digest(
     as_json: JsonOption = False,
 ) -> None:
     """Show decisions, commitments, changes of mind and open disputes. It runs no language model."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory, zone = engine.memory, engine.memory.policy.timezone
         here = find_channel(memory, channel)
         made = _make(memory, memory.channel_audience(here.id), since)

@@ -19,11 +19,11 @@ app = typer.Typer()
 def doctor(context: typer.Context) -> None:
     """Check the data folder, the disk, the models and each platform, and say how to mend what fails."""
     settings, secrets = settings_of(context), Secrets()
-    failed = []
+    endpoints, failed = (settings.writer.endpoint, settings.answers.endpoint), []
     local = (*local_findings(settings), *_rights_findings(settings))
     for finding in (*local, *asyncio.run(_platform_findings(settings, secrets))):
-        line = secrets.hidden_in(f"{'ok' if finding.ok else 'FAIL':<6}{finding.name}: {finding.detail}")
-        say(line, "" if finding.ok else "red")
+        line = f"{'ok' if finding.ok else 'FAIL':<6}{finding.name}: {finding.detail}"
+        say(secrets.hidden_in(line, *endpoints), "" if finding.ok else "red")
         if not finding.ok:
             failed.append(finding.name)
     if failed:

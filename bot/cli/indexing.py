@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import settings_of
+from bot.cli.options import settings_with_data
 from bot.cli.terminal import note, progress, say
 from bot.engine import Engine
 from memory.errors import SaysoError
@@ -21,7 +21,7 @@ def reindex(
     ] = False,
 ) -> None:
     """Rebuild the vector index. After a change of embedder, make every vector again first."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         memory, indexing = engine.memory, engine.memory.indexing
         if indexing.must_start_over() or (embed and not indexing.is_embedding_again()):
             indexing.start_over()

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import settings_of
+from bot.cli.options import settings_with_data
 from bot.cli.terminal import note
 from bot.engine import Engine
 from bot.mcp.viewer import Viewer
 from memory.errors import SaysoError
-from memory.folder import DATABASE
 
 app = typer.Typer()
 
@@ -23,10 +22,7 @@ def mcp(
     ] = None,
 ) -> None:
     """Give an agent read-only tools, over MCP on standard input and output."""
-    settings = settings_of(context)
-    # A client starts this from a folder of its own choosing. An empty memory would hide the mistake.
-    if not (settings.data / DATABASE).exists():
-        raise SaysoError(f"There is no memory in {settings.data}. Give the team's data folder with --data.")
+    settings = settings_with_data(context)
     try:
         from bot.mcp.server import make_server
         from bot.mcp.tools import Tools

@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.commands.call import one_person
+from bot.chat.people import one_person
 from bot.config import Settings
 from bot.config_file import load_settings
 from memory.audience import Channel
 from memory.errors import SaysoError
+from memory.folder import DATABASE, LEDGER
 from memory.store import Memory
 from memory.types import Person
 
@@ -50,6 +51,17 @@ class Common:
 def settings_of(context: typer.Context) -> Settings:
     common: Common = context.obj
     return load_settings(common.config, common.data, common.model)
+
+
+def settings_with_data(context: typer.Context) -> Settings:
+    """A mistyped folder must not pass for an empty team."""
+    settings = settings_of(context)
+    if not any((settings.data / name).exists() for name in (DATABASE, LEDGER)):
+        raise SaysoError(
+            f"There is no data in {settings.data}. Check --data and --config, "
+            "or start with `sayso import FILE` or `sayso serve`."
+        )
+    return settings
 
 
 def common_first(arguments: list[str]) -> list[str]:

@@ -25,8 +25,8 @@ def _run(context: typer.Context, action: str, yes: bool = False, /, **arguments:
         call = Call(
             engine, "terminal", "", True, audience, arguments, to_action=str, catch_up=lambda channel: None
         )
-        if command.warning:
-            confirm(command.warning(call), yes)
+        if command.warning and (warning := command.warning(call)):
+            confirm(warning, yes)
         print_view(execute(command, call))
 
 
@@ -50,14 +50,21 @@ def alias(context: typer.Context, person: Who, name: str) -> None:
     _run(context, "alias", person=person, name=name)
 
 
+@app.command(help=COMMANDS["roster role"].summary)
+def role(
+    context: typer.Context, person: Who, text: Annotated[str, typer.Argument(help="A few words, or none.")]
+) -> None:
+    _run(context, "role", person=person, text=text)
+
+
 @app.command(help=COMMANDS["roster link"].summary)
-def link(context: typer.Context, person: Who, other: Who) -> None:
-    _run(context, "link", person=person, other=other)
+def link(context: typer.Context, person: Who, other: Who, yes: YesOption = False) -> None:
+    _run(context, "link", yes, person=person, other=other)
 
 
 @app.command(help=COMMANDS["roster unlink"].summary)
 def unlink(context: typer.Context, account: Who) -> None:
-    _run(context, "unlink", person=account)
+    _run(context, "unlink", account=account)
 
 
 @app.command(help=COMMANDS["roster merge"].summary)
@@ -68,6 +75,11 @@ def merge(context: typer.Context, person: Who, other: Who, yes: YesOption = Fals
 @app.command(help=COMMANDS["roster leave"].summary)
 def leave(context: typer.Context, person: Who) -> None:
     _run(context, "leave", person=person)
+
+
+@app.command("return", help=COMMANDS["roster return"].summary)
+def return_(context: typer.Context, person: Who) -> None:
+    _run(context, "return", person=person)
 
 
 @app.command()

@@ -111,7 +111,7 @@ def bounded(
 def _to_source(message: Message, with_text: bool) -> Source:
     text = message.text if len(message.text) <= LONGEST_MESSAGE else shorten(message.text, LONGEST_MESSAGE)
     shown = replace(message, speaker=_flat(message.speaker), channel_name=_flat(message.channel_name))
-    return Source(**message_json(shown) | {"text": _UNSEEN.sub("", text) if with_text else None})
+    return Source.model_validate(message_json(shown) | {"text": _UNSEEN.sub("", text) if with_text else None})
 
 
 def _source_line(number: int, id_: str, source: Source) -> str:

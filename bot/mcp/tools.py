@@ -28,12 +28,11 @@ class Tools:
         memory, question = self._memory, _checked(question, "question")
 
         def read(viewer: Viewer) -> View | None:
-            answer = answer_question(
-                self._engine, viewer.audience(memory), question, viewer.person, fast=True
-            )
+            audience, zone = viewer.audience(memory), zone_of(memory, *viewer.accounts)
+            answer = answer_question(self._engine, audience, question, viewer.person, fast=True, zone=zone)
             if not still_holds(memory, viewer.audience(memory), answer):
                 return None
-            return to_view(answer, zone_of(memory, next(iter(viewer.accounts), "")))
+            return to_view(answer, zone)
 
         return self._current(read, to_answered)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from bot.chat.commands.call import Call, one_person, own_records
+from bot.chat.commands.call import Call, own_records
+from bot.chat.people import accounts_meant, one_person
 from bot.engine import Engine
 from memory.audience import Audience, in_public
 from memory.store import Memory
@@ -22,9 +23,8 @@ class Viewer:
 
     @classmethod
     def named(cls, memory: Memory, name: str) -> Self:
-        """An account's id means that account alone."""
         person = one_person(memory.roster.named(name), name)
-        return cls(person, (name,) if name in person.accounts else person.accounts)
+        return cls(person, accounts_meant(person, name))
 
     def now(self, memory: Memory) -> Self:
         """After any rename, merge or unlinking since the start."""
@@ -56,20 +56,13 @@ class Viewer:
 
 @dataclass(frozen=True, kw_only=True)
 class _AgentCall(Call):
-    """No platform vouches for an agent's mentions, so they are plain text, and name nobody who is hidden."""
+    """A viewer may be nobody, or have several accounts."""
 
     viewer: Viewer
 
     @property
     def me(self) -> Person:
         return self.viewer.person or NOBODY
-
-    def text(self, name: str) -> str:
-        return self.arguments.get(name, "")
-
-    def person(self, name: str = "person") -> Person:
-        given = self.arguments[name]
-        return one_person(self.may_look_up(self.memory.roster.named(given)), given)
 
     @cached_property
     def own_records(self) -> set[str]:

@@ -9,6 +9,7 @@ from memory.audience import Audience
 from memory.capture import SECONDS_A_DAY
 from memory.database import AMONG, Database
 from memory.dates import day_of
+from memory.ledger import mark_ledger_due
 
 POSTED_AT = time(9)
 GRACE = 14 * SECONDS_A_DAY  # How long after its period a message can arrive, by backfill, and still be news.
@@ -55,10 +56,13 @@ class Schedules:
             done_until = iif(every IS ?2, done_until, ?4)""",
             *(channel, every, last_due(every, now, zone).timestamp(), now),
         )
+        mark_ledger_due(self._db)
 
     def stop(self, channel: str) -> bool:
         sql = "UPDATE digests SET every = NULL WHERE channel = ? AND every IS NOT NULL"
-        return self._db.execute(sql, channel).rowcount == 1
+        with self._db.transaction():
+            mark_ledger_due(self._db)
+            return self._db.execute(sql, channel).rowcount == 1
 
     def claim(self, channel: str, due: float) -> bool:
         """True only once for each digest that is due, and never once they are switched off."""

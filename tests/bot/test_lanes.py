@@ -66,7 +66,7 @@ def test_the_backlog_is_as_long_as_configured(team, days, written):
     for age in (0.1, 20, 4000):
         team.say(ANA, "hello", ts=ago(age))
     assert len(serve(team)) == written
-    assert status(team.engine, team.everything)["verbatim_only"] == 3 - written
+    assert status(team.engine, team.everything)["verbatim_only_messages"] == 3 - written
 
 
 def test_a_flood_of_live_messages_does_not_starve_the_backlog(team):
@@ -94,7 +94,10 @@ def test_an_old_message_that_loses_its_record_is_written_again(team):
     team.say(ANA, "never written")
     team.memory.erasure.messages([context.id])
     team.edit(edited, "I like jazz", revision=time.time())
-    assert status(team.engine, team.everything).items() >= {"backlog": 2, "verbatim_only": 1}.items()
+    assert (
+        status(team.engine, team.everything).items()
+        >= {"backlog_messages": 2, "verbatim_only_messages": 1}.items()
+    )
     assert serve(team) == ["same here", "I like jazz"]
     assert team.memory.db.column("SELECT * FROM rewrites") == []
 
@@ -106,7 +109,9 @@ def test_a_segment_that_crashes_the_model_is_set_aside(team):
     team.say(ANA, "poison", ts=ago(3))
     assert len(team.write(Writes(crash))) == MOST_FAILURES
     figures = status(team.engine, team.everything)
-    assert [figures[key] for key in ("failed_segments", "waiting", "backlog", "verbatim_only")] == [
+    assert [
+        figures[key] for key in ("failed_segments", "waiting", "backlog_messages", "verbatim_only_messages")
+    ] == [
         1,
         1,
         0,
@@ -156,7 +161,7 @@ def test_old_history_adds_no_work_to_a_step_or_to_the_backlogs_figures(team, mon
     def instructions():
         counted = []
         team.memory.db.execute("SELECT 1").connection.set_progress_handler(lambda: counted.append(1), 1)
-        assert not team.writing.step() and status(team.engine, team.everything)["verbatim_only"]
+        assert not team.writing.step() and status(team.engine, team.everything)["verbatim_only_messages"]
         team.memory.db.execute("SELECT 1").connection.set_progress_handler(None, 1)
         return len(counted)
 

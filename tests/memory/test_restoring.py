@@ -1,12 +1,14 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC
 
 import pytest
 
 from memory import corrections, restoring
 from memory.audience import Access, Channel
 from memory.backups import back_up
+from memory.digest.schedules import Every, Schedules
 from memory.errors import SaysoError
 from memory.folder import serving_lock
 from memory.store import Memory
@@ -77,6 +79,22 @@ def test_erased_and_edited_text_stays_gone(site, go_back):
     assert not site.holds("zebrawood") + site.holds("xylograph")
     outcomes = [site.memory.capture.store(one) for one in (deleted, edited, later)]
     assert outcomes == ["erased earlier", "erased earlier", "stored"]
+
+
+def test_digests_keep_their_later_schedule_and_what_they_told(site, go_back):
+    told, schedules = site.say(ANA, "the quokka stays"), Schedules(site.memory.db)
+    schedules.start(GENERAL, Every.DAILY, told.ts, UTC)
+    site.back_up()
+    site.say(ANA, "said after the backup")
+    seqs = site.memory.db.column("SELECT seq FROM messages ORDER BY seq")
+    schedules.start(DESIGN, Every.WEEKLY, told.ts, UTC)
+    schedules.finish(DESIGN, site.everything, seqs)
+    schedules.stop(GENERAL)
+    later = schedules.all()
+    go_back()
+    schedules = Schedules(site.memory.db)
+    assert schedules.all() == later and later[GENERAL].every is None
+    assert schedules.told(DESIGN) == {seqs[0]}
 
 
 def test_opt_outs_reach_accounts_that_are_new_or_were_linked_since(site, go_back):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import PERSON, Command, Parameter, Takes
+from bot.chat.people import accounts_meant
 from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.query.answer import Line
@@ -11,12 +12,14 @@ from memory.types import Person
 
 WHO = Parameter("person", Takes.NAME, "A name, a mention or a #number from the roster")
 OTHER = Parameter("other", Takes.NAME, "The other person or account")
+ACCOUNT = Parameter("account", Takes.NAME, "A mention, or an account from the roster")
 NAME = Parameter("name", Takes.TEXT, "The name")
+ROLE = Parameter("text", Takes.TEXT, "What they do in the team, or none")
 
 
 def roster_list(call: Call) -> View:
     people = sorted(
-        call.may_look_up(call.memory.roster.everyone()), key=lambda person: person.name.casefold()
+        call.acquaintances.among(call.memory.roster.everyone()), key=lambda person: person.name.casefold()
     )
     return View(
         tuple(Line.of(_details(one), one.name) for one in people) or (Line.of("Nobody yet."),), "Roster"
@@ -46,13 +49,32 @@ def roster_alias(call: Call) -> View:
     return View.of(f"{person.name} is also known as {call.text('name')}.")
 
 
+def roster_role(call: Call) -> View:
+    person, role = call.person(), call.text("text").strip()
+    if role.casefold() == "none":
+        call.memory.roster.set_role(person, "")
+        return View.of(f"{person.name} now has no role.")
+    call.memory.roster.set_role(person, role)
+    return View.of(f"{person.name}'s role is now {role}.")
+
+
 def roster_link(call: Call) -> View:
     person, other = _two_people(call)
-    given = call.arguments["other"].strip("<>")
-    accounts = [given] if given in other.accounts else other.accounts
+    accounts = accounts_meant(other, call.arguments["other"])
     call.memory.roster.link(person, accounts)
     return View.of(
         f"{person.name} now has {', '.join(accounts)} too. Each account still reads only its own channels."
+    )
+
+
+def warn_of_linking(call: Call) -> str | None:
+    person, other = _two_people(call)
+    accounts = accounts_meant(other, call.arguments["other"])
+    if not all(map(call.memory.roster.has_memory, (person.accounts, accounts))):
+        return None
+    return (
+        f"Give {other.name}'s {', '.join(accounts)} to {person.name} (#{person.id})? Both have messages or "
+        f"records. All will be shown as {person.name}'s, and an opt-out by either will erase both."
     )
 
 
@@ -78,7 +100,7 @@ def _two_people(call: Call) -> tuple[Person, Person]:
 
 
 def roster_unlink(call: Call) -> View:
-    account = call.account_of()
+    account = call.account_of("account")
     person = call.memory.roster.unlink(account)
     return View.of(f"{account} is now a person of its own: {person.name}, #{person.id}.")
 
@@ -87,6 +109,14 @@ def roster_leave(call: Call) -> View:
     person = call.person()
     call.memory.roster.mark_left(person)
     return View.of(f"{person.name} is marked as having left. What they said is kept, and marked as such.")
+
+
+def roster_return(call: Call) -> View:
+    person, roster = call.person(), call.memory.roster
+    roster.mark_left(person, False)
+    if roster.get([person.id])[0].left:
+        return View.of(f"The platform says that {person.name} has left. They return once it has them back.")
+    return View.of(f"{person.name} is not marked as having left any more.")
 
 
 def admin_add(call: Call) -> View:
@@ -134,14 +164,15 @@ def warn_of_purging(call: Call) -> str:
 
 
 def forget(call: Call) -> View:
-    person = call.person()
+    person = call.person_even_if_hidden()
     call.memory.erasure.person(person)
     call.forget_accounts(person.accounts)
     return View.of(f"What {person.name} wrote, and every record about them, is erased.")
 
 
 def warn_of_forgetting(call: Call) -> str:
-    return f"Erase what {call.person().name} wrote, and every record about them? This cannot be undone."
+    name = call.person_even_if_hidden().name
+    return f"Erase what {name} wrote, and every record about them? This cannot be undone."
 
 
 COMMANDS = tuple(
@@ -151,10 +182,15 @@ COMMANDS = tuple(
         Command("roster add", "Add someone who has no account", roster_add, (NAME,)),
         Command("roster rename", "Change the name that I show for someone", roster_rename, (WHO, NAME)),
         Command("roster alias", "Add another name for someone", roster_alias, (WHO, NAME)),
+        Command("roster role", "Say what someone does in the team", roster_role, (WHO, ROLE)),
         Command(
-            "roster link", "Give someone another account, from either platform", roster_link, (WHO, OTHER)
+            "roster link",
+            "Give someone another account, from either platform",
+            roster_link,
+            (WHO, OTHER),
+            warning=warn_of_linking,
         ),
-        Command("roster unlink", "Make an account a person of its own again", roster_unlink, (WHO,)),
+        Command("roster unlink", "Make an account a person of its own again", roster_unlink, (ACCOUNT,)),
         Command(
             "roster merge",
             "Join two entries for the same person",
@@ -163,6 +199,7 @@ COMMANDS = tuple(
             warning=warn_of_merging,
         ),
         Command("roster leave", "Mark someone as having left", roster_leave, (WHO,)),
+        Command("roster return", "Undo roster leave", roster_return, (WHO,)),
         Command("admin add", "Make someone a Sayso admin", admin_add, (PERSON,)),
         Command("admin remove", "Take that right away again", admin_remove, (PERSON,)),
         Command("channel on", "Listen in this channel", channel_on),

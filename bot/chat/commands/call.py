@@ -1,10 +1,11 @@
 """What a command is given when it runs."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bot.chat.questions import MENTION, with_names, zone_of
+from bot.chat.people import MENTION, SOMEONE, Acquaintances, accounts_meant
+from bot.chat.questions import zone_of
 from bot.chat.view import Button
 from bot.engine import Engine
 from memory.audience import Audience, Channel
@@ -13,7 +14,6 @@ from memory.query.compose import Composer
 from memory.records import Chain
 from memory.speech import is_sensitive
 from memory.store import Memory
-from memory.text import shorten
 from memory.types import Person, platform_of
 
 _NO_LOGIN = ("import", "roster")  # Nobody can sign in as one of these accounts.
@@ -61,43 +61,40 @@ class Call:
             raise SaysoError("Run this in the channel concerned, once I have been invited to it.")
         return channel
 
+    @property
+    def acquaintances(self) -> Acquaintances:
+        return Acquaintances(self.memory, self.account, self.audience, self.admin)
+
     def text(self, name: str) -> str:
-        return with_names(self.memory, self.arguments.get(name, ""))
+        return self.acquaintances.with_names(self.arguments.get(name, ""))
 
     def person(self, name: str = "person") -> Person:
-        given = self.arguments[name]
-        mention, roster = MENTION.fullmatch(given), self.memory.roster
-        found = roster.named(mention[1] if mention else given)
-        return one_person(found if mention else self.may_look_up(found), self.text(name))
+        return self.acquaintances.find(self.arguments[name])
+
+    def person_even_if_hidden(self, name: str = "person") -> Person:
+        """An admin who picks a hidden guest can have them erased, but is not told their name."""
+        mention = MENTION.fullmatch(self.arguments[name])
+        person = self.memory.roster.person_of(mention[1]) if mention else None
+        if mention and person and not self.acquaintances.mentioned(mention[1]):
+            return replace(person, name=SOMEONE, aliases=())
+        return self.person(name)
 
     def pinned(self, name: str) -> str:
-        """An argument that names a person, in a form that no rename can change."""
-        return given if MENTION.fullmatch(given := self.arguments[name]) else f"#{self.person(name).id}"
-
-    def may_look_up(self, people: Iterable[Person]) -> list[Person]:
-        """Those whom the caller could meet. For an admin, all but the guests of hidden channels."""
-        roster, everything = self.memory.roster, self.memory.operator_audience()
-
-        def is_open(person: Person) -> bool:
-            if self.admin:
-                return not all((one := roster.account(id_)) and one.guest for id_ in person.accounts)
-            return all(platform_of(id_) == "roster" for id_ in person.accounts)
-
-        people = list(people)
-        doubtful = [person for person in people if not is_open(person)]
-        hidden = set(roster.known_to(everything, doubtful) if self.admin else doubtful)
-        hidden -= set(roster.known_to(self.audience, hidden))
-        return [person for person in people if person not in hidden]
+        """An argument that names a person or an account, in a form that no rename can change."""
+        if MENTION.fullmatch(given := self.arguments[name]):
+            return given
+        person = self.person(name)
+        meant = accounts_meant(person, given)
+        return f"#{person.id}" if meant == person.accounts else meant[0]
 
     def account_of(self, name: str = "person") -> str:
         """The account that was named, or the named person's only one on the caller's platform."""
-        given, person = self.arguments[name].strip("<>"), self.person(name)
-        here = [one for one in person.accounts if platform_of(one) == platform_of(self.account)]
-        if given not in person.accounts and len(here or person.accounts) > 1:
-            raise SaysoError(
-                f"{person.name} has several accounts. Give one of: {', '.join(person.accounts)}."
-            )
-        return given if given in person.accounts else (here or person.accounts)[0]
+        person = self.person(name)
+        meant = accounts_meant(person, self.arguments[name])
+        first, *more = [one for one in meant if platform_of(one) == platform_of(self.account)] or meant
+        if more:
+            raise SaysoError(f"{person.name} has several accounts. Give one of: {', '.join(meant)}.")
+        return first
 
     @cached_property
     def own_records(self) -> set[str]:
@@ -141,14 +138,3 @@ def own_records(memory: Memory, audience: Audience, account: str) -> set[str]:
     person = memory.roster.person_of(account)
     unclaimed = [one for one in person.accounts if platform_of(one) in _NO_LOGIN] if person else []
     return memory.records.ids_about(audience, [account, *unclaimed])
-
-
-def one_person(found: list[Person], name: str) -> Person:
-    if not found:
-        raise SaysoError(f"I know nobody called {shorten(name, 80)}.")
-    if len(found) > 1:
-        choices = " or ".join(
-            f"#{one.id} ({', '.join([one.name, *one.aliases[:1], one.accounts[0]])})" for one in found[:6]
-        )
-        raise SaysoError(f"Which {name} do you mean: {choices}? Give the number with its #.")
-    return found[0]

@@ -56,5 +56,7 @@ def execute(command: Command, call: Call) -> View:
 def _log_entry(command: Command, call: Call) -> str:
     """The log is never erased, so it holds ids rather than what was typed."""
     where = [call.channel] if command.name.startswith(("channel", "digest")) else []
-    people = [f"#{one.id} ({', '.join(one.accounts)})" for one in map(call.person, command.people)]
+    people = [
+        f"#{one.id} ({', '.join(one.accounts)})" for one in map(call.person_even_if_hidden, command.people)
+    ]
     return " ".join([command.name, *where, *people])

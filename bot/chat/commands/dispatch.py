@@ -154,8 +154,7 @@ class CommandRunner:
             call = replace(call, audience=call.memory.private_audience([call.account]))
 
     def _execute(self, command: Command, call: Call, invocation: Invocation) -> View:
-        if command.warning and not invocation.confirmed:
-            warning = command.warning(call)
+        if command.warning and not invocation.confirmed and (warning := command.warning(call)):
             # By the time of the press, a name could mean someone else.
             pinned = {name: call.pinned(name) for name in command.people}
             agreed = Invocation(command.name, {**call.arguments, **pinned}, confirmed=True)

@@ -30,8 +30,8 @@ class Command:
     run: Callable[[Call], View] | None  # None where the dispatcher answers itself.
     parameters: tuple[Parameter, ...] = ()
     admin: bool = False
-    # For a destructive command: checks it, and says what it is about to do.
-    warning: Callable[[Call], str] | None = None
+    # For a destructive command: checks it, and says what it is about to do, or None if that is harmless.
+    warning: Callable[[Call], str | None] | None = None
 
     @property
     def people(self) -> list[str]:

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.config_file import load_settings
+from bot.engine import Engine
+from memory.types import Account
 from tests.bot.cli.chat import CHAT, SECRET, message, save
 
 EVERYONE = "What does each person think about the raised beds?"
@@ -34,6 +37,7 @@ def test_a_plain_answer_lists_its_sources_and_explains_on_standard_error(sayso, 
 
 
 def test_an_empty_memory_says_so_without_needing_a_model(sayso):
+    assert sayso("status", "--json").json["messages"] == 0
     answer = sayso("ask", PADLOCK, "--json", "--model", "absent.gguf").json
     assert (answer["answer"], answer["abstained"], answer["from_ids"]) == (
         "I found nothing on that.",
@@ -52,6 +56,17 @@ def test_who_asks_and_where_decides_what_is_seen(sayso, imported):
     assert not sees("--as", "Bram")
     assert not sees("--in", "garden")
     assert not sees("--in", "garden", "--as", "Kofi")
+
+
+def test_an_account_asks_with_its_own_channels_and_time_zone(sayso, imported):
+    with Engine(load_settings()) as engine:
+        engine.memory.roster.see(Account("import:Bram", "Bram", timezone="Pacific/Pago_Pago"))
+    assert sayso("roster", "link", "Bram", "import:Kofi", "--yes").status == 0
+    assert SECRET in sayso("ask", PADLOCK, "--fast", "--as", "Bram").out
+    assert SECRET not in sayso("ask", PADLOCK, "--fast", "--json", "--as", "import:Bram").out
+    assert "cannot read" in sayso("ask", PADLOCK, "--as", "import:Bram", "--in", "committee").error
+    for account, day in (("import:Bram", "1 Mar"), ("import:Kofi", "2 Mar")):
+        assert day in sayso("ask", "When is the spring plant sale?", "--fast", "--as", account).out
 
 
 def test_an_unknown_asker_or_channel_never_falls_back_to_seeing_everything(sayso, imported):

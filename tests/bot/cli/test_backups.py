@@ -51,18 +51,12 @@ def test_a_restore_asks_first_and_keeps_a_later_forget(sayso, chat):
     assert sayso("status", "--json", "--data", "new").json["messages"] == 4
 
 
-@pytest.mark.parametrize("command", [("backup", "one.db"), ("export", "--out", "all")])
-def test_a_mistyped_data_folder_is_not_copied(sayso, command):
-    assert "There is no sayso.db" in sayso(*command, "--data", "typo").error
-    assert not Path("typo").exists()
-
-
 def test_an_export_is_read_back_with_private_channels_still_private(sayso, chat):
     assert "4 messages and 4 records" in sayso("export", "--out", "all").out
     assert {stat.S_IMODE(path.stat().st_mode) for path in Path("all").iterdir()} == {0o600}
     shown = {one["id"]: one for one in sayso("records", "--history", "--json").json}
     for record in rows("all/records.jsonl"):
-        same = ("scope", "layer", "kind", "content", "from_ids", "chain", "ts", "model")
+        same = shown[record["id"]].keys() - {"channel"}
         assert [record[key] for key in same] == [shown[record["id"]][key] for key in same]
     assert [one["text"] for one in rows("all/corrections.jsonl")] == ["I prefer ash"]
 
@@ -79,6 +73,17 @@ def test_an_export_is_read_back_with_private_channels_still_private(sayso, chat)
         assert read_by("Ana (slack:ana)") - public == {"Bob is slow, and the budget is 48213"}
         assert read_by("Ana (discord:ana)") - public == {"the raid is on Friday"}
     assert "already exists" in sayso("export", "--out", "all").error
+
+
+def test_an_export_gives_plain_names_beside_accounts(sayso, chat):
+    assert sayso("roster", "link", "Cai", "discord:ana", "--yes").status == 0
+    Path("sayso.toml").write_text("privacy.person_records = false")
+    sayso("export", "Cai", "--out", "cai")
+    old, new = rows("cai/records.jsonl")
+    assert (new["owner"], new["owner_account"], new["source"], new["source_account"]) == ("Cai", CAI) * 2
+    assert (old["supersedes"], new["supersedes"]) == (None, old["id"])
+    [person] = rows("cai/people.jsonl")
+    assert "Cai" in sayso("forget", f"#{person['id']}").error
 
 
 def test_one_persons_export_holds_nobody_elses_messages(sayso, chat):

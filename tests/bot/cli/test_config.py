@@ -1,9 +1,11 @@
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from bot.config import Secrets
-from bot.config_file import load_settings
+from bot.config import Endpoint, Secrets
+from bot.config_file import checked_settings, load_settings
+from memory.child import Child
 
 
 @pytest.mark.parametrize(
@@ -25,6 +27,9 @@ from bot.config_file import load_settings
         ("[privacy]\nretention_days = true", "privacy.retention_days: "),
         ("[rights]\nadmins = ['U123']", "like slack:U123"),
         ("[discord]\nservers = '1, 2'", "all digits"),
+        ("[discord]\nchannels = 'general'", "discord.channels: give each id"),
+        ("[writer.endpoint]\nurl = 'http://a'\nmodel = 'm'\napi_key_env = 'sk-hidden'", "ends in _KEY"),
+        ("[writer.endpoint]\nurl = 'http://a'\nmodel = 'm'\napi_key_env = 'DISCORD_TOKEN'", "not be sent"),
         ("timezone = 'Europe'", "such as Europe/Berlin"),
         ("timezone = '../UTC'", "such as Europe/Berlin"),
         ("data = '~no-such-user/x'", "home folder"),
@@ -57,6 +62,23 @@ def test_a_config_saved_on_windows_with_loose_types(encoding):
     Path("sayso.toml").write_bytes(text.encode(encoding))
     settings = load_settings()
     assert (settings.discord.servers, settings.policy.opt_in) == (["1234567890123456789"], True)
+
+
+def test_discord_ids_may_have_their_prefix():
+    discord = checked_settings({"discord": {"channels": "discord:12", "bots": [3, "discord:4"]}}).discord
+    assert (discord.channels, discord.bots) == (["12"], ["3", "4"])
+
+
+def test_an_endpoints_own_key_reaches_no_log_and_no_child(monkeypatch):
+    monkeypatch.setenv("OTHER_KEY", "key-hidden\r")
+    endpoint = Endpoint(url="http://localhost", model="m", api_key_env="OTHER_KEY")
+    assert Secrets().hidden_in("bad key-hidden", None, endpoint) == "bad $OTHER_KEY"
+    child = Child()
+    try:
+        child.build(import_module, "os", seconds=60)
+        assert child.call("getenv", "PATH", seconds=60) and not child.call("getenv", "OTHER_KEY", seconds=60)
+    finally:
+        child.stop()
 
 
 def test_secrets_lose_stray_white_space_and_never_show(monkeypatch):

@@ -64,7 +64,9 @@ def test_roster_changes_follow_through_to_records(sayso, written):
     roster("rename", "Ines", "Inès Vidal")
     roster("alias", "Inès Vidal", "Nessa")
     assert sayso("records", "nessa", "--json").json[0]["owner"] == "Inès Vidal"
-    roster("link", "Bram", "import:Kofi")
+    for other in ("Kofi", "import:Kofi"):
+        assert "--yes" in sayso("roster", "link", "Bram", other).error
+    roster("link", "Bram", "import:Kofi", "--yes")
     assert sayso("status", "--json").json["people"] == 2
     roster("unlink", "import:Kofi")
     assert sayso("status", "--json").json["people"] == 3
@@ -73,6 +75,14 @@ def test_roster_changes_follow_through_to_records(sayso, written):
     assert "Merged Una into Bram" in roster("merge", "Bram", "Una", "--yes")
     roster("leave", "Kofi")
     assert "has left" in roster("list")
+    roster("return", "Kofi")
+    roster("role", "Kofi", "treasurer")
+    assert "has left" not in (listed := roster("list")) and "treasurer" in listed
+    assert "at most 80" in sayso("roster", "role", "Kofi", "x" * 81).error
+    roster("role", "Kofi", "none")
+    assert "treasurer" not in roster("list")
+    roster("add", "Spare")
+    assert "Kofi now has" in roster("link", "Kofi", "Spare")
     assert "roster merge" in roster("log")
 
 

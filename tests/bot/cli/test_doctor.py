@@ -114,6 +114,27 @@ async def test_an_endpoint_that_refuses_the_key(doctor, endpoint, monkeypatch):
     assert "hidden" not in result.out + result.err
 
 
+async def test_each_endpoint_is_sent_only_its_own_key(sayso, endpoint, no_proxy, monkeypatch):
+    def configure_keys(writer, answers):
+        section = "[{}.endpoint]\nurl = '{}'\nmodel = 'big'\napi_key_env = '{}'\n".format
+        configure(
+            NO_FILTER + section("writer", endpoint.url, writer) + section("answers", endpoint.url, answers)
+        )
+
+    monkeypatch.setenv("SAYSO_API_KEY", "shared")
+    monkeypatch.delenv("WRITER_KEY", raising=False)
+    configure_keys("WRITER_KEY", "")
+    assert (
+        "WRITER_KEY, which is not set"
+        in failures(await asyncio.to_thread(sayso, "doctor"))["Writer endpoint"]
+    )
+    monkeypatch.setenv("WRITER_KEY", "its-own")
+    configure_keys("WRITER_KEY", "SAYSO_API_KEY")
+    assert failures(await asyncio.to_thread(sayso, "doctor")) == {}
+    sent = [headers["Authorization"] for _, headers, _ in endpoint.requests]
+    assert sent == [None, "Bearer its-own", "Bearer shared"]
+
+
 async def test_slack_tokens_and_scopes(doctor, sayso, monkeypatch):
     async with SlackStandIn() as slack:
         config = f"[slack]\napi_url = '{slack.api_url}'"

@@ -20,7 +20,7 @@ from tests.bot.cli.chat import message, save
         (["status", "--data", "~no-such-user/data"], "home folder"),
         (["status", "--config", "absent.toml"], "absent.toml"),
         (["roster", "rename", "Ines"], "`sayso roster rename --help`"),
-        (["records", "\udcff"], "not valid text"),
+        (["roster", "leave", "\udcff"], "not valid text"),
         (["init", "--platform", "teams"], "teams"),
         (["ask"], "either a question or --batch"),
         (["ask", "who", "is", "it"], "extra argument"),
@@ -31,6 +31,25 @@ from tests.bot.cli.chat import message, save
 )
 def test_bad_usage_gets_one_line(sayso, arguments, cause):
     assert cause in sayso(*arguments).error
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "records",
+        "forget Ines --yes",
+        "purge import --yes",
+        "reindex",
+        "digest --in garden",
+        "ask who?",
+        "backup one.db",
+        "export --out all",
+    ],
+)
+def test_a_mistyped_data_folder_is_named_and_not_made(sayso, command):
+    error = sayso(*command.split(), "--data", "typo").error
+    assert "no data in typo" in error and "sayso import" in error
+    assert not Path("typo").exists()
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["roster"]])

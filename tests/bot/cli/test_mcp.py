@@ -7,7 +7,7 @@ from tests.bot.mcp.conftest import sdk  # noqa: F401
 
 
 def test_a_missing_data_folder_is_named_and_not_made(sayso, tmp_path):
-    assert f"no memory in {tmp_path / 'typo'}" in sayso("mcp", "--data", tmp_path / "typo").error
+    assert f"no data in {tmp_path / 'typo'}" in sayso("mcp", "--data", tmp_path / "typo").error
     assert not (tmp_path / "typo").exists()
 
 

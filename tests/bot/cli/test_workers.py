@@ -35,5 +35,6 @@ def test_write_uses_a_worker_that_has_no_data_folder(sayso, imported, redis_serv
             finally:
                 worker.kill()
     assert len(server.requests) == 6 and not Path("unused").exists()
-    assert sayso("status", "--json").json.items() >= {"waiting": 0, "model": "on workers"}.items()
+    assert sayso("status", "--json").json.items() >= {"waiting": 0, "model": None}.items()
+    assert "on workers" in sayso("status").out
     assert "No worker" not in sayso("write").err

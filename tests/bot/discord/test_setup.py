@@ -54,9 +54,9 @@ async def test_a_server_must_be_configured(team):
 async def test_the_doctor_names_missing_servers_channels_and_permissions(team):
     uninvited = team.discord.add_guild("Other", with_bot=False)
     team.settings.discord.servers.append(str(uninvited.id))
-    team.settings.discord.channels.append("general")
+    team.settings.discord.channels.append("404")
     team.discord.set_overwrite(team.general, team.discord.bot, embed_links=False)
     found = await failures(team)
     assert found.pop("Discord permissions in #general") == "Give the bot's role Embed Links."
     assert invite_link(str(team.discord.bot.id)) in found.pop(f"Discord server {uninvited.id}")
-    assert list(found) == ["Discord channel general"]
+    assert list(found) == ["Discord channel 404"]

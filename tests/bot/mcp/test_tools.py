@@ -143,8 +143,10 @@ async def test_a_hidden_person_looks_like_an_unknown_one(team, agent):
     team.say("slack:zed", "Hello.", LEADS)
     team.memory.erasure.opt_out(hidden, "slack:zed")
     async with agent() as public:
-        for name in ("Zedekiah", "slack:zed", "<slack:zed>", f"#{hidden.id}", "Nemo", "#" + "9" * 30):
+        for name in ("Zedekiah", "slack:zed", f"#{hidden.id}", "Nemo", "#" + "9" * 30):
             assert await public.refusal("about", person=name) == f"I know nobody called {name}."
+        for name in ("<slack:zed>", "<slack:nemo>"):
+            assert await public.refusal("about", person=name) == "I know nobody called @someone."
         assert (await public.json("about", person="Bob"))["abstained"]  # His namesake is not offered.
         for question in ("What does Zedekiah think?", "What does <slack:zed> think?"):
             await public.json("ask", question=question)

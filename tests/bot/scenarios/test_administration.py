@@ -27,7 +27,7 @@ async def test_the_roster_commands_are_applied_and_logged_by_id(bot, team):
     assert bot.memory.roster.person_of(team.id_of(twin)).name == "Kofi Laptop"
     await team.press(ines, asked, "Yes")
     assert bot.memory.roster.person_of(team.id_of(twin)).name == "Kofi Mensah"
-    await team.command(ines, "roster unlink", person=twin)
+    await team.command(ines, "roster unlink", account=twin)
     await team.command(ines, "roster leave", person="Mara")
     roster = await team.command(ines, "roster list")
     assert all(words in roster for words in ("Zed", "Kofi Mensah", "Captain", "Kofi Laptop", "has left"))
@@ -43,6 +43,18 @@ async def test_the_roster_commands_are_applied_and_logged_by_id(bot, team):
     ]
     assert {account for account, _ in log} == {team.id_of(ines)}
     assert team.id_of(team.mara) in log[-2][1] and "Mara" not in str(log) and "Captain" not in str(log)
+
+
+async def test_linking_asks_only_if_both_have_memory_and_then_moves_the_one_account(bot, team):
+    spare = team.person("Kofi Laptop")
+    await bot.start()
+    await discuss_wiki(team)
+    person_of, kofi = bot.memory.roster.person_of, team.id_of(team.kofi)
+    assert "now has" in await team.command(team.ines, "roster link", person=team.kofi, other=spare)
+    asked = await team.command(team.ines, "roster link", person="Mara", other=kofi)
+    assert "erase both" in asked and person_of(kofi).name == "Kofi"
+    await team.press(team.ines, asked, "Yes")
+    assert set(person_of(kofi).accounts) == {kofi, team.id_of(team.mara)}
 
 
 async def test_admins_come_from_the_config_or_another_admin_and_read_no_more(bot, team):
@@ -142,7 +154,7 @@ async def test_linking_oneself_to_someone_gives_no_say_over_their_records(bot, t
     await bot.start()
     await discuss_wiki(team)
     await team.say(team.kofi, team.general, "I work from home for my asthma")
-    await team.command(team.ines, "roster link", person=team.kofi, other=team.ines)
+    await team.confirm(team.ines, "roster link", person=team.kofi, other=team.ines)
     mine = await team.command(team.ines, "me")
     assert "asthma" not in mine and not mine.buttons
     await team.command(team.ines, "correct", record=bot.record("supports").id, text="hates Notion")
@@ -160,3 +172,19 @@ async def test_the_roster_hides_the_guests_of_channels_that_an_admin_cannot_read
     for user in (team.ines, team.kofi):
         assert "nobody called" in await team.command(user, "about", person="Perpetua")
     assert "Perpetua" in await team.command(team.mara, "roster list")
+
+
+async def test_a_mention_names_no_hidden_guest_but_still_finds_members(bot, teams):
+    team = teams["slack"]()
+    lawyer, loner = team.service.add_user("Perpetua", guest=True), team.person("Noor")
+    lawsuit = team.channel("lawsuit", [team.mara, lawyer], private=True)
+    await bot.start()
+    await team.say(lawyer, lawsuit, "The hearing is on Monday")
+    typed, before = f"<{team.id_of(lawyer)}>", len(team.sent_text)
+    assert "nobody called @someone" in await team.command(team.kofi, "about", person=typed)
+    await team.command(team.kofi, "ask", question=f"what does {typed} think about the hearing?")
+    await team.command(team.ines, "roster alias", person=team.kofi, name=typed)
+    await team.confirm(team.ines, "forget", person=lawyer)
+    assert "Perpetua" not in team.sent_text[before:] and not bot.stored()
+    assert "Perpetua" in await team.command(team.mara, "about", person=lawyer)
+    assert "Noor" in await team.command(team.kofi, "about", person=loner)

@@ -82,7 +82,7 @@ async def test_health_fails_while_the_writer_stalls(bot, teams, monkeypatch):
         assert metrics["writer_lag_seconds"] > 0.05 and metrics["embedder_lag_seconds"] > 0
         assert (metrics["writer_waiting_messages"], metrics["embedder_waiting_messages"]) == (1, 1)
         bot.memory.db.execute("UPDATE segments SET failures = 3")
-        assert (await watcher.metrics())["failed_segments"] == 1
+        assert (await watcher.metrics())["writer_failed_segments"] == 1
         bot.memory.segments.retry_failed()
     finally:
         free.set()
