@@ -12,6 +12,7 @@ from memory.roster import Roster
 from memory.text import names_any
 from memory.types import Person
 
+CLOCK_SKEW = 300
 _SCRUB_DUE = "scrub_due"
 
 
@@ -71,7 +72,9 @@ class Erasure:
         """Erase what someone wrote, and every record that is about them or names them."""
         db = self._db
         with db.transaction():
-            until = max(time.time(), db.value("SELECT max(ts) FROM messages") or 0)
+            # A platform's clock may be ahead of ours, but a mistyped year must not silence them for good.
+            latest = db.value("SELECT max(ts) FROM messages WHERE ts < ?", time.time() + CLOCK_SKEW)
+            until = max(time.time(), latest or 0)
             db.execute("UPDATE accounts SET erased_until = ? WHERE person = ?", until, person.id)
             mark_ledger_due(db)
             self._redact_replies(

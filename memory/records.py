@@ -109,7 +109,8 @@ class Records:
         return bool(self._db.value(sql, wanted, audience.channels) == len(wanted))
 
     def count(self, audience: Audience) -> int:
-        return int(self._db.value(f"SELECT count(*) {_FROM} WHERE +m.channel {AMONG}", audience.channels))
+        sql = f"SELECT count(*) {_FROM} WHERE +m.channel {AMONG} AND {self._shown}"
+        return int(self._db.value(sql, audience.channels))
 
     def _chains(self, audience: Audience, condition: str, *parameters: Any) -> list[Chain]:
         """The visible part of each chain that has a visible record which meets the condition."""

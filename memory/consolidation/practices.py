@@ -58,8 +58,11 @@ _ENDS = _any_of(
     r"no longer|any ?more|used to|stopp(?:ed|ing)|scrapp(?:ed|ing)|dropp(?:ed|ing)|abolish\w*|from now on"
     r"|(?:fine|ok|okay|allowed) now|now (?:fine|ok|okay|allowed)|can now"
 )
-_DENIES = _any_of(r"not (?:true|really|always|a rule)|since when|news to me")
-_MAY_DENY = _any_of(r"^(?:no|nope|nah)|we (?:don't|do not)")  # Said of a ban, these can as well agree.
+# "The lock stopped working" and "dropped it in the pond" end nothing.
+_TEAM_ENDS = _any_of(r"we(?:'ve|'re)?|(?:fine|ok|okay|allowed) now|now (?:fine|ok|okay|allowed)|abolish\w*")
+_DENIES = _any_of(r"not (?:true|really|always|a rule)(?! \w)|since when(?! \w)|news to me")
+# These can as well agree with a ban, or be about something else.
+_MAY_DENY = _any_of(r"^(?:no|nope|nah)|we (?:don't|do not)|not (?:true|really|always)|since when")
 _EXCEPTS = _any_of(r"except\w*|unless|exempt\w*|apart from|only|but")
 _CLAUSE_END = re.compile(r"[,;:()]\s|\s[-–—]+\s|\s(?:so|because|since|but|except|unless)\s", re.IGNORECASE)
 _FILLER = frozenset(
@@ -137,7 +140,8 @@ class Practice:
             return other.quote if other.forbids != self.forbids else None
         for sentence in _sentences(said):
             unsure = _NOT_SO.search(sentence) or _PERSONAL.search(sentence) or only_asks(sentence)
-            if _ENDS.search(sentence) and self.terms <= terms_of(sentence) and not unsure:
+            ends = _ENDS.search(sentence) and _TEAM_ENDS.search(sentence)
+            if ends and self.terms <= terms_of(sentence) and not unsure:
                 # "No Friday deploys any more" keeps a ban, in words that would end a habit.
                 restates = _is_negative(sentence) if self.forbids else "from now on" in sentence.lower()
                 if not (restates and _is_negative(sentence) == self.forbids):

@@ -9,7 +9,7 @@ from memory import corrections
 from memory.audience import Channel
 from memory.capture import SECONDS_A_DAY, Outcome
 from memory.store import Memory
-from memory.types import GROUP, Policy
+from memory.types import GROUP, Incoming, Policy
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, START, Team, files_holding
 
 # The word index stores a word without the letters that it shares with the one before, so its tail is sought.
@@ -107,6 +107,12 @@ def test_forgetting_reaches_records_about_someone_but_not_other_peoples_messages
     team.memory.capture.react(kept.id, BOB, "+1")
     assert team.memory.messages.reactions(team.everything, [kept.id]) == []
     assert team.memory.capture.store(replace(own, id="under-a-prefix")) is Outcome.ERASED
+
+
+def test_a_message_dated_far_ahead_does_not_silence_someone_forgotten(team):
+    team.say(ANA, "a mistyped year", ts=4_000_000_000)
+    team.memory.erasure.person(team.person(BOB))
+    assert team.memory.capture.store(Incoming("new", GENERAL, BOB, time.time() + 5, "back again")) == "stored"
 
 
 def test_old_messages_make_no_new_records_about_someone_forgotten(team):

@@ -26,7 +26,9 @@ class Site(Team):
         self.settings = Settings(
             data=folder, queue={"redis_url": server.url}, writer={"quiet_seconds": 1, "backlog_days": 36_500}
         )
-        self.engine = SimpleNamespace(settings=self.settings, memory=self.memory)
+        self.engine = SimpleNamespace(
+            settings=self.settings, memory=self.memory, models=SimpleNamespace(writer=None)
+        )
         self._server, self._stack = server, stack
         self.start()
 

@@ -146,6 +146,14 @@ def test_a_later_denial_is_shown_in_place_of_the_norm(team):
     assert team.chains() == [[*NORM[0], f"“that is news to me”, after Ana's “{RULE}”"]]
 
 
+def test_remarks_that_only_share_its_words_do_not_end_a_norm(team):
+    _, second = agree(team, RULE, AGAIN)
+    team.on_day(2, CAI, "not really sure who has the key", reply_to=second.id)
+    team.on_day(3, CAI, "the Friday zebrawood deploy script stopped working")
+    team.consolidate()
+    assert team.chains() == NORM
+
+
 def test_a_like_practice_gets_a_norm_of_its_own(team):
     agree(team, "we always label freezer tubs", "always label freezer tubs")
     team.on_day(5, ANA, "we always label fridge tubs")
