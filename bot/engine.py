@@ -68,7 +68,8 @@ class Models:
 def connect(endpoint: Endpoint) -> EndpointModel:
     if not endpoint.api_key and endpoint.api_key_env not in ("", API_KEY):
         raise SaysoError(f"An endpoint's api_key_env names {endpoint.api_key_env}, which is not set.")
-    return EndpointModel(endpoint.url, endpoint.model, endpoint.api_key, endpoint.timeout_seconds)
+    key_name = endpoint.api_key_env or "its api_key_env"
+    return EndpointModel(endpoint.url, endpoint.model, endpoint.api_key, endpoint.timeout_seconds, key_name)
 
 
 class Engine:

@@ -47,6 +47,8 @@ class Upkeep:
         if days := self._memory.policy.retention_days:
             await self._slow(self._memory.erasure.older_than, time.time() - days * SECONDS_A_DAY)
         await self._slow(self._memory.erasure.scrub)
+
+    async def redact(self) -> None:
         await redact_stale_replies(self._memory, self._assistant.platforms)
 
     async def resume_scans(self) -> None:
@@ -73,7 +75,7 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     # It warns of every tick that is skipped while a long job runs, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    often = ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3))
+    often = ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3), (upkeep.redact, 3))
     seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
     for job, ticks in (*often, *seldom):
         scheduler.add_job(

@@ -24,16 +24,23 @@ REASONING_TOKENS = 2048
 NO_REASONING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
 _TOO_LONG = re.compile(r"context.(size|length|window)|maximum model length", re.IGNORECASE)
 _CHECK_URL = "Check its url, which usually ends in /v1, and its model."
-_ADVICE = {401: "Check SAYSO_API_KEY.", 403: "Check SAYSO_API_KEY.", 429: "It is limiting requests."}
 
 
 class EndpointModel:
     """Endpoints take no priors, so the model's own choice of opening stands."""
 
-    def __init__(self, url: str, name: str, api_key: str | None = None, timeout: float = 60) -> None:
+    def __init__(
+        self,
+        url: str,
+        name: str,
+        api_key: str | None = None,
+        timeout: float = 60,
+        key_name: str = "SAYSO_API_KEY",
+    ) -> None:
         if api_key and not (api_key.isascii() and api_key.isprintable()):
-            raise ModelError("SAYSO_API_KEY holds a character that no key has. Copy it again.")
+            raise ModelError(f"{key_name} holds a character that no key has. Copy it again.")
         self.name, self._timeout = name, timeout
+        self._hints = dict.fromkeys((401, 403), f"Check {key_name}.") | {429: "It is limiting requests."}
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._reasons, self._takes_hints = False, True
         headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
@@ -105,7 +112,7 @@ class EndpointModel:
             return await self._reply(prompt)
         if not response.is_success:
             advice = "See its log." if response.is_server_error else _CHECK_URL
-            raise self._error(f"HTTP {response.status_code}", _ADVICE.get(response.status_code, advice))
+            raise self._error(f"HTTP {response.status_code}", self._hints.get(response.status_code, advice))
         try:
             text, finished, reasoned = _read(response.json()["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError):
