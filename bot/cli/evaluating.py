@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from bot.asking import answer_question
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import print_json, progress, say
 from bot.config import Endpoint, Settings
@@ -42,7 +41,8 @@ def evaluate(
     ] = None,
     judge_model: Annotated[str | None, typer.Option(help="The judge's model.")] = None,
     answers: Annotated[
-        Path | None, typer.Option(help="Save each question, reference and reply here, as JSON Lines.")
+        Path | None,
+        typer.Option("--save-answers", help="Save each question, reference and reply here, as JSON Lines."),
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Save the figures here, as a PNG picture.")] = None,
     as_json: JsonOption = False,
@@ -69,7 +69,7 @@ def evaluate(
                 saved.write(json.dumps(scored.to_json(), ensure_ascii=False) + "\n")
 
         models = stack.enter_context(closing(WatchedModels(settings)))
-        report = Evaluation(plan, settings, models, kept, answer_question, progress).run(save)
+        report = Evaluation(plan, settings, models, kept, progress).run(save)
     if as_json:
         print_json(asdict(report))
     else:

@@ -3,21 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
+from bot.asking import answer_question
 from bot.engine import Engine, Models
 from bot.evaluation.cache import Cache, key_of
 from bot.evaluation.reply import SystemReply
 from bot.reports import answer_json
-from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer
-
-
-class Ask(Protocol):
-    """What `sayso ask` calls."""
-
-    def __call__(self, engine: Engine, audience: Audience, question: str, *, fast: bool) -> Answer: ...
 
 
 class WatchedModels(Models):
@@ -33,11 +26,11 @@ class WatchedModels(Models):
             raise
 
 
-def from_sayso(ask: Ask, engine: Engine, models: WatchedModels, question: str, fast: bool) -> SystemReply:
+def from_sayso(engine: Engine, models: WatchedModels, question: str, fast: bool) -> SystemReply:
     failed = models.failed_wordings
-    answer = ask(engine, engine.memory.operator_audience(), question, fast=fast)
+    answer = answer_question(engine, engine.memory.operator_audience(), question, fast=fast)
     reply = SystemReply.model_validate(answer_json(answer, engine.memory.policy.timezone))
-    reply.fell_back = None if fast else models.failed_wordings > failed
+    reply.wording_failed = None if fast else models.failed_wordings > failed
     return reply
 
 
@@ -60,7 +53,7 @@ class Answerer:
             return SystemReply.model_validate(kept)
         self.models.answering.model_name()  # Loading is no part of an answer's time.
         reply = self._timed(question, fast=False)
-        if reply and not reply.fell_back:
+        if reply and not reply.wording_failed:
             self.cache.put(key, reply.model_dump())
         return reply
 

@@ -21,9 +21,12 @@ WRITER_CODE = (
     "writer/saliency/*.py",
 )
 ANSWER_CODE = (
-    *(f"memory/{name}.py" for name in ("query/*", "dates", "grounding", "mentions", "speech", "text")),
     *(
-        "memory/query/*.npz",
+        f"memory/{name}.py"
+        for name in ("query/*", "advice/*", "dates", "grounding", "mentions", "speech", "text")
+    ),
+    *(
+        "memory/*/*.npz",
         "writer/wording/*.py",
         "writer/reader/*.*",
         "writer/vocabulary.py",
@@ -56,7 +59,7 @@ class Cache:
         )
         self._consolidation_code = _code_key(CONSOLIDATION_CODE)
         answers = settings.answers
-        self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round)
+        self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round, answers.advice)
         chosen = settings.writer.filter
         self._filter = _contents_key([chosen if isinstance(chosen, Path) else WEIGHTS] if chosen else [])
 

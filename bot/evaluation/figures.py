@@ -25,7 +25,7 @@ TITLES = {
     "choice_accuracy": "choice accuracy",
     "judged_accuracy": "judged accuracy",
     "citation_faults": "citation faults",
-    "fell_back": "wording failed",
+    "wording_failed": "wording failed",
     "seconds": "seconds per answer",
     "record_f1": "record F1",
     "record_precision": "record precision",
@@ -36,7 +36,7 @@ TITLES = {
     "speaker_levenshtein": "SpeakerLevenshtein",
     "chain_score": "chain score",
 }
-COUNTED = ("citation_faults", "fell_back")  # One is too many, so these are shown as counts.
+COUNTED = ("citation_faults", "wording_failed")  # One is too many, so these are shown as counts.
 
 Parts = dict[str, tuple[float, float]]  # A figure's numerator and denominator.
 
@@ -64,8 +64,8 @@ def question_parts(question: Question, reply: SystemReply, speakers: Mapping[str
         parts["token_f1"] = (token_f1(reply.answer, question.answer), 1)
     if reply.from_ids is not None:
         parts["citation_faults"] = (_citation_faults(reply, speakers), 1)
-    if reply.fell_back is not None:
-        parts["fell_back"] = (reply.fell_back, 1)
+    if reply.wording_failed is not None:
+        parts["wording_failed"] = (reply.wording_failed, 1)
     return parts
 
 

@@ -29,4 +29,4 @@ class SystemReply(BaseModel):
     evidence: list[str] | None = None
     people: list[PersonRow] | None = None
     seconds: float = 0
-    fell_back: bool | None = None  # Wording failed, and this is the fast reply.
+    wording_failed: bool | None = None  # Wording failed, and this is the fast reply.

@@ -9,7 +9,7 @@ from typing import Any
 
 from bot.config import Settings
 from bot.engine import Engine, connect
-from bot.evaluation.answering import Answerer, Ask, WatchedModels, from_sayso
+from bot.evaluation.answering import Answerer, WatchedModels, from_sayso
 from bot.evaluation.baselines import Retrieval, from_retrieved, from_whole_chat
 from bot.evaluation.cache import Cache, key_of
 from bot.evaluation.figures import (
@@ -71,7 +71,7 @@ class Report:
     records: Table
     systems: Table
     categories: dict[str, Table]
-    did_not_fit: int  # Questions that full context had to leave out.
+    full_context_skipped: int  # Questions whose chat did not fit the model.
 
 
 @dataclass
@@ -80,7 +80,6 @@ class Evaluation:
     settings: Settings
     models: WatchedModels
     cache: Cache
-    ask: Ask
     progress: Progress
 
     def run(self, on_scored: Callable[[Scored], None]) -> Report:
@@ -112,7 +111,7 @@ class Evaluation:
                 category: self._table([one for one in scored if one.question.category == category])
                 for category in sorted({one.question.category for one in scored})
             },
-            did_not_fit=asked * len(systems) - len(scored),
+            full_context_skipped=asked * len(systems) - len(scored),
         )
 
     def _prepare(self, group: Group, records: dict[str, list[Parts]]) -> dict[str, Any]:
@@ -166,7 +165,7 @@ class Evaluation:
 
         if system in (System.SAYSO, System.SYSTEM1):
             key = key_of(folder.name, cache.answer_code)
-            return Answerer(partial(from_sayso, self.ask, engine(), models), key, models, cache)
+            return Answerer(partial(from_sayso, engine(), models), key, models, cache)
         key = key_of(folder.name, cache.baseline_code, system)
         if system is System.FULL:
             return Answerer(partial(from_whole_chat, group.messages, complete), key, models, cache)

@@ -31,8 +31,8 @@ def report_lines(report: Report) -> Iterator[str]:
             yield from _lines(title, table)
     yield ""
     yield "In brackets: 95% intervals, from resampling questions (groups, for records)."
-    if report.did_not_fit:
-        yield f"Full context leaves out {report.did_not_fit} questions, whose chat does not fit the model."
+    if report.full_context_skipped:
+        yield f"Full context leaves out {report.full_context_skipped} questions, whose chat does not fit the model."
 
 
 def _lines(title: str, table: Table) -> Iterator[str]:

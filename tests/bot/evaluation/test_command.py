@@ -26,7 +26,7 @@ def read_lines(path):
 
 def test_fast_run_scores_what_ask_gives_and_spares_the_team(run, group, config, endpoint, tmp_path):
     config.write_text(config.read_text() + "[privacy]\nopt_in = true\nperson_records = false\n")
-    report = run(group, "--fast", "--json", "--answers", "answers.jsonl")
+    report = run(group, "--fast", "--json", "--save-answers", "answers.jsonl")
     assert set(values(report["records"]["sayso"]).values()) == {1}
     assert report["records"]["every message"]["record_f1"]["value"] == 0.75
     assert list(report["systems"]) == ["sayso", "system1", "system2", "bm25", "dense"]
@@ -116,15 +116,15 @@ def test_a_failed_wording_is_counted_and_not_cached(run, group, endpoint):
     make_group(group, questions=[QUESTIONS[0] | {"options": None}])
     arguments = (group, "--no-write", "--json", "--system", "sayso")
     endpoint.reply = lambda instructions, text: None
-    assert run(*arguments)["systems"]["sayso"]["fell_back"]["total"] == 1
+    assert run(*arguments)["systems"]["sayso"]["wording_failed"]["total"] == 1
     endpoint.reply = lambda instructions, text: "Unknown"
-    assert run(*arguments)["systems"]["sayso"]["fell_back"]["total"] == 0
+    assert run(*arguments)["systems"]["sayso"]["wording_failed"]["total"] == 0
 
 
 def test_full_context_is_left_out_where_it_does_not_fit(run, group, endpoint):
     endpoint.reply = lambda told, text: None if told == ANSWER.instructions and "bus" in text else "Unknown"
     report = run(group, "--no-write", "--json", "--system", "full")
-    assert (list(report["systems"]), report["did_not_fit"]) == (["sayso"], 2)
+    assert (list(report["systems"]), report["full_context_skipped"]) == (["sayso"], 2)
 
 
 def test_judge_table_and_plot(run, group, endpoint, writer, tmp_path):
