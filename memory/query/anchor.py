@@ -15,6 +15,7 @@ from memory.text import content_words, language_of, one_line
 from memory.types import Person
 
 LONGEST_SURVEY = 140  # A longer question that names someone is about them.
+SIMPLE_QUESTION = 18  # Words.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Anchor:
     @property
     def named(self) -> tuple[Person, ...]:
         return (self.informant, *self.people) if self.informant else self.people
+
+    @property
+    def has_several_parts(self) -> bool:
+        return len(self.question.split()) > SIMPLE_QUESTION
 
 
 def anchor(memory: Memory, audience: Audience, question: str, asking: Asking) -> Anchor:

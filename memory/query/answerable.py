@@ -12,7 +12,6 @@ from memory.text import commonness, stem
 from memory.types import Vectors
 
 NOTHING = -4.0  # The reader's log-odds for a passage that has nothing to do with the question.
-SIMPLE_QUESTION = 18  # Words. A longer one has several parts, and others may rightly answer some.
 
 
 def skimmed_signs(anchor: Anchor, pool: Pool, features: Features, relevance: Vectors) -> Vectors:
@@ -83,7 +82,7 @@ def read_signs(anchor: Anchor, features: Features, skimmed: Vectors, odds: Odds,
 def fits_another_better(anchor: Anchor, features: Features, reading: Reading) -> bool:
     """Whether a simple question names one person, and the best answer is neither by them nor about them."""
     best = reading.logits[:, 0].argmax()
-    simple = len(anchor.question.split()) <= SIMPLE_QUESTION
+    simple = not anchor.has_several_parts  # Otherwise, others may rightly answer some of it.
     return simple and len(anchor.named) == 1 and not _theirs(anchor, features, reading)[best]
 
 

@@ -10,6 +10,7 @@ from memory.query.scorers import Scorers, to_odds
 from memory.types import Vectors
 
 READ_FOR_A_SURVEY = 48
+READ_FOR_SEVERAL_PARTS = 40
 READ_FOR_OTHERS = 24
 RIVALS = 5  # Other people's best matches, which show when a question names the wrong person.
 
@@ -39,7 +40,8 @@ def worth_reading(anchor: Anchor, features: Features, odds: Odds) -> list[int]:
     rivals = (
         _best(np.where(features.by_named, np.float32(-1), features.match), RIVALS) if anchor.named else []
     )
-    return list(dict.fromkeys(_best(odds.evidence, READ_FOR_OTHERS) + rivals))
+    count = READ_FOR_SEVERAL_PARTS if anchor.has_several_parts else READ_FOR_OTHERS
+    return list(dict.fromkeys(_best(odds.evidence, count) + rivals))
 
 
 def reread(anchor: Anchor, features: Features, odds: Odds, reading: Reading, scorers: Scorers) -> Odds:
