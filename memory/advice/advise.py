@@ -1,18 +1,20 @@
 """Answering a request for advice with the constraints that it has to respect."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from memory.advice.classifier import shipped_classifier
+from memory.advice.classifier import ADVICE, shipped_classifier
 from memory.advice.concerned import concerned
-from memory.advice.profile import Profiler, Request
-from memory.advice.requests import CALLS_FOR, MAY_CALL_FOR, Plan, asks_for_advice, plans_named
+from memory.advice.profile import Profiler
+from memory.advice.requests import Request, read_request
 from memory.audience import Audience
-from memory.dates import day_of
+from memory.mentions import find_mentions
 from memory.query import phrasing
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row
 from memory.store import Memory
+from memory.text import one_line
+from memory.types import Person
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Advice:
     answer: Answer | None = None  # None leaves the question to the ordinary answer.
     declined: Collection[int] = ()  # Those concerned who have turned advice off.
     explanation: list[str] = field(default_factory=list)
+    # For a question about what someone can, needs or likes, should the ordinary answer find nothing.
+    second_look: Callable[[], Answer | None] | None = None
 
     def without_decliners(self, answer: Answer) -> Answer:
         """The ordinary answer to a request for advice must not bring their words back in."""
@@ -34,35 +38,45 @@ class Advice:
 
 
 def advise(memory: Memory, audience: Audience, anchor: Anchor, question: str, asking: Asking) -> Advice:
-    if asking.earlier and phrasing.FOLLOWS_UP.match(question) and not asks_for_advice(question):
-        question = f"{asking.earlier[-1]} {question}"
     # A team that keeps no records on people wants no profiles of them either.
-    if not memory.policy.person_records or not asks_for_advice(question):
+    if not memory.policy.person_records or anchor.language != "en":
         return Advice()
-    anchor = replace(anchor, question=question, everyone=False, language="en")
-    classifier = shipped_classifier(memory.embedder.name)
-    asked, topic = memory.indexing.embed([question, anchor.topic or question])
-    plans = plans_named(question, bool(anchor.named)) or {classifier.plan(asked)}
-    people = [one for one in concerned(memory, audience, anchor, asking, plans) if not one.opted_out]
-    zone = asking.zone or memory.policy.timezone
-    request = Request(
-        question,
-        anchor.topic,
-        topic,
-        {facet for plan in plans for facet in CALLS_FOR[plan]},
-        {facet for plan in plans for facet in MAY_CALL_FOR.get(plan, ())},
-        day_of(asking.now, zone),
-        zone,
+    request = _request(memory, audience, anchor, question)
+    if request is None and asking.earlier and phrasing.FOLLOWS_UP.match(question):
+        request = _request(memory, audience, anchor, f"{asking.earlier[-1]} {question}")
+    if request is None:
+        return Advice()
+    anchor = replace(anchor, question=request.question, everyone=False)
+    explanation = [f"  asks for: {request.kind}", f"  calls for: {', '.join(sorted(request.facets))}"]
+    if request.kind != ADVICE:
+        if not anchor.people or anchor.informant or anchor.historical:
+            return Advice()
+        return Advice(
+            explanation=explanation,
+            second_look=lambda: _profile(memory, audience, anchor, asking, request, list(anchor.people)),
+        )
+    people = [one for one in concerned(memory, audience, anchor, asking, request.facets) if not one.opted_out]
+    answer = _profile(memory, audience, anchor, asking, request, people)
+    declined = [] if answer else [one.id for one in people if not one.advice]
+    return Advice(answer, declined, [*explanation, f"  people concerned: {len(people)}"])
+
+
+def _request(memory: Memory, audience: Audience, anchor: Anchor, question: str) -> Request | None:
+    question, classifier = one_line(question), shipped_classifier(memory.embedder.name)
+    mentions = find_mentions(memory.roster, audience, question)
+    return read_request(question, anchor.topic, mentions, classifier, memory.embedder)
+
+
+def _profile(
+    memory: Memory, audience: Audience, anchor: Anchor, asking: Asking, request: Request, people: list[Person]
+) -> Answer | None:
+    if not (willing := [one for one in people if one.advice]):
+        return None
+    classifier, zone = shipped_classifier(memory.embedder.name), asking.zone or memory.policy.timezone
+    by_name = all(one in anchor.named or one == asking.person for one in people)
+    profile = Profiler(memory, audience, request, classifier, asking.now, zone).profile(
+        willing, by_name=by_name
     )
-    willing = [one for one in people if one.advice]
-    profile = Profiler(memory, audience, request, classifier).profile(willing) if willing else {}
     rows = [Row(one.name, one, profile.get(one.id, [])) for one in people]
-    explanation = [
-        f"  plan: {', '.join(sorted(plans))}",
-        f"  calls for: {', '.join(sorted(request.facets)) or 'what is close to the question'}",
-        f"  people concerned: {len(people)}",
-    ]
-    if not (evidence := [one.message for row in rows for one in row.own]):
-        declined = [one.id for one in people if not one.advice and plans != {Plan.OTHER}]
-        return Advice(None, declined, explanation)
-    return Advice(Answer(anchor, rows, evidence=evidence, is_advice=True), (), explanation)
+    evidence = [one.message for row in rows for one in row.own]
+    return Answer(anchor, rows, evidence=evidence, is_advice=True) if evidence else None

@@ -1,12 +1,12 @@
 """Which clauses of a message its author says of themselves, and which of those a reply may repeat."""
 
 import re
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from memory.advice import cues
-from memory.advice.facets import WORDS, Facet, any_of, facets_named
-from memory.speech import own_words, sentences
+from memory.advice.cues import any_of
+from memory.speech import only_asks, own_words, sentences
 from memory.text import STOP_WORDS, commonness, fold, one_line, words
 
 GAP = "…"
@@ -14,8 +14,9 @@ PLAIN = 4.6  # Zipf frequency. A rarer word beside a time of day is probably the
 _BREAK = re.compile(
     r"(,(?!\d)|[;()—]|:(?!\d|/)|\s[-–]+\s|\.{2,}|…"
     r"|\s(?=(?:because|cos|coz|cause|bc|due to|thanks to|on account of|owing to|ever since|but|though"
-    r"|since|while|so(?! (?:much|many|far|long))|which|now that|(?:as|and|when|after) (?:i|my|he|she|we)"
-    r"|and (?:can['’]?t|don['’]?t|need|have|no|also))\b))",
+    r"|since|while|so(?! (?:much|many|far|long))|which|now that"
+    r"|(?:as|and|when|after) (?:i(?! are)|my|he|she|we)"
+    r"|and (?:can['’]?t|don['’]?t|need|have|no|also))\b(?![,.!]|$)))",
     re.IGNORECASE,
 )
 _REASON = re.compile(
@@ -41,13 +42,15 @@ _RELAYS = any_of(
     r"(?:can|could|would) you|you(?: can|'ll| will)",
 )
 _REPORTS = any_of(r"says|said|wrote|writes|told|asked me to|according to|apparently|on behalf of|from")
+_ASKS_AROUND = any_of(r"any(?:one|body)|some(?:one|body)|who|who's")
+_EXACT = any_of(cues.DAY, cues.CLOCK)
 _QUOTED = re.compile(r"[\"“][^\"“”]*\b(?:I|my|me)\b[^\"“”]*[\"”]")
 _SCHEDULING = frozenset(
     """unavailable offline online prefer preferably ideally calendar diary booked blocked meetings
     calls sharp onwards anytime earliest latest flexible alternate fortnight remote remotely wfh fyi
     btw reminder heads log logging clock finish overlap slots slot suits suit sync standup useless
     awake asleep permanently weekly non-negotiable negotiable pls dinner lunch commute can't cannot
-    don't won't scratch ish bedtime""".split()  # noqa: SIM905
+    don't won't scratch ish bedtime permanent""".split()  # noqa: SIM905
 )
 _TIME_ZONE = any_of(r"time|zone|timezone|based|ahead|behind|utc|gmt|i'm in|moved to|relocated")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
@@ -66,10 +69,16 @@ class Clause:
 
 
 def own_sentences(text: str, others: Collection[str]) -> list[list[Clause]]:
-    """Each sentence without its questions, and without what it says of anyone else."""
+    """Each sentence, without what it says of anyone else. A question may be part of a need."""
     names = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, others)) or '(?!)'})(?!\w)|@\w+")
     found, subject = [], "self"
     for sentence in sentences(_QUOTED.sub(GAP, own_words(text))):
+        if (
+            only_asks(sentence)
+            and not cues.SELF.search(sentence)
+            and (only_asks(text) or _ASKS_AROUND.search(sentence))
+        ):
+            continue
         clauses, quoting = [], False
         parts = ["", *_BREAK.split(sentence)]
         pause = ""
@@ -83,7 +92,7 @@ def own_sentences(text: str, others: Collection[str]) -> list[list[Clause]]:
                 continue
             subject = _subject(part, names) or subject
             quoting = quoting or (subject == "other" and _introduces_a_quote(sentence, part))
-            if not quoting and not part.endswith("?") and subject != "other" and not _is_about_kin(part):
+            if not quoting and subject != "other" and not _is_about_kin(part):
                 clauses.append(Clause(part, before, subject == "kin"))
         if clauses:
             found.append(clauses)
@@ -96,20 +105,22 @@ def joined(clauses: Collection[Clause]) -> str:
     return "".join(_separator(one) + one.text for one in clauses).lstrip(" ,")
 
 
-def discreetly(clauses: list[Clause], facets: Set[Facet]) -> str:
-    """The words that state the need, without its reason or anything else. Empty if they cannot be parted."""
-    timing = facets == {Facet.TIME}
-
-    def bears(clause: Clause) -> bool:
-        return any(WORDS[facet].search(clause.text) for facet in facets)
+def discreetly(clauses: Sequence[Clause], bearing: Sequence[Clause], *, timing: bool) -> str:
+    """The clauses that bear on the need, without its reason."""
 
     def is_safe(clause: Clause) -> bool:
         return _masked(clause.text, timing) == clause.text
 
-    bearing = list(filter(bears, clauses)) or [one for one in clauses if not one.is_a_reason]
+    if timing:
+        bearing = [one for one in clauses if one in bearing or cues.WHEN.search(one.text)]
     stated = [one for one in bearing if not one.is_a_reason] or bearing
+    core = list(filter(is_safe, stated))
     # "Therapy on Tuesdays, so I'm not free then" has its day only beside the reason.
-    core = [one for one in stated if is_safe(one)] or stated
+    if timing:
+        times = _EXACT if _EXACT.search(joined(stated)) else cues.WHEN
+        told = {match[0].lower() for match in times.finditer(joined(core))}
+        core += [one for one in stated if {match[0].lower() for match in times.finditer(one.text)} - told]
+    core = core or list(stated)
     kept: list[str] = []
     for index, clause in enumerate(clauses):
         follows = index > 0 and clauses[index - 1] in core
@@ -117,8 +128,7 @@ def discreetly(clauses: list[Clause], facets: Set[Facet]) -> str:
             kept.append(_separator(clause) + _masked(clause.text, timing))
     text = "".join(kept).lstrip(" ,")
     text = _DANGLING.sub("", text[lead.end() :] if (lead := _LEAD_IN.match(text)) else text).rstrip(" .,")
-    still_says = GAP not in "".join(kept) or any(WORDS[facet].search(text) for facet in facets)
-    return one_line(text) if still_says else ""
+    return one_line(text)
 
 
 def _separator(clause: Clause) -> str:
@@ -155,7 +165,7 @@ def _introduces_a_quote(sentence: str, clause: str) -> bool:
 
 def _completes(clause: Clause, may_be_listed: bool) -> bool:
     """Whether leaving it out could change the meaning: "but I can't have it", or the rest of a list."""
-    if clause.is_a_reason or facets_named(clause.text):
+    if clause.is_a_reason:
         return False
     said = words(clause.text)
     if cues.FIRM.search(clause.text) or cues.SOFT.search(clause.text):
@@ -176,7 +186,7 @@ def _masked(clause: str, timing: bool) -> str:
     if not cues.is_private(clause):  # "Travel sick" is the need, though "sick" alone is private.
         hidden.clear()
     if timing:
-        times, places = [one.span() for one in WORDS[Facet.TIME].finditer(clause)], _TIME_ZONE.search(clause)
+        times, places = [one.span() for one in cues.WHEN.finditer(clause)], _TIME_ZONE.search(clause)
         hidden.update(
             index
             for index, word in enumerate(found)

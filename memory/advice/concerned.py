@@ -3,8 +3,8 @@
 import re
 from collections.abc import Set
 
-from memory.advice.facets import any_of
-from memory.advice.requests import Plan
+from memory.advice.cues import any_of
+from memory.advice.facets import Facet
 from memory.audience import Audience
 from memory.mentions import Mention, find_mentions
 from memory.query.anchor import Anchor, Asking
@@ -20,10 +20,9 @@ _TEAM = any_of(
 _WHOLE_TEAM = any_of(r"(?:whole|entire) (?:team|company|office)|company|all.hands|all staff")
 _OCCASION = any_of(r"leaving|farewell|send.?off|welcome|birthday|party|celebrat\w+|retirement")
 _WE = any_of(r"we|us|our|we're")
-_JOINS = any_of(
-    r"(?:and|&|with|plus|for) (?:i|me|myself)|(?:i|me|myself)(?:,| and| &| \+)",
-    r"(?:i|i'm|my|me)\b.{0,50}\b(?:with|meet\w*|take|taking|see|call|1:1|visit\w*)",
-)
+_WHO = any_of(r"who|who's|someone|somebody")
+_LISTED = any_of(r"(?:and|&|\+|with|plus|or) (?:i|me|myself)|(?:i|me|myself)(?:,| and| &| \+| or)")
+_JOINS = any_of(r"i|i'm|i'd|me|my")
 _ALONE = any_of(r"i (?:eat|go|have|stay|sit|travel|get to|work)|for (?:me|myself)|my (?:lunch|dinner|desk)")
 _LEFT_OUT_BEFORE = re.compile(
     r"\b(?:without|except(?: for)?|apart from|other than|excluding"
@@ -40,18 +39,17 @@ _AND = re.compile(r",? (?:and |or |& )?@?")
 
 
 def concerned(
-    memory: Memory, audience: Audience, anchor: Anchor, asking: Asking, plans: Set[Plan]
+    memory: Memory, audience: Audience, anchor: Anchor, asking: Asking, facets: Set[Facet]
 ) -> list[Person]:
     question, asker = anchor.question, [asking.person] if asking.person else []
     absent = _left_out(question, find_mentions(memory.roster, audience, question))
     # Anchor takes "did I" for the asker, and here the asker joins only by the rules below.
     named = [one for one in anchor.named if one.id not in absent and one not in asker]
-    for_others = plans <= {Plan.GIFT, Plan.TELLING}
-    joins = _JOINS.search(question) or (_WE.search(question) and Plan.TASK not in plans)
-    listed = _JOINS.search(question) and not re.search(r"\b(the|my) (team|others|rest)\b", question, re.I)
-    if named and for_others:
-        people = named
-    elif named and (listed or not _is_for_the_team(question, plans, len(named))):
+    # Whoever asks about a gift, a briefing or the sharing out of work is rarely one of those that it is for.
+    for_others = not facets.isdisjoint({Facet.GIFTS, Facet.FORMAT, Facet.WORK})
+    listed = _LISTED.search(question)
+    joins = listed or (not for_others and (_JOINS.search(question) or _WE.search(question)))
+    if named and (listed or not _is_for_the_team(question, facets, len(named))):
         people = named + asker * bool(joins)
     elif not named and _ALONE.search(question) and not _TEAM.search(question) and not _WE.search(question):
         people = asker
@@ -60,9 +58,11 @@ def concerned(
     return [one for one in {one.id: one for one in people}.values() if one.id not in absent]
 
 
-def _is_for_the_team(question: str, plans: Set[Plan], named: int) -> bool:
-    if Plan.TASK in plans:
-        return named == 1  # "Who should pair with Ana?", but not "should Ana or Bo do it?"
+def _is_for_the_team(question: str, facets: Set[Facet], named: int) -> bool:
+    if Facet.GIFTS in facets:
+        return False
+    if Facet.WORK in facets:  # "Who should pair with Ana?", but not "should Ana or Bo do it?"
+        return named == 1 and _WHO.search(question) is not None
     return bool(
         _TEAM.search(question) or (named == 1 and _WE.search(question) and _OCCASION.search(question))
     )

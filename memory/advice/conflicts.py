@@ -3,13 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from memory.advice import facets
-from memory.advice.facets import WORDS, Facet, any_of
-from memory.advice.lasting import weekday_of
+from memory.advice import cues
+from memory.advice.cues import any_of
+from memory.advice.lasting import weekdays_in
 from memory.query.answer import Force, Statement
 from memory.speech import negates
 from memory.text import stems
 
+MEAT = r"meat\w*|pork|beef|lamb|chicken|bacon|ham|steak\w*|burgers?|bbq|barbecue|ribs|sausages?"
+SEAFOOD = r"fish|seafood|shellfish|prawns?|shrimps?|crabs?|lobsters?|oysters?|mussels|crustaceans?|sushi"
+DAIRY = r"dairy|lactose|milk|cheese|cream|butter"
+GLUTEN = r"gluten|wheat|bread|pasta|pizzas?|noodles|ramen"
+NUTS = r"(?:pea|wal|hazel|tree )?nuts?|almonds?|cashews?|pistachios?|satay"
+ALCOHOL = r"alcohol|booze|boozy|beers?|wines?|pints?|cocktails?|whiske?y|pubs?|bars?|brewery|prosecco"
 _EXCLUDES = (
     r"avoid\w*|without|no|not|never|nothing|skip\w*|except|other than|free (?:of|from)|instead of|away from"
 )
@@ -21,19 +27,19 @@ _EXCLUDED = re.compile(
     re.IGNORECASE,
 )
 _RULES_OUT = (
-    ("vegan|plant.based", f"{facets.MEAT}|{facets.SEAFOOD}|{facets.DAIRY}|eggs?|pizzas?|grill"),
-    ("vegetarian|veggie|meat", f"{facets.MEAT}|{facets.SEAFOOD}|grill"),
-    ("pesc[ae]tarian", facets.MEAT),
+    ("vegan|plant.based", f"{MEAT}|{SEAFOOD}|{DAIRY}|eggs?|pizzas?|grill"),
+    ("vegetarian|veggie|meat", f"{MEAT}|{SEAFOOD}|grill"),
+    ("pesc[ae]tarian", MEAT),
     ("halal|kosher|pork", "pork|bacon|ham|ribs|sausages?|shellfish|oysters?"),
     (
         "co?eliac|gluten|wheat",
-        f"{facets.GLUTEN}|cakes?|sandwich\\w*|bakery|pastries|burgers?|dumplings|italian",
+        f"{GLUTEN}|cakes?|sandwich\\w*|bakery|pastries|burgers?|dumplings|italian",
     ),
-    (facets.DAIRY, f"{facets.DAIRY}|pizzas?|fondue"),
-    (facets.SEAFOOD, facets.SEAFOOD),
-    (facets.NUTS, f"{facets.NUTS}|thai"),
+    (DAIRY, f"{DAIRY}|pizzas?|fondue"),
+    (SEAFOOD, SEAFOOD),
+    (NUTS, f"{NUTS}|thai"),
     ("spicy|spice|chill?i", "spicy|curry|thai|indian|mexican"),
-    (f"drink|teetotal|{facets.ALCOHOL}", facets.ALCOHOL),
+    (f"drink|teetotal|{ALCOHOL}", ALCOHOL),
     (
         "wheelchair|stairs|step.free|crutches|walk|stand",
         r"stairs|upstairs|rooftop|basement|hik\w+|walk\w*|climb\w*",
@@ -52,12 +58,13 @@ _RULES_OUT = (
 _PROVIDED = any_of(
     r"vegan|vegetarian|halal|kosher|co?eliac|wheelchair|quiet|cheap|captions?|ramp|lift|options?"
 )
+_SUBJECTS = any_of(*(words for rule in _RULES_OUT for words in rule))
 _AGAINST = any_of(
     r"allerg\w+|intoleran\w+|out|off|scared|afraid|terrif\w+|hate|avoid|sick|gives? me|makes? me"
 )
-_DAYS, _RANGE = any_of(facets.DAY), any_of(rf"({facets.DAY}) ?(?:-|–|to|through) ?({facets.DAY})")
-_HOURS = any_of(facets.CLOCK, facets.PART_OF_DAY, r"early|late|lunch|time ?zone|utc|hours")
-_DATES = any_of(facets.MONTH, r"\d\d?(?:st|nd|rd|th)|today|tomorrow|tonight|(?:this|next) (?:week|month)")
+_DAYS = any_of(cues.DAY)
+_HOURS = any_of(cues.CLOCK, cues.PART_OF_DAY, r"early|late|lunch|time ?zone|utc|hours")
+_DATES = any_of(cues.MONTH, r"\d\d?(?:st|nd|rd|th)|today|tomorrow|tonight|(?:this|next) (?:week|month)")
 
 
 def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], question: str = "") -> bool:
@@ -69,7 +76,7 @@ def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], questi
             return True
         if _breaks_timing(offered, excluded, text):
             return True
-        subjects = stems(" ".join(match[0] for words in WORDS.values() for match in words.finditer(text)))
+        subjects = stems(" ".join(match[0] for match in _SUBJECTS.finditer(text)))
         provided = stems(" ".join(_PROVIDED.findall(text)))
         if negates(text) or _AGAINST.search(text):
             refused = (
@@ -86,20 +93,13 @@ def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], questi
 
 def _breaks_timing(offered: str, excluded: str, constraint: str) -> bool:
     """Hours and dates are not worked out, so none may be offered beside a constraint on them."""
-    if not WORDS[Facet.TIME].search(constraint):
+    if not cues.WHEN.search(constraint):
         return False
     if _HOURS.search(offered) and _HOURS.search(constraint):
         return True
     if _DATES.search(offered) or (_DATES.search(constraint) and _DAYS.search(offered)):
         return True
-    days, named = _weekdays(offered), _weekdays(constraint)
+    days, named = weekdays_in(offered), weekdays_in(constraint)
     if named and re.search(r"\bonly\b|\bI work\b", constraint, re.IGNORECASE) and not negates(constraint):
-        return not days <= named or named <= _weekdays(excluded)
+        return not days <= named or named <= weekdays_in(excluded)
     return bool(days & named)
-
-
-def _weekdays(text: str) -> set[int]:
-    days = {weekday_of(day) for day in _DAYS.findall(text)}
-    for first, last in _RANGE.findall(text):
-        days.update(range(weekday_of(first), weekday_of(last)))
-    return days | ({5, 6} if "weekend" in text.lower() else set())

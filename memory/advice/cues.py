@@ -1,8 +1,34 @@
-"""How English marks a need, a preference, a change, and what is nobody else's business."""
+"""The English that code has to be sure of: the first person, times, and what is nobody else's business."""
 
-from memory.advice.facets import DAY, any_of
+import re
+
 from memory.speech import is_sensitive
 
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """Whole words. Apostrophes in a pattern stand for either kind, or for none."""
+    joined = "|".join(patterns).replace("'", "['’]?")
+    return re.compile(rf"(?<![\w'’])(?:{joined})(?!\w)", re.IGNORECASE)
+
+
+DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thu(?:rs?)?|fri)"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?<=\d )may|may(?= \d)|(?-i:May)|june?|july?"
+    r"|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_HOUR = r"(?:\d\d?(?:[:.]\d\d)?|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+CLOCK = (
+    r"(?:\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight|half (?:past )?" + _HOUR + r"|\w+ o'clock"
+    rf"|(?:before|after|until|till|by|at|from|past|between) {_HOUR}(?:ish)?(?! ?(?:%"
+    r"|min|hour|day|week|year)))"
+)
+PART_OF_DAY = r"(?:mornings?|afternoons?|evenings?|nights?|lunchtimes?|weeknights?|weekends?|weekdays?)"
+WHEN = any_of(
+    *(DAY, CLOCK, PART_OF_DAY, rf"\d\d?(?:st|nd|rd|th)|{MONTH}|(?:this|next|all|that) (?:week|month)"),
+    r"time ?zones?|utc|gmt|bst|ces?t|[ep][sd]t|ist|aest|hours? (?:ahead|behind)|my (?:time|hours are)",
+    r"part.time|days? (?:off|a week)|on (?:leave|holiday|vacation)|ooo|pto|out of (?:the )?office|away",
+    r"early|earlies|lates|shifts?|sundown|sunset|availab\w+|hard stop|tomorrow|night owl|meetings?",
+)
 SELF = any_of(r"i|i'm|i've|i'd|i'll|me|my|mine|myself")
 FIRM = any_of(
     r"can't|cannot|can not|unable|won't|never|must|needs?|have to|has to|only|no|not|don't|nothing|without",
@@ -24,31 +50,6 @@ HABIT = any_of(
 LIFELONG = any_of(
     r"allerg\w+|co?eliac|intoleran\w+|vegan|vegetarian|halal|kosher|wheelchair|teetotal|i don't"
 )
-STATE = any_of(
-    r"i'm|i am|i (?:have|use|get|live|work|keep|rely|do|take|start|finish"
-    r"|leave|run|struggle|find|walk|speak|know)",
-    r"i've (?:been|got|gone)|(?:gives?|makes?|for|to|on|beyond) me"
-    r"|me (?:out|off|up)|my \w+(?: \w+)? (?:is|are)|here",
-    r"i (?:want|collect|teach|burn|snore|lip.?read|eat|drink|wear|react|panic|log|step|freeze|learn)"
-    r"|\w+s (?:me|my)",
-)
-TAKES_BACK = any_of(
-    r"any ?more|no longer|again|scratch that|ignore (?:what|my|that)"
-    r"|correction|update|after all|back (?:to|on)",
-    r"g[ai]ve(?:n)? up|healed|recovered|all.clear|cleared|(?:is|came) off|off the|is over|no more|passed my",
-)
-CHANGE = any_of(
-    r"any ?more|no longer|again|now|nowadays|these days|update|changed?|changes|changing|moved?|moves|moving",
-    r"switch\w+|swapped|instead|scratch that|ignore (?:what|my|that)|correction|turns out|after all|used to",
-    r"back (?:to|on|in|from)|i'm back|g[ai]ve(?:n)? up|stopped|quit|finished|ended|is over|cancel\w+|healed",
-    r"recovered|all.clear|cleared|(?:is|are|came|comes|am|i'm) off (?:the|my)|(?:is|came) off|finally|new",
-    r"going forward|as of|passed my|sold|outgrown|grown out|lapsed|dropped|fell through|called off|sorted",
-    r"(?:i've|i have|i) (?:gone|went|started|become|bought)|no more|done with|lifted|officially|got my",
-)
-PAST = any_of(r"was|were|had|did|went|ate|used to|ago|yesterday|last (?:night|week|year|time)|when i was")
-PROMISE = any_of(r"i'll|will|going to|gonna|let me|just|done")
-TEAM = any_of(r"we|we're|we'll|our|us|let's|it's|the")
-JOKE = any_of(r"lol|lmao|haha\w*|jk|kidding|joking|if i were|wish i|imagine|pretend|hypothetically")
 # Reasons that `is_sensitive` lets pass, since they are harmless in other company.
 _PRIVATE = any_of(
     r"doctors?|dr|gp|dentist|clinic|hospital|hospice|appointments?|appts?|physio\w*|counsel+\w+|psych\w+",
@@ -56,6 +57,7 @@ _PRIVATE = any_of(
     r"\w+(?:itis|osis|emia|algia|pathy|plasty|ectomy|phobia|phobic|somnia|pnoea|pnea)"
     r"|(?-i:AA|NA|MS|ME|IBS|PTSD)",
     r"crohn's|lupus|gout|covid|tumou?r|stroke|heart|kidneys?|liver|blood|seizures?|panic|trauma|stoma|ulcer",
+    r"stammer\w*|stutter\w*|vertigo|hernia|discs?|fatigue|cpap|(?-i:OCD|POTS|CFS|RSI)|restraining|stalk\w+",
     r"recovery|recovering|sobriety|relapse\w*|sponsor|support group|disorder|fertility|expecting|trimester",
     r"breastfeed\w*|pumping|menopaus\w+|custody|ex|separat(?:ed|ion)|break.?up|split up|mediation|court",
     r"lawyers?|solicitors?|probation|parole|prison|dui|banned|ban|accident|crash|assault\w*|drowned|died",

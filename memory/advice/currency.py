@@ -2,52 +2,25 @@
 
 from collections.abc import Sequence
 
-from memory.advice import cues
-from memory.advice.classifier import FACETS
-from memory.advice.facets import (
-    ALCOHOL,
-    CLOCK,
-    DAIRY,
-    DAY,
-    GLUTEN,
-    MEAT,
-    NUTS,
-    SEAFOOD,
-    Facet,
-    any_of,
-    facets_named,
-)
-from memory.advice.lasting import weekday_of
+from memory.advice.classifier import CHANGE
+from memory.advice.cues import any_of
+from memory.advice.facets import Facet
+from memory.advice.lasting import weekdays_in
 from memory.advice.needs import Need
 from memory.text import commonness, content_words, stem
 from memory.types import CORRECTION
 
-SAME_FACET = 0.15  # Odds of the older need's facet.
-ALIKE = 0.45  # Cosines.
-LOOSELY_ALIKE = 0.25
+CHANGED = 0.3  # Odds.
+SAME_FACET = 0.15
+ALIKE = 0.3  # Cosines.
+LOOSELY_ALIKE = 0.15
 TELLING = 5.0  # Zipf frequency, below which a shared word shows a shared subject.
-# Someone has one state of each of these. Their allergies and their days off are many, and add up.
-_ONE_STATE = (Facet.DRINK, Facet.BUDGET, Facet.ACCESS, Facet.LODGING)
-_MATTERS = (
-    any_of(
-        MEAT, r"vegan|vegetarian|veggie|pesc[ae]tarian|plant.based|fish|omnivore|eat (?:anything|everything)"
-    ),
-    any_of(DAIRY, "vegan"),
-    any_of(GLUTEN, "co?eliac|carbs?|keto"),
-    *map(any_of, (NUTS, SEAFOOD, ALCOHOL)),
-    any_of(r"drive|driving|cars?|licen[cs]e|bus|public transport"),
-    any_of(r"fly|flying|flights?|planes?"),
-    any_of(r"passport|visa|abroad|the country"),
-    any_of(r"linux|windows|mac(?:os|book)?|chromebook|ubuntu"),
-    any_of(r"time ?zone|utc|gmt|hours (?:ahead|behind)|based in|moved to|relocated|(?-i:[A-Z]\w+) time"),
-    any_of(r"days? off|don't work|non.working|part.time|full.time|four days|five days"),
-    any_of(r"mornings?|early|start|before \d+|\d+ ?am"),
-    any_of(r"leave (?:by|at)|finish|hard stop|log off|pick.?up|after \d+|afternoons"),
-    any_of(r"swamped|slammed|capacity|my plate|take on|bandwidth"),
-)
-_DAYS, _CLOCK = any_of(DAY), any_of(CLOCK)
-_ADDS = any_of(r"also|as well|too|on top of|still|reminder|in addition|plus")
-_ALLERGY = any_of(r"allerg\w+|co?eliac|intoleran\w+|epipen|anaphyla\w+")
+# Someone has many of each of these, and they add up. Of the other facets they have about one state.
+_MANY = frozenset({Facet.FOOD, Facet.TIME, Facet.WORK, Facet.GIFTS, Facet.ACTIVITY, Facet.SURROUNDINGS})
+_ADDS = any_of(r"also|as well|on top of|reminder|in addition")
+_TAKES_BACK = any_of(r"any ?more|no longer")
+_MOVES = any_of(r"instead|(?:mov|chang|swap|switch|flip)\w+")
+_ALLERGY = any_of(r"allerg\w+|intoleran\w+|epipen|anaphyla\w+|(co?eliac)")
 
 
 def replaced_in_records(need: Need, later: Sequence[Need]) -> bool:
@@ -55,50 +28,37 @@ def replaced_in_records(need: Need, later: Sequence[Need]) -> bool:
     for chain in need.said.chains:
         head = chain[-1]
         if head.owner == need.message.person and head.from_ids[0] != need.message.id:
-            newer = [
-                one for one in later if one.message.id == head.from_ids[0] and not _ADDS.search(one.text)
-            ]
-            if head.model == CORRECTION or any(_shares_a_matter(need, one) for one in newer):
+            newer = [one for one in later if one.message.id == head.from_ids[0]]
+            if head.model == CORRECTION or any(_likeness(one, need) >= ALIKE for one in newer):
                 return True
     return False
 
 
-def replaces(new: Need, old: Need) -> bool:
-    """Whether a later sentence of the same person's takes the place of a need."""
-    whole = new.message.text
-    if not cues.CHANGE.search(whole) or _ADDS.search(new.text):
+def replaces(new: Need, old: Need, others: Sequence[Need]) -> bool:
+    """A change replaces what it names, and else the one earlier need of its author's that is most like it."""
+    if new.odds[CHANGE] < CHANGED and not _TAKES_BACK.search(new.text):
         return False
-    odds = max(new.odds[FACETS.index(facet)] for facet in old.facets)
+    likeness = _likeness(new, old)
+    rivals = [one for one in others if one.message.order < new.message.order and one.message != old.message]
+    if likeness < 1 and any(_likeness(new, one) > likeness for one in rivals):
+        return False
+    return likeness >= (ALIKE if old.facets <= _MANY else LOOSELY_ALIKE)
+
+
+def _likeness(new: Need, old: Need) -> float:
+    """Their cosine, and 1 more if they name the same thing. Zero if one cannot replace the other."""
+    shared = telling_words(_ALLERGY.sub(lambda match: "coeliac gluten" if match[1] else "", old.text))
+    shared &= telling_words(new.text)
     alike = float(new.vector @ old.vector)
-    own, plainly = cues.SELF.search(whole), cues.TAKES_BACK.search(whole)
-    # "I finally tried the new burger place" ends nobody's diet, and "the review has moved" nobody's hours.
-    if not (new.is_a_need and odds >= SAME_FACET) and not (plainly and (own or odds >= SAME_FACET)):
-        return False
-    if _shares_a_matter(old, new):
-        return bool(
-            odds >= SAME_FACET or alike >= ALIKE or (Facet.TIME not in old.facets and alike >= LOOSELY_ALIKE)
-        )
-    if _ALLERGY.search(old.text) or Facet.TIME in old.facets:
-        return False
-    named = old.facets & facets_named(new.text)
-    single = any(facet in _ONE_STATE for facet in old.facets)
-    return bool(odds >= SAME_FACET and single and (named or alike >= LOOSELY_ALIKE))
-
-
-def _shares_a_matter(old: Need, new: Need) -> bool:
-    before, after = old.text, new.text
-    if _ALLERGY.search(before):  # Going vegan cures no allergy, so only its own allergen counts.
-        return bool(telling_words(_ALLERGY.sub("", before)) & telling_words(after)) or bool(
-            "liac" in before and any_of("gluten|co?eliac").search(after)
-        )
-    days, new_days = ({weekday_of(day) for day in _DAYS.findall(text)} for text in (before, after))
-    if days & new_days:
-        return True
-    if any(matter.search(before) and matter.search(after) for matter in _MATTERS):
-        return True
-    if _CLOCK.search(before) and _CLOCK.search(after) and not days and not new_days:
-        return float(old.vector @ new.vector) >= ALIKE
-    return bool(telling_words(old.message.text) & telling_words(after))
+    if _ADDS.search(new.text) or (_ALLERGY.search(old.text) and not shared):
+        return 0.0  # Going vegan cures no allergy.
+    if all(new.odds[facet] < SAME_FACET for facet in old.facets) and not (shared and alike >= ALIKE):
+        return 0.0
+    days, new_days = weekdays_in(old.text), weekdays_in(new.text)
+    moved = new_days and _MOVES.search(new.message.text)
+    if old.is_about_time and days and not (days & new_days or shared or moved):
+        return 0.0  # New hours, or a second busy day, leave a weekly engagement as it was.
+    return alike + bool(shared or days & new_days)
 
 
 def telling_words(text: str) -> set[str]:

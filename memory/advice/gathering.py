@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.advice import cues
-from memory.advice.classifier import FACETS, Classifier
-from memory.advice.facets import SEARCHED, Facet
+from memory.advice.classifier import CHANGE, Classifier
+from memory.advice.facets import Facet
 from memory.audience import Audience
 from memory.records import Chain
 from memory.speech import instructs_a_model
@@ -21,7 +20,8 @@ BY_PEOPLE = 300
 SCANNED = 4000  # Of the latest messages of those concerned. The indexes reach further back.
 BY_RECORD = 60
 UNINDEXED = 40
-READ = 120  # Messages that are read sentence by sentence, and as many again for every 30 people.
+READ = 60  # Messages that are read sentence by sentence, and as many again for every 15 people.
+WORTH_READING = 0.02  # The odds that the whole message gives.
 MOST_READ = 400
 LATER = 12
 
@@ -45,7 +45,7 @@ def gather(
     probes = [classifier.probe(facet) for facet in sorted(facets)] if classifier.reads_meaning else []
     overall = np.sum([question, *probes], axis=0)
     theirs = Among([account for person in people for account in person.accounts], latest=SCANNED)
-    terms = {word for facet in facets for word in SEARCHED.get(facet, "").split()}
+    terms = {word for facet in facets for word in classifier.terms(facet)}
     with memory.db.snapshot():
         seqs = {*memory.message_vectors.nearest_among(audience, overall, BY_PEOPLE, theirs)}
         for probe in (question, *probes):
@@ -64,24 +64,36 @@ def gather(
     if not found:
         return []
     vectors = np.array([one.vector for one in found])
-    odds = classifier.facet_odds([one.message.text for one in found], vectors)
-    scores = (
-        odds[:, [FACETS.index(facet) for facet in facets]].sum(axis=1) + np.maximum(vectors @ question, 0) / 4
-    )
-    scores += [bool(one.chains) / 10 + bool(cues.SELF.search(one.message.text)) / 20 for one in found]
-    return [found[row] for row in np.argsort(-scores)[: min(READ + READ * len(people) // 30, MOST_READ)]]
+    readings = classifier.statements([one.message.text for one in found], vectors)
+    scores = np.array([max(reading[facet] for facet in facets) for reading in readings])
+    scores += np.maximum(vectors @ question - 0.2, 0) / 2 + [bool(one.chains) / 20 for one in found]
+    most = min(READ + READ * len(people) // 15, MOST_READ)
+    return [found[row] for row in np.argsort(-scores)[:most] if scores[row] >= WORTH_READING]
 
 
 def said_since(
-    memory: Memory, audience: Audience, person: Person, message: Message, like: Vectors
+    memory: Memory,
+    audience: Audience,
+    person: Person,
+    message: Message,
+    like: Vectors,
+    classifier: Classifier,
 ) -> list[Said]:
-    """What someone said after a message, that is most like it."""
+    """What someone said after a message, that is most like it and may be a change."""
     since = Among(person.accounts, start=message.ts, latest=SCANNED // 4)
     seqs = {*memory.message_vectors.nearest_among(audience, like, LATER, since)}
     later = memory.messages.numbered(audience, seqs.union(memory.indexing.newest_pending(UNINDEXED)))
-    return _usable(
+    found = _usable(
         memory, audience, [one for one in later if one.person == person.id and one.order > message.order]
     )
+    if not found:
+        return []
+    readings = classifier.statements(
+        [one.message.text for one in found], np.array([one.vector for one in found])
+    )
+    return [
+        one for one, odds in zip(found, readings, strict=True) if one.chains or odds[CHANGE] >= WORTH_READING
+    ]
 
 
 def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list[Said]:

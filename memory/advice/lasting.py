@@ -7,8 +7,7 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from memory.advice.cues import HABIT
-from memory.advice.facets import DAY, MONTH, any_of
+from memory.advice.cues import DAY, HABIT, MONTH, any_of
 from memory.dates import MONTHS, WEEKDAYS
 
 FOR_NOW = timedelta(60)  # "At the moment", with no end given.
@@ -20,6 +19,7 @@ _DATE = any_of(
     rf"(?:{_NTH} ?(?:-|–|to|and) ?(?:the )?)?{_NTH} (?:of )?({MONTH})",
     rf"({MONTH})(?: (?:the )?{_NTH}(?: ?(?:-|–|to) ?{_NTH})?)?",
 )
+_SPAN = re.compile(rf"{_NTH} ?(?:-|–|to) ?(?:the )?\d")
 _BARE_NTH = any_of(r"(\d\d?)(?:st|nd|rd|th)(?! (?:floor|time|of (?:each|every|the)))")
 _LENGTH = any_of(
     r"(?:for|next|another)(?: the next| about| another| at least)? (?:a )?(\d\d?"
@@ -32,6 +32,7 @@ _RELATIVE = any_of(
 )
 _TODAY = any_of(r"today|tonight|this (?:morning|afternoon|evening)|(tomorrow)")
 _WEEKDAY = any_of(rf"(this |next )?(?!\w+days)({DAY})")
+_DAYS, _RANGE = any_of(DAY), any_of(rf"({DAY}) ?(?:-|–|to|through) ?({DAY})")
 _ENDS = any_of(r"until|till|til|through|thru|up to|back (?:on|in)")
 _BEGINS = any_of(r"since|from|starting|as of|after|back in")
 _ONE_OFF = any_of(r"i'll|will|i'm (?:out|off|away)|can't make|won't|this|next|on leave|ooo|back")
@@ -61,14 +62,15 @@ def days_meant(text: str, said_on: date, *, of_timing: bool = True) -> Days | No
         count = int(length[1]) if length[1].isdigit() else _COUNTS[length[1].lower()]
         start = min((one.first for one in spans), default=said_on)
         return Days(start, start + timedelta(count * _UNITS[length[2].lower()]))
-    if _BEGINS.search(text) and len(spans) == 1 and not re.search(r"\d ?(?:-|–|to) ?(?:the )?\d", text):
+    if _BEGINS.search(text) and len(spans) == 1 and not _SPAN.search(text):
         return None
     limited = any(match[1].lower() != "all" for match in _RELATIVE.finditer(text))
     if HABIT.search(text) and not limited:
         return None
     if not spans and of_timing and _ONE_OFF.search(text):
         spans = _weekdays(text, said_on)
-    if spans:
+    # "No cake today, I'm coeliac" and "went fishing this weekend" only say when the matter came up.
+    if spans and (of_timing or (limited and "weekend" not in text.lower())):
         return Days(min(one.first for one in spans), max(one.last for one in spans))
     return Days(said_on, said_on + FOR_NOW) if _FOR_NOW.search(text) else None
 
@@ -85,7 +87,14 @@ def days_asked_about(question: str, today: date) -> Days | None:
     )
 
 
-def weekday_of(word: str) -> int:
+def weekdays_in(text: str) -> set[int]:
+    days = {_weekday_of(day) for day in _DAYS.findall(text)}
+    for first, last in _RANGE.findall(text):
+        days.update(range(_weekday_of(first), _weekday_of(last)))
+    return days | ({5, 6} if "weekend" in text.lower() else set())
+
+
+def _weekday_of(word: str) -> int:
     return next(index for index, name in enumerate(WEEKDAYS) if name.startswith(word[:3].lower()))
 
 
@@ -96,9 +105,10 @@ def _dates(text: str, said_on: date) -> list[Days]:
         month = next(index for index, one in enumerate(MONTHS, 1) if one.startswith(name))
         start = date(said_on.year + (month < said_on.month - 1), month, 1)
         nths = [int(one) for one in (match[1], match[2], match[5], match[6]) if one] or [1, 31]
-        spans.append(
-            Days(start + relativedelta(day=max(min(nths), 1)), start + relativedelta(day=max(*nths, 1)))
-        )
+        first, last = (start + relativedelta(day=max(nth, 1)) for nth in (nths[0], nths[-1]))
+        if first > last and match[3]:  # "22nd to 3 July"
+            first -= relativedelta(months=1)
+        spans.append(Days(first, last + relativedelta(months=int(first > last))))
     for match in [] if spans else _BARE_NTH.finditer(text):
         with suppress(ValueError):
             day = (said_on + relativedelta(months=int(int(match[1]) < said_on.day))).replace(
@@ -129,6 +139,6 @@ def _weekdays(text: str, said_on: date) -> list[Days]:
     """ "Next Friday" has two readings, and holds until the later one."""
     spans = []
     for match in _WEEKDAY.finditer(text):
-        day = said_on + timedelta((weekday_of(match[2]) - said_on.weekday()) % 7)
+        day = said_on + timedelta((_weekday_of(match[2]) - said_on.weekday()) % 7)
         spans.append(Days(day, day + timedelta(7 * ((match[1] or "").lower() == "next "))))
     return spans

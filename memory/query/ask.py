@@ -44,6 +44,11 @@ def ask(
     thorough = ranking or Ranking()
     quick = replace(thorough, reader=None) if anchored.everyone else thorough
     answer = _answer(memory, audience, anchored, quick, steps)
+    if answer.abstained and advised.second_look:
+        with _timed("Profile", steps):
+            profile = advised.second_look()
+        if profile:
+            return replace(profile, explanation=steps)
     answer.reconsider = lambda keywords: _answer(
         memory,
         audience,

@@ -10,6 +10,7 @@ from memory.exporting import export
 from memory.plain import PlainMessage, store_plain
 from memory.query.anchor import Asking
 from memory.query.ask import ask, still_holds
+from memory.query.separate import Separated
 from memory.store import Memory
 from memory.types import Account, Kind, Policy
 from tests.chats import START, chat
@@ -61,6 +62,50 @@ def test_a_meeting_takes_its_own_people_no_reasons_and_nothing_that_is_over(offi
     assert cited(early) == {"2", "7"}
     assert "therapy" not in json.dumps(answer_json(early, UTC))
     assert cited(advise(office, MEETING)) == {"2"}
+
+
+def test_a_need_is_shown_without_its_reason(memory):
+    said = {
+        "can't do Tuesdays because of my bankruptcy hearing": "can't do Tuesdays",
+        "I have dialysis on Mondays at 4": "I have … on Mondays at 4",
+        "I'm pregnant so no sushi for me": "no sushi for me",
+        "I love cheese, but I can't have it": "I love cheese, but I can't have it",
+        "I don't drink (three years sober)": "I don't drink",
+    }
+    names = ("Ada", "Bo", "Cy", "Di", "Ed")
+    chat(memory, "\n".join(f"{n} {names[n]}: {text}" for n, text in enumerate(said)))
+    shown = {one.text for question in (DINNER, MEETING) for one in advise(memory, question).statements()}
+    assert shown == set(said.values())
+
+
+def test_a_job_calls_for_the_skills_that_have_to_do_with_it(memory):
+    chat(
+        memory,
+        """
+        1 Ada: I shot weddings for years and still love being behind a camera
+        2 Bo: I'm a qualified accountant, so send me anything with tax in it
+        """,
+    )
+    assert cited(advise(memory, "who should take the photos at the launch?")) == {"1"}
+
+
+def test_in_place_of_a_refusal_comes_only_what_the_person_named_said_of_the_matter(office, monkeypatch):
+    monkeypatch.setattr(Separated, "holds_an_answer", False)
+
+    def second_look(question):
+        return cited(advise(office, question))
+
+    assert second_look("anything Ada can't eat?") == {"1"}
+    assert second_look("is Di around on Fridays?") == {"9"}
+    for question in (
+        "is Bo around on Fridays?",
+        "anything Bo can't eat?",
+        "can Cy eat gluten?",
+        "why can't Bo do Tuesdays?",
+    ):
+        assert not second_look(question), question
+    office.roster.set_advice(["import:Ada"], False)
+    assert not second_look("anything Ada can't eat?")
 
 
 def test_a_message_counts_before_it_is_embedded(office):

@@ -1,42 +1,38 @@
 from datetime import date
 
+import numpy as np
 import pytest
 
-from memory.advice.clauses import discreetly, joined, own_sentences
+from memory.advice.classifier import shipped_classifier
+from memory.advice.clauses import joined, own_sentences
 from memory.advice.facets import Facet
 from memory.advice.lasting import days_meant
-from memory.advice.requests import asks_for_advice
+from memory.advice.requests import read_request
 
 
 @pytest.mark.parametrize(
-    ("question", "is_advice"),
+    ("question", "kind"),
     [
-        ("when can Ishita and I meet?", True),
-        ("Ana was promoted. Where should we eat?", True),
-        ("would a steakhouse work for the team?", True),
-        ("what did we decide about the dinner?", False),
-        ("where is the offsite?", False),
-        ("what does everyone think we should use?", False),
-        ("where did Bo say we should eat?", False),
+        ("when can Ishita and I meet?", "advice"),
+        ("cheap eats for us lot on thurs, any bright ideas", "advice"),
+        ("who ought to redo the signage?", "advice"),
+        ("anything Sam can't have for lunch?", "needs"),
+        ("what did we decide about the dinner?", None),
+        ("where is the offsite?", None),
+        ("what does everyone think we should use?", None),
+        ("where did Bo say we should eat?", None),
+        ("which queue library should we adopt?", None),
     ],
 )
-def test_only_a_request_for_a_suggestion_is_advice(question, is_advice):
-    assert asks_for_advice(question) is is_advice
+def test_only_a_request_that_people_s_needs_bear_on_is_advice(embedder, question, kind):
+    request = read_request(question, question, [], shipped_classifier(embedder.name), embedder)
+    assert (request and request.kind) == kind
 
 
-@pytest.mark.parametrize(
-    ("text", "facet", "shown"),
-    [
-        ("can't do Tuesdays because of my bankruptcy hearing", Facet.TIME, "can't do Tuesdays"),
-        ("I have dialysis on Mondays at 4", Facet.TIME, "I have … on Mondays at 4"),
-        ("I'm pregnant so no sushi for me", Facet.FOOD, "no sushi for me"),
-        ("I love cheese, but I can't have it", Facet.FOOD, "I love cheese, but I can't have it"),
-        ("I don't drink (three years sober)", Facet.DRINK, "I don't drink"),
-    ],
-)
-def test_a_need_is_shown_without_its_reason(text, facet, shown):
-    [clauses] = own_sentences(text, [])
-    assert discreetly(clauses, {facet}) == shown
+def test_with_another_embedder_the_words_alone_decide():
+    texts = ["I can't eat gluten", "I merged the fix"]
+    need, remark = shipped_classifier("another").statements(texts, np.zeros((2, 7)))
+    assert need[Facet.FOOD] > 0.5 > max(remark.values())
 
 
 @pytest.mark.parametrize(
@@ -58,6 +54,7 @@ def test_only_what_is_said_of_oneself_is_read(text, own):
     [
         ("I'm out next week", date(2026, 3, 15)),
         ("on leave 12-19 May", date(2026, 5, 19)),
+        ("away from the 28th to 3 April", date(2026, 4, 3)),
         ("on crutches for six weeks", date(2026, 4, 13)),
         ("no mornings until the 20th", date(2026, 3, 20)),
         ("I never work Fridays", None),
