@@ -32,7 +32,7 @@ def report_lines(report: Report) -> Iterator[str]:
     yield ""
     yield "In brackets: 95% intervals, from resampling questions (groups, for records)."
     if report.full_context_skipped:
-        yield f"Full context leaves out {report.full_context_skipped} questions, whose chat does not fit the model."
+        yield f"Full context leaves out {report.full_context_skipped} questions, whose chat does not fit."
 
 
 def _lines(title: str, table: Table) -> Iterator[str]:

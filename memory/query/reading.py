@@ -12,7 +12,6 @@ from memory.query.pool import Pool
 from memory.query.scorers import Scorers
 from memory.types import Message, Vectors
 
-
 Read = Callable[[Sequence[Message]], Vectors]
 
 
