@@ -64,7 +64,7 @@ def advise(memory: Memory, audience: Audience, anchor: Anchor, question: str, as
 def _request(memory: Memory, audience: Audience, anchor: Anchor, question: str) -> Request | None:
     question, classifier = one_line(question), shipped_classifier(memory.embedder.name)
     mentions = find_mentions(memory.roster, audience, question)
-    return read_request(question, anchor.topic, mentions, classifier, memory.embedder)
+    return read_request(question, anchor.topic, mentions, classifier, memory.indexing)
 
 
 def _profile(

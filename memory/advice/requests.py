@@ -8,9 +8,10 @@ from memory.advice.currency import telling_words
 from memory.advice.facets import Facet
 from memory.advice.lasting import weekdays_in
 from memory.advice.needs import SURE, Need
+from memory.indexing import Indexing
 from memory.mentions import Mention
 from memory.text import stems
-from memory.types import Embedder, Vectors
+from memory.types import Vectors
 
 ASKS = 0.4  # Odds of a kind of question.
 CALLED_FOR = 0.3  # Odds of a facet in a question.
@@ -88,14 +89,14 @@ class Request:
 
 
 def read_request(
-    question: str, topic: str, mentions: Sequence[Mention], classifier: Classifier, embedder: Embedder
+    question: str, topic: str, mentions: Sequence[Mention], classifier: Classifier, indexing: Indexing
 ) -> Request | None:
     """None for a question that no profile can help with."""
     nameless = question
     for mention in reversed(mentions):
         nameless = nameless[: mention.start].removesuffix("@") + ANYONE + nameless[mention.end :]
-    odds = classifier.request(nameless, embedder.embed([nameless])[0])
+    odds = classifier.request(nameless, indexing.embed([nameless])[0])
     kind = max((ADVICE, NEEDS, DETAIL), key=lambda kind: odds[kind])
     if odds[kind] < ASKS or all(odds[facet] < CALLED_FOR for facet in Facet):
         return None
-    return Request(question, kind, odds, topic, embedder.embed([topic or nameless])[0])
+    return Request(question, kind, odds, topic, indexing.embed([topic or nameless])[0])

@@ -245,7 +245,9 @@ def test_another_embedder_is_refused_until_the_vectors_are_made_again(tmp_path, 
             new.indexing.embed(["hello"])
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(indexing.time, "sleep", lambda seconds: signal.raise_signal(signal.SIGINT))
+            patch.setattr(
+                indexing.time, "sleep", lambda seconds: signal.default_int_handler(signal.SIGINT, None)
+            )
             new.indexing.start_over()
         for memory in (old, new):
             with pytest.raises(SaysoError, match="run it again"):
