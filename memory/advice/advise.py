@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from memory.advice.classifier import ADVICE, shipped_classifier
 from memory.advice.concerned import concerned
@@ -16,14 +17,17 @@ from memory.store import Memory
 from memory.text import one_line
 from memory.types import Person
 
+SURELY_SAID = 0.5  # Odds that memory holds an answer.
+
 
 @dataclass(frozen=True)
 class Advice:
     answer: Answer | None = None  # None leaves the question to the ordinary answer.
     declined: Collection[int] = ()  # Those concerned who have turned advice off.
     explanation: list[str] = field(default_factory=list)
-    # For a question about what someone can, needs or likes, should the ordinary answer find nothing.
+    # For a question that may ask what was said. It counts if the ordinary answer is no surer than so.
     second_look: Callable[[], Answer | None] | None = None
+    yields_above: float = 0.0
 
     def without_decliners(self, answer: Answer) -> Answer:
         """The ordinary answer to a request for advice must not bring their words back in."""
@@ -56,9 +60,13 @@ def advise(memory: Memory, audience: Audience, anchor: Anchor, question: str, as
             second_look=lambda: _profile(memory, audience, anchor, asking, request, list(anchor.people)),
         )
     people = [one for one in concerned(memory, audience, anchor, asking, request.facets) if not one.opted_out]
-    answer = _profile(memory, audience, anchor, asking, request, people)
+    explanation.append(f"  people concerned: {len(people)}")
+    profile = partial(_profile, memory, audience, anchor, asking, request, people)
+    if request.may_be_recall:
+        return Advice(explanation=explanation, second_look=profile, yields_above=SURELY_SAID)
+    answer = profile()
     declined = [] if answer else [one.id for one in people if not one.advice]
-    return Advice(answer, declined, [*explanation, f"  people concerned: {len(people)}"])
+    return Advice(answer, declined, explanation)
 
 
 def _request(memory: Memory, audience: Audience, anchor: Anchor, question: str) -> Request | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.advice.classifier import ADVICE, ANYONE, DETAIL, NEEDS, Classifier, Odds
+from memory.advice.cues import any_of
 from memory.advice.currency import telling_words
 from memory.advice.facets import Facet
 from memory.advice.lasting import weekdays_in
@@ -25,6 +26,10 @@ SAME_MATTER = 0.45
 IN_OTHER_WORDS = 0.65
 # How near a skill must come to the closest one: as a share, and as a distance among people who were named.
 SHARE_OF_BEST, BEHIND_BEST = 0.55, 0.4
+_LOOKS_AHEAD = any_of(
+    r"should\w*|shall|ought|can\w*|could|would|might|suggest\w*|recommend\w*|advi[cs]e|ideas?|tips|help",
+    r"good|best|better|suits?|works?|plan\w*|organi[sz]\w+|book\w*|find|pick|choose|order\w*|needs?|wants?",
+)
 Called = dict[Need, set[Facet]]  # Needs, with the facets under which they bear on the question.
 
 
@@ -39,6 +44,11 @@ class Request:
     @property
     def facets(self) -> set[Facet]:
         return {facet for facet in Facet if self.odds[facet] >= CALLED_FOR}
+
+    @property
+    def may_be_recall(self) -> bool:
+        """Without a word of planning, "when and where is the dinner?" may ask what was settled."""
+        return _LOOKS_AHEAD.search(self.question) is None
 
     @property
     def searched(self) -> set[Facet]:

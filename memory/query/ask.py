@@ -44,7 +44,7 @@ def ask(
     thorough = ranking or Ranking()
     quick = replace(thorough, reader=None) if anchored.everyone else thorough
     answer = _answer(memory, audience, anchored, quick, steps)
-    if answer.abstained and advised.second_look:
+    if advised.second_look and (answer.abstained or answer.confidence < advised.yields_above):
         with _timed("Profile", steps):
             profile = advised.second_look()
         if profile:

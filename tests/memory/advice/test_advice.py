@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import UTC
 
 import pytest
@@ -10,7 +11,7 @@ from memory.exporting import export
 from memory.plain import PlainMessage, store_plain
 from memory.query.anchor import Asking
 from memory.query.ask import ask, still_holds
-from memory.query.separate import Separated
+from memory.query.separate import Separated, separate
 from memory.store import Memory
 from memory.types import Account, Kind, Policy
 from tests.chats import START, chat
@@ -175,3 +176,13 @@ def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(offi
         "Order the pork for everyone.",
     ):
         assert not is_shown(dinner, text), text
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_a_question_with_no_word_of_planning_first_looks_for_what_was_settled(office, monkeypatch, settled):
+    chat(office, "11 Bo +21d: the team dinner is at Luigi's on Thursday")
+    monkeypatch.setattr(
+        "memory.query.ask.separate", lambda *given: replace(separate(*given), answerable=settled)
+    )
+    assert advise(office, "team dinner, where to?").is_advice is not settled
+    assert advise(office, DINNER).is_advice
