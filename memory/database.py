@@ -30,7 +30,7 @@ class Database:
         self.folder = folder
         self.path = folder / FILE_NAME
         self._local = threading.local()
-        self._connections: dict[threading.Thread, sqlite3.Connection] = {}
+        self._connections: dict[threading.Thread, tuple[sqlite3.Connection, threading.RLock]] = {}
         self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
         self.failed_writes = 0  # For want of space or of the lock. Each may have been a platform's event.
         try:
@@ -54,10 +54,16 @@ class Database:
             self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
             for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:
                 if abandoned := self._connections.pop(thread, None):
-                    abandoned.close()
-            self._connections[threading.current_thread()] = connection
+                    abandoned[0].close()
+            self._connections[threading.current_thread()] = connection, self._in_use
         db: sqlite_utils.Database = self._local.db
         return db
+
+    @property
+    def _in_use(self) -> "threading.RLock":
+        """Held during this thread's statements, since closing a connection under one crashes Python."""
+        lock: threading.RLock = vars(self._local).setdefault("in_use", threading.RLock())
+        return lock
 
     def _open(self) -> None:
         ledger = self.folder / LEDGER
@@ -88,17 +94,19 @@ class Database:
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         try:
-            return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+            with self._in_use:
+                return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
         except sqlite3.OperationalError as error:
             if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
                 self.failed_writes += 1
             raise
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
-        return self.execute(sql, *parameters).fetchall()
+        with self._in_use:
+            return self.execute(sql, *parameters).fetchall()
 
     def column(self, sql: str, *parameters: Any) -> list[Any]:
-        return [row[0] for row in self.execute(sql, *parameters)]
+        return [row[0] for row in self.rows(sql, *parameters)]
 
     def value(self, sql: str, *parameters: Any) -> Any:
         return next(iter(self.column(sql, *parameters)), None)
@@ -144,9 +152,13 @@ class Database:
         self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
 
     def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
-        self._local = threading.local()
+        """Waits for other threads' work, which can outlive a caller that was cancelled."""
+        with self._writing:
+            while self._connections:
+                connection, in_use = self._connections.popitem()[1]
+                with in_use:
+                    connection.close()
+            self._local = threading.local()
 
 
 def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> SaysoError:

@@ -27,8 +27,9 @@ IN_OTHER_WORDS = 0.65
 # How near a skill must come to the closest one: as a share, and as a distance among people who were named.
 SHARE_OF_BEST, BEHIND_BEST = 0.55, 0.4
 _LOOKS_AHEAD = any_of(
-    r"should\w*|shall|ought|can\w*|could|would|might|suggest\w*|recommend\w*|advi[cs]e|ideas?|tips|help (?:me|us)",
-    r"good|best|better|suits?|works?|plan\w*|organi[sz]\w+|book\w*|find|pick|choose|order\w*|needs?|wants?",
+    r"should\w*|shall|ought|can\w*|could|would|might|suggest\w*|recommend\w*|advi[cs]e|ideas?|tips",
+    r"help (?:me|us)|good|best|better|suits?|works?",
+    r"plan\w*|organi[sz]\w+|book\w*|find|pick|choose|order\w*|needs?|wants?",
 )
 Called = dict[Need, set[Facet]]  # Needs, with the facets under which they bear on the question.
 

@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+import threading
 from contextlib import closing
 
 import pytest
@@ -57,3 +58,17 @@ def test_an_inner_transaction_rolls_back_alone(tmp_path):
                 db.set_setting("inner", "lost")
                 raise ZeroDivisionError
         assert (db.setting("outer"), db.setting("inner")) == ("kept", None)
+
+
+def test_closing_waits_for_another_threads_transaction(tmp_path):
+    db, begun = Database(tmp_path / "data"), threading.Event()
+    closer = threading.Thread(target=lambda: begun.wait() and db.close())
+    closer.start()
+    with db.transaction():
+        begun.set()
+        closer.join(0.2)
+        assert closer.is_alive()
+        db.set_setting("key", "kept")
+    closer.join()
+    with closing(Database(tmp_path / "data")) as reopened:
+        assert reopened.setting("key") == "kept"
