@@ -62,7 +62,10 @@ class Database:
     @property
     def _in_use(self) -> "threading.RLock":
         """Held during this thread's statements, since closing a connection under one crashes Python."""
-        lock: threading.RLock = vars(self._local).setdefault("in_use", threading.RLock())
+        local = self._local
+        if not hasattr(local, "in_use"):
+            local.in_use = threading.RLock()
+        lock: threading.RLock = local.in_use
         return lock
 
     def _open(self) -> None:
