@@ -14,7 +14,7 @@ from memory.child import Child
 from memory.chroma_files import IndexFiles
 from memory.errors import SaysoError
 from memory.store import Memory
-from memory.vectors import Among
+from memory.vectors import EXACT_UP_TO, Among
 from tests.memory.team import ANA, BOB, GENERAL, LEADS, HashEmbedder, Team
 
 QUERIES = HashEmbedder().embed([f"query {number}" for number in range(10)])
@@ -36,7 +36,7 @@ def stored(tmp_path_factory):
     with Memory(folder, HashEmbedder()) as memory:
         team = Team(memory)
         with memory.db.transaction():
-            for number in range(vectors.EXACT_UP_TO + 100):
+            for number in range(EXACT_UP_TO + 100):
                 team.say(ANA, f"line {number}", GENERAL if number % 100 == 0 else LEADS)
         memory.indexing.catch_up()
     return folder
@@ -48,16 +48,29 @@ def memory(stored, tmp_path):
         yield opened
 
 
-def assert_index_agrees_with_exact_scan(memory, audience=None):
-    audience, store = audience or memory.operator_audience(), memory.message_vectors
+def share_of_nearest_found(memory, audience):
+    """Whatever the index offers, each result must be a visible message with its true cosine, best first."""
+    store, hits = memory.message_vectors, 0
     for query in QUERIES:
-        assert list(store.nearest(audience, query, 10)) == list(
-            store.nearest_among(audience, query, 10, Among())
-        )
+        found = store.nearest(audience, query, 10)
+        exact = store.nearest_among(audience, query, 2 * EXACT_UP_TO, Among())
+        assert found == pytest.approx({item: exact[item] for item in found}, abs=1e-5)
+        assert list(found.values()) == sorted(found.values(), reverse=True)
+        hits += len(found.keys() & list(exact)[:10])
+    return hits / (10 * len(QUERIES))
+
+
+def assert_index_agrees_with_exact_scan(memory):
+    # The index is approximate, and threads build it differently each time.
+    assert share_of_nearest_found(memory, memory.operator_audience()) >= 0.95
+
+
+def assert_search_is_exact(memory, audience=None):
+    assert share_of_nearest_found(memory, audience or memory.operator_audience()) == 1
 
 
 def indexed(memory):
-    return memory.index.query("message_vectors", QUERIES[0], 2 * vectors.EXACT_UP_TO)[0]
+    return set(memory.index.query("message_vectors", QUERIES[0], 2 * EXACT_UP_TO)[0])
 
 
 def test_a_large_store_is_searched_through_the_index(memory, monkeypatch):
@@ -68,7 +81,7 @@ def test_a_large_store_is_searched_through_the_index(memory, monkeypatch):
 
 def test_a_narrow_audience_still_gets_its_best_matches(memory, monkeypatch):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", 5)
-    assert_index_agrees_with_exact_scan(memory, memory.private_audience([BOB]))
+    assert_search_is_exact(memory, memory.private_audience([BOB]))
 
 
 def test_search_follows_changes_before_the_index_does(team):
@@ -78,11 +91,12 @@ def test_search_follows_changes_before_the_index_does(team):
     seq = memory.capture.last_seq()
     assert list(memory.message_vectors.nearest(team.everything, query, 1)) == [seq]
     memory.indexing.update_index()
-    before = len(indexed(memory))
+    before = indexed(memory)
+    vector_id = memory.db.value("SELECT id FROM message_vectors WHERE item = ?", seq)
     memory.erasure.messages([message.id])
     assert seq not in memory.message_vectors.nearest(team.everything, query, 5)
     memory.indexing.update_index()
-    assert len(indexed(memory)) == before - 1
+    assert indexed(memory) == before - {vector_id}
 
 
 def test_a_second_process_scans_exactly_and_its_vectors_reach_the_index(team):
@@ -112,9 +126,9 @@ def index_file(memory, name):
 
 
 def assert_recovers(memory):
-    assert_index_agrees_with_exact_scan(memory)
+    assert_search_is_exact(memory)
     memory.indexing.update_index()
-    assert len(indexed(memory)) > vectors.EXACT_UP_TO
+    assert len(indexed(memory)) > EXACT_UP_TO
     assert_index_agrees_with_exact_scan(memory)
 
 
@@ -148,13 +162,50 @@ def test_a_damaged_index_is_rebuilt(memory, damage, while_open):
     assert_recovers(memory)
 
 
-def test_a_segfault_in_chroma_costs_only_the_index(memory, caplog):
+class Segfault:
+    """An argument that kills the process which receives it."""
+
+    def __reduce__(self):
+        return signal.raise_signal, (signal.SIGSEGV,)
+
+
+@pytest.mark.parametrize("during", ["query", "add"])
+def test_a_segfault_in_chroma_costs_only_the_index(team, monkeypatch, caplog, during):
+    memory, crashed, call = team.memory, [], Child.call
+
+    def crashing_once(child, method, *arguments, seconds):
+        if method == during and not crashed:
+            crashed.append(child)
+            arguments = (*arguments, Segfault())
+        return call(child, method, *arguments, seconds=seconds)
+
+    assert indexed(memory)
+    monkeypatch.setattr(Child, "call", crashing_once)
+    if during == "query":
+        assert_search_is_exact(memory)
+    else:
+        team.say(BOB, "fresh", "slack:design")
+    memory.indexing.catch_up()
+    assert [child._process.returncode for child in crashed] == [-signal.SIGSEGV]
+    assert "Segmentation fault" in caplog.text
+    assert memory.index.indexed_until("message_vectors") == memory.capture.last_seq()
+    assert len(indexed(memory)) > EXACT_UP_TO
+    assert_index_agrees_with_exact_scan(memory)
+
+
+def test_damage_that_passes_the_checksums_leaks_nothing_and_a_rebuild_mends_it(memory, monkeypatch):
+    """Chroma may crash on it, raise, hang or give the wrong neighbours, and which one varies."""
     files, identity = IndexFiles(memory.db.folder / "chroma"), memory.db.setting("index")
     held = files.verify(identity)
     scramble(index_file(memory, "data_level0.bin"))
     files.note(identity, held, sealed=True)  # As if Chroma had written it so.
+    with monkeypatch.context() as patch:
+        patch.setattr(vectors, "EXACT_UP_TO", 5)
+        patch.setattr(chroma, "CHANGE_SECONDS", chroma.QUERY_SECONDS)
+        for audience in (memory.operator_audience(), memory.private_audience([BOB])):
+            share_of_nearest_found(memory, audience)
+    memory.index.rebuild_as(memory.indexing.disown_index())
     assert_recovers(memory)
-    assert "Segmentation fault" in caplog.text
 
 
 def test_a_sound_index_is_kept_after_a_close_and_after_a_kill_at_rest(memory, tmp_path, caplog):
@@ -163,7 +214,7 @@ def test_a_sound_index_is_kept_after_a_close_and_after_a_kill_at_rest(memory, tm
     assert indexed(memory)
     shutil.copytree(memory.db.folder / "chroma", tmp_path / "killed/chroma")
     killed = chroma.ChromaIndex(tmp_path / "killed", memory.db.setting("index"))
-    assert killed.indexed_until("message_vectors") > vectors.EXACT_UP_TO
+    assert killed.indexed_until("message_vectors") > EXACT_UP_TO
     killed.close()
     assert not caplog.text
 
@@ -181,19 +232,20 @@ def test_an_index_that_keeps_failing_is_left_alone_for_a_while(team, monkeypatch
     memory.indexing.catch_up()
     memory.indexing.update_index()
     assert tries == ["add", "add"]
-    assert_index_agrees_with_exact_scan(memory)
+    assert_search_is_exact(memory)
 
 
 def test_the_index_leaves_the_last_of_a_disk_alone_and_catches_up_later(team, monkeypatch, caplog):
-    memory, before = team.memory, len(indexed(team.memory))
-    memory.erasure.messages(memory.db.column("SELECT id FROM messages LIMIT 1"))
+    memory, before = team.memory, indexed(team.memory)
+    sql = "SELECT m.id FROM message_vectors v JOIN messages m ON m.seq = v.item WHERE v.id = ?"
+    memory.erasure.messages(memory.db.column(sql, min(before)))
     with monkeypatch.context() as patch:
         patch.setattr(chroma, "SPARE_BYTES", 1 << 62)
         memory.indexing.update_index()
-    assert len(indexed(memory)) == before
+    assert indexed(memory) == before
     assert "nearly full" in caplog.text
     memory.indexing.update_index()
-    assert len(indexed(memory)) == before - 1
+    assert indexed(memory) == before - {min(before)}
 
 
 def test_a_search_does_not_wait_for_a_stuck_rebuild_and_shutdown_cuts_it_short(memory, monkeypatch):
@@ -211,12 +263,12 @@ def test_a_search_does_not_wait_for_a_stuck_rebuild_and_shutdown_cuts_it_short(m
     with ThreadPoolExecutor() as threads:
         rebuilding = threads.submit(memory.indexing.update_index)
         assert reached.wait(60)
-        assert_index_agrees_with_exact_scan(memory)
+        assert_search_is_exact(memory)
         assert not rebuilding.done()
         memory.index.halt_updates()
         opened.set()
         rebuilding.result()
-    assert len(indexed(memory)) == 500
+    assert memory.index.query("message_vectors", QUERIES[0], 1)[1] == 500
     assert_index_agrees_with_exact_scan(memory)
 
 
@@ -229,7 +281,7 @@ def test_the_owner_rebuilds_when_another_process_asks(memory):
     assert_recovers(memory)
     memory.index.close()
     with Memory(memory.db.folder, HashEmbedder()) as later:
-        assert later.index.indexed_until("message_vectors") > vectors.EXACT_UP_TO
+        assert later.index.indexed_until("message_vectors") > EXACT_UP_TO
 
 
 def test_another_embedder_is_refused_until_the_vectors_are_made_again(tmp_path, embedder, monkeypatch):
