@@ -1,20 +1,45 @@
 """Real storage and the real embedder for every test. Only the language model is ever scripted."""
 
 import gc
+import os
+from contextlib import suppress
 from functools import cache
 
+import hypothesis
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from bot.config_file import load_settings
+from memory.errors import SaysoError
 from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
-from writer.embedder import OnnxEmbedder
+from writer.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.models.files import pull
-from writer.reader.reader import CrossEncoder
+from writer.models.hub import CHECKPOINT, fetch_file
+from writer.reader.reader import ENCODER, CrossEncoder
 from writer.saliency.filter import SaliencyFilter
 
 OWN_VARIABLES = ("SAYSO_DATA", "SAYSO_MODEL", "SAYSO_CONFIG", "SAYSO_API_KEY", "SAYSO_REDIS_PASSWORD")
 TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "DISCORD_TOKEN")
+TERMINAL_VARIABLES = ("COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE")
+ENCODER_FILES = {
+    DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
+    ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+}
+
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("repeatable")
+
+
+def pytest_configure():
+    for name in TERMINAL_VARIABLES:  # Rich reads them on import, which is before any fixture.
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,6 +50,29 @@ def loaded_once():
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
         patch.setattr("writer.writer.SaliencyFilter", cache(SaliencyFilter))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def downloaded_first():
+    """Otherwise a download counts against some test's deadline, and its progress lands in its output."""
+    with suppress(SaysoError):  # Tests that need no encoder still run offline.
+        for repository, names in ENCODER_FILES.items():
+            for name in names:
+                fetch_file(repository, name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_examples_each_time():
+    """Even when seeded, Hypothesis draws on the literals of whichever modules earlier tests imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_leftovers():
+    """An object can log as it is collected, which must not happen in the middle of another file's test."""
+    gc.collect()
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -12,6 +11,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tests.ports import free_port
+
 PATIENCE = 60
 
 
@@ -19,8 +20,7 @@ class RedisServer:
     """It saves nothing by itself. `save` writes an uncompressed snapshot, which the next start loads."""
 
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.folder, self.url, self._process = folder, f"redis://127.0.0.1:{self.port}/0", None
         self.client = redis.Redis("127.0.0.1", self.port, protocol=2, retry=Retry(NoBackoff(), 0))
 
@@ -68,8 +68,11 @@ def running_redis(folder):
 
 
 @pytest.fixture
-def redis_server(tmp_path_factory):
+def redis_server(tmp_path_factory, monkeypatch):
     if not shutil.which("redis-server"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("redis-server is not on PATH.")
+    # A worker that a test drives by hand announces itself only once.
+    monkeypatch.setattr("bot.queue.inbox.PRESENT_SECONDS", 3600)
+    monkeypatch.setattr("bot.queue.connection.TIMEOUT_SECONDS", PATIENCE)
     with running_redis(tmp_path_factory.mktemp("redis")) as server:
         yield server

@@ -30,4 +30,11 @@ def state(pid):
 def model_processes(parent):
     """The children of a process that have a model file mapped."""
     listed = subprocess.run(["pgrep", "-P", str(parent)], capture_output=True, text=True).stdout.split()
-    return [int(pid) for pid in listed if state(pid) and ".gguf" in Path(f"/proc/{pid}/maps").read_text()]
+    return [int(pid) for pid in listed if state(pid) and ".gguf" in _mapped(pid)]
+
+
+def _mapped(pid):
+    try:
+        return Path(f"/proc/{pid}/maps").read_text()
+    except (FileNotFoundError, ProcessLookupError):  # It ended after it was listed.
+        return ""

@@ -6,7 +6,6 @@ import os
 import re
 import resource
 import signal
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -17,6 +16,7 @@ import pytest
 from bot.slack.setup import EVENTS, SCOPES
 from memory.database import Database
 from tests.faults.processes import PATIENCE, environment, model_processes, state, until
+from tests.serving import configure, rows, serving
 from tests.standins.slack import NoAckError, SlackStandIn
 
 SAYSO = (sys.executable, "-m", "bot", "--data", "data")
@@ -25,14 +25,12 @@ CONFIG = """
 models.threads = 1
 writer.quiet_seconds = 0.1
 answers.worded = false
-slack.api_url = "{url}"
 """
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and prlimit")
 
 
 def column(sql):
-    with closing(sqlite3.connect("data/sayso.db", PATIENCE)) as db:
-        return [row[0] for row in db.execute(sql)]
+    return [row[0] for row in rows(sql)]
 
 
 def start(*arguments, **variables):
@@ -52,8 +50,8 @@ def assert_stops_cleanly(process):
 
 def save_chat(length):
     row = {"channel": "kiln", "speaker": "Ana", "text": OPINION}
-    rows = (row | {"id": f"m{number}", "ts": 1_700_000_000 + number} for number in range(length))
-    Path("chat.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    lines = (row | {"id": f"m{number}", "ts": 1_700_000_000 + number} for number in range(length))
+    Path("chat.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
 def test_sigterm_stops_an_import_and_keeps_what_it_stored():
@@ -89,69 +87,42 @@ def test_a_database_from_a_newer_version_is_refused_and_left_alone():
     assert Path("data/sayso.db").read_bytes() == before
 
 
-class Serving:
-    def __init__(self, slack, model):
-        self.slack, self.log = slack, []
-        self.variables = {
-            "SLACK_BOT_TOKEN": slack.bot_token,
-            "SLACK_APP_TOKEN": slack.app_token,
-            "SAYSO_MODEL": str(model.path),
-        }
-        self.ana = slack.add_user("ana")
-        self.general = slack.add_channel("general", members=[self.ana])
-        Path("sayso.toml").write_text(CONFIG.format(url=slack.api_url))
-        self.process = start("serve", **self.variables)
-        # Through a pipe, since a limit on file sizes would reach a log file too.
-        self.reading = asyncio.create_task(asyncio.to_thread(self.log.extend, self.process.stderr))
-
-    async def say(self, text):
-        return await self.slack.say(self.ana, self.general, text)
-
-    async def until(self, predicate):
-        found = await self.slack.until(
-            lambda: self.process.poll() is not None or predicate(), within=PATIENCE
-        )
-        assert self.process.poll() is None, self.log
-        return found
-
-    async def logs(self, words):
-        await self.until(lambda: words in "".join(self.log))
-
-    async def answers(self):
-        asked = await self.say(f"{self.slack.bot.mention} which kiln should we buy?")
-        [reply] = await self.until(lambda: self.slack.replies_to(asked))
-        assert "gas kiln" in reply.content
-
-
 @pytest.fixture
-async def serving(no_proxy, small_model):
+async def bot(no_proxy, small_model):
     async with SlackStandIn(scopes=SCOPES, events=EVENTS, ack_timeout=PATIENCE) as slack:
-        running = Serving(slack, small_model)
-        try:
-            await running.until(lambda: slack.posts)
+        slack.add_channel("general", members=[slack.add_user("ana")])
+        configure(slack, CONFIG)
+        async with serving(slack, SAYSO_MODEL=str(small_model.path)) as running:
             yield running
-        finally:
-            running.process.kill()
-            await running.reading
-            running.process.communicate()
 
 
 @linux_only
-async def test_serve_outlasts_a_hung_model_a_crash_a_rival_and_a_full_disk(serving):
-    pid, slack = serving.process.pid, serving.slack
-    await serving.say(OPINION)
-    await serving.until(lambda: column("SELECT count(*) FROM messages WHERE NOT waiting") == [1])
+async def test_serve_outlasts_a_hung_model_a_crash_a_rival_and_a_full_disk(bot):
+    pid, slack = bot.process.pid, bot.slack
+    [general] = slack.channels.values()
+    [ana] = general.members - {slack.bot}
+
+    async def say(text):
+        return await slack.say(ana, general, text)
+
+    async def assert_answers():
+        asked = await say(f"{slack.bot.mention} which kiln should we buy?")
+        [reply] = await bot.until(lambda: slack.replies_to(asked))
+        assert "gas kiln" in reply.content
+
+    await say(OPINION)
+    await bot.until(lambda: column("SELECT count(*) FROM messages WHERE NOT waiting") == [1])
     [model] = model_processes(pid)
 
     os.kill(model, signal.SIGSTOP)
-    await serving.say("I am against the electric kiln, because it is too slow.")
-    await serving.answers()
+    await say("I am against the electric kiln, because it is too slow.")
+    await assert_answers()
     assert column("SELECT count(*) FROM messages WHERE waiting") == [1]
     os.kill(model, signal.SIGKILL)
-    await serving.until(lambda: column("SELECT count(*) FROM messages WHERE waiting") == [0])
+    await bot.until(lambda: column("SELECT count(*) FROM messages WHERE waiting") == [0])
     assert model_processes(pid) not in ([], [model])
 
-    with start("serve", **serving.variables) as rival:
+    with start("serve", **bot.variables) as rival:
         log = (await asyncio.to_thread(rival.communicate, timeout=PATIENCE))[1]
     assert rival.returncode == 1
     assert re.fullmatch(r"Error: Another `sayso serve` is using .*\n", log)
@@ -160,19 +131,17 @@ async def test_serve_outlasts_a_hung_model_a_crash_a_rival_and_a_full_disk(servi
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, limits[1]))
     slack.sockets.ack_timeout = 1
     with pytest.raises(NoAckError) as unacknowledged:
-        await serving.say("no room for this")
-    await serving.logs("Free some disk space")
+        await say("no room for this")
+    await bot.until(lambda: "Free some disk space" in bot.log)
     assert "no room for this" not in column("SELECT text FROM messages")
     resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
     slack.sockets.ack_timeout = PATIENCE
     await slack.redeliver(unacknowledged.value.envelope)
     assert column("SELECT text FROM messages").count("no room for this") == 1
-    await serving.answers()
+    await assert_answers()
 
     [model] = model_processes(pid)
-    serving.process.terminate()
-    await serving.reading
-    assert serving.process.wait(PATIENCE) == 0
+    await bot.stop()
     assert not state(model)
     assert column("PRAGMA integrity_check") == ["ok"]
-    assert not re.search("Traceback|Unexpected|kiln", "".join(serving.log))
+    assert not re.search("Traceback|Unexpected|kiln", bot.log)

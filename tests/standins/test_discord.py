@@ -7,6 +7,7 @@ import discord as sdk
 import pytest
 from discord import app_commands
 
+from tests.standins import PATIENCE
 from tests.standins.discord import DiscordStandIn
 
 SEND = "POST /channels/{channel}/messages"
@@ -117,7 +118,7 @@ async def test_wrong_token_and_refused_intents(discord):
     discord.portal_intents.remove("members")
     async with Bot() as bot:
         with pytest.raises(sdk.PrivilegedIntentsRequired):
-            await asyncio.wait_for(bot.start(discord.token), 5)
+            await asyncio.wait_for(bot.start(discord.token), PATIENCE)
         assert bot.application.flags.gateway_message_content_limited
         assert not bot.application.flags.gateway_guild_members_limited
 

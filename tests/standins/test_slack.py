@@ -9,6 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from tests.standins import PATIENCE
 from tests.standins.slack import PROXY_VARIABLES, NoAckError, SlackStandIn
 
 
@@ -228,7 +229,7 @@ async def test_response_url_takes_five_posts(slack, app, ana, general):
         statuses.set_result([(await respond(str(n))).status_code for n in range(6)])
 
     ack = await slack.command(ana, general, "help")
-    assert await asyncio.wait_for(statuses, 10) == [200] * 5 + [404]
+    assert await asyncio.wait_for(statuses, PATIENCE) == [200] * 5 + [404]
     assert [reply.to for reply in ack.replies] == [ana] * 6
 
 

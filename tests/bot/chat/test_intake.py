@@ -62,7 +62,8 @@ async def test_a_caller_that_gives_up_strands_no_other(db):
     assert first.cancelled()
 
 
-async def test_only_a_crowded_commit_counts_as_a_burst(db):
+async def test_only_a_crowded_commit_counts_as_a_burst(db, monkeypatch):
+    monkeypatch.setattr("bot.chat.intake.BURST_SECONDS", 3600)
     intake = intake_of(db)
     await asyncio.gather(*map(intake.commit, KEYS))
     assert not intake.in_burst

@@ -38,7 +38,7 @@ class Team:
     async def running(self):
         task = asyncio.create_task(self.build().run())
         try:
-            await self.discord.until(lambda: task.done() or self.platform.ready.is_set(), within=60)
+            await self.discord.until(lambda: task.done() or self.platform.ready.is_set())
             assert not task.done(), task.exception()
             await self.settle()
             yield

@@ -72,7 +72,7 @@ async def test_a_press_on_a_public_reply_is_answered_privately(team):
     async with team.running():
         (public,) = await team.ask(team.kofi, team.general, "what is the gift?")
         for user, told in ((team.kofi, True), (team.ines, False)):
-            private = await (await team.discord.press(user, public, next(iter(public.buttons)))).reply(30)
+            private = await (await team.discord.press(user, public, next(iter(public.buttons)))).reply()
             assert private.viewer is user and ("banding" in private.text) is told
         assert "banding" not in public.text
 

@@ -4,6 +4,7 @@ import threading
 
 from bot.chat.posting import redact_stale_replies
 from tests.bot.discord.conftest import id_of
+from tests.standins import PATIENCE
 
 POST = "POST /channels/{channel}/messages"
 
@@ -48,7 +49,7 @@ async def test_slow_wording_holds_up_nothing_else(team, monkeypatch):
 
     def word(answer):
         wording.set()
-        finish.wait(30)
+        finish.wait(2 * PATIENCE)
         return answer
 
     team.settings.answers.worded = True
@@ -57,7 +58,7 @@ async def test_slow_wording_holds_up_nothing_else(team, monkeypatch):
         team.discord.say(team.kofi, team.general, "The kiln firing is on Thursday")
         team.discord.say(team.ines, team.general, f"{team.discord.bot.mention} when is the kiln firing?")
         try:
-            await team.discord.until(wording.is_set, within=30)
+            await team.discord.until(wording.is_set)
             team.discord.say(team.kofi, team.general, "Bring gloves")
             await team.discord.until(lambda: "Bring gloves" in team.stored())
         finally:

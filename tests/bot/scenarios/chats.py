@@ -22,5 +22,6 @@ async def discuss_wiki(team):
 
 
 async def tell_budget(team, channel):
-    team.bot.writer.on("The budget", "the budget for the office renovation is 48213 euros", owner=GROUP)
-    return await team.say(team.mara, channel, "The budget for the office renovation is 48213 euros")
+    """The amount has a comma, since bare digits now and then turn up in an id or a time."""
+    team.bot.writer.on("The budget", "the budget for the office renovation is 48,213 euros", owner=GROUP)
+    return await team.say(team.mara, channel, "The budget for the office renovation is 48,213 euros")

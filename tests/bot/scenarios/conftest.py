@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from tests.bot.scenarios.discord_driver import DiscordDriver
-from tests.bot.scenarios.running import PATIENCE, Bot
+from tests.bot.scenarios.running import Bot
 from tests.bot.scenarios.slack_driver import SlackDriver
 from tests.standins.discord import DiscordStandIn
 from tests.standins.slack import SlackStandIn
@@ -20,9 +20,8 @@ def bot(tmp_path, no_proxy, embedder, monkeypatch):
 @pytest.fixture
 async def teams(bot, caplog):
     async with AsyncExitStack() as stack:
-        slack = await stack.enter_async_context(SlackStandIn(ack_timeout=PATIENCE))
+        slack = await stack.enter_async_context(SlackStandIn())
         discord = await stack.enter_async_context(DiscordStandIn())
-        discord.response_limit = PATIENCE
         stack.push_async_callback(bot.stop)
         yield {"slack": lambda: SlackDriver(bot, slack), "discord": lambda: DiscordDriver(bot, discord)}
     assert not slack.pings and not discord.pings

@@ -9,6 +9,7 @@ from bot.chat.assistant import Assistant
 from bot.config import Settings
 from bot.engine import Engine
 from bot.serve import serve
+from memory.consolidation.loop import count_due
 from tests.scripted import ScriptedWriter
 from writer.runtime.prompt import ModelError, Reply
 from writer.runtime.worker import ModelWorker
@@ -102,13 +103,14 @@ class Bot:
             await asyncio.wait_for(self.assistant.idle(), PATIENCE)
 
     async def digest(self):
-        """Wait for the embedder, the Writer and any redaction too."""
+        """Wait for the embedder, the Writer, consolidation and any redaction too."""
         await self.settle()
         memory = self.memory
         await until(
             lambda: (
                 not memory.indexing.pending()
                 and not memory.segments.count_waiting(memory.operator_audience())
+                and not (self.settings.writer.consolidate and count_due(memory))
                 and not memory.journal.stale_replies()
             )
         )

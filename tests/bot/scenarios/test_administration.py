@@ -68,7 +68,7 @@ async def test_admins_come_from_the_config_or_another_admin_and_read_no_more(bot
     await team.command(team.kofi, "decisions")
     await team.command(team.kofi, "ask", question=BUDGET)
     assert "no such record" in await team.command(team.kofi, "remove", record=bot.record("budget").id)
-    assert "48213" not in team.sent_text
+    assert "48,213" not in team.sent_text
     await team.command(named, "admin remove", person=team.kofi)
     assert "Only an admin" in await team.command(team.kofi, "roster list")
 

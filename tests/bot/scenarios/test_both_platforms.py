@@ -24,7 +24,7 @@ async def test_linking_accounts_widens_nobodys_access(bot, teams, order, shared)
         await away.command(user, "ask", question=BUDGET)
         await away.command(user, "decisions")
     await away.ask(away.mara, away.leads, BUDGET)
-    assert "48213" not in away.sent_text
+    assert "48,213" not in away.sent_text
     assert (await home.command(home.mara, "ask", question=BUDGET)).cites(budget)
 
     reply = await away.ask(away.ines, away.general, KOFI.replace("Kofi", away.mara.mention))
@@ -38,11 +38,11 @@ async def test_a_shared_channel_that_turns_private_unannounced_is_not_quoted(bot
     plans = home.channel("plans", [home.ines, home.kofi, home.mara])
     await bot.start()
     await tell_budget(home, plans)
-    assert "48213" in await away.ask(away.kofi, away.general, BUDGET)
+    assert "48,213" in await away.ask(away.kofi, away.general, BUDGET)
     with home.service.offline():
         await home.hide(plans, [home.mara])
     reply = await away.ask(away.kofi, away.general, BUDGET)
-    assert "found nothing" in reply and "48213" not in reply
+    assert "found nothing" in reply and "48,213" not in reply
 
 
 async def test_a_second_serve_on_the_same_folder_is_refused(bot, teams):
@@ -59,8 +59,8 @@ async def test_commands_in_a_private_thread_keep_to_it(bot, teams):
     await bot.start()
     await discuss_wiki(team)
     budget = await tell_budget(team, thread)
-    assert "48213" not in await team.command(team.kofi, "decisions")
-    assert "48213" not in await team.ask(team.mara, team.general, BUDGET)
+    assert "48,213" not in await team.command(team.kofi, "decisions")
+    assert "48,213" not in await team.ask(team.mara, team.general, BUDGET)
     assert (await team.command(team.mara, "decisions", where=thread)).cites(budget)
     assert "#renovation" in await team.confirm(team.ines, "channel purge", where=thread)
     assert len(bot.stored()) == 3

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from memory.child import Child
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
-from tests.bot.scenarios.running import until
+from tests.bot.scenarios.running import PATIENCE, until
 
 
 async def test_each_channel_and_each_speaker_is_told_once(bot, team):
@@ -69,6 +69,7 @@ async def test_no_text_reaches_the_vector_index_or_its_files(bot, teams, monkeyp
 
     monkeypatch.setattr(Child, "_ask", watched)
     monkeypatch.setattr("memory.vectors.EXACT_UP_TO", 0)
+    monkeypatch.setattr("memory.chroma.QUESTION_WAIT_SECONDS", PATIENCE)
     team = teams["slack"]()
     await bot.start()
     await discuss_wiki(team)

@@ -1,6 +1,7 @@
 """Scheduled digests, and catching up."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -14,11 +15,11 @@ from tests.bot.scenarios.running import until
 
 
 class Calendar:
-    """Moves the day that digests are due by, and no other clock."""
+    """Moves the day that digests are due by, and no other clock. A real nine o'clock goes unnoticed."""
 
     def __init__(self, monkeypatch):
         self.days = self.rounds = 0
-        post_due = DigestPosts.post_due
+        post_due, began = DigestPosts.post_due, time.time()
 
         async def counted(posts):
             await post_due(posts)
@@ -28,7 +29,10 @@ class Calendar:
         monkeypatch.setattr(DigestPosts, "post_due", counted)
         monkeypatch.setattr(
             "bot.chat.digest_posts.last_due",
-            lambda every, now, zone: last_due(every, now, zone) + every.step * self.days,
+            lambda every, now, zone: last_due(every, began, zone) + every.step * self.days,
+        )
+        monkeypatch.setattr(
+            "memory.digest.schedules.last_due", lambda every, now, zone: last_due(every, began, zone)
         )
 
     async def skip(self, days=1):
@@ -66,7 +70,7 @@ async def test_a_digest_is_posted_once_with_news_only_and_is_redacted(bot, team,
     await bot.start()
     await calendar.skip(0)
     [first] = digests(team)
-    assert all(map(first.cites, vars(chat).values())) and "Still disputed" in first and "48213" not in first
+    assert all(map(first.cites, vars(chat).values())) and "Still disputed" in first and "48,213" not in first
     await calendar.skip()
     assert len(digests(team)) == 1  # The dispute stands, but nothing has happened.
 
@@ -123,6 +127,7 @@ async def test_a_kill_around_posting_neither_repeats_nor_loses_news(bot, team, c
 
 async def test_sources_are_checked_last_and_a_long_digest_fits(bot, team, calendar, monkeypatch):
     news, lounge = (team.channel(name, [team.ines, team.kofi, team.mara]) for name in ("news", "lounge"))
+    bot.settings.writer.consolidate = False  # It could join the rules, which are all worded alike.
     bot.writer.on("Rule", "the rule " + "about parking " * 30, owner=GROUP)
     await bot.start()
     await team.command(team.ines, "digest daily")
@@ -150,7 +155,7 @@ async def test_sources_are_checked_last_and_a_long_digest_fits(bot, team, calend
     monkeypatch.setattr(platform, "edit", fail_once)
     await calendar.skip()
     [digest] = digests(team)
-    assert digest.cites(chairs) and "more did not fit" in digest and "48213" not in team.sent_text
+    assert digest.cites(chairs) and "more did not fit" in digest and "48,213" not in team.sent_text
 
     attempts = []
     monkeypatch.setattr(
@@ -176,5 +181,5 @@ async def test_catchup_is_private_and_starts_with_what_concerns_the_asker(bot, t
     places = [kofis.text.index(team.link_to(one)) for one in (chairs, hearsay, news)]
     assert places == sorted(places) and "Hearsay about Kofi: Mara says" in kofis and not kofis.cites(budget)
     maras = await team.command(team.mara, "catchup")
-    assert maras.text.index("48213") < maras.text.index("Ghent") and not maras.cites(hearsay)
+    assert maras.text.index("48,213") < maras.text.index("Ghent") and not maras.cites(hearsay)
     assert "cannot read “the flood”" in await team.command(team.kofi, "catchup", since="the flood")

@@ -17,10 +17,11 @@ async def test_edits_and_deletions_reach_records_replies_and_the_disk(bot, team)
     assert reply.cites(chat.kofi) and "against" in reply and "supports" not in reply
     await team.delete(budget)
     await bot.digest()
-    assert "withdrawn" in on_budget and "48213" not in on_budget
-    assert "48213" not in await team.ask(team.ines, team.general, BUDGET)
+    assert "withdrawn" in on_budget and "48,213" not in on_budget
+    assert "48,213" not in await team.ask(team.ines, team.general, BUDGET)
     await bot.stop()
-    assert bot.on_disk("after all") and not bot.on_disk("48213") and not bot.on_disk("search is better")
+    assert bot.on_disk("after all") and not bot.on_disk("48,213") and not bot.on_disk("search is better")
+    assert "sayso.db" not in bot.on_disk("euro")  # As the word index has it.
 
 
 async def test_a_reaction_is_shown_as_one_and_never_becomes_a_view(bot, team):
@@ -52,8 +53,8 @@ async def test_joining_and_leaving_change_what_someone_can_read(bot, team):
     assert (await team.command(team.kofi, "ask", question=BUDGET)).cites(budget)
     with team.service.offline():
         await team.leave(team.kofi, team.leads)
-    assert "48213" not in await team.command(team.kofi, "decisions")
-    assert "48213" not in await team.command(team.kofi, "ask", question=BUDGET)
+    assert "48,213" not in await team.command(team.kofi, "decisions")
+    assert "48,213" not in await team.command(team.kofi, "ask", question=BUDGET)
     assert len(bot.stored()) == 1
 
 
@@ -72,7 +73,7 @@ async def test_a_channel_that_turns_private_or_is_deleted_leaves_the_answers(bot
     budget = await tell_budget(team, plans)
     assert (await team.ask(team.kofi, team.general, BUDGET)).cites(budget)
     await team.hide(plans, [team.mara])
-    assert "48213" not in await team.ask(team.kofi, team.general, BUDGET)
+    assert "48,213" not in await team.ask(team.kofi, team.general, BUDGET)
     assert (await team.command(team.mara, "ask", question=BUDGET)).cites(budget)
     await team.delete_channel(plans)
     await bot.digest()
@@ -158,7 +159,7 @@ async def test_downtime_is_caught_up_with(bot, team):
     ]
     assert bot.record("wiki").owner_name == "Mara" and "withdrawn" in posted
     assert not team.reply_to(stale).messages
-    assert "48213" not in await team.command(team.mara, "decisions")
+    assert "48,213" not in await team.command(team.mara, "decisions")
 
 
 async def test_what_was_missed_in_a_reconnection_is_read(bot, team):

@@ -18,12 +18,12 @@ from memory.errors import SaysoError
 from memory.restoring import restore
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
 from tests.bot.scenarios.running import PATIENCE, until
+from tests.ports import free_port
 
 
 class Watcher:
     def __init__(self, bot):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = bot.settings.monitoring.port = free.getsockname()[1]
+        self.port = bot.settings.monitoring.port = free_port()
 
     async def get(self, path):
         async with aiohttp.request("GET", f"http://127.0.0.1:{self.port}{path}") as response:
@@ -74,8 +74,10 @@ async def test_health_fails_while_the_writer_stalls(bot, teams, monkeypatch):
     bot.writer.write = lambda job: free.wait(PATIENCE) and write(job)
     await bot.start()
     await watcher.until_problems_are()
-    monkeypatch.setattr(bot.memory.indexing, "embed_batch", lambda: free.wait(PATIENCE) and 0)
+    held = threading.Event()
+    monkeypatch.setattr(bot.memory.indexing, "embed_batch", lambda: held.set() or (free.wait(PATIENCE) and 0))
     try:
+        await until(held.is_set)  # Or a round that began earlier could still embed the message.
         await team.say(team.kofi, team.general, "I prefer the old wiki.")
         await watcher.until_problems_are("the Writer has stalled")
         metrics = await watcher.metrics()

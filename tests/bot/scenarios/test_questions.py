@@ -1,5 +1,8 @@
 """Asking in a channel, in a thread and by direct message."""
 
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
 from tests.bot.scenarios.chats import BUDGET, EVERYONE, KOFI, discuss_wiki, tell_budget
 
 
@@ -32,7 +35,7 @@ async def test_direct_questions_follow_up_and_are_never_stored(bot, team):
     await bot.start()
     chat, budget = await discuss_wiki(team), await tell_budget(team, team.leads)
     assert (await team.ask_directly(team.mara, BUDGET)).cites(budget)
-    assert "48213" not in await team.ask_directly(team.kofi, BUDGET)
+    assert "48,213" not in await team.ask_directly(team.kofi, BUDGET)
     assert (await team.ask_directly(team.ines, KOFI)).cites(chat.kofi)
     assert (await team.ask_directly(team.ines, "and Mara?")).cites(chat.mara)
     await team.ask_directly(team.ines, "who keeps a quokka?")
@@ -67,14 +70,15 @@ async def test_the_private_offer_does_not_depend_on_what_is_hidden(bot, team):
     budget = await tell_budget(team, team.leads)
     assert not (await team.ask(team.kofi, team.general, BUDGET)).buttons
     reply = await team.ask(team.mara, team.general, BUDGET)
-    assert "48213" not in await team.press(team.kofi, reply, "Answer privately")
-    assert "48213" not in team.sent_text
+    assert "48,213" not in await team.press(team.kofi, reply, "Answer privately")
+    assert "48,213" not in team.sent_text
     assert (await team.press(team.mara, reply, "Answer privately")).cites(budget)
-    assert "48213" not in reply
+    assert "48,213" not in reply
     assert (await team.ask(team.mara, team.leads, BUDGET)).cites(budget)
 
 
-async def test_long_and_frequent_questions_are_refused(bot, team):
+async def test_long_and_frequent_questions_are_refused(bot, team, monkeypatch):
+    monkeypatch.setattr("bot.chat.questions.time", SimpleNamespace(monotonic=lambda: 0))  # All in a minute.
     await bot.start()
     assert "too long" in await team.command(team.kofi, "ask", question="why " * 501)
     for _ in range(5):
@@ -87,11 +91,12 @@ async def test_long_and_frequent_questions_are_refused(bot, team):
 async def test_fifty_people_get_one_readable_reply(bot, team):
     crowd = [team.person(f"Member{number}") for number in range(47)]
     hall = team.channel("hall", [*crowd, team.ines, team.kofi, team.mara])
-    await team.post(team.ines, hall, "Should we move the wiki to Notion?")
+    # A second apart, or which of them share a millisecond would be left to chance.
+    times = (datetime.now(UTC) - timedelta(seconds=ago) for ago in range(60, 0, -1))
+    await team.post(team.ines, hall, "Should we move the wiki to Notion?", at=next(times))
+    views = ("I am against moving the wiki to Notion", "I support moving the wiki to Notion")
     said = [
-        await team.post(
-            member, hall, f"I {'support' if number % 2 else 'am against'} moving the wiki to Notion"
-        )
+        await team.post(member, hall, views[number % 2], at=next(times))
         for number, member in enumerate(crowd[:30])
     ]
     bot.writer.on("I support", "supports moving the wiki to Notion")

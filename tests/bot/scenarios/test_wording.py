@@ -8,7 +8,7 @@ import pytest
 from tests.bot.scenarios.chats import BUDGET, tell_budget
 from tests.bot.scenarios.running import PATIENCE, until
 
-WORDED = "The office renovation budget is 48213 euros."
+WORDED = "The office renovation budget is 48,213 euros."
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +59,7 @@ async def test_a_fast_reply_is_withdrawn_if_its_source_turns_private_unannounced
     bot.model.down = model_fails
     bot.model.free.set()
     await bot.digest()
-    assert "48213" not in reply and not reply.cites(budget) and WORDED not in team.sent_text
+    assert "48,213" not in reply and not reply.cites(budget) and WORDED not in team.sent_text
 
 
 async def test_capture_goes_on_while_the_model_holds_every_caller(bot, team):
@@ -85,4 +85,4 @@ async def test_turning_a_page_keeps_the_wording_but_checks_the_sources(bot, team
     assert WORDED in page and len(bot.model.prompts) == 1
     await team.delete(budget)
     await bot.settle()
-    assert "48213" not in await team.press(team.kofi, page, "Next")
+    assert "48,213" not in await team.press(team.kofi, page, "Next")

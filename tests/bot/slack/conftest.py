@@ -33,7 +33,7 @@ class Bot:
         await self.settle()
 
     async def settle(self):
-        await self.slack.until(lambda: self.platform.ready.is_set() or self.running.done(), within=30)
+        await self.slack.until(lambda: self.platform.ready.is_set() or self.running.done())
         if self.running.done():
             self.running.result()
         await self.assistant.idle()
@@ -76,7 +76,7 @@ class Bot:
 
 @pytest.fixture
 async def slack(no_proxy):
-    async with SlackStandIn(scopes=SCOPES, events=EVENTS, ack_timeout=30) as standin:
+    async with SlackStandIn(scopes=SCOPES, events=EVENTS) as standin:
         yield standin
 
 

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from tests.bot.slack.conftest import id_of
+from tests.standins import PATIENCE
 from tests.standins.slack import NoAckError
 
 
@@ -28,7 +29,7 @@ async def test_the_ack_waits_for_the_commit(slack, bot, ana, general, monkeypatc
 
     def held(message):
         entered.set()
-        release.wait(30)
+        release.wait(PATIENCE)
         return store(message)
 
     monkeypatch.setattr(bot.memory.capture, "store", held)
@@ -47,11 +48,12 @@ async def test_a_failed_commit_is_not_acknowledged_and_its_retry_is_stored(
     def fail(message):
         raise sqlite3.IntegrityError(message.text)
 
-    with monkeypatch.context() as patch, pytest.raises(NoAckError) as unacknowledged:
+    with monkeypatch.context() as patch:
         patch.setattr(bot.memory.capture, "store", fail)
         patch.setattr(slack.sockets, "ack_timeout", 1)
-        await slack.say(ana, general, "the glaze recipe")
-    await slack.until(lambda: "IntegrityError" in caplog.text)
+        with pytest.raises(NoAckError) as unacknowledged:
+            await slack.say(ana, general, "the glaze recipe")
+        await slack.until(lambda: "IntegrityError" in caplog.text)
     assert bot.texts() == []
     await slack.redeliver(unacknowledged.value.envelope)
     assert bot.texts() == ["the glaze recipe"] and "glaze" not in caplog.text

@@ -1,24 +1,26 @@
-"""The real `sayso serve`, with a real model."""
+"""The real `sayso serve`, with a real model and with an endpoint."""
 
-import asyncio
-import os
 import re
-import signal
-import sqlite3
-import sys
-from contextlib import closing
-from pathlib import Path
 
-import bot
+import aiohttp
+
 from tests.bot.slack.conftest import id_of
+from tests.faults.processes import PATIENCE
+from tests.ports import free_port
+from tests.serving import configure, rows, serving
+from tests.writer.runtime.server import completion, endpoint_server
 
-PATIENCE = 120
-CONFIG = """
-data = "data"
+WITH_MODEL = """
 models.threads = 1
 writer.quiet_seconds = 0.5
 answers.deadline_seconds = {patience}
-slack.api_url = "{url}"
+monitoring.port = {port}
+"""
+WITH_ENDPOINT = """
+models.order = ["absent.gguf"]
+writer.quiet_seconds = 3600
+answers.deadline_seconds = {patience}
+answers.endpoint = {{ url = "{url}", model = "big" }}
 """
 
 
@@ -27,36 +29,21 @@ def links(message):
 
 
 async def test_a_message_becomes_memory_and_a_mention_gets_a_cited_answer(
-    slack, ana, bob, general, small_model, tmp_path
+    slack, ana, bob, general, small_model
 ):
-    def rows(sql):
-        with closing(sqlite3.connect(tmp_path / "data" / "sayso.db")) as db:
-            return db.execute(sql).fetchall()
+    async def has_worded():
+        async with aiohttp.request("GET", f"http://127.0.0.1:{port}/metrics") as response:
+            return "sayso_worded_reply_seconds_count 1.0" in await response.text() or "stands" in bot.log
 
-    async def until(predicate):
-        found = await slack.until(lambda: serving.returncode is not None or predicate(), within=PATIENCE)
-        assert serving.returncode is None, log.read_text()
-        return found
-
-    log = tmp_path / "serve.log"
-    (tmp_path / "sayso.toml").write_text(CONFIG.format(patience=PATIENCE, url=slack.api_url))
-    environment = {
-        "SLACK_BOT_TOKEN": slack.bot_token,
-        "SLACK_APP_TOKEN": slack.app_token,
-        "SAYSO_MODEL": str(small_model.path),
-        "PYTHONPATH": str(Path(bot.__file__).parents[1]),
-    }
+    configure(slack, WITH_MODEL.format(patience=PATIENCE, port=(port := free_port())))
     earlier = await slack.say(ana, general, "I think we should buy the gas kiln, because it fires faster.")
-    with log.open("w") as output:
-        serving = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "bot", "serve", env=os.environ | environment, stdout=output, stderr=output
-        )
-    try:
-        await until(lambda: slack.posts)
+    async with serving(slack, SAYSO_MODEL=str(small_model.path)) as bot:
         live = await slack.say(
             bob, general, "I am against the gas kiln. I prefer an electric one, it is safer."
         )
-        await until(lambda: rows("SELECT count(*), sum(waiting) FROM messages") == [(2, 0)])
+        await bot.until(
+            lambda: rows("SELECT count(*), sum(waiting), min(embedded) FROM messages") == [(2, 0, 1)]
+        )
         assert rows("SELECT id, account, text FROM messages ORDER BY ts") == [
             (id_of(one), id_of(one.user), one.text) for one in (earlier, live)
         ]
@@ -65,32 +52,35 @@ async def test_a_message_becomes_memory_and_a_mention_gets_a_cited_answer(
 
         question = f"{slack.bot.mention} what does each person think about the gas kiln?"
         asked = await slack.say(ana, general, question)
-        [reply] = await until(lambda: slack.replies_to(asked))
-        assert links(reply.edits[0] if reply.edits else reply) == {earlier.permalink, live.permalink}
+        [reply] = await bot.until(lambda: slack.replies_to(asked))
+        # The model's words differ between processors, and so does whether they pass their checks.
+        await bot.until(has_worded)
+        await bot.stop()
 
-        fact = await slack.say(ana, general, "The spring fair is on Saturday in the town hall.")
-        await until(
-            lambda: rows("SELECT count(*), sum(waiting) FROM messages WHERE purpose = 'chat'") == [(3, 0)]
-        )
-        # A wording that fails its checks leaves the fast reply standing, so the model gets several tries.
-        tries = [
-            await slack.say(bob, general, f"{slack.bot.mention} {question}")
-            for question in ("when is the spring fair?", "where is the spring fair?", "what is on Saturday?")
-        ]
-        [worded, *_] = await until(
-            lambda: [one for tried in tries for one in slack.replies_to(tried) if one.edits and links(one)]
-        )
-        assert worded.blocks != worded.edits[0].blocks
-        assert fact.permalink in links(worded) <= links(worded.edits[0])
+    fast, *later = *reply.edits, reply
+    assert links(fast) == {earlier.permalink, live.permalink}
+    assert all(links(one) <= links(fast) for one in later)
+    assert not slack.pings and not slack.refused
+    assert not re.search(r"Traceback|Unexpected|Unclosed|fast reply stands|kiln|xoxb|xapp", bot.log)
 
-        await slack.delete(live)
-        await until(lambda: "withdrawn" in reply.content)
-        assert not slack.pings and not slack.refused
 
-        serving.send_signal(signal.SIGTERM)
-        assert await asyncio.wait_for(serving.wait(), PATIENCE) == 0
-    finally:
-        if serving.returncode is None:
-            serving.kill()
-            await serving.wait()
-    assert not re.search(r"Traceback|Unexpected|Unclosed|kiln|xoxb|xapp", log.read_text())
+async def test_a_reply_is_edited_into_its_wording_and_withdrawn_with_its_source(slack, ana, bob, general):
+    worded = "The spring fair is on Saturday."
+    fact = await slack.say(ana, general, "Decided: our spring fair is on Saturday in the town hall.")
+    with endpoint_server() as server:
+        server.responses = [completion(f"{worded} [1]")]
+        configure(slack, WITH_ENDPOINT.format(patience=PATIENCE, url=server.url))
+        async with serving(slack) as bot:
+            await bot.until(lambda: rows("SELECT embedded FROM messages") == [(1,)])
+            asked = await slack.say(bob, general, f"{slack.bot.mention} when is the spring fair?")
+            [reply] = await bot.until(lambda: slack.replies_to(asked))
+            await bot.until(lambda: reply.edits or "stands" in bot.log)
+            assert worded in reply.content and worded not in reply.edits[0].content
+            assert links(reply) == links(reply.edits[0]) == {fact.permalink}
+
+            await slack.delete(fact)
+            await bot.until(lambda: "withdrawn" in reply.content)
+            await bot.stop()
+
+    assert not slack.pings and not slack.refused
+    assert not re.search(r"Traceback|Unexpected|Unclosed|Saturday|xoxb|xapp", bot.log)

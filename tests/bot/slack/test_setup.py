@@ -61,4 +61,4 @@ async def test_a_dropped_socket_is_reopened_and_the_gap_filled(slack, bot, ana, 
     with slack.offline():
         await slack.say(ana, general, "in the gap")
     await slack.drop_socket()
-    assert await slack.until(bot.texts, within=30) == ["in the gap"]
+    assert await slack.until(bot.texts) == ["in the gap"]

@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
+from tests.standins import PATIENCE
+
 from . import payloads, permissions
 from .chat import Chat
 from .commands import command_data
@@ -38,7 +40,7 @@ class Interaction:
     modal: dict | None = None
     expired: bool = False
 
-    async def reply(self, within=5.0):
+    async def reply(self, within=PATIENCE):
         """Return the first message that this created or edited, waiting out a deferral."""
         ready = await self.world.until(lambda: [item for item in self.messages if not item.loading], within)
         return ready[0]
@@ -51,7 +53,7 @@ class Interactions(Chat):
     seconds. Anything that Discord's own client would not let a person do fails an assertion.
     """
 
-    response_limit = 3.0
+    response_limit = PATIENCE
 
     async def command(self, user, channel, line, /, **options):
         """Run a synced command: `command(alice, general, "sayso roster add", person=bob)`."""

@@ -9,7 +9,10 @@ from aiohttp import web
 from discord import Asset, Client
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
+from discord.state import ConnectionState
 from yarl import URL
+
+from tests.standins import PATIENCE
 
 from . import api_channels, api_interactions, api_servers, rest
 from .errors import ApiError
@@ -51,6 +54,7 @@ class DiscordStandIn(Interactions):
             stack.enter_context(patch.object(Asset, "BASE", self.url))
             stack.enter_context(patch.object(DiscordWebSocket, "DEFAULT_GATEWAY", URL(self.gateway.url)))
             stack.enter_context(patch.object(Client, "before_identify_hook", _no_pause))
+            stack.enter_context(patch.object(ConnectionState, "_chunk_timeout", lambda *_: PATIENCE))
             self._stack = stack.pop_all()
         return self
 
@@ -71,7 +75,7 @@ class DiscordStandIn(Interactions):
         assert self.url and self.url + rest.PREFIX == Route.BASE, "Enter the stand-in first"
         task = asyncio.create_task(client.start(self.token))
         try:
-            await self.until(lambda: task.done() or client.is_ready(), within=15)
+            await self.until(lambda: task.done() or client.is_ready())
             if task.done():
                 task.result()
             yield client
@@ -96,7 +100,7 @@ class DiscordStandIn(Interactions):
         self.gateway.detach(resumable=resumable)
         if meanwhile:
             meanwhile()
-        await self.until(lambda: self.gateway.outbox, within=15)
+        await self.until(lambda: self.gateway.outbox)
         await self.delivered()
 
     def fail(self, route, status=403, code=50013, *, times=1, after=0, channel=None):

@@ -6,6 +6,8 @@ import itertools
 import time
 from contextlib import contextmanager
 
+from tests.standins import PATIENCE
+
 from . import permissions
 from .gateway import Gateway
 from .state import EPOCH_MS, User, now, strings
@@ -74,7 +76,7 @@ class World:
         finally:
             self._offline = before
 
-    async def until(self, predicate, within=5.0):
+    async def until(self, predicate, within=PATIENCE):
         """Return the first true result of `predicate`, which may be async, or fail after `within` seconds."""
         deadline = time.monotonic() + within
         while True:

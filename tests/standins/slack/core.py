@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from tests.standins import PATIENCE
+
 from .limits import check_message
 from .model import APP_ID, OTHER_TEAM_ID, TEAM_ID, Ack, Call, Channel, Json, Message, User, View
 from .pings import find_pings
@@ -43,7 +45,7 @@ class Core:
         scopes: Iterable[str] = DEFAULT_SCOPES,
         events: Iterable[str] | None = None,
         page_size: int = 200,
-        ack_timeout: float = 3,
+        ack_timeout: float = PATIENCE,
     ):
         self.scopes = set(scopes)
         self.events = None if events is None else set(events)
@@ -140,7 +142,7 @@ class Core:
         finally:
             self._offline = before
 
-    async def until(self, predicate: Callable[[], Any], *, within: float = 10) -> Any:
+    async def until(self, predicate: Callable[[], Any], *, within: float = PATIENCE) -> Any:
         """Wait until `predicate()`, which may be async, is truthy, and return its value."""
         deadline = time.monotonic() + within
         while True:
@@ -153,7 +155,7 @@ class Core:
             # Polled, so that a predicate can watch the app's own state too.
             await asyncio.sleep(0.02)
 
-    async def connected(self, *, within: float = 15) -> None:
+    async def connected(self, *, within: float = PATIENCE) -> None:
         """Wait until the app has a socket open."""
         await self.until(lambda: self.sockets.open, within=within)
 

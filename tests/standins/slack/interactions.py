@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from tests.standins import PATIENCE
+
 from .core import Core
 from .limits import check_view
 from .model import APP_ID, TEAM_ID, Ack, ApiError, Call, Channel, Json, Message, User, View, nodes
@@ -28,7 +30,7 @@ class Interactions(Core):
     """Each interaction needs an open socket and returns its Ack.
 
     A response_url takes five posts. After a press, it replaces the pressed message unless told
-    replace_original=False. A trigger_id opens one modal, within three seconds.
+    replace_original=False. A trigger_id opens one modal, within `PATIENCE`.
     """
 
     def __init__(self, **options: Any):
@@ -160,7 +162,7 @@ class Interactions(Core):
         return {"api_app_id": APP_ID, "response_url": url, "trigger_id": self._trigger(responder.user)}
 
     def _trigger(self, user: User) -> str:
-        self.triggers[key := self.new_id("trigger")] = (user, time.monotonic() + 3)
+        self.triggers[key := self.new_id("trigger")] = (user, time.monotonic() + PATIENCE)
         return key
 
 

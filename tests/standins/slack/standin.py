@@ -19,7 +19,7 @@ class SlackStandIn(Activity, Interactions):
         scopes       the bot token's scopes; DEFAULT_SCOPES covers everything served
         events       the manifest's bot_events, such as "message.channels"; None sends all
         page_size    the most items in one page, whatever limit the app asks for
-        ack_timeout  seconds before a delivery raises NoAckError; 3
+        ack_timeout  seconds before a delivery raises NoAckError
 
     Records, oldest first:
         calls        every Call, refused or not; see also `calls_to` and `refused`

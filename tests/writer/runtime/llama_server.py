@@ -2,13 +2,14 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
+
+from tests.ports import free_port
 
 KEY = "key-hidden"
 CONTEXT = 2048
@@ -21,8 +22,7 @@ def llama_server(model, log):
     program = shutil.which("llama-server")
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("llama-server is not on PATH.")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     options = f"--host 127.0.0.1 --port {port} --api-key {KEY} --threads 1 --offline --no-warmup"
     options += f" --parallel 1 --ctx-size {CONTEXT}"  # One slot reads the Writer's preamble only once.
     root, headers = f"http://127.0.0.1:{port}", {"Authorization": f"Bearer {KEY}"}
