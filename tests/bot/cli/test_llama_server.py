@@ -97,6 +97,12 @@ def test_template_tokens_in_a_message_stay_text(sayso, server, use, exchanges, m
 def test_the_writer_loses_nothing_to_a_wrong_key_and_then_writes_attributed_records(
     sayso, server, use, exchanges, monkeypatch
 ):
+    # Left free, so small a model gives a usable note on some processors and none on others.
+    note = {"grammar": 'root ::= "stance: Ines prefers cedar for the raised beds."'}
+    post = httpx.AsyncClient.post
+    monkeypatch.setattr(
+        httpx.AsyncClient, "post", lambda *given, json, **more: post(*given, json=json | note, **more)
+    )
     chat = CHAT[:2]
     assert sayso("import", save(chat)).status == 0
     use(server, "writer")
@@ -110,11 +116,11 @@ def test_the_writer_loses_nothing_to_a_wrong_key_and_then_writes_attributed_reco
     assert sayso("write").status == 0
     status = sayso("status", "--json").json
     assert (status["waiting"], status["failed_segments"], status["model"]) == (0, 0, "small")
-    speakers = {one["id"]: one["speaker"] for one in chat}
     records = sayso("records", "--history", "--json").json
-    assert records, [response for _, response in exchanges]
-    for record in records:
-        assert (record["source"], record["model"]) == (speakers[record["from_ids"][0]], "small")
+    # The same note of Bram's message is refused.
+    assert [(one["source"], one["from_ids"], one["model"]) for one in records] == [
+        ("Ines", ["m1"], "small")
+    ], [response for _, response in exchanges]
 
 
 def assert_the_fast_reply_stands(sayso, cause):

@@ -76,7 +76,8 @@ def test_a_reply_that_runs_out_of_tokens_is_unfinished(model):
 
 
 def test_prompts_answered_together_agree_with_one_at_a_time(model, monkeypatch):
-    prompts = [capital(country) for country in (*COUNTRIES, "France")]
+    # One word each: a batch rounds differently, which can tip a close call such as a full stop.
+    prompts = [capital(country, grammar="root ::= [A-Z] [a-z]+") for country in (*COUNTRIES, "France")]
     alone = [answer(model, prompt)[0] for prompt in prompts]
     assert all(city in reply.text for city, reply in zip(COUNTRIES.values(), alone, strict=False))
     assert answer(model, *prompts) == alone
@@ -94,7 +95,8 @@ def test_work_that_is_interrupted_resumes_unharmed(model):
 
 
 def test_a_child_process_answers_alike_and_can_be_interrupted(model, small_model):
-    prompts = [capital("Italy"), capital("France", allows=SourceVocabulary(["Lyon"]))]
+    # Denied its answer, the model rambles between tokens that are all but tied, so it gets only one.
+    prompts = [capital("Italy"), capital("France", allows=SourceVocabulary(["Lyon"]), max_tokens=1)]
     with closing(ProcessModel("small", partial(load_local, small_model, 0, 1), 120)) as child:
         paused, abandoned = child.steps(prompts), child.steps(prompts)
         next(paused)
@@ -103,7 +105,7 @@ def test_a_child_process_answers_alike_and_can_be_interrupted(model, small_model
         assert "Berlin" in answer(child, capital("Germany"))[0].text
         replies = run_to_end(paused)
     assert replies == answer(model, *prompts)
-    assert "Paris" not in replies[1].text
+    assert replies[1].text and "Paris" not in replies[1].text
 
 
 def test_failed_and_abandoned_work_gives_its_sequences_back(model):
