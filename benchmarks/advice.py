@@ -26,10 +26,12 @@ from memory.query.anchor import Asking
 from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
+from writer.advice.judge import AdviceJudge
 from writer.embedder import OnnxEmbedder
 from writer.reader.reader import CrossEncoder
 
 RESAMPLES = 5000
+JUDGE = AdviceJudge()
 Parts = dict[str, tuple[int, int]]
 
 
@@ -63,7 +65,12 @@ def replies(folder: Path, embedder: OnnxEmbedder, ranking: Ranking, modes: list[
             for advice in modes:
                 started = time.perf_counter()
                 answer = ask(
-                    memory, audience, case["question"], Asking(asker, now=now), ranking, advice=advice
+                    memory,
+                    audience,
+                    case["question"],
+                    Asking(asker, now=now),
+                    ranking,
+                    advice=JUDGE if advice else None,
                 )
                 yield advice, case, answer_json(answer, UTC), time.perf_counter() - started
 

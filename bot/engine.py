@@ -15,6 +15,7 @@ from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
+from writer.advice.judge import AdviceJudge
 from writer.embedder import OnnxEmbedder
 from writer.models.files import first_available, on_disk
 from writer.reader.reader import CrossEncoder
@@ -77,12 +78,13 @@ class Engine:
         self.settings = settings
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
         self.ranking = Ranking(CrossEncoder(), settings.answers.second_hop)
+        self.judge = AdviceJudge() if settings.answers.advice else None
         self.models = models or Models(settings)
         self._signals = ExitStack()
 
     def ask(self, audience: Audience, question: str, asking: Asking) -> Answer:
         """The fast reply."""
-        return ask(self.memory, audience, question, asking, self.ranking, advice=self.settings.answers.advice)
+        return ask(self.memory, audience, question, asking, self.ranking, advice=self.judge)
 
     def __enter__(self) -> Self:
         self._signals.enter_context(unwinding_on_sigterm())

@@ -1,90 +1,103 @@
 """Answering a request for advice with the constraints that it has to respect."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from memory.advice.classifier import ADVICE, shipped_classifier
+from memory.advice.clauses import Clause, passages, private_words
 from memory.advice.concerned import concerned
 from memory.advice.profile import Profiler
+from memory.advice.reading import ADVICE, Judge
 from memory.advice.requests import Request, read_request
 from memory.audience import Audience
-from memory.mentions import find_mentions
 from memory.query import phrasing
 from memory.query.anchor import Anchor, Asking
-from memory.query.answer import Answer, Row
+from memory.query.answer import Answer, Row, Statement
 from memory.store import Memory
-from memory.text import one_line
-from memory.types import Person
+from memory.types import Message, Person
 
+SURELY_ASKS = 0.65  # Odds that a question asks for advice.
 SURELY_SAID = 0.5  # Odds that memory holds an answer.
 
 
 @dataclass(frozen=True)
 class Advice:
-    answer: Answer | None = None  # None leaves the question to the ordinary answer.
-    declined: Collection[int] = ()  # Those concerned who have turned advice off.
-    explanation: list[str] = field(default_factory=list)
-    # For a question that may ask what was said. It counts if the ordinary answer is no surer than so.
-    second_look: Callable[[], Answer | None] | None = None
-    yields_above: float = 0.0
+    memory: Memory
+    audience: Audience
+    anchor: Anchor
+    asking: Asking
+    judge: Judge
+    request: Request
+    people: list[Person]
 
-    def without_decliners(self, answer: Answer) -> Answer:
-        """The ordinary answer to a request for advice must not bring their words back in."""
-        if not self.declined:
+    @property
+    def explanation(self) -> list[str]:
+        request = self.request
+        return [
+            f"  asks for: {request.kind} ({request.sureness:.2f})",
+            f"  calls for: {', '.join(sorted(request.facets))}",
+            f"  people concerned: {len(self.people)}",
+        ]
+
+    def answer(self, ordinary: Callable[[], Answer]) -> Answer:
+        """A question that may ask what was said gets the profile only if memory has no better answer."""
+        is_advice = self.request.kind == ADVICE
+        if is_advice and self.request.sureness >= SURELY_ASKS:
+            return self._profile() or self._discreet(ordinary())
+        recalled = ordinary()
+        if not recalled.abstained and (not is_advice or recalled.confidence >= SURELY_SAID):
+            return self._discreet(recalled) if is_advice else recalled
+        return self._profile() or self._discreet(recalled)
+
+    def _profile(self) -> Answer | None:
+        if not (willing := [one for one in self.people if one.advice]):
+            return None
+        asking, zone = self.asking, self.asking.zone or self.memory.policy.timezone
+        by_name = all(one in self.anchor.named or one == asking.person for one in self.people)
+        profiler = Profiler(self.memory, self.audience, self.request, self.judge, asking.now, zone)
+        profile = profiler.profile(willing, by_name=by_name)
+        rows = [Row(one.name, one, profile.get(one.id, [])) for one in self.people]
+        evidence = [one.message for row in rows for one in row.own]
+        return Answer(self.anchor, rows, evidence=evidence, is_advice=True) if evidence else None
+
+    def _discreet(self, answer: Answer) -> Answer:
+        """The ordinary answer quotes whole messages, so it must do without those that advice may not use."""
+        if answer.abstained:
             return answer
-        rows = [row for row in answer.rows if not (row.person and row.person.id in self.declined)]
-        cited = {id_ for row in rows for one in row.statements for id_ in one.from_ids}
-        cited |= {message.id for row in rows for _, message in row.reactions}
-        evidence = [one for one in answer.evidence if one.person not in self.declined or one.id in cited]
-        kept = replace(answer, rows=rows, evidence=evidence, taken_as=None, reconsider=None)
-        return kept.refused() if all(row.is_empty for row in rows) else kept
+        speakers = self.memory.roster.get({one.person for one in answer.evidence})
+        declined = {one.id for one in (*speakers, *self.people) if not one.advice}
+        evidence = [one for one in answer.evidence if one.person not in declined and not self._confides(one)]
+        usable = {one.id for one in evidence}
+
+        def kept(statements: list[Statement]) -> list[Statement]:
+            return [one for one in statements if usable.issuperset(one.from_ids)]
+
+        rows = [replace(row, own=kept(row.own), replaced=[], hearsay=[], reactions=[]) for row in answer.rows]
+        answer = replace(answer, rows=rows, evidence=evidence, taken_as=None, reconsider=None)
+        return answer.refused() if all(row.is_empty for row in rows) else answer
+
+    def _confides(self, message: Message) -> bool:
+        texts = list(passages(message.text))
+        readings = zip(texts, self.judge.statements(texts), strict=True)
+        return any(private_words(Clause(text, 0), reading) for text, reading in readings)
 
 
-def advise(memory: Memory, audience: Audience, anchor: Anchor, question: str, asking: Asking) -> Advice:
+def advise(
+    memory: Memory, audience: Audience, anchor: Anchor, question: str, asking: Asking, judge: Judge
+) -> Advice | None:
+    """None leaves the question to the ordinary answer."""
     # A team that keeps no records on people wants no profiles of them either.
     if not memory.policy.person_records or anchor.language != "en":
-        return Advice()
-    request = _request(memory, audience, anchor, question)
-    if request is None and asking.earlier and phrasing.FOLLOWS_UP.match(question):
-        request = _request(memory, audience, anchor, f"{asking.earlier[-1]} {question}")
-    if request is None:
-        return Advice()
-    anchor = replace(anchor, question=request.question, everyone=False)
-    explanation = [f"  asks for: {request.kind}", f"  calls for: {', '.join(sorted(request.facets))}"]
-    if request.kind != ADVICE:
-        if not anchor.people or anchor.informant or anchor.historical:
-            return Advice()
-        return Advice(
-            explanation=explanation,
-            second_look=lambda: _profile(memory, audience, anchor, asking, request, list(anchor.people)),
-        )
-    people = [one for one in concerned(memory, audience, anchor, asking, request.facets) if not one.opted_out]
-    explanation.append(f"  people concerned: {len(people)}")
-    profile = partial(_profile, memory, audience, anchor, asking, request, people)
-    if request.may_be_recall:
-        return Advice(explanation=explanation, second_look=profile, yields_above=SURELY_SAID)
-    answer = profile()
-    declined = [] if answer else [one.id for one in people if not one.advice]
-    return Advice(answer, declined, explanation)
-
-
-def _request(memory: Memory, audience: Audience, anchor: Anchor, question: str) -> Request | None:
-    question, classifier = one_line(question), shipped_classifier(memory.embedder.name)
-    mentions = find_mentions(memory.roster, audience, question)
-    return read_request(question, anchor.topic, mentions, classifier, memory.indexing)
-
-
-def _profile(
-    memory: Memory, audience: Audience, anchor: Anchor, asking: Asking, request: Request, people: list[Person]
-) -> Answer | None:
-    if not (willing := [one for one in people if one.advice]):
         return None
-    classifier, zone = shipped_classifier(memory.embedder.name), asking.zone or memory.policy.timezone
-    by_name = all(one in anchor.named or one == asking.person for one in people)
-    profile = Profiler(memory, audience, request, classifier, asking.now, zone).profile(
-        willing, by_name=by_name
-    )
-    rows = [Row(one.name, one, profile.get(one.id, [])) for one in people]
-    evidence = [one.message for row in rows for one in row.own]
-    return Answer(anchor, rows, evidence=evidence, is_advice=True) if evidence else None
+    request = read_request(memory, audience, question, anchor.topic, judge)
+    if request is None and asking.earlier and phrasing.FOLLOWS_UP.match(question):
+        request = read_request(memory, audience, f"{asking.earlier[-1]} {question}", anchor.topic, judge)
+    if request is None:
+        return None
+    anchor = replace(anchor, question=request.question, everyone=False)
+    if request.kind == ADVICE:
+        people = concerned(memory, audience, anchor, asking, request.facets)
+    elif anchor.people and not anchor.informant and not anchor.historical:
+        people = list(anchor.people)
+    else:
+        return None
+    return Advice(memory, audience, anchor, asking, judge, request, [p for p in people if not p.opted_out])

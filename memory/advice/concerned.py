@@ -22,7 +22,8 @@ _OCCASION = any_of(r"leaving|farewell|send.?off|welcome|birthday|party|celebrat\
 _WE = any_of(r"we|us|our|we're")
 _WHO = any_of(r"who|who's|someone|somebody")
 _LISTED = any_of(r"(?:and|&|\+|with|plus|or) (?:i|me|myself)|(?:i|me|myself)(?:,| and| &| \+| or)")
-_JOINS = any_of(r"i|i'm|i'd|me|my")
+# Whoever only books or cooks for others takes no part.
+_JOINS = any_of(r"my|(?:i|i'm|i'd|me)\b.*\b(?:with|meet\w*|see\w*|tak\w+|catch|call|ring|visit\w*|join\w*)")
 _ALONE = any_of(r"i (?:eat|go|have|stay|sit|travel|get to|work)|for (?:me|myself)|my (?:lunch|dinner|desk)")
 _LEFT_OUT_BEFORE = re.compile(
     r"\b(?:without|except(?: for)?|apart from|other than|excluding"

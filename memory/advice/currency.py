@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 
-from memory.advice.classifier import CHANGE
 from memory.advice.cues import any_of
 from memory.advice.facets import Facet
 from memory.advice.lasting import weekdays_in
-from memory.advice.needs import Need
+from memory.advice.needs import FAINT, Need
+from memory.advice.reading import CHANGE
 from memory.text import commonness, content_words, stem
 from memory.types import CORRECTION
 
 CHANGED = 0.3  # Odds.
-SAME_FACET = 0.15
 ALIKE = 0.3  # Cosines.
+VERY_ALIKE = 0.45
 LOOSELY_ALIKE = 0.15
 TELLING = 5.0  # Zipf frequency, below which a shared word shows a shared subject.
 # Someone has many of each of these, and they add up. Of the other facets they have about one state.
-_MANY = frozenset({Facet.FOOD, Facet.TIME, Facet.WORK, Facet.GIFTS, Facet.ACTIVITY, Facet.SURROUNDINGS})
+_LEAST_LIKENESS = dict.fromkeys((Facet.FOOD, Facet.TIME), ALIKE) | dict.fromkeys(
+    (Facet.WORK, Facet.GIFTS, Facet.ACTIVITY, Facet.SURROUNDINGS), VERY_ALIKE
+)
 _ADDS = any_of(r"also|as well|on top of|reminder|in addition")
 _TAKES_BACK = any_of(r"any ?more|no longer")
 _MOVES = any_of(r"instead|(?:mov|chang|swap|switch|flip)\w+")
@@ -42,17 +44,17 @@ def replaces(new: Need, old: Need, others: Sequence[Need]) -> bool:
     rivals = [one for one in others if one.message.order < new.message.order and one.message != old.message]
     if likeness < 1 and any(_likeness(new, one) > likeness for one in rivals):
         return False
-    return likeness >= (ALIKE if old.facets <= _MANY else LOOSELY_ALIKE)
+    return likeness >= max((_LEAST_LIKENESS.get(facet, LOOSELY_ALIKE) for facet in old.facets), default=1)
 
 
 def _likeness(new: Need, old: Need) -> float:
     """Their cosine, and 1 more if they name the same thing. Zero if one cannot replace the other."""
     shared = telling_words(_ALLERGY.sub(lambda match: "coeliac gluten" if match[1] else "", old.text))
-    shared &= telling_words(new.text)
-    alike = float(new.vector @ old.vector)
+    shared &= telling_words(new.passage)
+    alike = max(float(new.vector @ old.vector), float(new.said.vector @ old.said.vector))
     if _ADDS.search(new.text) or (_ALLERGY.search(old.text) and not shared):
         return 0.0  # Going vegan cures no allergy.
-    if all(new.odds[facet] < SAME_FACET for facet in old.facets) and not (shared and alike >= ALIKE):
+    if all(new.odds[facet] < FAINT for facet in old.facets) and not (shared and alike >= ALIKE):
         return 0.0
     days, new_days = weekdays_in(old.text), weekdays_in(new.text)
     moved = new_days and _MOVES.search(new.message.text)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.advice.classifier import CHANGE, Classifier
 from memory.advice.facets import Facet
+from memory.advice.reading import CHANGE, NEED
+from memory.advice.skimmer import shipped_skimmer
 from memory.audience import Audience
 from memory.records import Chain
 from memory.speech import instructs_a_model
@@ -20,8 +21,7 @@ BY_PEOPLE = 300
 SCANNED = 4000  # Of the latest messages of those concerned. The indexes reach further back.
 BY_RECORD = 60
 UNINDEXED = 40
-READ = 60  # Messages that are read sentence by sentence, and as many again for every 15 people.
-WORTH_READING = 0.02  # The odds that the whole message gives.
+READ = 60  # Messages that the judge reads, and as many again for every 15 people.
 MOST_READ = 400
 LATER = 12
 
@@ -39,13 +39,13 @@ def gather(
     people: Sequence[Person],
     facets: Set[Facet],
     question: Vectors,
-    classifier: Classifier,
 ) -> list[Said]:
     """The likeliest first."""
-    probes = [classifier.probe(facet) for facet in sorted(facets)] if classifier.reads_meaning else []
+    skimmer = shipped_skimmer(memory.embedder.name)
+    probes = [skimmer.probe(facet) for facet in sorted(facets)] if skimmer.reads_meaning else []
     overall = np.sum([question, *probes], axis=0)
     theirs = Among([account for person in people for account in person.accounts], latest=SCANNED)
-    terms = {word for facet in facets for word in classifier.terms(facet)}
+    terms = {word for facet in facets for word in skimmer.terms(facet)}
     with memory.db.snapshot():
         seqs = {*memory.message_vectors.nearest_among(audience, overall, BY_PEOPLE, theirs)}
         for probe in (question, *probes):
@@ -64,11 +64,11 @@ def gather(
     if not found:
         return []
     vectors = np.array([one.vector for one in found])
-    readings = classifier.statements([one.message.text for one in found], vectors)
-    scores = np.array([max(reading[facet] for facet in facets) for reading in readings])
+    readings = skimmer.statements([one.message.text for one in found], vectors)
+    scores = np.array([max(reading[facet] for facet in facets) + reading[NEED] / 20 for reading in readings])
     scores += np.maximum(vectors @ question - 0.2, 0) / 2 + [bool(one.chains) / 20 for one in found]
     most = min(READ + READ * len(people) // 15, MOST_READ)
-    return [found[row] for row in np.argsort(-scores)[:most] if scores[row] >= WORTH_READING]
+    return [found[row] for row in np.argsort(-scores)[:most] if scores[row] >= skimmer.worth_reading]
 
 
 def said_since(
@@ -77,7 +77,6 @@ def said_since(
     person: Person,
     message: Message,
     like: Vectors,
-    classifier: Classifier,
 ) -> list[Said]:
     """What someone said after a message, that is most like it and may be a change."""
     since = Among(person.accounts, start=message.ts, latest=SCANNED // 4)
@@ -88,12 +87,12 @@ def said_since(
     )
     if not found:
         return []
-    readings = classifier.statements(
+    skimmer = shipped_skimmer(memory.embedder.name)
+    readings = skimmer.statements(
         [one.message.text for one in found], np.array([one.vector for one in found])
     )
-    return [
-        one for one, odds in zip(found, readings, strict=True) if one.chains or odds[CHANGE] >= WORTH_READING
-    ]
+    least = skimmer.worth_reading
+    return [one for one, odds in zip(found, readings, strict=True) if one.chains or odds[CHANGE] >= least]
 
 
 def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list[Said]:

@@ -1,37 +1,38 @@
-"""Reading messages, whole and sentence by sentence, for what their authors need or prefer."""
+"""Reading messages for what their authors need or prefer, and for the clauses that say it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
+from itertools import pairwise
 
 from memory.advice import cues
-from memory.advice.classifier import Classifier, Odds
-from memory.advice.clauses import Clause, joined, own_sentences
+from memory.advice.clauses import Clause, joined, own_clauses, passages, private_words
 from memory.advice.facets import Facet
 from memory.advice.gathering import Said
+from memory.advice.reading import NEED, Judge, Odds, Reading
 from memory.store import Memory
 from memory.text import STOP_WORDS, words
 from memory.types import Kind, Message, Record, Vectors
 
-MOST_SENTENCES = 8
 LONGEST_MESSAGE = 2000
-LIKELY = 0.3  # The odds at which a need has a facet.
+LIKELY = 0.3  # The odds at which a passage states a need of a facet.
 LIKELY_UNOWNED = 0.6  # The same, in a message with no "I" or "my".
-SURE = 0.7  # Below these odds, a sentence needs its whole message to agree.
+FAINT = 0.1  # Enough in words that are close to the question's, or that take something back.
+STATES_IT = 0.5  # A clause's odds, as a share of the best clause's.
 BARE_REPLY = 4  # Words. "Same here" means something only through its record.
 
 
 @dataclass(frozen=True, eq=False)
 class Need:
-    """Words of someone's about themselves. Without facets, they are no need at all."""
+    """Clauses of someone's about themselves. Without facets, they are only faintly a need."""
 
     said: Said
+    passage: str
+    reading: Reading
     clauses: Sequence[Clause]
-    vector: Vectors
-    odds: Odds
-    record: Record | None = None  # Where the clauses are a record's.
+    odds: Odds  # Nought for the facets that other clauses of the passage state.
+    memory: Memory
+    record: Record | None = None  # Where the passage is a record's.
 
     @property
     def message(self) -> Message:
@@ -42,67 +43,49 @@ class Need:
         return joined(self.clauses)
 
     @cached_property
+    def vector(self) -> Vectors:
+        is_whole = words(self.text) == words(self.message.text)
+        return self.said.vector if is_whole else self.memory.embedder.embed([self.text])[0]
+
+    @cached_property
     def facets(self) -> set[Facet]:
         likely = LIKELY if self.record or cues.SELF.search(self.message.text) else LIKELY_UNOWNED
-        least = max(likely, *(self.odds[facet] / 2 for facet in Facet))
-        facets = {facet for facet in Facet if self.odds[facet] >= least}
-        if any(clause.of_kin for clause in self.clauses) and not cues.SELF.search(self.text):
-            return facets & {Facet.TIME}  # A child's allergy is not the parent's, but their bedtime is.
-        return facets
+        return {facet for facet in Facet if self.odds[facet] >= likely}
 
     @property
     def is_about_time(self) -> bool:
         return max(Facet, key=lambda facet: self.odds[facet]) is Facet.TIME
 
-    def is_part_of(self, other: "Need") -> bool:
-        return self.message.id == other.message.id and set(self.clauses) < set(other.clauses)
-
 
 class NeedReader:
-    def __init__(self, memory: Memory, classifier: Classifier) -> None:
-        self._memory, self._classifier = memory, classifier
+    def __init__(self, memory: Memory, judge: Judge) -> None:
+        self._memory, self._judge = memory, judge
         self._read: dict[int, list[Need]] = {}
-        self._vectors: dict[tuple[str, ...], Vectors] = {}
 
     def read(self, found: Sequence[Said]) -> list[Need]:
         fresh = [one for one in found if one.message.seq not in self._read]
         self._read.update((one.message.seq, []) for one in fresh)
-        self._vectors.update((tuple(words(one.message.text)), one.vector) for one in fresh)
-        parts = [(one, *part) for one in fresh for part in self._parts(one)]
-        readings = self.weigh([joined(clauses) for _, clauses, _ in parts])
-        wholes = {one.message.seq: odds for (one, _, _), (_, odds) in zip(parts, readings, strict=True)}
-        for (one, clauses, record), (vector, alone) in zip(parts, readings, strict=True):
-            whole = alone if record else wholes[one.message.seq]
-            odds = {label: own if own >= SURE else min(own, whole[label]) for label, own in alone.items()}
-            self._read[one.message.seq].append(Need(one, clauses, vector, odds, record))
+        self._add(
+            [(one, text, None) for one in fresh for text in passages(one.message.text[:LONGEST_MESSAGE])]
+        )
+        bare = [
+            one
+            for one in fresh
+            if 0 < len(words(one.message.text)) <= BARE_REPLY
+            and not any(need.facets for need in self._read[one.message.seq])
+        ]
+        self._add([(one, record.content, record) for one in bare for record in _own_records(one)])
         return [need for one in found for need in self._read[one.message.seq]]
 
-    def weigh(self, texts: Sequence[str]) -> list[tuple[Vectors, Odds]]:
-        if not texts:
-            return []
-        keys = [tuple(words(text)) for text in texts]
-        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}:
-            self._vectors.update(zip(missing, self._memory.embedder.embed([*missing.values()]), strict=True))
-        vectors = np.array([self._vectors[key] for key in keys])
-        return list(zip(vectors, self._classifier.statements(texts, vectors), strict=True))
-
-    def _parts(self, said: Said) -> list[tuple[Sequence[Clause], Record | None]]:
-        """Each sentence, and last all of them together."""
-        message, text = said.message, said.message.text[:LONGEST_MESSAGE]
-        own = own_sentences(text, self._others_named(message))[:MOST_SENTENCES]
-        if own and len(words(text)) <= BARE_REPLY and not self._says_enough(said):
-            heads = [chain[-1] for chain in said.chains if chain[-1].from_ids[0] == message.id]
-            stated = [
-                one for one in heads if one.owner == one.source and one.kind in (Kind.FACT, Kind.PREFERENCE)
-            ]
-            if stated:
-                return [([Clause(one.content, "")], one) for one in stated]
-        whole = [[clause for sentence in own for clause in sentence]] if len(own) > 1 else []
-        return [(clauses, None) for clauses in (*own, *whole)]
-
-    def _says_enough(self, said: Said) -> bool:
-        [(_, odds)] = self.weigh([said.message.text])
-        return any(odds[facet] >= LIKELY for facet in Facet)
+    def _add(self, texts: Sequence[tuple[Said, str, Record | None]]) -> None:
+        readings = self._judge.statements([text for _, text, _ in texts])
+        for (said, text, record), reading in zip(texts, readings, strict=True):
+            if max(reading.odds[label] for label in (*Facet, NEED)) >= FAINT:
+                own = own_clauses(text, self._others_named(said.message))
+                self._read[said.message.seq] += [
+                    Need(said, text, reading, clauses, odds, self._memory, record)
+                    for clauses, odds in _needs(own, reading)
+                ]
 
     def _others_named(self, message: Message) -> set[str]:
         """Names as they are written, and in lower case too unless that makes an everyday word."""
@@ -119,3 +102,49 @@ class NeedReader:
                     {one.lower() for one in spelt} if key not in STOP_WORDS | {"may"} else set()
                 )
         return names
+
+
+def _own_records(said: Said) -> list[Record]:
+    heads = [chain[-1] for chain in said.chains if chain[-1].from_ids[0] == said.message.id]
+    return [one for one in heads if one.owner == one.source and one.kind in (Kind.FACT, Kind.PREFERENCE)]
+
+
+def _needs(own: Sequence[Clause], reading: Reading) -> Iterator[tuple[Sequence[Clause], Odds]]:
+    """Facets that the same clauses state make one need."""
+    odds = dict(reading.odds)
+    # What is surely a need is one of some facet, however its odds are spread.
+    scale = max(odds[NEED] / sum(odds[facet] for facet in Facet), 1)
+    odds |= {facet: scale * odds[facet] for facet in Facet}
+    labels: list[str] = [facet for facet in Facet if odds[facet] >= FAINT]
+    stated: dict[tuple[Clause, ...], list[str]] = {}
+    for label in labels or [NEED]:
+        if clauses := _stating(own, label, reading):
+            stated.setdefault(clauses, []).append(label)
+    for clauses, theirs in stated.items():
+        yield clauses, odds | {one: 0.0 for one in labels if one not in theirs}
+
+
+def _stating(own: Sequence[Clause], label: str, reading: Reading) -> tuple[Clause, ...]:
+    def odds(start: int, end: int) -> float:
+        """The mean of its likelier half, since a reason may sit inside the clause."""
+        tokens = sorted(reading.within(start, end, label), reverse=True)
+        likelier = tokens[: (len(tokens) + 1) // 2]
+        return float(sum(likelier) / max(len(likelier), 1))
+
+    scores = {one: odds(one.start, one.end) for one in own}
+    best = max(scores.values(), default=0.0)
+    # The need may lie in the words about someone else.
+    if not best or best < STATES_IT * odds(0, reading.starts[-1] + 1):
+        return ()
+    stating = [one for one in own if scores[one] >= STATES_IT * best]
+    # Even with a gap in it, a reason says too much. But it may hold the only day: "therapy on Tuesdays".
+    plain = [one for one in stating if not private_words(one, reading)]
+    told = cues.times_in(joined(plain))
+    kept = [one for one in stating if one in plain or not plain or cues.times_in(one.text) - told]
+    # Without its "but I can't have it", "I love cheese" would mislead.
+    kept += [
+        one
+        for before, one in pairwise(own)
+        if before in kept and words(one.text)[0] in ("but", "except") and not private_words(one, reading)
+    ]
+    return tuple(one for one in own if one in kept)

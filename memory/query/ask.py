@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
-from memory.advice.advise import Advice, advise
+from memory.advice.advise import advise
+from memory.advice.reading import Judge
 from memory.audience import Audience
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer
@@ -26,9 +28,9 @@ def ask(
     asking: Asking | None = None,
     ranking: Ranking | None = None,
     *,
-    advice: bool = False,
+    advice: Judge | None = None,
 ) -> Answer:
-    """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
+    """Without a judge, a request for advice is a question like any other."""
     steps: list[str] = []
     asking = asking or Asking()
     with _timed("Anchor", steps):
@@ -36,19 +38,22 @@ def ask(
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
+    ordinary = partial(_ordinary, memory, audience, anchored, ranking or Ranking(), steps)
     with _timed("Advice", steps):
-        advised = advise(memory, audience, anchored, question, asking) if advice else Advice()
-        steps += advised.explanation
-    if advised.answer:
-        return replace(advised.answer, explanation=steps)
-    thorough = ranking or Ranking()
+        advised = advise(memory, audience, anchored, question, asking, advice) if advice else None
+        steps += advised.explanation if advised else []
+    if advised:
+        with _timed("Answer with advice", steps):
+            return replace(advised.answer(ordinary), explanation=steps)
+    return ordinary()
+
+
+def _ordinary(
+    memory: Memory, audience: Audience, anchored: Anchor, thorough: Ranking, steps: list[str]
+) -> Answer:
+    """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
     quick = replace(thorough, reader=None) if anchored.everyone else thorough
     answer = _answer(memory, audience, anchored, quick, steps)
-    if advised.second_look and (answer.abstained or answer.confidence < advised.yields_above):
-        with _timed("Profile", steps):
-            profile = advised.second_look()
-        if profile:
-            return replace(profile, explanation=steps)
     answer.reconsider = lambda keywords: _answer(
         memory,
         audience,
@@ -56,7 +61,7 @@ def ask(
         thorough,
         [*steps, "Again, for the worded reply"],
     )
-    return advised.without_decliners(answer)
+    return answer
 
 
 def _answer(

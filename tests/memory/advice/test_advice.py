@@ -6,7 +6,9 @@ import pytest
 
 from bot.reports import answer_json
 from memory import corrections, restoring
+from memory.advice.requests import read_request
 from memory.backups import back_up
+from memory.errors import SaysoError
 from memory.exporting import export
 from memory.plain import PlainMessage, store_plain
 from memory.query.anchor import Asking
@@ -16,9 +18,11 @@ from memory.store import Memory
 from memory.types import Account, Kind, Policy
 from tests.chats import START, chat
 from tests.scripted import ScriptedWriter
+from writer.advice.judge import AdviceJudge
 from writer.runtime.prompt import Reply
 from writer.wording import word
 
+JUDGE = AdviceJudge()
 OFFICE = """
 1 Ada: I'm coeliac, so no gluten for me
 2 Bo: I can't do Tuesdays, I have therapy
@@ -40,9 +44,9 @@ def office(memory):
     return memory
 
 
-def advise(memory, question, day=30):
+def advise(memory, question, day=30, judge=JUDGE):
     asking = Asking(memory.roster.named("Ada")[0], now=START + day * 86_400)
-    return ask(memory, memory.channel_audience("import:general"), question, asking, advice=True)
+    return ask(memory, memory.channel_audience("import:general"), question, asking, advice=judge)
 
 
 def cited(answer):
@@ -130,7 +134,7 @@ def test_turning_it_off_stops_a_reply_in_flight_and_the_ordinary_answer_too(offi
     office.roster.set_advice(["import:Ada", "import:Di"], False)
     assert not still_holds(office, office.operator_audience(), answer)
     assert cited(advise(office, DINNER)) == {"10"}
-    assert "6" not in cited(advise(office, "should I order Thai food for Di?"))
+    assert "6" not in cited(advise(office, "what Thai food should I order for Di?"))
     assert "6" in cited(advise(office, "does Di love Thai food?"))
 
 
@@ -178,11 +182,46 @@ def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(offi
         assert not is_shown(dinner, text), text
 
 
-@pytest.mark.parametrize("settled", [False, True])
-def test_a_question_with_no_word_of_planning_first_looks_for_what_was_settled(office, monkeypatch, settled):
+@pytest.mark.parametrize(("least", "settled", "advised"), [(2, 1, False), (2, 0, True), (0, 1, True)])
+def test_a_doubtful_request_first_looks_for_what_was_settled(office, monkeypatch, least, settled, advised):
+    monkeypatch.setattr("memory.advice.advise.SURELY_ASKS", least)
     chat(office, "11 Bo +21d: the team dinner is at Luigi's on Thursday")
     monkeypatch.setattr(
         "memory.query.ask.separate", lambda *given: replace(separate(*given), answerable=settled)
     )
-    assert advise(office, "team dinner, where to?").is_advice is not settled
-    assert advise(office, DINNER).is_advice
+    assert advise(office, DINNER).is_advice is advised
+
+
+def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory, monkeypatch):
+    chat(memory, "1 Ada: the team dinner was lovely\n2 Bo: I missed the team dinner, my wife has cancer")
+    monkeypatch.setattr("memory.advice.advise.Profiler.profile", lambda *given, by_name: {})
+    monkeypatch.setattr(Separated, "holds_an_answer", True)
+    assert "cancer" in json.dumps(answer_json(advise(memory, DINNER, judge=None), UTC))
+    assert "cancer" not in json.dumps(answer_json(advise(memory, DINNER), UTC))
+
+
+def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkeypatch):
+    def refuse(name):
+        raise SaysoError("No network.")
+
+    monkeypatch.setattr("writer.models.bert.load_bert", refuse)
+    assert not advise(office, DINNER, judge=AdviceJudge()).is_advice
+
+
+@pytest.mark.parametrize(
+    ("question", "kind"),
+    [
+        ("when can Bo and I meet?", "advice"),
+        ("who ought to redo the signage?", "advice"),
+        ("anything Bo can't eat?", "needs"),
+        ("what did we decide about the dinner?", None),
+        ("where is the offsite?", None),
+        ("what does everyone think we should use?", None),
+        ("where did Bo say we should eat?", None),
+        ("which queue library should we adopt?", None),
+    ],
+)
+def test_only_a_request_that_people_s_needs_bear_on_is_advice(memory, question, kind):
+    chat(memory, "1 Bo: hello")
+    request = read_request(memory, memory.operator_audience(), question, "", JUDGE)
+    assert (request and request.kind) == kind

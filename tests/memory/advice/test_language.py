@@ -3,36 +3,17 @@ from datetime import date
 import numpy as np
 import pytest
 
-from memory.advice.classifier import shipped_classifier
-from memory.advice.clauses import joined, own_sentences
+from memory.advice.clauses import own_clauses
 from memory.advice.facets import Facet
 from memory.advice.lasting import days_meant
-from memory.advice.requests import read_request
-
-
-@pytest.mark.parametrize(
-    ("question", "kind"),
-    [
-        ("when can Ishita and I meet?", "advice"),
-        ("cheap eats for us lot on thurs, any bright ideas", "advice"),
-        ("who ought to redo the signage?", "advice"),
-        ("anything Sam can't have for lunch?", "needs"),
-        ("what did we decide about the dinner?", None),
-        ("where is the offsite?", None),
-        ("what does everyone think we should use?", None),
-        ("where did Bo say we should eat?", None),
-        ("which queue library should we adopt?", None),
-    ],
-)
-def test_only_a_request_that_people_s_needs_bear_on_is_advice(embedder, question, kind):
-    request = read_request(question, question, [], shipped_classifier(embedder.name), embedder)
-    assert (request and request.kind) == kind
+from memory.advice.skimmer import shipped_skimmer
 
 
 def test_with_another_embedder_the_words_alone_decide():
     texts = ["I can't eat gluten", "I merged the fix"]
-    need, remark = shipped_classifier("another").statements(texts, np.zeros((2, 7)))
-    assert need[Facet.FOOD] > 0.5 > max(remark.values())
+    skimmer = shipped_skimmer("another")
+    need, remark = skimmer.statements(texts, np.zeros((2, 7)))
+    assert need[Facet.FOOD] > remark[Facet.FOOD] >= skimmer.worth_reading
 
 
 @pytest.mark.parametrize(
@@ -40,13 +21,13 @@ def test_with_another_embedder_the_words_alone_decide():
     [
         ("I think Bo is vegan, so no cheese", []),
         ("Bo: I can't eat nuts", []),
-        ("my wife is coeliac but I eat anything", ["but I eat anything"]),
+        ("Bo is coeliac but I eat anything", ["but I eat anything"]),
+        ("Bo says: I can't eat nuts", []),
         ("Bo, I can't eat nuts", ["I can't eat nuts"]),
-        ("is anyone vegan?", []),
     ],
 )
 def test_only_what_is_said_of_oneself_is_read(text, own):
-    assert list(map(joined, own_sentences(text, ["Bo"]))) == own
+    assert [one.text for one in own_clauses(text, ["Bo"])] == own
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,116 @@
+"""Training the judge behind advice: a LoRA adapter on a sentence encoder, and a head for each job."""
+
+import logging
+import random
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch.nn import functional
+
+from memory.advice.reading import LABELS
+from writer.advice.judge import ENCODER, MOST_TOKENS
+from writer.embedder import load_tokenizer
+from writer.models.hub import fetch_checkpoint
+from writer.training.adapters import trained_arrays, with_adapter
+from writer.training.advice_texts import Example
+from writer.training.hardware import device, mixed_precision
+
+logger = logging.getLogger(__name__)
+
+PART = 16  # Texts of one kind and length. A step takes two parts.
+LEARNING_RATE = 2.2e-3
+HEAD_RATES = {"requests": 1e-2, "statements": 1e-2, "tokens": 2e-3}
+TOKENS_WEIGHT = 0.7
+Part = tuple[str, Sequence[Example]]
+
+
+class _Network(torch.nn.Module):
+    def __init__(self, skimmer: Mapping[str, Any]) -> None:
+        super().__init__()
+        encoder = transformers.AutoModel.from_pretrained(fetch_checkpoint(ENCODER), add_pooling_layer=False)
+        self.encoder = with_adapter(encoder)
+        self.heads = torch.nn.ModuleDict(
+            {name: torch.nn.Linear(encoder.config.hidden_size, len(one)) for name, one in LABELS.items()}
+        )
+        # Heads that start out right do not drag the encoder away from what it knows.
+        for name, head in self.heads.items():
+            start, scale = ("statements", 0.1) if name == "tokens" else (name, 1.0)
+            weight = scale * skimmer[f"{start}.meaning"].T.astype(np.float32)
+            head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.full((len(weight),), -4.0)})
+        self.tokenizer = load_tokenizer(ENCODER, MOST_TOKENS)
+        self.tokenizer.enable_padding()
+
+    def forward(self, name: str, examples: Sequence[Example]) -> Any:
+        """The loss."""
+        encodings = self.tokenizer.encode_batch([one.text for one in examples])
+        ids = torch.tensor([one.ids for one in encodings], device=device())
+        mask = torch.tensor([one.attention_mask for one in encodings], device=device())
+        with mixed_precision():
+            states = self.encoder(ids, mask).last_hidden_state.float()
+        pooled = functional.normalize((states * mask[..., None]).sum(dim=1), dim=-1)
+        labels = [[one.has(label) for label in LABELS[name]] for one in examples]
+        loss = _loss(self.heads[name](pooled), np.array(labels, dtype=np.float32))
+        if name == "statements":
+            targets = np.array(list(map(_token_targets, examples, encodings)))
+            loss += TOKENS_WEIGHT * _loss(self.heads["tokens"](states), targets)
+        return loss
+
+
+def _token_targets(example: Example, encoding: Any) -> Any:
+    rows = [[piece.target(label) for label in LABELS["tokens"]] for piece in example.pieces]
+    ends = list(accumulate(len(piece.text) for piece in example.pieces))
+    pieces = np.searchsorted(ends, [start for start, _ in encoding.offsets], "right")
+    targets = np.array(rows, dtype=np.float32)[pieces]  # None becomes NaN.
+    targets[np.array(encoding.special_tokens_mask, dtype=bool)] = np.nan
+    return targets
+
+
+def _loss(logits: torch.Tensor, targets: Any) -> Any:
+    wanted = torch.tensor(targets, device=device())
+    known = ~wanted.isnan()
+    losses = functional.binary_cross_entropy_with_logits(
+        logits, 0.002 + 0.978 * wanted.nan_to_num(), known.float(), reduction="sum"
+    )
+    return losses / known.any(dim=-1).sum().clamp(min=1)
+
+
+def _parts(epoch: Mapping[str, Sequence[Example]], chance: random.Random) -> list[Part]:
+    parts: list[Part] = []
+    for name, examples in epoch.items():
+        ordered = sorted(examples, key=lambda one: len(one.text) + chance.uniform(0, 8))
+        parts += [(name, ordered[start : start + PART]) for start in range(0, len(ordered), PART)]
+    chance.shuffle(parts)
+    return parts
+
+
+def train_judge(
+    epochs: Sequence[Mapping[str, Sequence[Example]]], skimmer: Mapping[str, Any]
+) -> dict[str, Any]:
+    torch.manual_seed(0)
+    chance = random.Random(0)
+    parts = [part for epoch in epochs for part in _parts(epoch, chance)]
+    steps = [parts[start : start + 2] for start in range(0, len(parts), 2)]
+    network = _Network(skimmer).to(device()).train()
+    groups: list[dict[str, Any]] = [
+        {"params": [one for one in network.encoder.parameters() if one.requires_grad]},
+        *({"params": network.heads[name].parameters(), "lr": rate} for name, rate in HEAD_RATES.items()),
+    ]
+    optimiser = torch.optim.AdamW(groups, LEARNING_RATE)
+    schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(steps) // 20, len(steps))
+    losses = []
+    for step, batch in enumerate(steps, 1):
+        for part in batch:
+            loss = network(*part)
+            loss.backward()
+            losses.append(loss.item())
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+        if step % 50 == 0:
+            logger.info("Judge, step %d of %d: loss %.3f", step, len(steps), np.mean(losses[-100:]))
+    return trained_arrays(network)
