@@ -21,11 +21,6 @@ class Embedder(Protocol):
         """Return a unit vector for each text."""
 
 
-class Reader(Protocol):
-    def read(self, query: str, passages: Sequence[str]) -> Vectors:
-        """For each passage, the log-odds that it answers the query and that it bears on it at all."""
-
-
 @dataclass(frozen=True)
 class Policy:
     """The team's choices about what is kept and shown."""

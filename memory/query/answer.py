@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from memory.query.anchor import Anchor
+from memory.query.focus import Arbiter
 from memory.query.phrases import ENGLISH, phrases_in
 from memory.types import Message, Person, Record
 
@@ -87,7 +88,9 @@ class Answer:
     explanation: list[str] = field(default_factory=list)
     is_advice: bool = False  # Its rows are a profile, and its evidence holds only the words that they quote.
     # Asks again with time to read every candidate, searching for these keywords too.
-    reconsider: Callable[[str], "Answer"] | None = field(default=None, compare=False, repr=False)
+    reconsider: Callable[[str, Arbiter | None], "Answer"] | None = field(
+        default=None, compare=False, repr=False
+    )
 
     @property
     def abstained(self) -> bool:

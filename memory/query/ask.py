@@ -54,11 +54,11 @@ def _ordinary(
     """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
     quick = replace(thorough, reader=None) if anchored.everyone else thorough
     answer = _answer(memory, audience, anchored, quick, steps)
-    answer.reconsider = lambda keywords: _answer(
+    answer.reconsider = lambda keywords, arbiter: _answer(
         memory,
         audience,
         replace(anchored, keywords=keywords),
-        thorough,
+        replace(thorough, arbiter=arbiter),
         [*steps, "Again, for the worded reply"],
     )
     return answer

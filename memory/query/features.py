@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -117,8 +118,12 @@ class Features:
             *self._among_named(best, whole),
             *(self.by_named, self.names_named, bool(self._anchor.named) & ~self.by_named & ~self.names_named),
         ]
-        described = np.array([self._describe(row, message) for row, message in enumerate(self.messages)])
-        return np.column_stack([*columns, described]).astype(np.float32)
+        return np.column_stack([*columns, self.described]).astype(np.float32)
+
+    @cached_property
+    def described(self) -> Vectors:
+        """Each message's form and records, whatever the topic."""
+        return np.array([self._describe(row, message) for row, message in enumerate(self.messages)])
 
     def refine(self, table: Vectors, topical: Vectors) -> Vectors:
         """Add what a first pass of scores says: the topic's usual words and meaning, and its threads."""

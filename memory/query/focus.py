@@ -6,7 +6,7 @@ to tell, but a discussion's messages together usually do.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,15 +14,19 @@ import numpy as np
 from memory.query.features import Features
 from memory.query.odds import Odds
 from memory.query.pool import STALE_PENALTY, Pool
-from memory.types import Vectors
+from memory.types import Message, Vectors
 
 Read = Callable[[list[int]], Vectors]  # The reader's log-odds for these rows.
+Arbiter = Callable[[Sequence[Message]], list[float]]  # The topic's log-likelihood after each opener.
 
 DISCUSSIONS = 8
 READ_OF_EACH = 4
 OPENER_WORDS = 6
 LIKENESS_WEIGHT = 5.0  # Beside the reader's log-odds.
 UNREAD = -1.5  # Counts as one more reading, so that a lone message needs to be all the clearer.
+CLEAR_FIT, CLEAR_LEAD = 4.0, 1.9  # With neither, a quarter of first choices are wrong.
+ARBITRATED = 3
+ARBITER_WEIGHT = 0.5
 OPENER_WEIGHT = 0.7
 BORROWED_WORDS = 6
 
@@ -33,7 +37,9 @@ class _Discussion:
     likeness: float
 
 
-def find_opener(pool: Pool, features: Features, odds: Odds, read: Read) -> int | None:
+def find_opener(
+    pool: Pool, features: Features, odds: Odds, read: Read, arbiter: Arbiter | None
+) -> int | None:
     """The row that opens the discussion which best fits the question."""
     best = sorted(_discussions(pool, features, odds), key=lambda one: -one.likeness)[:DISCUSSIONS]
     if not best:
@@ -44,7 +50,11 @@ def find_opener(pool: Pool, features: Features, odds: Odds, read: Read) -> int |
     def fit(one: _Discussion) -> float:
         return LIKENESS_WEIGHT * one.likeness + float(np.mean([UNREAD, *(related[row] for row in one.rows)]))
 
-    return max(best, key=fit).rows[0]
+    best = sorted(best, key=fit, reverse=True)[:ARBITRATED]
+    fits = np.array([fit(one) for one in best])
+    if arbiter and len(best) > 1 and fits[0] < min(CLEAR_FIT, fits[1] + CLEAR_LEAD):
+        fits += ARBITER_WEIGHT * np.array(arbiter([features.messages[one.rows[0]] for one in best]))
+    return best[int(fits.argmax())].rows[0]
 
 
 def in_words_of(opener: int, pool: Pool, features: Features) -> Pool:

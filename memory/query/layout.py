@@ -33,7 +33,8 @@ class Layout:
         self.previous, following = (
             np.array([by_seq.get(one[side], NONE) for one in beside]) for side in (0, 1)
         )
-        times = np.array([one.ts for one in messages])
+        self._channel = _numbered(one.channel for one in messages)
+        self._times = times = np.array([one.ts for one in messages])
         self.pause = np.where(self.previous == NONE, np.inf, times - times[self.previous])
         self._previous = np.where(self.pause < SAME_SPELL, self.previous, NONE)
         self._following = np.where(times[following] - times < SAME_SPELL, following, NONE)
@@ -62,6 +63,23 @@ class Layout:
             _best_by(sources, score[targets], len(score)),
             *(padded[rows] for rows in (self._previous, two_back, self._following)),
         ]
+
+    def beside(self, opener: int | None, vectors: Vectors) -> list[Any]:
+        """Where each message stands to the one that opens a discussion, in place, time and meaning."""
+        rows = np.arange(len(vectors))
+        sums = np.zeros_like(vectors)
+        np.add.at(sums, self._thread, vectors)
+        threads = (sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6))[self._thread]
+        at = opener or 0
+        inside, in_channel = self._thread == self._thread[at], self._channel == self._channel[at]
+        later, is_reply = self._times - self._times[at], self._root != NONE
+        columns = [
+            *(rows == at, inside, is_reply & ~inside, in_channel, later < 0),
+            in_channel & ~is_reply & (later > 0) & (later < SAME_SPELL),
+            *(threads @ threads[at] * ~inside, vectors @ threads[at]),
+            np.log(np.bincount(self._thread))[self._thread],
+        ]
+        return [column * (opener is not None) for column in columns]
 
     def among_own(self, score: Vectors) -> list[Vectors]:
         """How a message compares with its speaker's best, and with their best since."""

@@ -26,6 +26,7 @@ class Odds:
 class Reading:
     rows: list[int]
     logits: Vectors  # The reader's, for each of the rows.
+    kinds: Vectors  # For each of the rows. Only a survey's has any columns.
     opener: int | None = None  # The row that opens the discussion which a survey was taken to mean.
 
 
@@ -81,9 +82,10 @@ def reading_table(anchor: Anchor, features: Features, odds: Odds, reading: Readi
         features.names_named,
         bool(anchor.named) & ~features.by_named & ~features.names_named,
     ]
-    return np.column_stack(
-        [np.column_stack(columns)[rows], answers, related, answers - answers.max()]
-    ).astype(np.float32)
+    if anchor.everyone:
+        columns += [features.described, *features.layout.beside(reading.opener, features.matrix)]
+    read = [answers, related, answers - answers.max(), reading.kinds, log_odds(reading.kinds)]
+    return np.column_stack([np.column_stack(columns)[rows], *read]).astype(np.float32)
 
 
 def log_odds(odds: Vectors) -> Vectors:

@@ -13,6 +13,7 @@ from memory.query.pool import Pool
 from memory.speech import own_words, sentences
 from memory.text import one_line, shorten
 from memory.types import Message, Person
+from memory.writing.job import Item, Passage
 
 _STAND_INS = ("john", "mary", "paul")  # So that the reader learns nothing about any one name.
 _LINK = re.compile(r"https?://\S+")
@@ -33,14 +34,33 @@ def to_passages(anchor: Anchor, pool: Pool, messages: Sequence[Message]) -> list
 
     passages = []
     for message in messages:
-        parents = [pool.messages[id_] for id_ in (message.reply_to, message.thread) if id_ in pool.messages]
-        if parents:
-            context = " ".join(f"# {shorten(said(one), LONGEST_CONTEXT)}" for one in dict.fromkeys(parents))
+        if parents := _parents(pool, message):
+            context = " ".join(f"# {shorten(said(one), LONGEST_CONTEXT)}" for one in parents)
         else:
             previous = pool.previous.get(message.seq)
             context = f"~ {_ending(said(previous))}" if previous else ""
         passages.append(f"{shorten(said(message), LONGEST_MESSAGE)} {context}")
     return passages
+
+
+def to_items(pool: Pool, messages: Sequence[Message]) -> list[Item]:
+    """The messages as the Writer's filter sees them."""
+
+    def passage(message: Message) -> Passage:
+        return Passage(message, own_words(message.text[: 4 * LONGEST_MESSAGE]))
+
+    items = []
+    for message in messages:
+        previous = pool.previous.get(message.seq)
+        parents = tuple(map(passage, _parents(pool, message)[::-1]))
+        items.append(Item(passage(message), parents, (passage(previous),) if previous else ()))
+    return items
+
+
+def _parents(pool: Pool, message: Message) -> list[Message]:
+    """The message replied to, then the thread's first."""
+    ids = dict.fromkeys((message.reply_to, message.thread))
+    return [pool.messages[id_] for id_ in ids if id_ in pool.messages]
 
 
 def _ending(text: str) -> str:

@@ -17,6 +17,7 @@ from memory.text import shorten, stems
 from memory.types import CORRECTION, GROUP, Message, Person, Record
 
 STRAYED_BELOW = 0.15
+NO_VIEW_BELOW = 0.25
 LONGEST_QUOTE = 240
 _ACKNOWLEDGES = re.compile(
     r"\W*(ok(ay)?|thanks?|thx|ta|cheers|noted|got it|glad|good|great|nice|cool|lovely|perfect|brilliant|fair"
@@ -31,6 +32,9 @@ class Rows:
         self.by_owner: dict[int | None, Row] = {}
         self._strayed = {
             one.message.id for one in found.candidates if max(one.view, one.topical) < STRAYED_BELOW
+        }
+        self._viewless = {
+            one.message.id for one in found.candidates if anchor.everyone and one.view < NO_VIEW_BELOW
         }
 
     def add(self, candidate: Candidate, chains: Sequence[Chain], replaced: int) -> None:
@@ -94,10 +98,12 @@ class Rows:
         """The chain without what a Writer linked by mistake: other matters, and mere acknowledgements."""
         chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one))]
         hit = hit if hit in chain else chain[0]
+        is_view = hit.owner is not None and not hit.hearsay
+        strayed = self._strayed | self._viewless if is_view else self._strayed
         return [
             record
             for record in chain
-            if record is hit or record.model == CORRECTION or record.from_ids[0] not in self._strayed
+            if record is hit or record.model == CORRECTION or record.from_ids[0] not in strayed
         ]
 
     def _only_acknowledges(self, record: Record) -> bool:

@@ -13,15 +13,15 @@ from memory.errors import SaysoError
 from memory.query.anchor import Anchor
 from memory.query.answerable import fits_another_better, read_signs, skimmed_signs
 from memory.query.features import Features
+from memory.query.focus import Arbiter
 from memory.query.odds import Odds, reread, skim
-from memory.query.passages import to_passages, to_query
 from memory.query.pool import Pool, add_previous, gather
-from memory.query.reading import Read, read_likeliest, remembering
+from memory.query.reading import Read, Reader, read_likeliest, read_with, remembering
 from memory.query.scorers import Scorers, shipped_scorers
 from memory.records import Chain
 from memory.store import Memory
 from memory.text import language_of
-from memory.types import Message, Purpose, Reader, Record, Vectors
+from memory.types import Message, Purpose, Record, Vectors
 
 LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
@@ -37,6 +37,7 @@ class Ranking:
     reader: Reader | None = None
     second_hop: bool = False
     scorers: Scorers = field(default_factory=shipped_scorers)
+    arbiter: Arbiter | None = None  # Settles which discussion a survey means, where the reader is unsure.
 
 
 @dataclass(frozen=True)
@@ -91,15 +92,15 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     if features is None:
         return Separated()
     read = (
-        remembering(partial(_read, memory, audience, anchor, pool, ranking.reader))
+        remembering(partial(_read, memory, audience, anchor, pool, ranking.reader), {})
         if ranking.reader
         else None
     )
-    recent = _scored(anchor, ranking.scorers, read, pool, features)
+    recent = _scored(anchor, ranking, read, pool, features)
     if recent.answerable + OLD_MARGIN >= 1 or not features.staleness.any():
         return recent
     pool = replace(pool, current_since=-math.inf)
-    timeless = _scored(anchor, ranking.scorers, read, pool, Features(anchor, pool))
+    timeless = _scored(anchor, ranking, read, pool, Features(anchor, pool))
     return timeless if timeless.answerable > recent.answerable + OLD_MARGIN else recent
 
 
@@ -112,17 +113,18 @@ def _read(
     messages: Sequence[Message],
 ) -> Vectors:
     add_previous(memory, audience, pool, messages)
-    return reader.read(to_query(anchor), to_passages(anchor, pool, messages))
+    return read_with(reader, anchor, pool, messages)
 
 
-def _scored(anchor: Anchor, scorers: Scorers, read: Read | None, pool: Pool, features: Features) -> Separated:
+def _scored(anchor: Anchor, ranking: Ranking, read: Read | None, pool: Pool, features: Features) -> Separated:
+    scorers = ranking.scorers
     scored = skim(features, features.table(), scorers)
     answerable = scorers.odds("answerable", skimmed_signs(anchor, pool, features, scored.evidence))
     reading = None
     if read and _is_readable(anchor, features, scored):
         # A reader that cannot load has said why, and a skimmed answer is better than none.
         with suppress(SaysoError):
-            skimmed, reading = read_likeliest(anchor, pool, features, scored, scorers, read)
+            skimmed, reading = read_likeliest(anchor, pool, features, scored, scorers, read, ranking.arbiter)
             scored = reread(anchor, features, skimmed, reading, scorers)
             signs = read_signs(anchor, features, answerable, scored, reading)
             answerable = scorers.odds("read_answerable", signs)

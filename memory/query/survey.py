@@ -11,9 +11,9 @@ from memory.speech import only_asks, own_words
 from memory.store import Memory
 from memory.types import Kind, Person
 
-VIEW_ABOVE = 0.4
+VIEW_ABOVE = 0.5
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
-NEWER_SHARE = 0.8
+NEWER_SHARE = 0.6
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.
 
 

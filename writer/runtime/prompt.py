@@ -49,6 +49,7 @@ class Prompt:
     most_doubt: float = math.inf
     # Given the text after the opening and whether it ends there, says if the model may write it.
     allows: Callable[[str, bool], bool] | None = None
+    dictated: str = ""  # A local model puts just this after the opening, and reports its surprise.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Reply:
     opening: str = ""
     text: str = ""
     finished: bool = True  # False if cut off, given up or malformed.
+    surprise: float = 0.0  # In nats, at a dictated reply.
 
 
 Steps = Generator[None, None, list[Reply]]

@@ -13,11 +13,10 @@ import numpy as np
 from memory.errors import SaysoError
 from memory.query.answerable import read_signs, skimmed_signs
 from memory.query.odds import Odds, Reading, reading_table, reread, skim
-from memory.query.passages import to_passages, to_query
-from memory.query.reading import read_likeliest
+from memory.query.reading import Reader, read_likeliest, read_with, remembering
 from memory.query.scorers import Scorers
 from memory.reference import Group
-from memory.types import Embedder, Message, Reader, Vectors
+from memory.types import Embedder, Vectors
 from writer.reader.reader import CrossEncoder
 from writer.training.cases import Case, cases_of
 from writer.training.examples import VALIDATION_EVERY, split
@@ -84,22 +83,16 @@ def fit_skimming(cases: Sequence[Case], seed: int) -> dict[str, Any]:
 
 
 def read_cases(cases: Sequence[Case], scorers: Scorers, reader: Reader) -> list[ReadCase]:
-    known: dict[str, dict[str, Vectors]] = defaultdict(dict)  # Most questions are asked twice.
+    known: dict[tuple[str, str], dict[str, Vectors]] = defaultdict(dict)  # Most questions are asked twice.
     found = []
     for case in cases:
         odds = skim(case.features, case.table, scorers)
         signs = skimmed_signs(case.anchor, case.pool, case.features, odds.evidence)
-        read = partial(_read, case, reader, known[to_query(case.anchor)])
-        odds, reading = read_likeliest(case.anchor, case.pool, case.features, odds, scorers, read)
+        read = partial(read_with, reader, case.anchor, case.pool)
+        once = remembering(read, known[case.group.name, case.question.question])
+        odds, reading = read_likeliest(case.anchor, case.pool, case.features, odds, scorers, once)
         found.append(ReadCase(case, odds, scorers.odds("answerable", signs), reading))
     return found
-
-
-def _read(case: Case, reader: Reader, known: dict[str, Vectors], messages: Sequence[Message]) -> Vectors:
-    passages = to_passages(case.anchor, case.pool, messages)
-    if unread := [passage for passage in passages if passage not in known]:
-        known.update(zip(unread, reader.read(to_query(case.anchor), unread), strict=True))
-    return np.array([known[passage] for passage in passages])
 
 
 def fit_rereading(cases: Sequence[ReadCase], seed: int) -> dict[str, Any]:

@@ -76,7 +76,7 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
         chains = {one.record.chain for one in row.own[1:] if one.record}
         replaced = [old for old in row.replaced if old.record and old.record.chain in chains]
         return replace(row, own=row.own[1:], replaced=replaced)
-    text, statement = reply.text.removesuffix("."), row.own[0]
+    text, statement = reply.text.removesuffix(".").lstrip(":, "), row.own[0]
     known = terms(text for source in sources_of(answer, statement) for text in source)
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):
         return row

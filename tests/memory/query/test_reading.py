@@ -1,5 +1,6 @@
 """The pipeline with the trained reader, as the bot runs it."""
 
+from dataclasses import replace
 from datetime import UTC
 
 import pytest
@@ -9,7 +10,7 @@ from memory.query.ask import ask
 from memory.query.compose import Composer
 from memory.query.naming import namings
 from memory.query.ownership import rivals_lead_in_words
-from memory.query.separate import Ranking, gather_features
+from memory.query.separate import Ranking, gather_features, separate
 from memory.types import Person
 from tests.chats import chat
 from writer.reader.reader import CrossEncoder
@@ -26,7 +27,7 @@ FRIENDS = """
 
 class Counting:
     def __init__(self, reader):
-        self.reader, self.seen = reader, []
+        self.reader, self.kinds, self.seen = reader, reader.kinds, []
 
     def read(self, query, passages):
         self.seen += [query, *passages]
@@ -70,9 +71,36 @@ def test_a_survey_is_read_only_when_it_is_reconsidered(studio, ranking):
     counting = Counting(ranking.reader)
     fast = asked(studio, "where do we all stand on moving the studio to Lisbon?", Ranking(counting))
     assert fast.rows and not counting.seen
-    rows = {row.name: [one.message.id for one in row.own] for row in fast.reconsider("").rows}
+    rows = {row.name: [one.message.id for one in row.own] for row in fast.reconsider("", None).rows}
     assert counting.seen
     assert (rows["Bo"], rows["Cy"], rows["Di"], rows["Eve"]) == (["8"], ["3"], [], [])
+
+
+TWO_DEBATES = """
+1 Ada: I think we should buy a second kiln for the studio this year
+2 Bo ^1: I'm against that, one kiln is plenty for all of us
+3 Cy: I think we should buy a proper van for the studio this year
+4 Di ^3: I'm in favour of that, my car is far too small
+"""
+
+
+@pytest.mark.parametrize(("favoured", "opener"), [("kiln", "1"), ("van", "3")])
+def test_an_arbiter_settles_which_discussion_a_vague_survey_means(memory, ranking, favoured, opener):
+    chat(memory, TWO_DEBATES)
+    audience = memory.operator_audience()
+    anchored = anchor(memory, audience, "what does everyone think about that large investment?", Asking())
+    arbitrated = replace(
+        ranking, arbiter=lambda openers: [-50.0 * (favoured not in one.text) for one in openers]
+    )
+    assert separate(memory, audience, anchored, arbitrated).opener.id == opener
+
+
+def test_a_clear_survey_needs_no_arbiter(memory, ranking):
+    chat(memory, TWO_DEBATES)
+    audience = memory.operator_audience()
+    anchored = anchor(memory, audience, "what does everyone think about buying a second kiln?", Asking())
+    arbitrated = replace(ranking, arbiter=lambda openers: pytest.fail("The arbiter was asked."))
+    assert separate(memory, audience, anchored, arbitrated).opener.id == "1"
 
 
 def test_a_german_question_is_answered_in_german_without_the_reader(memory, ranking):
@@ -83,7 +111,8 @@ def test_a_german_question_is_answered_in_german_without_the_reader(memory, rank
         3 Cy +3d: Der Drucker ist schon wieder kaputt""",
     )
     counting = Counting(ranking.reader)
-    answer = asked(memory, "Was denkt jeder über den Umzug nach Lissabon?", Ranking(counting)).reconsider("")
+    fast = asked(memory, "Was denkt jeder über den Umzug nach Lissabon?", Ranking(counting))
+    answer = fast.reconsider("", None)
     assert answer.anchor.topic == "Umzug nach Lissabon" and not counting.seen
     lines = Composer(UTC, answer.anchor.language).lines(answer)
     assert {line.label: line.from_ids[:1] for line in lines} == {"Ada": ["1"], "Bo": ["2"], "": []}

@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from memory.types import Embedder, Reader, Vectors
+from memory.query.reading import Reader
+from memory.types import Embedder, Vectors
 from memory.writing.job import Item
 from writer.saliency.filter import Reading, SaliencyFilter, to_pair
 
@@ -24,9 +25,13 @@ class CachedEmbedder:
 class CachedReader:
     def __init__(self, reader: Reader) -> None:
         self._scores = lru_cache(KEPT)(lambda query, passage: reader.read(query, [passage])[0])
+        self._kinds = reader.kinds
 
     def read(self, query: str, passages: Sequence[str]) -> Vectors:
         return np.array([self._scores(query, passage) for passage in passages])
+
+    def kinds(self, items: Sequence[Item]) -> Vectors:
+        return self._kinds(items)
 
 
 class CachedFilter(SaliencyFilter):
