@@ -91,7 +91,7 @@ def said_since(
     readings = skimmer.statements(
         [one.message.text for one in found], np.array([one.vector for one in found])
     )
-    least = skimmer.worth_reading
+    least = 2 * skimmer.worth_reading  # This runs once for every need, so it lets less through.
     return [one for one, odds in zip(found, readings, strict=True) if one.chains or odds[CHANGE] >= least]
 
 

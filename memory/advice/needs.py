@@ -61,6 +61,7 @@ class NeedReader:
     def __init__(self, memory: Memory, judge: Judge) -> None:
         self._memory, self._judge = memory, judge
         self._read: dict[int, list[Need]] = {}
+        self._readings: dict[str, Reading] = {}
 
     def read(self, found: Sequence[Said]) -> list[Need]:
         fresh = [one for one in found if one.message.seq not in self._read]
@@ -78,8 +79,10 @@ class NeedReader:
         return [need for one in found for need in self._read[one.message.seq]]
 
     def _add(self, texts: Sequence[tuple[Said, str, Record | None]]) -> None:
-        readings = self._judge.statements([text for _, text, _ in texts])
-        for (said, text, record), reading in zip(texts, readings, strict=True):
+        if unread := list({text for _, text, _ in texts} - self._readings.keys()):
+            self._readings.update(zip(unread, self._judge.statements(unread), strict=True))
+        for said, text, record in texts:
+            reading = self._readings[text]
             if max(reading.odds[label] for label in (*Facet, NEED)) >= FAINT:
                 own = own_clauses(text, self._others_named(said.message))
                 self._read[said.message.seq] += [
