@@ -125,6 +125,12 @@ class Roster:
 
         return list(filter(is_known, people))
 
+    def spaces_of(self, account_id: str) -> set[str]:
+        """The servers and workspaces with a stored channel that the account reads or has spoken in."""
+        spoke_in = set(self._db.column("SELECT channel FROM speakers WHERE account = ?", account_id))
+        channels = self._channels.all().values()
+        return {one.space for one in channels if account_id in one.readers or one.id in spoke_in}
+
     def named(self, name: str) -> list[Person]:
         """Everyone who goes by a name, or the one person with that account id or `#number`."""
         name = name.strip().removeprefix("@")

@@ -12,6 +12,7 @@ from memory.types import Person, platform_of
 
 MENTION = re.compile(r"<(\w+:[^\s<>]+)>")
 SOMEONE = "@someone"
+_SEVERAL_SERVERS = "discord"  # A data folder holds only one Slack workspace.
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Acquaintances:
     admin: bool = False
 
     def among(self, people: Iterable[Person]) -> list[Person]:
-        """Those whom the account could meet. For an admin, all but the guests of hidden channels."""
+        """Those whom the account could meet. For an admin, all in their servers but hidden guests."""
         roster, everything = self.memory.roster, self.memory.operator_audience()
 
         def is_open(person: Person) -> bool:
@@ -32,7 +33,7 @@ class Acquaintances:
                 return not all((one := roster.account(id_)) and one.guest for id_ in person.accounts)
             return all(platform_of(id_) == "roster" for id_ in person.accounts)
 
-        people = list(people)
+        people = self._from_own_servers(people) if self.admin else list(people)
         doubtful = [person for person in people if not is_open(person)]
         hidden = set(roster.known_to(everything, doubtful) if self.admin else doubtful)
         hidden -= set(roster.known_to(self.audience, hidden))
@@ -50,10 +51,32 @@ class Acquaintances:
             return []
         are_members = all((one := roster.account(id_)) and not one.guest for id_ in (account, self.account))
         in_picker = are_members and platform_of(account) == platform_of(self.account)
-        return [person] if in_picker else self.among([person])
+        return self._from_own_servers([person]) if in_picker else self.among([person])
+
+    def belongs_elsewhere(self, person: Person) -> bool:
+        """Whether they are known only from servers that the account is not in."""
+        return not self._from_own_servers([person]) and any(
+            map(self.memory.roster.spaces_of, person.accounts)
+        )
 
     def with_names(self, text: str) -> str:
         return MENTION.sub(lambda it: next((f"@{one.name}" for one in self.mentioned(it[1])), SOMEONE), text)
+
+    def _from_own_servers(self, people: Iterable[Person]) -> list[Person]:
+        """Leave out those who have only Discord accounts, and share no server with a Discord caller."""
+        people, roster = list(people), self.memory.roster
+        if platform_of(self.account) != _SEVERAL_SERVERS:
+            return people
+        servers = roster.spaces_of(self.account)
+        channels = frozenset(one.id for one in self.memory.channels.all().values() if one.space in servers)
+        near = set(roster.known_to(Audience(channels), people))
+        return [
+            person
+            for person in people
+            if person in near
+            or self.account in person.accounts
+            or any(platform_of(id_) != _SEVERAL_SERVERS for id_ in person.accounts)
+        ]
 
 
 def one_person(found: list[Person], name: str) -> Person:

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from functools import partial
 
 import discord
 
+from bot.chat.people import SOMEONE
 from bot.chat.platform import Heard, Place
 from bot.config import Settings
 from bot.discord.ids import Location, time_of, to_id
@@ -83,15 +85,22 @@ class Translator:
         return capture.stored_between(channel, ts - 1, ts + 1, capture.last_seq()).get(question) or question
 
     def _text(self, message: discord.Message, server: discord.Guild | None) -> str:
-        def name(user_id: int) -> str:
-            user = self._servers.member(user_id) or discord.utils.get(message.mentions, id=user_id)
-            known = self._servers.account(user) if user else self._memory.roster.account(to_id(user_id))
-            return f"@{known.name if known else 'someone'}"
-
         # A bot speaks in embeds. A person's are previews of what someone else wrote.
         embeds = [one for one in message.embeds if message.author.bot and one.type == "rich"]
         parts = [message.content, *(part for one in embeds for part in (one.title, one.description))]
-        return to_text("\n".join(filter(None, parts)), server, name)
+        return to_text("\n".join(filter(None, parts)), server, partial(self._name, message, server))
+
+    def _name(self, message: discord.Message, server: discord.Guild | None, user_id: int) -> str:
+        """Anyone can type an id, so it gets no name that is known only from another server."""
+        if server and (member := server.get_member(user_id)):
+            return f"@{self._servers.account(member).name}"
+        if shown := discord.utils.get(message.mentions, id=user_id):
+            return f"@{shown.display_name}"
+        roster = self._memory.roster
+        known = roster.account(to_id(user_id))
+        if known and server and to_id(server.id) in roster.spaces_of(known.id):
+            return f"@{known.name}"
+        return SOMEONE
 
 
 def _replied_to(message: discord.Message) -> str | None:

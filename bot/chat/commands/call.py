@@ -75,7 +75,8 @@ class Call:
         """An admin who picks a hidden guest can have them erased, but is not told their name."""
         mention = MENTION.fullmatch(self.arguments[name])
         person = self.memory.roster.person_of(mention[1]) if mention else None
-        if mention and person and not self.acquaintances.mentioned(mention[1]):
+        known = self.acquaintances
+        if mention and person and not (known.mentioned(mention[1]) or known.belongs_elsewhere(person)):
             return replace(person, name=SOMEONE, aliases=())
         return self.person(name)
 

@@ -84,3 +84,27 @@ async def test_a_confirmation_is_replaced_by_its_outcome(team):
         await team.discord.press(team.kofi, warning, "Yes, do it")
         await team.settle()
         assert not warning.buttons and team.stored() == []
+
+
+async def test_a_typed_id_finds_nobody_from_another_server(team):
+    discord, admin = team.discord, team.guild.owner
+    other = discord.add_guild("Rivals")
+    lobby = discord.add_channel(other, "lobby")
+    stranger = discord.add_member(other, "p1987", nick="Perpetua")
+    discord.add_member(other, team.kofi)
+    team.settings.discord.servers.append(str(other.id))
+    team.settings.discord.channels.append(str(lobby.id))
+    discord.say(stranger, lobby, "The hearing is on Monday")
+    async with team.running():
+        for user in (team.ines, admin):
+            assert "nobody called" in (await team.command(user, team.general, "about", person=stranger)).text
+        await team.ask(team.ines, team.general, f"what does {stranger.mention} think about the hearing?")
+        await team.command(admin, team.general, "roster list")
+        for typed in (stranger.mention, id_of(stranger)):
+            refused = await team.command(admin, team.general, "roster leave", person=typed)
+            assert "nobody called" in refused.text
+        assert "nobody called" in (await team.command(admin, team.general, "forget", person=stranger)).text
+        discord.say(team.ines, team.general, f"Welcome, {stranger.mention}")
+        await team.settle()
+        assert "Perpetua" not in " ".join([*discord.texts, *team.stored()])
+        assert "Perpetua" in (await team.command(team.kofi, team.general, "about", person=stranger)).text
