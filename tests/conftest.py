@@ -13,6 +13,7 @@ from bot.config_file import load_settings
 from memory.errors import SaysoError
 from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
+from writer.advice import judge
 from writer.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.models.files import pull
 from writer.models.hub import CHECKPOINT, fetch_file
@@ -25,6 +26,7 @@ TERMINAL_VARIABLES = ("COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE")
 ENCODER_FILES = {
     DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
     ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+    judge.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
 }
 
 hypothesis.settings.register_profile(
@@ -48,6 +50,7 @@ def loaded_once():
     gc.freeze()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
+        patch.setattr("bot.engine.AdviceJudge", cache(judge.AdviceJudge))
         patch.setattr("writer.writer.SaliencyFilter", cache(SaliencyFilter))
         yield
 

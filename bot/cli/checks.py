@@ -13,6 +13,7 @@ from bot.engine import connect
 from bot.findings import Finding
 from memory.database import FILE_NAME, Database, explain
 from memory.errors import SaysoError
+from writer.advice.judge import AdviceJudge
 from writer.embedder import OnnxEmbedder
 from writer.models.files import on_disk
 from writer.reader.reader import ENCODER, CrossEncoder
@@ -30,6 +31,8 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Disk space", partial(_disk_space, settings.data))
     yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
     yield _attempt("Reader", _reader)
+    if settings.answers.advice:
+        yield _attempt("Advice", _advice)
     if chosen := settings.writer.filter:
         yield _attempt("Filter", partial(_filter, chosen if isinstance(chosen, Path) else WEIGHTS))
     writing, answering = settings.writer.endpoint, settings.answers.endpoint
@@ -103,6 +106,11 @@ def _embedder(name: str) -> str:
 def _reader() -> str:
     CrossEncoder().read("ready?", ["yes"])
     return f"{ENCODER} works."
+
+
+def _advice() -> str:
+    AdviceJudge().request("ready?")
+    return "its encoder works."
 
 
 def _filter(path: Path) -> str:

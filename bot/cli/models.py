@@ -6,6 +6,7 @@ import typer
 
 from bot.cli.options import settings_of
 from bot.cli.terminal import print_table, say
+from writer.advice.judge import AdviceJudge
 from writer.embedder import OnnxEmbedder
 from writer.models import files
 from writer.models.presets import PRESETS
@@ -39,10 +40,11 @@ def pull(
         str | None, typer.Argument(help="A preset. Default: the first configured model that can be had.")
     ] = None,
 ) -> None:
-    """Download a model, with the embedder, the filter and the reader, so that Sayso can run offline."""
+    """Download a model, with the embedder and the other small encoders, so that Sayso can run offline."""
     settings = settings_of(context)
     file = files.first_available([name] if name else settings.models.order, settings.models.folder)
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     SaliencyFilter()
     CrossEncoder().read("ready?", ["yes"])
+    AdviceJudge().request("ready?")
     say(f"{file.name} is ready: {file.path}")

@@ -29,6 +29,7 @@ ANSWER_CODE = (
         "memory/*/*.npz",
         "writer/wording/*.py",
         "writer/reader/*.*",
+        "writer/advice/*.*",
         "writer/vocabulary.py",
         "writer/quoting.py",
         "bot/reports.py",
