@@ -7,7 +7,7 @@ import typer
 from bot.chat.commands.advice import is_on
 from bot.chat.commands.call import Call
 from bot.chat.commands.catalogue import COMMANDS, execute
-from bot.cli.options import YesOption, confirm, find_person, settings_of
+from bot.cli.options import YesOption, confirm, find_person, settings_with_data
 from bot.cli.terminal import print_table, print_view, say
 from bot.engine import Engine
 from memory.dates import iso
@@ -20,7 +20,7 @@ Who = Annotated[
 
 def _run(context: typer.Context, action: str, yes: bool = False, /, **arguments: str) -> None:
     command = COMMANDS[f"roster {action}"]
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         audience = engine.memory.operator_audience()
         call = Call(
             engine, "terminal", "", True, audience, arguments, to_action=str, catch_up=lambda channel: None
@@ -88,7 +88,7 @@ def advice(
 ) -> None:
     """Let advice use what someone said of themselves, or stop it, at their request."""
     wanted = is_on(choice)
-    with Engine(settings_of(context)) as engine, engine.memory.db.transaction():
+    with Engine(settings_with_data(context)) as engine, engine.memory.db.transaction():
         found = find_person(engine.memory, person)
         engine.memory.roster.set_advice(found.accounts, wanted)
         entry = f"roster advice {'on' if wanted else 'off'} #{found.id} ({', '.join(found.accounts)})"
@@ -99,7 +99,7 @@ def advice(
 @app.command()
 def log(context: typer.Context) -> None:
     """Show every admin action, from chat and from the terminal."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         entries = engine.memory.journal.admin_log()
     if entries:
         print_table(

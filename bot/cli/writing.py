@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import JsonOption, settings_of
+from bot.cli.options import JsonOption, settings_of, settings_with_data
 from bot.cli.terminal import note, print_json, progress, say
 from bot.consolidating import consolidate
 from bot.engine import Engine, Models
@@ -31,7 +31,7 @@ def write(
     ] = False,
 ) -> None:
     """Run the Writer until no message is waiting, however old. With queue.redis_url, workers run it."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         if retry:
             engine.memory.segments.retry_failed()
         remote = engine.settings.queue.redis_url and not local
@@ -114,7 +114,7 @@ def worker(context: typer.Context) -> None:
 @app.command()
 def status(context: typer.Context, as_json: JsonOption = False) -> None:
     """Count what is stored, and say what the Writer covers and when its backlog will be done."""
-    with Engine(settings_of(context)) as engine:
+    with Engine(settings_with_data(context)) as engine:
         audience = engine.memory.operator_audience()
         if as_json:
             print_json(count(engine, audience))

@@ -37,7 +37,8 @@ def test_a_plain_answer_lists_its_sources_and_explains_on_standard_error(sayso, 
 
 
 def test_an_empty_memory_says_so_without_needing_a_model(sayso):
-    assert sayso("status", "--json").json["messages"] == 0
+    with Engine(load_settings()):
+        pass
     answer = sayso("ask", PADLOCK, "--json", "--model", "absent.gguf").json
     assert (answer["answer"], answer["abstained"], answer["from_ids"]) == (
         "I found nothing on that.",

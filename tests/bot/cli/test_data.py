@@ -121,8 +121,9 @@ def test_a_flag_beats_the_environment_which_beats_the_file(sayso, imported, monk
     assert "Messages         6" in sayso("status").out
     monkeypatch.setenv("SAYSO_DATA", "elsewhere")
     monkeypatch.setenv("SAYSO_MODEL", "mine.gguf")
-    assert sayso("status", "--json").json.items() >= {"messages": 0, "model": "mine.gguf"}.items()
-    assert sayso("status", "--data", home, "--json").json["messages"] == 6
+    assert "no data in elsewhere" in sayso("status").error
+    status = sayso("status", "--data", home, "--json").json
+    assert (status["messages"], status["model"]) == (6, "mine.gguf")
     assert sayso(f"--data={home}", "status", "--json").json["messages"] == 6
 
 

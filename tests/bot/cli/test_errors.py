@@ -16,16 +16,17 @@ from tests.bot.cli.chat import message, save
         (["import"], "`sayso import --help`"),
         (["status", "--jsno"], "--jsno"),
         (["status", "--data"], "--data"),
-        (["status", "--data", "sayso.toml"], "as the data folder"),
+        (["import", "chat.jsonl", "--data", "sayso.toml"], "as the data folder"),
         (["status", "--data", "~no-such-user/data"], "home folder"),
         (["status", "--config", "absent.toml"], "absent.toml"),
         (["roster", "rename", "Ines"], "`sayso roster rename --help`"),
-        (["roster", "leave", "\udcff"], "not valid text"),
         (["init", "--platform", "teams"], "teams"),
         (["ask"], "either a question or --batch"),
         (["ask", "who", "is", "it"], "extra argument"),
         (["ask", " "], "1 to 2,000 characters"),
         (["ask", "why " * 501], "1 to 2,000 characters"),
+        (["train", "grpo", "--base", "b", "--out", "o", "--judge-model", "big"], "both --judge"),
+        (["eval", "chats", "--judge", "localhost", "--judge-model", "big"], "both --judge"),
         (["serve"], "SLACK_BOT_TOKEN"),
     ],
 )
@@ -33,9 +34,19 @@ def test_bad_usage_gets_one_line(sayso, arguments, cause):
     assert cause in sayso(*arguments).error
 
 
+def test_an_argument_that_is_not_text_gets_one_line(sayso, imported):
+    assert "not valid text" in sayso("roster", "leave", "\udcff").error
+
+
 @pytest.mark.parametrize(
     "command",
     [
+        "status",
+        "write",
+        "roster list",
+        "roster advice Ines off",
+        "roster log",
+        "mcp",
         "records",
         "forget Ines --yes",
         "purge import --yes",
