@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
-from bot.cli.options import JsonOption, settings_of
+from bot.cli.options import JsonOption, JudgeModelOption, JudgeOption, judge_of, settings_of
 from bot.cli.terminal import print_json, progress, say
-from bot.config import Endpoint, Settings
+from bot.config import Settings
 from bot.evaluation.reply import System
 from memory.errors import SaysoError
 
@@ -35,11 +34,8 @@ def evaluate(
         Path | None,
         typer.Option(help="Where stores and worded answers are kept. Default: in your cache folder."),
     ] = None,
-    judge: Annotated[
-        str | None,
-        typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY."),
-    ] = None,
-    judge_model: Annotated[str | None, typer.Option(help="The judge's model.")] = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
     answers: Annotated[
         Path | None,
         typer.Option("--save-answers", help="Save each question, reference and reply here, as JSON Lines."),
@@ -57,7 +53,7 @@ def evaluate(
 
     if plot and (plot.suffix.lower() != ".png" or not plot.parent.is_dir()):
         raise SaysoError(f"--plot takes a .png file in a folder that exists, and {plot} is not one.")
-    judging = _judge(judge, judge_model)
+    judging = judge_of(judge, judge_model)
     plan = Plan(folder, system or (), fast, not no_write, not no_questions, sample, seed, judging)
     settings = settings_of(context)
     kept = Cache(cache or Settings().models.folder.with_name("eval"), settings)
@@ -78,12 +74,3 @@ def evaluate(
         from bot.evaluation.plot import save_plot
 
         save_plot(report, plot)
-
-
-def _judge(url: str | None, model: str | None) -> Endpoint | None:
-    if url is None and model is None:
-        return None
-    try:
-        return Endpoint.model_validate({"url": url, "model": model})
-    except ValidationError:
-        raise SaysoError("A judge takes both --judge http(s)://HOST/v1 and --judge-model NAME.") from None

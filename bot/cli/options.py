@@ -1,4 +1,4 @@
-"""`--config`, `--data` and `--model`, which every command takes, before or after its name."""
+"""Options that commands share. Each takes `--config`, `--data` and `--model`, before or after its name."""
 
 import sys
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bot.chat.people import one_person
-from bot.config import Settings
+from bot.config import Endpoint, Settings
 from bot.config_file import load_settings
 from memory.audience import Channel
 from memory.errors import SaysoError
@@ -38,6 +38,10 @@ ModelOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+JudgeOption = Annotated[
+    str | None, typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY.")
+]
+JudgeModelOption = Annotated[str | None, typer.Option(help="The judge's model.")]
 _COMMON = ("--config", "--data", "--model")
 
 
@@ -62,6 +66,14 @@ def settings_with_data(context: typer.Context) -> Settings:
             "or start with `sayso import FILE` or `sayso serve`."
         )
     return settings
+
+
+def judge_of(url: str | None, model: str | None, timeout_seconds: float = 60) -> Endpoint | None:
+    if url is None and model is None:
+        return None
+    if not (url and model and url.startswith(("http://", "https://"))):
+        raise SaysoError("A judge takes both --judge http(s)://HOST/v1 and --judge-model NAME.")
+    return Endpoint(url=url, model=model, timeout_seconds=timeout_seconds)
 
 
 def common_first(arguments: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.options import JudgeModelOption, JudgeOption, judge_of
 from bot.cli.terminal import note, say
 from bot.config import Endpoint
 from bot.engine import connect
@@ -113,26 +114,19 @@ def grpo(
     salimory: Annotated[
         bool, typer.Option("--salimory", help="Add SaliMory's rewards and pairs, and train answers too.")
     ] = False,
-    judge: Annotated[
-        str | None,
-        typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY."),
-    ] = None,
-    judge_model: Annotated[str | None, typer.Option(help="The judge's model.")] = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
 ) -> None:
     """Improve a Writer by reinforcement learning. Run it again to resume."""
     if not 0 < learning_rate < 1:
         raise SaysoError("--learning-rate must lie between 0 and 1.")
-    if (judge or judge_model) and not (judge and judge_model and judge.startswith(("http://", "https://"))):
-        raise SaysoError("A judge takes both --judge http(s)://HOST/v1 and --judge-model NAME.")
+    endpoint = judge_of(judge, judge_model, timeout_seconds=600)
     groups, settings = _checked(chats), Settings(rollouts, passes, learning_rate, messages, salimory, seed)
     with _needing_the_extra(), ExitStack() as stack:
         from writer.training.grpo.progress import PLOT_FILE
         from writer.training.grpo.run import reinforce
 
-        judging = None
-        if judge and judge_model:
-            model = connect(Endpoint(url=judge, model=judge_model, timeout_seconds=600))
-            judging = partial(_judged, stack.enter_context(closing(model)))
+        judging = partial(_judged, stack.enter_context(closing(connect(endpoint)))) if endpoint else None
         done = reinforce(base, groups, out, steps, settings, judging)
     if not any(step["passes"] for step in done):
         note("No step changed the adapter: its rollouts earned the same. Try more --rollouts or --messages.")
