@@ -24,6 +24,18 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):  # Pydantic would take `true` for one day, or for port 1.
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+def _not_blank(value: Any) -> Any:
+    if isinstance(value, str) and not value.strip():  # As a path, it would mean the config file's folder.
+        raise ValueError("it is empty. Give a value, or remove the line")
+    return value
+
+
 def _expanded(path: Path) -> Path:
     try:
         return path.expanduser()
@@ -63,8 +75,11 @@ Names = Annotated[list[str], BeforeValidator(_as_list)]
 Accounts = Annotated[list[Annotated[str, AfterValidator(_account)]], BeforeValidator(_as_list)]
 DiscordIds = Annotated[list[Annotated[str, AfterValidator(_discord_id)]], BeforeValidator(_as_list)]
 Platforms = Annotated[list[Literal["slack", "discord", "import"]], BeforeValidator(_as_list)]
-UserPath = Annotated[Path, AfterValidator(_expanded)]
-Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
+UserPath = Annotated[Path, BeforeValidator(_not_blank), AfterValidator(_expanded)]
+Whole = Annotated[int, BeforeValidator(_not_a_switch), BeforeValidator(_not_blank)]
+Seconds = Annotated[
+    float, Field(gt=0, le=1_000_000), BeforeValidator(_not_a_switch), BeforeValidator(_not_blank)
+]
 # A file saved on Windows leaves a carriage return after each value.
 Secret = Annotated[SecretStr, BeforeValidator(lambda text: text.strip() if isinstance(text, str) else text)]
 
@@ -88,14 +103,14 @@ class ModelSettings(Section):
     order: Names = Field(default=list(DEFAULT_MODELS), min_length=1)
     folder: UserPath = Field(default_factory=lambda: _user_folder("XDG_CACHE_HOME", ".cache") / "models")
     embedder: str = DEFAULT_EMBEDDER
-    gpu_layers: int = Field(default=-1, ge=-1)
-    threads: int = Field(default=0, ge=0, le=512)
+    gpu_layers: Whole = Field(default=-1, ge=-1)
+    threads: Whole = Field(default=0, ge=0, le=512)
     hang_seconds: Seconds = 300
 
 
 class WriterSettings(Section):
     quiet_seconds: Seconds = 120
-    backlog_days: int = Field(default=90, ge=0, strict=True)
+    backlog_days: Whole = Field(default=90, ge=0)
     filter: bool | UserPath = True
     consolidate: bool = True
     endpoint: Endpoint | None = None
@@ -116,7 +131,7 @@ class Queue(Section):
 
 
 class Monitoring(Section):
-    port: int | None = Field(default=None, ge=1, le=65535)
+    port: Whole | None = Field(default=None, ge=1, le=65535)
     host: str = "127.0.0.1"
     stall_seconds: Seconds = 1800
 
@@ -124,7 +139,7 @@ class Monitoring(Section):
 class Privacy(Section):
     opt_in: bool = False
     person_records: bool = True
-    retention_days: int | None = Field(default=None, gt=0, strict=True)  # `true` is not one day.
+    retention_days: Whole | None = Field(default=None, gt=0)
     shared_platforms: Platforms = []
 
 

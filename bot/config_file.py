@@ -60,6 +60,8 @@ def _read(file: Path) -> Settings:
 def _toml_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     number = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(number[1]) - 1] if number else ""
+    if line.startswith("```"):
+        return "Remove the lines of backticks, which were copied with it."
     if "\\" in line:
         return "Put a path with backslashes in 'single quotes'."
     if re.search("[“”‘’\xa0]", line):

@@ -25,6 +25,11 @@ from memory.child import Child
         ("[answers]\ndeadline_seconds = inf", "answers.deadline_seconds: "),
         ("[privacy]\nretention_days = 0", "privacy.retention_days: "),
         ("[privacy]\nretention_days = true", "privacy.retention_days: "),
+        ("[privacy]\nretention_days = ''", "privacy.retention_days: it is empty"),
+        ("[monitoring]\nport = true", "monitoring.port: give a number"),
+        ("[writer]\nquiet_seconds = true", "writer.quiet_seconds: give a number"),
+        ("data = ''", "data: it is empty"),
+        ("```toml\ntimezone = 'UTC'\n```", "backticks"),
         ("[rights]\nadmins = ['U123']", "like slack:U123"),
         ("[discord]\nservers = '1, 2'", "all digits"),
         ("[discord]\nchannels = 'general'", "discord.channels: give each id"),
@@ -59,9 +64,11 @@ def test_relative_paths_follow_the_file(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_saved_on_windows_with_loose_types(encoding):
     text = "[discord]\r\nservers = 1234567890123456789\r\n[privacy]\r\nopt_in = 'true'\r\n"
+    text += "retention_days = '365'\r\n"
     Path("sayso.toml").write_bytes(text.encode(encoding))
     settings = load_settings()
     assert (settings.discord.servers, settings.policy.opt_in) == (["1234567890123456789"], True)
+    assert settings.policy.retention_days == 365
 
 
 def test_discord_ids_may_have_their_prefix():
