@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from bot.chat.assistant import Assistant
 from bot.cli.options import settings_of
 from bot.config import Secrets
 from bot.engine import Engine
+from bot.warming import Warming
 
 app = typer.Typer()
 
@@ -19,14 +21,20 @@ app = typer.Typer()
 def serve(context: typer.Context) -> None:
     """Run the bot, on each platform whose tokens are in the environment."""
     with Engine(settings_of(context)) as engine:
-        asyncio.run(_until_stopped(engine))
+        warming = Warming(engine)
+        asyncio.run(_until_stopped(engine, warming))
+    if warming.thread.is_alive():
+        # All is saved and closed. Python's own exit can crash under a thread that is in native code.
+        os._exit(0)
 
 
-async def _until_stopped(engine: Engine) -> None:
+async def _until_stopped(engine: Engine, warming: Warming) -> None:
     from bot.serve import configured_platforms, serve
 
     assistant = Assistant(engine)
-    serving = asyncio.create_task(serve(assistant, configured_platforms(assistant, Secrets())))
+    platforms = configured_platforms(assistant, Secrets())
+    serving = asyncio.create_task(serve(assistant, platforms))
+    waiting = asyncio.create_task(warming.start_once_connected(platforms))
     gc.freeze()  # Or each full collection walks every imported module, and a burst of events brings many.
 
     def stop() -> None:
@@ -40,4 +48,5 @@ async def _until_stopped(engine: Engine) -> None:
         with suppress(asyncio.CancelledError):
             await serving
     finally:
+        waiting.cancel()
         engine.models.close()  # Frees the threads that wait on it, which the loop joins as it closes.
