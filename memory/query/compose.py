@@ -47,7 +47,7 @@ class Composer:
         spans, words = [], self._words
         for statement in row.own:
             heading = statement.force or ("" if statement is row.own[0] else words.also)
-            spans.append(self.span(statement, heading and f"{heading}: "))
+            spans.append(self.span(statement, heading and f"{heading}: ", of_team=not row.person))
             chain = statement.record and statement.record.chain
             spans += [
                 self.span(old, f"{words.before}: ")
@@ -73,7 +73,7 @@ class Composer:
             )
         return Line(tuple(spans), self._label(row))
 
-    def span(self, statement: Statement, lead_in: str = "") -> Span:
+    def span(self, statement: Statement, lead_in: str = "", *, of_team: bool = False) -> Span:
         message, record = statement.message, statement.record
         text = f"“{statement.text}”" if statement.quoted else statement.text
         if (
@@ -85,7 +85,7 @@ class Composer:
         when = self._date(message.ts)
         if record and record.model == CORRECTION:
             when = f"{self._words.corrected_by.format(message.speaker)}, {when}"
-        elif record and record.owner is None:
+        elif of_team or (record and record.owner is None):
             when = f"{message.speaker}, {when}"
         return Span(f"{lead_in}{text} ({when})", statement.from_ids)
 
@@ -99,9 +99,11 @@ class Composer:
     def _label(self, row: Row) -> str:
         if row.person:
             return f"{row.name} ({self._words.has_left})" if row.person.left else row.name
-        record = row.own[0].record if row.own else None
+        if not row.own:
+            return self._words.team
+        record = row.own[0].record  # Only a decision is quoted for the team without one.
         labels = {Kind.DECISION: self._words.decided, Kind.NORM: self._words.team_rule}
-        return labels.get(record.kind, self._words.team) if record else self._words.team
+        return labels.get(record.kind, self._words.team) if record else self._words.decided
 
     def _date(self, ts: float) -> str:
         if self._words is ENGLISH:

@@ -13,6 +13,7 @@ READ_FOR_A_SURVEY = 48
 READ_FOR_SEVERAL_PARTS = 40
 READ_FOR_OTHERS = 24
 RIVALS = 5  # Other people's best matches, which show when a question names the wrong person.
+DECISION = 6  # Its column among a reading's kinds.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Odds:
     evidence: Vectors  # That it is evidence for the question.
     view: Vectors  # That it gives its speaker's own view on the topic.
     topic: Vectors  # That it is on the topic at all.
+    decision: Vectors | None = None  # That it announces a decision. Known only once a survey is read.
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,13 @@ def reread(anchor: Anchor, features: Features, odds: Odds, reading: Reading, sco
 
     if not anchor.everyone:
         return Odds(revised("read_evidence", odds.evidence), odds.view, odds.topic)
+    decision = np.zeros_like(odds.topic)
+    decision[reading.rows] = reading.kinds[:, DECISION]
     return Odds(
         revised("read_current", odds.evidence),
         revised("read_view", odds.view),
         revised("read_topic", odds.topic),
+        decision,
     )
 
 

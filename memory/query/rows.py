@@ -51,6 +51,14 @@ class Rows:
             elif quote not in self._row(speaker).own:
                 self._row(speaker).own.append(quote)
 
+    def add_decision(self, candidate: Candidate) -> None:
+        """The team's row. The Writer may have missed the decision, or filed it as its speaker's view."""
+        claims = [(record, chain) for record, chain in candidate.claims if record.owner is None]
+        if claims:
+            self.add_chain(self.on_topic(*claims[0]), 0)
+        elif (quote := self._quote(candidate.message)) and not is_sensitive(quote.text):
+            self._row(None).own.append(quote)
+
     def add_chain(self, chain: Chain, replaced: int, hit: Message | None = None) -> None:
         """Show a chain's head. What it replaced always includes the record that matched the question."""
         head = self._statement(chain[-1])

@@ -21,7 +21,7 @@ from memory.query.scorers import Scorers, shipped_scorers
 from memory.records import Chain
 from memory.store import Memory
 from memory.text import language_of
-from memory.types import Message, Purpose, Record, Vectors
+from memory.types import Kind, Message, Purpose, Record, Vectors
 
 LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
@@ -49,6 +49,7 @@ class Candidate:
     match: float  # How well its own words or records match the topic.
     names_asked: bool  # It names someone whom the question names.
     claims: tuple[tuple[Record, Chain], ...]
+    decision: float  # The odds that it announces a decision.
 
 
 @dataclass
@@ -159,9 +160,13 @@ def _candidates(anchor: Anchor, features: Features, scored: Odds) -> list[Candid
             odds = IN_PERIOD * odds / (1 + (IN_PERIOD - 1) * odds)
         claims = tuple(features.claims.get(message.id, ()))
         match = max(float(features.match[row]), features.best_record_match(message))
+        recorded = any(record.kind is Kind.DECISION for record, _ in claims)
+        decision = float(recorded if scored.decision is None else scored.decision[row])
         if claims or message.purpose is Purpose.CHAT:
             candidates.append(
-                Candidate(message, odds, view, topical[row], match, features.names_named[row], claims)
+                Candidate(
+                    message, odds, view, topical[row], match, features.names_named[row], claims, decision
+                )
             )
     return sorted(candidates, key=lambda one: (-one.relevance, -one.message.ts))
 

@@ -9,24 +9,21 @@ from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
 from memory.speech import only_asks, own_words
 from memory.store import Memory
-from memory.types import Kind, Person
+from memory.types import Person
 
 VIEW_ABOVE = 0.5
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
 NEWER_SHARE = 0.6
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.
+DECISION_ABOVE = 0.4
+UNRECORDED_DECISION_ABOVE = 0.5
 
 
 def add_survey(rows: Rows, found: Separated) -> None:
     topical = [one for one in found.candidates if one.topical >= TOPICAL_ABOVE]
     claims = [claim for one in topical for claim in one.claims]
-    decided = [
-        rows.on_topic(record, chain)
-        for record, chain in claims
-        if record.owner is None and record.kind is Kind.DECISION
-    ]
-    if decided:
-        rows.add_chain(max(decided, key=lambda chain: chain[-1].ts), 0)
+    if decided := [one for one in topical if _announces_a_decision(one)]:
+        rows.add_decision(max(decided, key=_order))
     for person, theirs in found.by_person().items():
         for candidate in _current_first([one for one in theirs if _can_be_view(one)]):
             own = [
@@ -47,6 +44,11 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
     people = roster.members(here) if here else set()
     channels = anchor.channels or ({here} if here and people else audience.channels)
     return roster.brief(people | roster.speakers(channels))
+
+
+def _announces_a_decision(candidate: Candidate) -> bool:
+    recorded = any(record.owner is None for record, _ in candidate.claims)
+    return candidate.decision >= (DECISION_ABOVE if recorded else UNRECORDED_DECISION_ABOVE)
 
 
 def _can_be_view(candidate: Candidate) -> bool:

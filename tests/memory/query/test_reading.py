@@ -9,10 +9,13 @@ from memory.query.anchor import Asking, anchor
 from memory.query.ask import ask
 from memory.query.compose import Composer
 from memory.query.naming import namings
+from memory.query.odds import DECISION
 from memory.query.ownership import rivals_lead_in_words
 from memory.query.separate import Ranking, gather_features, separate
 from memory.types import Person
 from tests.chats import chat
+from tests.memory.query.conftest import STUDIO
+from writer.labels import Label
 from writer.reader.reader import CrossEncoder
 
 FRIENDS = """
@@ -101,6 +104,14 @@ def test_a_clear_survey_needs_no_arbiter(memory, ranking):
     anchored = anchor(memory, audience, "what does everyone think about buying a second kiln?", Asking())
     arbitrated = replace(ranking, arbiter=lambda openers: pytest.fail("The arbiter was asked."))
     assert separate(memory, audience, anchored, arbitrated).opener.id == "1"
+
+
+def test_a_survey_shows_a_decision_with_its_speaker_though_it_has_no_record(memory, ranking):
+    chat(memory, STUDIO)
+    fast = asked(memory, "where do we all stand on moving the studio to Lisbon?", ranking)
+    [decided] = [line for line in Composer(UTC).lines(fast.reconsider("", None)) if line.label == "Decided"]
+    assert decided.from_ids == ["10"] and "(Ada, " in decided.spans[0].text
+    assert list(Label)[DECISION] is Label.DECISION
 
 
 def test_a_german_question_is_answered_in_german_without_the_reader(memory, ranking):
