@@ -26,6 +26,10 @@ _ACKNOWLEDGES = re.compile(
 )
 
 
+def only_acknowledges(text: str) -> bool:
+    return _ACKNOWLEDGES.match(text) is not None and len(stems(text)) <= 2 and not takes_a_side(text)
+
+
 class Rows:
     def __init__(self, memory: Memory, audience: Audience, anchor: Anchor, found: Separated) -> None:
         self._memory, self._audience, self._anchor, self._found = memory, audience, anchor, found
@@ -116,13 +120,7 @@ class Rows:
 
     def _only_acknowledges(self, record: Record) -> bool:
         message = self._found.messages.get(record.from_ids[0])
-        if message is None or record.model == CORRECTION or not record.content.startswith("“"):
-            return False
-        return (
-            _ACKNOWLEDGES.match(message.text) is not None
-            and len(stems(message.text)) <= 2
-            and not takes_a_side(message.text)
-        )
+        return message is not None and record.model != CORRECTION and only_acknowledges(message.text)
 
     def add_reactions(self, messages: Sequence[Message]) -> None:
         by_id = {message.id: message for message in messages}

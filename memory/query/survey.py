@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memory.audience import Audience
 from memory.query.anchor import Anchor
 from memory.query.features import relays
-from memory.query.rows import Rows
+from memory.query.rows import Rows, only_acknowledges
 from memory.query.separate import Candidate, Separated
 from memory.speech import only_asks, own_words
 from memory.store import Memory
@@ -66,6 +66,9 @@ def _current_first(views: Sequence[Candidate]) -> list[Candidate]:
     """Of someone's views, likeliest first, the two that may hold now. The later leads, unless doubtful."""
     if not views or views[0].view < VIEW_ABOVE:
         return []
+    # "Glad to hear it" never replaces a view, though alone it may be one.
+    stated = [one for one in views if not only_acknowledges(one.message.text)]
+    views = stated if stated and stated[0].view >= VIEW_ABOVE else views
     # What the Writer has yet to read must not lose to an older message for lack of a record.
     unread = [
         one
