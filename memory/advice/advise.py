@@ -12,6 +12,7 @@ from memory.audience import Audience
 from memory.query import phrasing
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row, Statement
+from memory.speech import is_sensitive
 from memory.store import Memory
 from memory.types import Message, Person
 
@@ -40,13 +41,15 @@ class Advice:
 
     def answer(self, ordinary: Callable[[], Answer]) -> Answer:
         """A question that may ask what was said gets the profile only if memory has no better answer."""
-        is_advice = self.request.kind == ADVICE
-        if is_advice and self.request.sureness >= SURELY_ASKS:
+        if self.request.kind != ADVICE:
+            recalled = ordinary()
+            return (self._profile() or recalled) if recalled.abstained else recalled
+        if self.request.sureness >= SURELY_ASKS:
             return self._profile() or self._discreet(ordinary())
-        recalled = ordinary()
-        if not recalled.abstained and (not is_advice or recalled.confidence >= SURELY_SAID):
-            return self._discreet(recalled) if is_advice else recalled
-        return self._profile() or self._discreet(recalled)
+        recalled = self._discreet(ordinary())
+        if not recalled.abstained and recalled.confidence >= SURELY_SAID:
+            return recalled
+        return self._profile() or recalled
 
     def _profile(self) -> Answer | None:
         if not (willing := [one for one in self.people if one.advice]):
@@ -61,11 +64,9 @@ class Advice:
 
     def _discreet(self, answer: Answer) -> Answer:
         """The ordinary answer quotes whole messages, so it must do without those that advice may not use."""
-        if answer.abstained:
-            return answer
         speakers = self.memory.roster.get({one.person for one in answer.evidence})
         declined = {one.id for one in (*speakers, *self.people) if not one.advice}
-        evidence = [one for one in answer.evidence if one.person not in declined and not self._confides(one)]
+        evidence = [one for one in answer.evidence if one.person not in declined and self._is_fit(one)]
         usable = {one.id for one in evidence}
 
         def kept(statements: list[Statement]) -> list[Statement]:
@@ -75,10 +76,14 @@ class Advice:
         answer = replace(answer, rows=rows, evidence=evidence, taken_as=None, reconsider=None)
         return answer.refused() if all(row.is_empty for row in rows) else answer
 
-    def _confides(self, message: Message) -> bool:
+    def _is_fit(self, message: Message) -> bool:
+        """It holds nothing private, and names nobody who has turned advice off."""
+        named = self.memory.roster.named_in(message.text).values()
+        if is_sensitive(message.text) or any(not one.advice for people in named for one in people):
+            return False
         texts = list(passages(message.text))
         readings = zip(texts, self.judge.statements(texts), strict=True)
-        return any(private_words(Clause(text, 0), reading) for text, reading in readings)
+        return not any(private_words(Clause(text, 0), reading) for text, reading in readings)
 
 
 def advise(

@@ -11,7 +11,7 @@ from memory.advice.reading import ADVICE, NEED, NEEDS
 from memory.advice.requests import Request
 from memory.text import stems
 
-MATCH = 0.25  # The odds of a facet in the question, times the need's.
+MATCH = 0.3  # The odds of a facet in the question, times the need's.
 SURE = 0.7
 # Cosines between a need and the question's topic.
 RELATED = 0.12
@@ -57,16 +57,13 @@ def _bears(request: Request, need: Need) -> bool:
     asked = request.facets - {Facet.WORK}
     if any(request.odds[facet] * need.odds[facet] >= MATCH for facet in asked & need.facets):
         return True
-    close = closeness(request, need)
-    if need.facets and close >= CLOSE and any(need.odds[facet] >= FAINT for facet in asked):
-        return True
     if need.is_about_time:
         return bool(need.facets and weekdays_in(need.text) & weekdays_in(request.question))
     if asked <= {Facet.TIME} or not need.facets:
         return False
     # "Would a cat cafe do?"
     same_word = telling_words(need.text) & telling_words(request.topic)
-    return close >= (CLOSE if same_word else SAME_MATTER)
+    return closeness(request, need) >= (CLOSE if same_word else SAME_MATTER)
 
 
 def _skills(

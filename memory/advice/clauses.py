@@ -3,33 +3,42 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from memory.advice import cues
 from memory.advice.cues import any_of
 from memory.advice.reading import PRIVATE, Reading
 from memory.speech import is_sensitive, own_words, sentences
-from memory.text import one_line, words
+from memory.text import STOP_WORDS, one_line, words
 
 GAP = "…"
 PASSAGE = 280  # Characters that the judge reads at once.
 HIDDEN = 0.35  # The odds at which a word is private.
-HIDDEN_IF_SENSITIVE = 0.1  # The same, for a word on the list of sensitive ones.
 # Sensitive, and also the very thing that a plan has to allow for.
-_IS_THE_NEED = any_of(r"allerg\w+|epipens?|co?eliac|kosher|halal|wheelchair|deaf|colou?r.?blind\w*")
+_IS_THE_NEED = any_of(
+    r"allerg\w+|epipens?|co?eliac|kosher|halal|wheelchair|colou?r.?blind\w*",
+    r"(?<!off )(?<!out )sick(?! leave| pay)",
+)
+# A comma in a list ends no clause, or "no eggs, milk or nuts" could be quoted without its "no".
+_LIST_GOES_ON = r"(?:[\w-]+(?: [\w-]+)?, )*(?!(?:i|so|but)\b)[\w-]+(?: [\w-]+)?,? n?or "
 _BREAK = re.compile(
-    r"(?<=[.!?;,:])\s+|\s*[()—…]\s*|\s[-–]+\s"
+    rf"(?<=[.!?;:])\s+|(?<=,)\s(?!{_LIST_GOES_ON})|\s*[()—…]\s*|\s[-–]+\s"
     r"|\s(?=(?:because|cos|coz|cause|bc|due to|thanks to|on account of|owing to|ever since|but|though"
     r"|since|while|so(?! (?:much|many|far|long))|which|now that"
-    r"|(?:as|and|when|after) (?:i(?! are)|my|he|she|we)"
+    r"|(?:(?<!long )as|and|when|after) (?:i(?! are)|my|he|she|we)"
     r"|and (?:can['’]?t|don['’]?t|need|have|no|also))\b(?![,.!]|$))",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(r"^(?:(?:so|and|but|though|which means|because|since|as(?! of| an? ))\s+)+", re.I)
+_SO = re.compile(r"(?:so|which means)\b", re.IGNORECASE)
+_BECAUSE = re.compile(r"(?:because|cos|coz|cause|bc|due to|thanks to|owing to|since|as|now that)\b", re.I)
+_LEAD_IN = re.compile(r"^(?:(?:so|and|but|though|which means|because|since|as(?! of| an? | long))\s+)+", re.I)
+# On whose orders is a reason too.
+_ORDERED_BY = re.compile(r"^(?:my |the )?(?!(?:i|we|never|nobody) )\w+ (?:says|said|reckons|told me) ", re.I)
 _RELAYS = any_of(
     r"i (?:think|heard?|believe|guess|reckon|know|thought|remember|gather|bet)(?: that)?",
     r"i'm (?:pretty )?(?:sure|told)|(?:told|tells|asked) me",
 )
-_THEY = r"\b(?:he|she|his|her|they)\b"
+_THEY = r"\b(?:he|she|his|her|they(?!.*\bI\b))\b"  # "If they're fried I can't" is of things.
 _REPORTS = any_of(r"says|said|wrote|writes|told|asked me to|according to|apparently|on behalf of|from")
 _QUOTED = re.compile(r"[\"“][^\"“”]*\b(?:I|my|me)\b[^\"“”]*[\"”]")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
@@ -86,17 +95,27 @@ def own_clauses(passage: str, others: Collection[str]) -> list[Clause]:
     return found
 
 
+def causes(clauses: Sequence[Clause]) -> set[Clause]:
+    """Those that grammar marks as the reason for another."""
+    before_so = {one for one, following in pairwise(clauses) if _SO.match(following.text)}
+    return before_so | {one for one in clauses if _BECAUSE.match(one.text)}
+
+
 def joined(clauses: Sequence[Clause]) -> str:
     return " ".join(one.text for one in clauses)
 
 
-def private_words(clause: Clause, reading: Reading) -> list[tuple[int, int]]:
+def private_words(clause: Clause, reading: Reading, least: float = HIDDEN) -> list[tuple[int, int]]:
+    """Those that the judge takes for private, and those on the list of sensitive ones whatever it says."""
+    spared = [match.span() for match in _IS_THE_NEED.finditer(clause.text)]
     spans = []
     for word in _WORD.finditer(clause.text):
+        if word[0].lower() in STOP_WORDS and word[0][1:] == word[0][1:].lower():  # A "not" must survive.
+            continue
         odds = reading.within(clause.start + word.start(), clause.start + word.end(), PRIVATE)
-        least = HIDDEN_IF_SENSITIVE if is_sensitive(word[0]) else HIDDEN
         # What the judge did not reach is not vouched for.
-        if not _IS_THE_NEED.match(word[0]) and (not len(odds) or odds.max() >= least):
+        is_private = is_sensitive(word[0]) or not len(odds) or odds.max() >= least
+        if is_private and not any(start <= word.start() < end for start, end in spared):
             spans.append(word.span())
     return spans
 
@@ -111,4 +130,5 @@ def discreetly(clauses: Sequence[Clause], reading: Reading) -> str:
         adjoins = clause.start - end <= 1 or text.endswith(tuple(".!?;,:"))
         text, end = f"{text}{' ' if adjoins else ', '}{said}", clause.end
     text = re.sub(r"…(?:[\s,]*(?:(?:with|at|in|of|for|and|the|my) )*…)+", GAP, text).lstrip(" ,")
-    return one_line(_DANGLING.sub(f" {GAP}", _LEAD_IN.sub("", text))).rstrip(" .,;:")
+    text = _ORDERED_BY.sub("", _LEAD_IN.sub("", text))
+    return one_line(_DANGLING.sub(f" {GAP}", text)).rstrip(" .,;:")

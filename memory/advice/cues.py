@@ -28,6 +28,7 @@ WHEN = any_of(
     r"early|earlies|lates|shifts?|sundown|sunset|availab\w+|hard stop|tomorrow|night owl|meetings?",
 )
 SELF = any_of(r"i|i'm|i've|i'd|i'll|me|my|mine|myself")
+POINTS_BACK = any_of(r"^and|(?:it|them|those|these|one|the stuff)\W*$|allergic(?! to)")
 SOFT = any_of(
     r"prefer\w*|rather|ideally|loves?|likes?|enjoy|adore|fan|favou?rite|keen|hate|dislike|can't stand|best",
     r"better|happiest|happy to|if possible|my thing|my scene|fancy|up for|partial|sucker|vote|craving|nice",

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 
 from memory.advice import cues
-from memory.advice.clauses import Clause, joined, own_clauses, passages, private_words
+from memory.advice.clauses import Clause, causes, joined, own_clauses, passages, private_words
 from memory.advice.facets import Facet
 from memory.advice.gathering import Said
 from memory.advice.reading import NEED, Judge, Odds, Reading
+from memory.speech import only_asks
 from memory.store import Memory
 from memory.text import STOP_WORDS, words
 from memory.types import Kind, Message, Record, Vectors
@@ -17,8 +18,11 @@ from memory.types import Kind, Message, Record, Vectors
 LONGEST_MESSAGE = 2000
 LIKELY = 0.3  # The odds at which a passage states a need of a facet.
 LIKELY_UNOWNED = 0.6  # The same, in a message with no "I" or "my".
+BESIDE = 0.6  # A second facet's odds, as a share of the first's.
+MEANT = 0.4  # The mean of its odds of a facet and of being a need at all. Banter has only the first.
 FAINT = 0.1  # Enough in words that are close to the question's, or that take something back.
 STATES_IT = 0.5  # A clause's odds, as a share of the best clause's.
+DOUBTFUL = 0.1  # The odds of a private word at which a clause that can be spared is left out.
 BARE_REPLY = 4  # Words. "Same here" means something only through its record.
 
 
@@ -50,7 +54,11 @@ class Need:
     @cached_property
     def facets(self) -> set[Facet]:
         likely = LIKELY if self.record or cues.SELF.search(self.message.text) else LIKELY_UNOWNED
-        return {facet for facet in Facet if self.odds[facet] >= likely}
+        first = max(self.reading.odds[facet] for facet in Facet)
+        if (first + self.odds[NEED]) / 2 < MEANT:
+            return set()
+        least = max(likely, BESIDE * first)
+        return {facet for facet in Facet if self.odds[facet] >= least}
 
     @property
     def is_about_time(self) -> bool:
@@ -83,7 +91,8 @@ class NeedReader:
             self._readings.update(zip(unread, self._judge.statements(unread), strict=True))
         for said, text, record in texts:
             reading = self._readings[text]
-            if max(reading.odds[label] for label in (*Facet, NEED)) >= FAINT:
+            is_a_poll = only_asks(text) and not cues.SELF.search(text)  # "Bowling or karaoke?"
+            if not is_a_poll and max(reading.odds[label] for label in (*Facet, NEED)) >= FAINT:
                 own = own_clauses(text, self._others_named(said.message))
                 self._read[said.message.seq] += [
                     Need(said, text, reading, clauses, odds, self._memory, record)
@@ -115,10 +124,7 @@ def _own_records(said: Said) -> list[Record]:
 def _needs(own: Sequence[Clause], reading: Reading) -> Iterator[tuple[Sequence[Clause], Odds]]:
     """Facets that the same clauses state make one need."""
     odds = dict(reading.odds)
-    # What is surely a need is one of some facet, however its odds are spread.
-    scale = max(odds[NEED] / sum(odds[facet] for facet in Facet), 1)
-    odds |= {facet: scale * odds[facet] for facet in Facet}
-    labels: list[str] = [facet for facet in Facet if odds[facet] >= FAINT]
+    labels: list[str] = [facet for facet in Facet if odds[facet] >= LIKELY]
     stated: dict[tuple[Clause, ...], list[str]] = {}
     for label in labels or [NEED]:
         if clauses := _stating(own, label, reading):
@@ -141,13 +147,33 @@ def _stating(own: Sequence[Clause], label: str, reading: Reading) -> tuple[Claus
         return ()
     stating = [one for one in own if scores[one] >= STATES_IT * best]
     # Even with a gap in it, a reason says too much. But it may hold the only day: "therapy on Tuesdays".
-    plain = [one for one in stating if not private_words(one, reading)]
+    reasons = {
+        one
+        for one in causes(own)
+        if private_words(one, reading, DOUBTFUL) or (label == Facet.TIME and not cues.WHEN.search(one.text))
+    }
+    plain = [one for one in stating if one not in reasons and not private_words(one, reading)]
     told = cues.times_in(joined(plain))
     kept = [one for one in stating if one in plain or not plain or cues.times_in(one.text) - told]
-    # Without its "but I can't have it", "I love cheese" would mislead.
     kept += [
         one
         for before, one in pairwise(own)
-        if before in kept and words(one.text)[0] in ("but", "except") and not private_words(one, reading)
+        if before in kept and _completes(one, label) and not private_words(one, reading)
+    ]
+    # "Is there sesame in it? I'm allergic" names the thing in the clause before.
+    kept += [
+        before
+        for before, one in pairwise(own)
+        if one in kept
+        and label != Facet.TIME
+        and cues.POINTS_BACK.search(one.text)
+        and not private_words(before, reading, DOUBTFUL)
     ]
     return tuple(one for one in own if one in kept)
+
+
+def _completes(clause: Clause, label: str) -> bool:
+    """Without its "but I can't have it", "I love cheese" would mislead."""
+    first = words(clause.text)[0]
+    says_when = label == Facet.TIME and cues.WHEN.search(clause.text) is not None
+    return first in ("but", "except") or (first == "so" and says_when)

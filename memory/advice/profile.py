@@ -72,7 +72,8 @@ class Profiler:
     def _current(self, person: Person, called: Sequence[Need], theirs: Sequence[Need]) -> list[Need]:
         """Without what has run out or been replaced."""
         later = {need: self._replacements(person, need, theirs) for need in called if self._is_in_date(need)}
-        current = [need for need, by in later.items() if by is None]
+        ended = [need for need, by in later.items() if by is not None]
+        current = [need for need in later if not any(_goes_with(need, one) for one in ended)]
         # "I have a car now" bears on whatever the last train did.
         heirs = [one for by in later.values() for one in by or () if one.facets and one not in called]
         return current + (self._current(person, list(dict.fromkeys(heirs)), theirs) if heirs else [])
@@ -133,6 +134,13 @@ class Profiler:
         lasting = [one for one in later if self._days(need) or not (one.is_about_time and self._days(one))]
         newer = [one for one in lasting if replaces(one, need, theirs)]
         return newer if newer or replaced_in_records(need, later) else None
+
+
+def _goes_with(need: Need, ended: Need) -> bool:
+    """What is left of a message that was taken back stands only if it is a need of another kind."""
+    shift = {Facet.TIME, Facet.WORK}  # An offer of hours is one of work too.
+    kinds = ended.facets | shift if ended.facets & shift else ended.facets
+    return need is ended or (need.message == ended.message and need.facets <= kinds)
 
 
 def _repeats(statement: Statement, newer: Statement) -> bool:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from memory.advice.cues import any_of
 from memory.advice.facets import Facet
 from memory.advice.lasting import weekdays_in
-from memory.advice.reading import ANYONE, KINDS, Judge, Odds
+from memory.advice.reading import ADVICE, ANYONE, KINDS, Judge, Odds
 from memory.advice.skimmer import shipped_skimmer
 from memory.audience import Audience
 from memory.errors import SaysoError
@@ -16,6 +17,12 @@ from memory.types import Vectors
 MAY_ASK = 0.08  # The skimmer's odds, below which the judge is not troubled.
 ASKS = 0.4  # The judge's odds of a kind of question.
 CALLED_FOR = 0.25  # Odds of a facet in a question.
+HINTED = 0.1  # Enough for its likeliest facet.
+# The judge hears the word, and not that it is ruled out.
+_NO_MEAL = any_of(
+    r"(?:no|not|non|without|isn't|(?:rather|other) than|instead of|(?:doesn't|not) involv\w+)[ -]"
+    r"(?:an? |another |any |just |the usual )?(?:food|meals?|dinner|lunch|eating|restaurants?)(?! allerg)"
+)
 
 
 @dataclass(frozen=True)
@@ -52,8 +59,14 @@ def read_request(
     except SaysoError:  # It has logged why it cannot be loaded.
         return None
     kind = max(KINDS, key=lambda kind: odds[kind])
-    if odds[kind] < ASKS or all(odds[facet] < CALLED_FOR for facet in Facet):
+    likeliest = max(odds[facet] for facet in Facet)
+    if odds[kind] < ASKS or likeliest < (HINTED if kind == ADVICE else CALLED_FOR):
         return None
+    # What is surely a request calls for something, however its odds are spread.
+    scale = max(odds[kind] / likeliest, 1) if kind == ADVICE else 1
+    odds = {**odds, **{facet: scale * odds[facet] for facet in Facet}}
+    if odds[Facet.ACTIVITY] >= CALLED_FOR and _NO_MEAL.search(question):
+        odds = {**odds, Facet.FOOD: 0.0}
     sureness = odds[kind] if skimmed is None else (odds[kind] + skimmed) / 2
     vector = memory.indexing.embed([topic])[0] if topic else vector
     return Request(question, kind, sureness, odds, topic, vector)

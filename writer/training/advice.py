@@ -1,5 +1,6 @@
 """Training advice's skimmer and judge: `python -m writer.training.advice` replaces the shipped weights."""
 
+import argparse
 import logging
 import random
 from collections import Counter
@@ -24,23 +25,31 @@ from writer.training.advice_texts import Example
 
 EPOCHS = 4
 TALK_PER_EPOCH = 700
+REHEARSED = 0.3  # The share of the other examples in each epoch of a touch-up.
 TERMS = 12
 WORD_SCALE = 0.2  # Of a phrase's feature, beside a unit vector.
 LOOSENESS = 10.0  # The inverse of the penalty on weights.
 Epoch = dict[str, list[Example]]
 
 
-def epochs(count: int) -> list[Epoch]:
-    """Each has every written example, combined afresh, and a sample of ordinary chat and questions."""
+def epochs(count: int, share: float = 1.0) -> list[Epoch]:
+    """Each has the hard examples and a share of the rest, combined afresh, and some ordinary talk."""
     chance = random.Random(0)
     # Only the examples in passing have their clauses marked, so they count twice.
     written = texts.read_examples("statements", "in_passing", "in_passing", "development")
+    asked = texts.read_examples("requests")
+    hard, hard_asked = texts.read_examples("hard_statements"), texts.read_examples("hard_requests")
     talk, questions, names = texts.work_talk(), texts.ordinary_questions(), texts.first_names()
+
+    def some(examples: Sequence[Example], most: int) -> list[Example]:
+        return chance.sample(examples, int(share * most))
+
     return [
         {
-            "statements": texts.statements(written, talk, names, chance)
-            + chance.sample(talk, TALK_PER_EPOCH),
-            "requests": texts.requests(chance) + chance.sample(questions, len(questions) * 2 // 3),
+            "statements": texts.statements(hard + some(written, len(written)), talk, names, chance)
+            + some(talk, TALK_PER_EPOCH),
+            "requests": texts.requests(hard_asked + some(asked, len(asked)), chance)
+            + some(questions, len(questions) * 2 // 3),
         }
         for _ in range(count)
     ]
@@ -84,10 +93,18 @@ def train_skimmer(epoch: Epoch, embedder: Embedder) -> dict[str, Any]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--touch-up", action="store_true", help="go on from the shipped judge, mostly on the hard examples"
+    )
+    options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    drawn = epochs(EPOCHS)
-    skimming = train_skimmer(drawn[0], OnnxEmbedder())
-    judging = train_judge(drawn, skimming)
+    skimming = train_skimmer(epochs(1)[0], OnnxEmbedder())
+    if options.touch_up:
+        with np.load(judge.WEIGHTS) as shipped:
+            judging = train_judge(epochs(EPOCHS, REHEARSED), skimming, dict(shipped))
+    else:
+        judging = train_judge(epochs(EPOCHS), skimming)
     np.savez_compressed(skimmer.WEIGHTS, **skimming)
     np.savez_compressed(judge.WEIGHTS, **judging)
 

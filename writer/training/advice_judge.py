@@ -25,6 +25,7 @@ PART = 16  # Texts of one kind and length. A step takes two parts.
 LEARNING_RATE = 2.2e-3
 HEAD_RATES = {"requests": 1e-2, "statements": 1e-2, "tokens": 2e-3}
 TOKENS_WEIGHT = 0.7
+GENTLER = 0.5  # The rates, when training goes on from earlier weights.
 Part = tuple[str, Sequence[Example]]
 
 
@@ -88,18 +89,28 @@ def _parts(epoch: Mapping[str, Sequence[Example]], chance: random.Random) -> lis
 
 
 def train_judge(
-    epochs: Sequence[Mapping[str, Sequence[Example]]], skimmer: Mapping[str, Any]
+    epochs: Sequence[Mapping[str, Sequence[Example]]],
+    skimmer: Mapping[str, Any],
+    earlier: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     torch.manual_seed(0)
     chance = random.Random(0)
     parts = [part for epoch in epochs for part in _parts(epoch, chance)]
     steps = [parts[start : start + 2] for start in range(0, len(parts), 2)]
     network = _Network(skimmer).to(device()).train()
+    if earlier:
+        trained = (one for one in network.parameters() if one.requires_grad)
+        for name, weights in zip(trained_arrays(network), trained, strict=True):
+            weights.data.copy_(torch.tensor(earlier[name]))
+    scale = GENTLER if earlier else 1.0
     groups: list[dict[str, Any]] = [
         {"params": [one for one in network.encoder.parameters() if one.requires_grad]},
-        *({"params": network.heads[name].parameters(), "lr": rate} for name, rate in HEAD_RATES.items()),
+        *(
+            {"params": network.heads[name].parameters(), "lr": scale * rate}
+            for name, rate in HEAD_RATES.items()
+        ),
     ]
-    optimiser = torch.optim.AdamW(groups, LEARNING_RATE)
+    optimiser = torch.optim.AdamW(groups, scale * LEARNING_RATE)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(steps) // 20, len(steps))
     losses = []
     for step, batch in enumerate(steps, 1):

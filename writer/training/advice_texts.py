@@ -145,12 +145,12 @@ def ordinary_questions(*, held_out: bool = False) -> list[Example]:
     return found
 
 
-def requests(chance: random.Random) -> list[Example]:
+def requests(written: Sequence[Example], chance: random.Random) -> list[Example]:
     """Some have a lead-in or an afterthought. "<job>" is what someone in the chats promised to do."""
     records = [one for path in sorted(HERE.glob("chats/*/records.jsonl")) for one in _lines(path)]
     jobs = [match[1] for one in records if (match := _JOB.match(one["content"]))]
-    written = read_examples("requests")
-    openers, closers = ([one for one in written if kind in one.labels] for kind in ("opener", "closer"))
+    asides = read_examples("requests")
+    openers, closers = ([one for one in asides if kind in one.labels] for kind in ("opener", "closer"))
     found = []
     for one in (one for one in written if not one.labels & {"opener", "closer"}):
         for job in chance.sample(jobs, JOBS if "<job>" in one.text else 1):

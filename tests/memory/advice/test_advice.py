@@ -200,6 +200,32 @@ def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory
     assert "cancer" not in json.dumps(answer_json(advise(memory, DINNER), UTC))
 
 
+def test_a_refused_request_keeps_nothing_confided_and_is_not_asked_again(memory, monkeypatch):
+    chat(
+        memory,
+        """
+        1 Ada: the team dinner was lovely
+        2 Bo: I missed the team dinner, my wife has cancer
+        3 Cy: Di hated the team dinner
+        4 Di: hello
+        """,
+    )
+    memory.roster.set_advice(["import:Di"], False)
+    monkeypatch.setattr("memory.advice.advise.Profiler.profile", lambda *given, by_name: {})
+    monkeypatch.setattr(Separated, "holds_an_answer", False)
+    assert {"2", "3"} <= {one.id for one in advise(memory, DINNER, judge=None).evidence}
+    answer = advise(memory, DINNER)
+    assert answer.abstained and answer.reconsider is None
+    assert {"2", "3"}.isdisjoint(one.id for one in answer.evidence)
+
+
+def test_an_outing_with_no_meal_calls_for_no_diets(office):
+    assert not cited(advise(office, "what activity should we do for team building, with no food?")) & {
+        "1",
+        "10",
+    }
+
+
 def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkeypatch):
     def refuse(name):
         raise SaysoError("No network.")

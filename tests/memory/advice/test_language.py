@@ -3,9 +3,10 @@ from datetime import date
 import numpy as np
 import pytest
 
-from memory.advice.clauses import own_clauses
+from memory.advice.clauses import Clause, discreetly, own_clauses
 from memory.advice.facets import Facet
 from memory.advice.lasting import days_meant
+from memory.advice.reading import LABELS, Reading
 from memory.advice.skimmer import shipped_skimmer
 
 
@@ -23,11 +24,27 @@ def test_with_another_embedder_the_words_alone_decide():
         ("Bo: I can't eat nuts", []),
         ("Bo is coeliac but I eat anything", ["but I eat anything"]),
         ("Bo says: I can't eat nuts", []),
+        ("they can't eat nuts", []),
+        ("if they're fried I can't have them", ["if they're fried I can't have them"]),
+        ("no eggs, milk or nuts for me, thanks", ["no eggs, milk or nuts for me,", "thanks"]),
         ("Bo, I can't eat nuts", ["I can't eat nuts"]),
     ],
 )
 def test_only_what_is_said_of_oneself_is_read(text, own):
     assert [one.text for one in own_clauses(text, ["Bo"])] == own
+
+
+@pytest.mark.parametrize(
+    ("text", "odds", "shown"),
+    [
+        ("I'm at church on Sundays", 0, "I'm at … on Sundays"),
+        ("my osteopath says no running", 0, "no running"),
+        ("I'm not allergic since my operation", 1, "I'm not allergic …"),
+    ],
+)
+def test_some_words_are_hidden_or_kept_whatever_the_judge_says(text, odds, shown):
+    reading = Reading({}, range(len(text)), np.full((len(text), len(LABELS["tokens"])), odds))
+    assert discreetly([Clause(text, 0)], reading) == shown
 
 
 @pytest.mark.parametrize(
