@@ -11,10 +11,8 @@ from memory.errors import SaysoError
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 CHECKPOINT = "model.safetensors"
-CHECKPOINT_FILES = [
-    *("config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja"),
-    *("model*.safetensors", f"{CHECKPOINT}.index.json"),
-]
+_SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+CHECKPOINT_FILES = [*_SETTINGS, "*.jinja", "model*.safetensors", f"{CHECKPOINT}.index.json"]
 
 
 class MissingFileError(SaysoError):
@@ -56,7 +54,14 @@ def fetch_checkpoint(repository: str) -> Path:
     try:
         return Path(snapshot_download(repository, allow_patterns=CHECKPOINT_FILES))
     except Exception as error:
-        raise _download_error(repository, error) from error
+        failure = _download_error(repository, error)
+        if not isinstance(failure, MissingFileError):
+            raise failure from error
+    # A mirror may serve a repository's files by name, and be unable to list them.
+    folders = {fetch_file(repository, name).parent for name in (*_SETTINGS, CHECKPOINT)}
+    if len(folders) > 1:
+        raise SaysoError(f"{repository} changed while it was downloading. Try again.")
+    return folders.pop()
 
 
 def _is_repository(name: str) -> bool:

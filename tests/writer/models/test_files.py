@@ -15,12 +15,13 @@ from writer.models.presets import APACHE, DEFAULT_MODELS, PRESETS
 class Hub:
     def __init__(self):
         self.offered, self.cached, self.asked = set(), set(), []
+        self.refusal = 403
 
     def download(self, repository, name=None, **options):
         self.asked.append(name or repository)
         if name not in self.offered:
             raise OSError("refused") from httpx.HTTPStatusError(
-                "", request=None, response=httpx.Response(403)
+                "", request=None, response=httpx.Response(self.refusal)
             )
         self.cached.add(name)
         return name
@@ -65,6 +66,15 @@ def test_a_split_model_needs_every_part_and_fetches_only_the_missing_one(tmp_pat
     assert on_disk("qwen2.5-7b", tmp_path) is None
     assert pull("qwen2.5-7b", tmp_path).path == Path(first)
     assert remote.asked == [second]
+
+
+def test_a_checkpoint_is_fetched_by_name_from_a_mirror_that_cannot_list_it(remote):
+    remote.refusal, remote.offered = 404, {"config.json", "tokenizer.json", "tokenizer_config.json"}
+    with pytest.raises(SaysoError, match=r"owner/model/model\.safetensors \(HTTP 404\)"):
+        hub.fetch_checkpoint("owner/model")
+    remote.offered.add("model.safetensors")
+    assert hub.fetch_checkpoint("owner/model") == Path()
+    assert remote.cached == remote.offered
 
 
 def test_any_gguf_path_works_and_a_typo_asks_nothing_of_the_hub(tmp_path, remote, monkeypatch):
