@@ -69,6 +69,8 @@ class Context:
     def _load(self, path: Path, layers: int, settings: llama_cpp.llama_context_params) -> bool:
         parameters = llama_cpp.llama_model_default_params()
         parameters.n_gpu_layers = layers
+        # GCC 12 optimises away the set-up of Intel's AMX tiles, and the first batch then crashes.
+        parameters.use_extra_bufts = b"AMX" not in llama_cpp.llama_print_system_info()
         model = llama_cpp.llama_model_load_from_file(os.fsencode(path), parameters)
         if not model:
             return False
