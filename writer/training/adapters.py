@@ -1,11 +1,18 @@
 """LoRA adapters on the small BERT encoders, in the form that serving merges into their weights."""
 
-from typing import Any
+import logging
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any, TypeVar
 
 import peft
 import torch
+import transformers
+
+logger = logging.getLogger(__name__)
 
 RANK = 16
+Part = TypeVar("Part")
 
 
 def with_adapter(encoder: Any) -> Any:
@@ -14,6 +21,29 @@ def with_adapter(encoder: Any) -> Any:
             module.p = 0.0  # On a CPU, drawing the masks costs as much as the layers.
     adapter = peft.LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["query", "key", "value", "dense"])
     return peft.inject_adapter_in_model(adapter, encoder)
+
+
+def descend(
+    name: str,
+    network: torch.nn.Module,
+    optimiser: torch.optim.Optimizer,
+    steps: Sequence[Sequence[Part]],
+    loss_of: Callable[[Part], Any],
+) -> None:
+    """A step comes in parts of like length, or much of the work would be padding."""
+    schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(steps) // 20, len(steps))
+    losses = []
+    for step, parts in enumerate(steps, 1):
+        for part in parts:
+            loss = loss_of(part)
+            loss.backward()
+            losses.append(loss.item())
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+        if step % 50 == 0:
+            logger.info("%s, step %d of %d: loss %.3f", name, step, len(steps), fmean(losses[-100:]))
 
 
 def trained_arrays(network: torch.nn.Module) -> dict[str, Any]:

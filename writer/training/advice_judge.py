@@ -1,6 +1,5 @@
 """Training the judge behind advice: a LoRA adapter on a sentence encoder, and a head for each job."""
 
-import logging
 import random
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -15,11 +14,9 @@ from memory.advice.reading import LABELS
 from writer.advice.judge import ENCODER, MOST_TOKENS
 from writer.embedder import load_tokenizer
 from writer.models.hub import fetch_checkpoint
-from writer.training.adapters import trained_arrays, with_adapter
+from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.advice_texts import Example
 from writer.training.hardware import device, mixed_precision
-
-logger = logging.getLogger(__name__)
 
 PART = 16  # Texts of one kind and length. A step takes two parts.
 LEARNING_RATE = 2.2e-3
@@ -111,17 +108,5 @@ def train_judge(
         ),
     ]
     optimiser = torch.optim.AdamW(groups, scale * LEARNING_RATE)
-    schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(steps) // 20, len(steps))
-    losses = []
-    for step, batch in enumerate(steps, 1):
-        for part in batch:
-            loss = network(*part)
-            loss.backward()
-            losses.append(loss.item())
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        if step % 50 == 0:
-            logger.info("Judge, step %d of %d: loss %.3f", step, len(steps), np.mean(losses[-100:]))
+    descend("Judge", network, optimiser, steps, lambda part: network(*part))
     return trained_arrays(network)

@@ -1,6 +1,5 @@
 """Training the reader: a LoRA adapter on a cross-encoder that already ranks search results."""
 
-import logging
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,11 +16,9 @@ from memory.types import Vectors
 from writer.embedder import load_tokenizer
 from writer.models.hub import fetch_checkpoint
 from writer.reader.reader import ENCODER, MOST_TOKENS
-from writer.training.adapters import trained_arrays, with_adapter
+from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.cases import Case
 from writer.training.hardware import device, mixed_precision
-
-logger = logging.getLogger(__name__)
 
 BATCH = 32
 LEARNING_RATE = 1e-3
@@ -71,20 +68,7 @@ def train_reader(cases: Sequence[tuple[Case, Vectors]], out: Path, epochs: int, 
     ]
     network = _Network().to(device()).train()
     optimiser = torch.optim.AdamW([one for one in network.parameters() if one.requires_grad], LEARNING_RATE)
-    schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(batches) // 20, len(batches))
-    losses = []
-    for step, batch in enumerate(batches, 1):
-        # Short and long pairs go separately, or much of the work would be padding.
-        for part in batch:
-            loss = _loss(part, network(part))
-            loss.backward()
-            losses.append(loss.item())
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        if step % 50 == 0:
-            logger.info("Reader, step %d of %d: loss %.3f", step, len(batches), np.mean(losses[-100:]))
+    descend("Reader", network, optimiser, batches, lambda part: _loss(part, network(part)))
     with out.open("wb") as file:
         np.savez_compressed(file, **trained_arrays(network))
 
