@@ -1,10 +1,10 @@
 """When a model's wording cannot be trusted, a record holds the speaker's own words instead."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from memory.speech import negates, sentences
-from memory.text import shorten, stems
+from memory.text import name_key, shorten, stems, words
 from memory.writing.job import Passage
 
 # A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
@@ -20,6 +20,10 @@ _AGREES = re.compile(
     r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
     re.IGNORECASE,
 )
+_SIDES_WITH = (
+    r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
+    r"|\b1 (to )?{0}\b|\b(what|as|like) {0} (said|says)\b|\b{0} (is |was )?right\b"
+)
 
 
 def may_be_reversed(wording: str, said: str) -> bool:
@@ -28,6 +32,13 @@ def may_be_reversed(wording: str, said: str) -> bool:
     if refuses != negates(wording):
         return True
     return not refuses and not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+
+
+def borrows_a_view(said: str, names: Iterable[str]) -> bool:
+    """Whether it sides with one of these people. Which side that is, only their message shows."""
+    spellings = {re.escape(one) for key in map(name_key, names) for one in (key, *key.split()[:1])}
+    pattern = _SIDES_WITH.format(f"({'|'.join(spellings)})")
+    return bool(spellings) and re.search(pattern, " ".join(words(said))) is not None
 
 
 def points_back(said: str) -> bool:

@@ -88,6 +88,19 @@ def test_the_model_words_a_quote_or_empties_its_row_but_cannot_add_to_it(memory)
     }
 
 
+def test_a_row_that_sides_with_someone_stays_a_quote(memory):
+    chat(
+        memory,
+        """1 Ada: Should we buy a second kiln? Opinions please
+        2 Bo ^1: I'm against a second kiln
+        3 Cy ^1: I'm with Bo on the second kiln""",
+    )
+    reply = Reply("Cy", "agrees with Bo to buy a second kiln.")
+    answer = worded(memory, "what does everyone think about a second kiln?", reply)
+    [row] = [row for row in answer.rows if row.name == "Cy"]
+    assert row.own[0].quoted and row.own[0].text == "I'm with Bo on the second kiln"
+
+
 def test_a_large_models_sentences_are_kept_replaced_by_the_quote_or_dropped(studio):
     def reply(prompt):
         new, old = number_of(prompt, "moved to 16 May"), number_of(prompt, "is on 9 May")

@@ -108,6 +108,13 @@ def test_reversed_or_unsure_wording_gives_way_to_the_quote(memory, writer_with, 
     assert heads(memory)["2"].content.startswith("“hard no from me”, after Ada's “I think we should replace")
 
 
+@pytest.mark.parametrize("said", ["I'm with Bo on the rota", "same as bo, keep the paper rota"])
+def test_siding_with_someone_is_quoted_since_the_model_did_not_see_their_side(memory, writer_with, said):
+    writer = writer_with({said: Reply("stance: Cy", "supports replacing the paper rota.")})
+    chat(memory, "\n".join([*CHAT.splitlines()[1:3], f"3 Cy ^1: {said}"]), writer)
+    assert heads(memory)["3"].content.startswith(f"“{said}”")
+
+
 def test_the_same_matter_moving_on_is_an_update_and_another_matter_is_not(memory, writer_with):
     script = {
         "on 9 May": Reply("decision:", "The spring fair is on 9 May."),

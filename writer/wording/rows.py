@@ -6,7 +6,7 @@ from memory.grounding import terms, unsupported
 from memory.query.answer import Answer, Row, Statement
 from memory.speech import own_words
 from memory.text import language_of, shorten, words
-from writer.quoting import MOST_DOUBT, may_be_reversed
+from writer.quoting import MOST_DOUBT, borrows_a_view, may_be_reversed
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.vocabulary import SourceVocabulary
 from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
@@ -82,5 +82,8 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
         return row
     said = own_words(statement.message.text)
     if language_of(f"{said} {text}") == "en" and may_be_reversed(text, said):
+        return row
+    people = (one.person for one in answer.rows if one.person)
+    if borrows_a_view(said, (name for one in people for name in (one.name, *one.aliases))):
         return row
     return replace(row, own=[replace(statement, text=text, quoted=False), *row.own[1:]])
