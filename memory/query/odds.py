@@ -14,6 +14,7 @@ READ_FOR_SEVERAL_PARTS = 40
 READ_FOR_OTHERS = 24
 RIVALS = 5  # Other people's best matches, which show when a question names the wrong person.
 DECISION = 6  # Its column among a reading's kinds.
+UNRELATED_BELOW = -2.5  # The reader's log-odds.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def reread(anchor: Anchor, features: Features, odds: Odds, reading: Reading, sco
     if not anchor.everyone:
         return Odds(revised("read_evidence", odds.evidence), odds.view, odds.topic)
     decision = np.zeros_like(odds.topic)
-    decision[reading.rows] = reading.kinds[:, DECISION]
+    decision[reading.rows] = reading.kinds[:, DECISION] * _may_settle(features, reading)
     return Odds(
         revised("read_current", odds.evidence),
         revised("read_view", odds.view),
@@ -96,6 +97,18 @@ def reading_table(anchor: Anchor, features: Features, odds: Odds, reading: Readi
 def log_odds(odds: Vectors) -> Vectors:
     odds = np.clip(odds, 1e-3, 1 - 1e-3)
     return np.asarray(np.log(odds / (1 - odds)), dtype=np.float32)
+
+
+def _may_settle(features: Features, reading: Reading) -> list[bool]:
+    """A decision on another matter often scores as topical, for being near the views and sounding final."""
+    opener = reading.opener
+    opening_words = set() if opener is None else features.telling[opener]
+    return [
+        related > UNRELATED_BELOW
+        and (opener is None or row > opener)
+        and bool(features.coverage[row] or features.telling[row] & opening_words)
+        for row, related in zip(reading.rows, reading.logits[:, 1].tolist(), strict=True)
+    ]
 
 
 def _best(score: Vectors, count: int) -> list[int]:

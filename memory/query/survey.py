@@ -14,7 +14,8 @@ from memory.types import Person
 VIEW_ABOVE = 0.5
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
 NEWER_SHARE = 0.6
-TOPICAL_ABOVE = 0.6  # Sure enough to show a decision or hearsay beside the views.
+TOPICAL_ABOVE = 0.6  # Sure enough to show hearsay or a reaction beside the views.
+TOPICAL_DECISION_ABOVE = 0.7
 DECISION_ABOVE = 0.4
 UNRECORDED_DECISION_ABOVE = 0.5
 
@@ -48,7 +49,8 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
 
 def _announces_a_decision(candidate: Candidate) -> bool:
     recorded = any(record.owner is None for record, _ in candidate.claims)
-    return candidate.decision >= (DECISION_ABOVE if recorded else UNRECORDED_DECISION_ABOVE)
+    least = DECISION_ABOVE if recorded else UNRECORDED_DECISION_ABOVE
+    return candidate.decision >= least and candidate.topical >= TOPICAL_DECISION_ABOVE
 
 
 def _can_be_view(candidate: Candidate) -> bool:

@@ -114,6 +114,13 @@ def test_a_survey_shows_a_decision_with_its_speaker_though_it_has_no_record(memo
     assert list(Label)[DECISION] is Label.DECISION
 
 
+def test_a_decision_on_another_matter_is_not_the_surveys_though_it_is_in_its_thread(memory, ranking):
+    chat(memory, STUDIO + "12 Ada ^1 +13d: Also decided: Saturdays get a six-week trial, starting in May")
+    fast = asked(memory, "where do we all stand on moving the studio to Lisbon?", ranking)
+    [decided] = [line for line in Composer(UTC).lines(fast.reconsider("", None)) if line.label == "Decided"]
+    assert decided.from_ids == ["10"]
+
+
 def test_a_german_question_is_answered_in_german_without_the_reader(memory, ranking):
     chat(
         memory,
