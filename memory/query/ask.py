@@ -11,6 +11,7 @@ from memory.advice.reading import Judge
 from memory.audience import Audience
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer
+from memory.query.one_view import in_light_of, survey_for
 from memory.query.resolve import resolve
 from memory.query.separate import Ranking, Separated, separate
 from memory.speech import is_sensitive, own_words
@@ -83,6 +84,9 @@ def _answer(
         if not found.holds_an_answer or all(row.is_empty for row in rows):
             answer = answer.refused()
         answer.evidence = _evidence(answer, found)
+    if survey := survey_for(answer, found):
+        steps.append("Again, as a question about everyone")
+        return in_light_of(_answer(memory, audience, survey, ranking, steps), answer, found)
     return answer
 
 

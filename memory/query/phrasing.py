@@ -56,6 +56,7 @@ _SURVEY = _any_of(
 _SURVEY_UNSPACED = re.compile("每个人|每個人|大家|各自|みんな|それぞれ|全員|각자|모두")
 INCLUDES_EVERYONE = _any_of(r"every(?:one|body)|each (?:person|member|of us)|the others|the rest")
 ABOUT_GROUP = _any_of(r"decid\w+|decisions?|agreed?|settled?|outcome|rules?|policy|norms?|plan|we|our")
+ABOUT_VIEW = _any_of(_OPINION, _TAKES_A_SIDE, "minds?")
 ABOUT_HISTORY = _any_of(
     r"always|originally|initially|at first|used to|before|previous\w*|earlier|history|over time|timeline",
     r"how many times|chang\w+|switch\w*|shift\w*|slip\w*|moved|evolv\w+|revers\w+|still|any ?more",

@@ -14,7 +14,7 @@ from memory.query.anchor import Anchor
 from memory.query.answerable import fits_another_better, read_signs, skimmed_signs
 from memory.query.features import Features
 from memory.query.focus import Arbiter
-from memory.query.odds import Odds, reread, skim
+from memory.query.odds import Odds, Reading, reread, skim
 from memory.query.pool import Pool, add_previous, gather
 from memory.query.reading import Read, Reader, read_likeliest, read_with, remembering
 from memory.query.scorers import Scorers, shipped_scorers
@@ -27,6 +27,7 @@ LANGUAGE_SAMPLE = 12
 PLAIN_VIEW = 0.5
 ANSWERABLE_ABOVE = 0.3
 CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
+READ_SURVEY_ABOVE = 0.7  # Below this, the discussion that the reader chose is mostly another one.
 OLD_MARGIN = 0.4  # By which older chat's odds of an answer must beat recent chat's.
 IN_PERIOD = 3.0  # How much a loose period favours its messages.
 PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
@@ -59,11 +60,11 @@ class Separated:
     answerable: float = 0.0
     was_read: bool = False
     opener: Message | None = None  # Of the discussion that a survey was taken to mean.
-    contested: bool = False  # Someone else's words answer better than those of the person named.
+    least_odds: float = ANSWERABLE_ABOVE
 
     @property
     def holds_an_answer(self) -> bool:
-        return self.answerable >= (CONTESTED_ABOVE if self.contested else ANSWERABLE_ABOVE)
+        return self.answerable >= self.least_odds
 
     def by_person(self) -> dict[int, list[Candidate]]:
         found: dict[int, list[Candidate]] = {}
@@ -131,9 +132,18 @@ def _scored(anchor: Anchor, ranking: Ranking, read: Read | None, pool: Pool, fea
             answerable = scorers.odds("read_answerable", signs)
     candidates = _candidates(anchor, features, scored)
     opener = features.messages[reading.opener] if reading and reading.opener is not None else None
-    contested = reading is not None and fits_another_better(anchor, features, reading)
     odds = float(answerable) if anchor.topic else 1.0
-    return Separated(candidates, pool.messages, odds, bool(reading), opener, contested)
+    return Separated(
+        candidates, pool.messages, odds, bool(reading), opener, _least_odds(anchor, features, reading)
+    )
+
+
+def _least_odds(anchor: Anchor, features: Features, reading: Reading | None) -> float:
+    if reading is None:
+        return ANSWERABLE_ABOVE
+    if anchor.everyone:
+        return READ_SURVEY_ABOVE
+    return CONTESTED_ABOVE if fits_another_better(anchor, features, reading) else ANSWERABLE_ABOVE
 
 
 def _is_readable(anchor: Anchor, features: Features, odds: Odds) -> bool:

@@ -79,6 +79,31 @@ def test_a_survey_is_read_only_when_it_is_reconsidered(studio, ranking):
     assert (rows["Bo"], rows["Cy"], rows["Di"], rows["Eve"]) == (["8"], ["3"], [], [])
 
 
+CATS = """
+1 Ada: I think we should get a studio cat, the mice are eating the clay bags. Opinions on a studio cat?
+2 Bo ^1: nah. fur in every glaze
+3 Cy ^1: yes please, I'd love one
+4 Di ^1: I'm in favour, as long as it stays out of the kiln room
+5 Eve +1d: the printer is out of toner again
+"""
+
+
+def test_one_persons_terse_view_is_found_beneath_the_proposal_that_it_answers(memory, ranking):
+    chat(memory, CATS)
+    answer = asked(memory, "what does Bo think about a studio cat?", ranking)
+    assert "Again, as a question about everyone" in answer.explanation
+    assert [(row.name, row.own[0].message.id) for row in answer.rows] == [("Bo", "2")]
+    assert answer.evidence[0].id in answer.rows[0].own[0].from_ids and not answer.anchor.everyone
+
+
+@pytest.mark.parametrize(
+    "question", ["what does Eve think about a studio cat?", "what does Bo think about salary bands?"]
+)
+def test_nobody_is_lent_a_view_from_another_person_or_discussion(memory, ranking, question):
+    chat(memory, CATS)
+    assert asked(memory, question, ranking).abstained
+
+
 TWO_DEBATES = """
 1 Ada: I think we should buy a second kiln for the studio this year
 2 Bo ^1: I'm against that, one kiln is plenty for all of us
