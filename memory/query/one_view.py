@@ -23,8 +23,8 @@ def survey_for(answer: Answer, found: Separated) -> Anchor | None:
     about_one = len(anchor.people) == 1 and not (
         anchor.everyone or anchor.informant or anchor.has_several_parts
     )
-    in_doubt = found.was_read and (answer.abstained or answer.confidence < SURE_ABOVE)
-    if not (about_one and in_doubt and phrasing.ABOUT_VIEW.search(anchor.question)):
+    in_doubt = answer.abstained or answer.confidence < SURE_ABOVE or anchor.historical
+    if not (about_one and found.was_read and in_doubt and phrasing.ABOUT_VIEW.search(anchor.question)):
         return None
     survey = replace(
         anchor, question=f"What does everyone think about {anchor.topic}?", everyone=True, people=()
@@ -33,11 +33,13 @@ def survey_for(answer: Answer, found: Separated) -> Anchor | None:
 
 
 def in_light_of(surveyed: Answer, answer: Answer, found: Separated) -> Answer:
-    """A topic that nobody discussed is refused, and a refusal gives way to a clear row."""
+    """A topic that nobody discussed is refused, and a clear row replaces a refusal or older words."""
     if surveyed.abstained:
-        return answer.refused()
+        return answer if answer.confidence >= SURE_ABOVE else answer.refused()
     row = next((one for one in surveyed.rows if one.person == answer.anchor.people[0] and one.own), None)
-    if not answer.abstained or row is None or row.confidence < CLEAR_VIEW_ABOVE:
+    if row is None or row.confidence < CLEAR_VIEW_ABOVE:
+        return answer
+    if any(one.message.order >= row.own[0].message.order for one in answer.statements()):
         return answer
     likely = {one.message.id for one in found.candidates if one.relevance >= EVIDENCE_ABOVE}
     if likely.isdisjoint(one.message.id for one in (*row.own, *row.replaced)):

@@ -96,6 +96,16 @@ def test_one_persons_terse_view_is_found_beneath_the_proposal_that_it_answers(me
     assert answer.evidence[0].id in answer.rows[0].own[0].from_ids and not answer.anchor.everyone
 
 
+def test_whether_someone_still_holds_a_view_is_answered_from_their_latest(memory, ranking):
+    earlier = CATS.replace("yes please, I'd love one", "I want a studio cat too")
+    chat(
+        memory,
+        earlier + "6 Cy +9d: on reflection I'd rather we put down traps for the mice, pets make me sneeze",
+    )
+    answer = asked(memory, "does Cy still want a studio cat?", ranking)
+    assert answer.rows[0].own[0].message.id == "6"
+
+
 @pytest.mark.parametrize(
     "question", ["what does Eve think about a studio cat?", "what does Bo think about salary bands?"]
 )
