@@ -7,24 +7,26 @@ from memory.query.anchor import Anchor
 from memory.query.features import relays
 from memory.query.rows import Rows, only_acknowledges
 from memory.query.separate import Candidate, Separated
-from memory.speech import only_asks, own_words
+from memory.speech import is_sensitive, only_asks, own_words
 from memory.store import Memory
 from memory.types import Person
 
 VIEW_ABOVE = 0.5
 SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
 NEWER_SHARE = 0.6
+SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show hearsay or a reaction beside the views.
 TOPICAL_DECISION_ABOVE = 0.7
 DECISION_ABOVE = 0.4
 UNRECORDED_DECISION_ABOVE = 0.5
+REVISION_ABOVE = 0.3  # As a decision, and as topical.
 
 
 def add_survey(rows: Rows, found: Separated) -> None:
     topical = [one for one in found.candidates if one.topical >= TOPICAL_ABOVE]
     claims = [claim for one in topical for claim in one.claims]
-    if decided := [one for one in topical if _announces_a_decision(one)]:
-        rows.add_decision(max(decided, key=_order))
+    if decided := _standing_decision(found.candidates):
+        rows.add_decision(decided)
     for person, theirs in found.by_person().items():
         for candidate in _current_first([one for one in theirs if _can_be_view(one)]):
             own = [
@@ -47,6 +49,16 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
     return roster.brief(people | roster.speakers(channels))
 
 
+def _standing_decision(candidates: Sequence[Candidate]) -> Candidate | None:
+    """The latest clear decision. None, if a less clear one may have revised it since."""
+    latest = max(filter(_announces_a_decision, candidates), key=_order, default=None)
+    if latest is None:
+        return None
+    followed = {record.from_ids[0] for claim, chain in latest.claims if not claim.owner for record in chain}
+    since = (one for one in candidates if _order(one) > _order(latest) and one.message.id not in followed)
+    return None if any(min(one.decision, one.topical) >= REVISION_ABOVE for one in since) else latest
+
+
 def _announces_a_decision(candidate: Candidate) -> bool:
     recorded = any(record.owner is None for record, _ in candidate.claims)
     least = DECISION_ABOVE if recorded else UNRECORDED_DECISION_ABOVE
@@ -57,6 +69,8 @@ def _can_be_view(candidate: Candidate) -> bool:
     if candidate.view < SECOND_VIEW_SHARE * VIEW_ABOVE:
         return False
     message = candidate.message
+    if candidate.view < SENSITIVE_VIEW_ABOVE and is_sensitive(message.text):
+        return False
     if any(record.owner == message.person for record, _ in candidate.claims):
         return True
     said = own_words(message.text)
