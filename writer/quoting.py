@@ -20,6 +20,7 @@ _AGREES = re.compile(
     r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
     re.IGNORECASE,
 )
+_INSTEAD = re.compile(r"\b(instead|rather)\b", re.IGNORECASE)
 _SIDES_WITH = (
     r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
     r"|\b1 (to )?{0}\b|\b(what|as|like) {0} (said|says)\b|\b{0} (is |was )?right\b"
@@ -27,11 +28,20 @@ _SIDES_WITH = (
 
 
 def may_be_reversed(wording: str, said: str) -> bool:
-    """Whether English wording loses or gains a "not", or takes a side with none of the speaker's words."""
+    """Whether English wording loses, gains or moves a "not", or takes a side in none of their words."""
     refuses = negates(said)
     if refuses != negates(wording):
         return True
-    return not refuses and not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+    if refuses:
+        return _refuses_amiss(wording, said)
+    return not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+
+
+def _refuses_amiss(wording: str, said: str) -> bool:
+    """Whether the "not" may have moved to what the speaker asks for, or gained an alternative."""
+    affirmed = (stems(one) for one in sentences(said) if not negates(one) and "?" not in one)
+    moved = any(len(found) > 1 and found <= stems(wording) for found in affirmed)
+    return moved or bool(_INSTEAD.search(wording) and not _INSTEAD.search(said))
 
 
 def borrows_a_view(said: str, names: Iterable[str]) -> bool:

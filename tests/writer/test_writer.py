@@ -5,6 +5,7 @@ from memory.writing.checks import possible_subjects
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
 from writer.prompts import NOTE
+from writer.quoting import may_be_reversed
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Reply, run_to_end
 from writer.saliency.filter import SaliencyFilter
@@ -113,6 +114,19 @@ def test_siding_with_someone_is_quoted_since_the_model_did_not_see_their_side(me
     writer = writer_with({said: Reply("stance: Cy", "supports replacing the paper rota.")})
     chat(memory, "\n".join([*CHAT.splitlines()[1:3], f"3 Cy ^1: {said}"]), writer)
     assert heads(memory)["3"].content.startswith(f"“{said}”")
+
+
+@pytest.mark.parametrize(
+    ("said", "wording", "suspect"),
+    [
+        ("Keep the paper rota! An app won't work offline", "opposes keeping the paper rota", True),
+        ("Keep the paper rota! An app won't work offline", "opposes an app", False),
+        ("please no", "opposes the paper rota and instead wants an app", True),
+        ("no, I'd rather have an app", "opposes the paper rota and wants an app instead", False),
+    ],
+)
+def test_a_refusal_must_be_of_what_the_speaker_refused(said, wording, suspect):
+    assert may_be_reversed(wording, said) == suspect
 
 
 def test_the_same_matter_moving_on_is_an_update_and_another_matter_is_not(memory, writer_with):
