@@ -23,6 +23,7 @@ _NO_MEAL = any_of(
     r"(?:no|not|non|without|isn't|(?:rather|other) than|instead of|(?:doesn't|not) involv\w+)[ -]"
     r"(?:an? |another |any |just |the usual )?(?:food|meals?|dinner|lunch|eating|restaurants?)(?! allerg)"
 )
+_RECALLS = any_of(r"remind (?:me|us),? (?:when|where|who|what|which|how)(?!.*\bshould\b)")
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def read_request(
         return None
     kind = max(KINDS, key=lambda kind: odds[kind])
     likeliest = max(odds[facet] for facet in Facet)
+    if kind == ADVICE and _RECALLS.search(question):
+        return None
     if odds[kind] < ASKS or likeliest < (HINTED if kind == ADVICE else CALLED_FOR):
         return None
     # What is surely a request calls for something, however its odds are spread.

@@ -192,6 +192,15 @@ def test_a_doubtful_request_first_looks_for_what_was_settled(office, monkeypatch
     assert advise(office, DINNER).is_advice is advised
 
 
+def test_a_reminder_is_no_request_for_advice_however_sure_the_judge(office, monkeypatch):
+    sure = AdviceJudge().request(DINNER)
+    monkeypatch.setattr(AdviceJudge, "request", lambda self, question: sure)
+    monkeypatch.setattr("memory.advice.requests.MAY_ASK", 0)
+    monkeypatch.setattr("memory.advice.advise.SURELY_ASKS", 0)
+    assert advise(office, "remind me where we should go for the team dinner").is_advice
+    assert not advise(office, "remind me where the team dinner is").is_advice
+
+
 def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory, monkeypatch):
     chat(memory, "1 Ada: the team dinner was lovely\n2 Bo: I missed the team dinner, my wife has cancer")
     monkeypatch.setattr("memory.advice.advise.Profiler.profile", lambda *given, by_name: {})
