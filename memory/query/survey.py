@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memory.audience import Audience
 from memory.query.anchor import Anchor
-from memory.query.features import relays
+from memory.query.features import relays, takes_a_side
 from memory.query.rows import Rows, only_acknowledges
 from memory.query.separate import Candidate, Separated
 from memory.speech import is_sensitive, only_asks, own_words
@@ -69,7 +69,11 @@ def _can_be_view(candidate: Candidate) -> bool:
     if candidate.view < SECOND_VIEW_SHARE * VIEW_ABOVE:
         return False
     message = candidate.message
-    if candidate.view < SENSITIVE_VIEW_ABOVE and is_sensitive(message.text):
+    if (
+        candidate.view < SENSITIVE_VIEW_ABOVE
+        and is_sensitive(message.text)
+        and not takes_a_side(message.text)
+    ):
         return False
     if any(record.owner == message.person for record, _ in candidate.claims):
         return True

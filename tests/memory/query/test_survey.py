@@ -12,6 +12,7 @@ PRICES = """
 2 Ada +3d: make that 15 after all
 3 Bo +3d: I have chemotherapy on Mondays
 4 Cy +3d: I have my driving test on Monday
+5 Di +3d: I'd keep them cheap, my chemotherapy costs enough
 """
 
 
@@ -37,6 +38,6 @@ def test_a_decision_that_may_have_been_revised_is_not_shown_as_standing(memory, 
     assert shown(memory, {"1": (0, 0.9, 0.9), "2": (0, topical, decision)}) == expected
 
 
-@pytest.mark.parametrize(("view", "expected"), [(0.6, ["4"]), (0.9, ["3", "4"])])
-def test_a_sensitive_message_needs_better_odds_to_pass_for_a_view(memory, view, expected):
-    assert shown(memory, dict.fromkeys("34", (view, 0.5, 0))) == expected
+@pytest.mark.parametrize(("view", "expected"), [(0.6, ["4", "5"]), (0.9, ["3", "4", "5"])])
+def test_a_sensitive_message_that_takes_no_side_needs_better_odds(memory, view, expected):
+    assert shown(memory, dict.fromkeys("345", (view, 0.5, 0))) == expected
