@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from memory.dates import MONTHS, WEEKDAYS
 from memory.speech import negates, sentences
 from memory.text import name_key, shorten, stems, words
 from memory.writing.job import Passage
@@ -21,6 +22,9 @@ _AGREES = re.compile(
     re.IGNORECASE,
 )
 _INSTEAD = re.compile(r"\b(instead|rather)\b", re.IGNORECASE)
+_DAY = rf"(the )?(\d|({'|'.join(MONTHS + WEEKDAYS)})\b)"
+_BOUNDS_A_DAY = re.compile(rf"\b(before|by|until|till|after) (then\b|{_DAY})", re.IGNORECASE)
+_ON_A_DAY = re.compile(rf"\bon {_DAY}", re.IGNORECASE)
 _SIDES_WITH = (
     r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
     r"|\b1 (to )?{0}\b|\b(what|as|like) {0} (said|says)\b|\b{0} (is |was )?right\b"
@@ -42,6 +46,12 @@ def _refuses_amiss(wording: str, said: str) -> bool:
     affirmed = (stems(one) for one in sentences(said) if not negates(one) and "?" not in one)
     moved = any(len(found) > 1 and found <= stems(wording) for found in affirmed)
     return moved or bool(_INSTEAD.search(wording) and not _INSTEAD.search(said))
+
+
+def loses_a_deadline(wording: str, said: str) -> bool:
+    """Whether English wording turns "before Friday" into "on Friday"."""
+    pinned = _ON_A_DAY.search(wording) and not _BOUNDS_A_DAY.search(wording)
+    return bool(pinned and _BOUNDS_A_DAY.search(said) and not _ON_A_DAY.search(said))
 
 
 def borrows_a_view(said: str, names: Iterable[str]) -> bool:

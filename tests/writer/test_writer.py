@@ -129,6 +129,22 @@ def test_a_refusal_must_be_of_what_the_speaker_refused(said, wording, suspect):
     assert may_be_reversed(wording, said) == suspect
 
 
+@pytest.mark.parametrize(
+    ("said", "wording", "quoted"),
+    [
+        ("I'll send the invoices before Friday", "will send the invoices on Friday", True),
+        ("I'll run the front desk until 14 May", "will run the front desk on 14 May", True),
+        ("I'll send the invoices before Friday", "will send the invoices by Friday", False),
+        ("I'll send the invoices on Friday", "will send the invoices on Friday", False),
+        ("I'll send the invoices on Friday, by 5", "will send the invoices on Friday", False),
+    ],
+)
+def test_a_deadline_worded_as_a_date_gives_way_to_the_quote(memory, writer_with, said, wording, quoted):
+    chat(memory, f"1 Ada: {said}", writer_with({said: Reply("commitment: Ada", f" {wording}")}))
+    [record] = heads(memory).values()
+    assert ("“" in record.content) == quoted
+
+
 def test_the_same_matter_moving_on_is_an_update_and_another_matter_is_not(memory, writer_with):
     script = {
         "on 9 May": Reply("decision:", "The spring fair is on 9 May."),
