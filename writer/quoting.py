@@ -31,7 +31,12 @@ _SIDES_WITH = (
 )
 
 
-def may_be_reversed(wording: str, said: str) -> bool:
+def may_mislead(wording: str, said: str) -> bool:
+    """Whether English wording may say something other than what was said."""
+    return _may_be_reversed(wording, said) or _loses_a_deadline(wording, said)
+
+
+def _may_be_reversed(wording: str, said: str) -> bool:
     """Whether English wording loses, gains or moves a "not", or takes a side in none of their words."""
     refuses = negates(said)
     if refuses != negates(wording):
@@ -48,7 +53,7 @@ def _refuses_amiss(wording: str, said: str) -> bool:
     return moved or bool(_INSTEAD.search(wording) and not _INSTEAD.search(said))
 
 
-def loses_a_deadline(wording: str, said: str) -> bool:
+def _loses_a_deadline(wording: str, said: str) -> bool:
     """Whether English wording turns "before Friday" into "on Friday"."""
     pinned = _ON_A_DAY.search(wording) and not _BOUNDS_A_DAY.search(wording)
     return bool(pinned and _BOUNDS_A_DAY.search(said) and not _ON_A_DAY.search(said))

@@ -13,14 +13,7 @@ from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.labels import BY_OWNER, KINDS, Label
 from writer.linking import Note, link
 from writer.prompts import NOTE, Choice, choices, context_of, note_text
-from writer.quoting import (
-    MOST_DOUBT,
-    borrows_a_view,
-    loses_a_deadline,
-    may_be_reversed,
-    points_back,
-    quotation,
-)
+from writer.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points_back, quotation
 from writer.runtime.prompt import Complete, Prompt, Reply
 from writer.saliency.filter import WEIGHTS, Reading, SaliencyFilter
 from writer.vocabulary import SourceVocabulary
@@ -114,11 +107,9 @@ def to_action(draft: Draft, reply: Reply) -> Action | None:
 
 
 def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
-    """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may be reversed."""
+    """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may mislead."""
     item, said = draft.item, draft.item.passage.said
-    suspect = job.language == "en" and (
-        may_be_reversed(reply.text, said) or loses_a_deadline(reply.text, said)
-    )
+    suspect = job.language == "en" and may_mislead(reply.text, said)
     suspect |= borrows_a_view(said, (name for one in item.named for name in (one.name, *one.aliases)))
     # With a second person in it, wording easily swaps who said what of whom.
     hearsay = reply.opening.startswith(Label.HEARSAY)

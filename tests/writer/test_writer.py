@@ -5,7 +5,7 @@ from memory.writing.checks import possible_subjects
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
 from writer.prompts import NOTE
-from writer.quoting import may_be_reversed
+from writer.quoting import may_mislead
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Reply, run_to_end
 from writer.saliency.filter import SaliencyFilter
@@ -126,13 +126,14 @@ def test_siding_with_someone_is_quoted_since_the_model_did_not_see_their_side(me
     ],
 )
 def test_a_refusal_must_be_of_what_the_speaker_refused(said, wording, suspect):
-    assert may_be_reversed(wording, said) == suspect
+    assert may_mislead(wording, said) == suspect
 
 
 @pytest.mark.parametrize(
     ("said", "wording", "quoted"),
     [
         ("I'll send the invoices before Friday", "will send the invoices on Friday", True),
+        ("I'll send the invoices before then", "will send the invoices on 14 May", True),
         ("I'll run the front desk until 14 May", "will run the front desk on 14 May", True),
         ("I'll send the invoices before Friday", "will send the invoices by Friday", False),
         ("I'll send the invoices on Friday", "will send the invoices on Friday", False),

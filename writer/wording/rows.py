@@ -6,7 +6,7 @@ from memory.grounding import terms, unsupported
 from memory.query.answer import Answer, Row, Statement
 from memory.speech import own_words
 from memory.text import language_of, shorten, words
-from writer.quoting import MOST_DOUBT, borrows_a_view, loses_a_deadline, may_be_reversed
+from writer.quoting import MOST_DOUBT, borrows_a_view, may_mislead
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.vocabulary import SourceVocabulary
 from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
@@ -81,9 +81,7 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):
         return row
     said = own_words(statement.message.text)
-    if language_of(f"{said} {text}") == "en" and (
-        may_be_reversed(text, said) or loses_a_deadline(text, said)
-    ):
+    if language_of(f"{said} {text}") == "en" and may_mislead(text, said):
         return row
     people = (one.person for one in answer.rows if one.person)
     if borrows_a_view(said, (name for one in people for name in (one.name, *one.aliases))):
