@@ -1,6 +1,6 @@
 """Constraint coverage and intrusions of the fast reply, with and without the profile.
 
-    python benchmarks/advice.py benchmarks/advice_cases/held_out
+    python benchmarks/advice.py data/advice/cases/held_out
 
 Each team's folder holds `messages.jsonl` and `cases.jsonl`, as docs/advice.md describes. No Writer runs,
 and each question is asked an hour after its chat's last message.
@@ -26,9 +26,9 @@ from memory.query.anchor import Asking
 from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
-from writer.advice.judge import AdviceJudge
-from writer.embedder import OnnxEmbedder
-from writer.reader.reader import CrossEncoder
+from writer.encoders.advice_judge import AdviceJudge
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.reader import CrossEncoder
 
 RESAMPLES = 5000
 JUDGE = AdviceJudge()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from memory.store import Memory
 from tests.bot.importers.fuzzing import TARGETS, fuzz
-from writer.embedder import OnnxEmbedder
+from writer.encoders.embedder import OnnxEmbedder
 
 
 def main() -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.reference import read_groups
-from writer.training.examples import CHATS, split
+from memory.chat.labelled import read_groups
+from writer.training.examples import CHATS, split, with_records
 from writer.training.grpo.progress import Step
 from writer.training.grpo.rewards import advantages
 from writer.training.grpo.run import reinforce
@@ -53,7 +53,7 @@ def main() -> None:
     logging.getLogger("writer").addHandler(logging.StreamHandler())
     logging.getLogger("writer").setLevel(logging.INFO)
 
-    chats = split(read_groups(CHATS))[0][: given.chats]
+    chats = split(with_records(read_groups(CHATS)))[0][: given.chats]
     settings = Settings(passes=1, learning_rate=given.learning_rate, messages=given.messages, seed=given.seed)
     count = given.rounds * len(chats)
     third = max(given.rounds // 3, 1) * len(chats)  # Whole rounds, so both ends hold the same chats.

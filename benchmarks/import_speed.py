@@ -20,8 +20,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.footprint import peak_bytes
-from memory.indexing import BATCH
-from writer.embedder import OnnxEmbedder
+from memory.index.indexing import BATCH
+from writer.encoders.embedder import OnnxEmbedder
 
 MEGABYTE = 10**6
 

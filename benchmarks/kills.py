@@ -31,7 +31,7 @@ from filelock import FileLock
 
 from bot.cli import main as sayso
 from memory.audience import Access, Channel
-from memory.plain import PlainMessage, store_plain
+from memory.chat.plain import PlainMessage, store_plain
 from memory.store import Memory
 from memory.types import Account, Incoming, Kind, Vectors
 from memory.writing.job import Action, Job, Operation, Written

@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks import question_speed
 from benchmarks.footprint import peak_bytes
 from memory.store import Memory
-from writer.embedder import OnnxEmbedder
+from writer.encoders.embedder import OnnxEmbedder
 
 BLOCK = 10_000
 NOISE = 0.01  # In each of 384 dimensions, which leaves a copy at a cosine of 0.98 from its original.

@@ -15,8 +15,8 @@ from pathlib import Path
 from bot.asking import answer_question
 from bot.config_file import load_settings
 from bot.engine import Engine
-from memory.plain import store_plain
-from memory.reference import read_groups
+from memory.chat.labelled import read_groups
+from memory.chat.plain import store_plain
 from memory.writing.loop import write_next
 
 PAUSE = 1.3  # Between questions, so that they meet the Writer at every point of its work.

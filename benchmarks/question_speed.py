@@ -21,13 +21,13 @@ import numpy as np
 from bot.chat.questions import to_view
 from bot.importers.plain import read_messages
 from memory.audience import Audience
-from memory.plain import SPACE, PlainMessage, store_plain
+from memory.chat.labelled import Group, read_groups
+from memory.chat.plain import SPACE, PlainMessage, store_plain
 from memory.query.ask import ask
 from memory.query.separate import Ranking
-from memory.reference import Group, read_groups
 from memory.store import Memory
-from writer.embedder import OnnxEmbedder
-from writer.reader.reader import CrossEncoder
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.reader import CrossEncoder
 
 CHANNELS, VISIBLE, PEOPLE, SMALL, REPEATS = 20, 17, 20, 10_000, 3
 BLOCK = 500  # Consecutive messages share a channel, so that conversations stay whole.

@@ -30,12 +30,12 @@ from bot.config import Settings
 from bot.config_file import load_settings
 from bot.engine import Engine
 from bot.queue.connection import connect, count_workers
-from bot.writing import Writing
-from memory.plain import PlainMessage, store_plain
-from memory.reference import read_groups
-from memory.segments import SEGMENT_SIZE
+from bot.service.writing import Writing
+from memory.chat.labelled import read_groups
+from memory.chat.plain import PlainMessage, store_plain
+from memory.writing.segments import SEGMENT_SIZE
 
-CHATS = Path(__file__).parents[1] / "writer/training/chats"
+CHATS = Path(__file__).parents[1] / "data/chats"
 START_SECONDS = 180
 
 

@@ -13,14 +13,14 @@ from pathlib import Path
 
 from bot.config_file import load_settings
 from bot.engine import Models
-from memory.dates import iso
-from memory.plain import store_plain
-from memory.reference import Group, read_groups
-from memory.segments import SEGMENT_SIZE
+from memory.chat.labelled import Group, read_groups
+from memory.chat.plain import store_plain
+from memory.language.dates import iso
 from memory.store import Memory
 from memory.types import GROUP
 from memory.writing.loop import write_all
-from writer.embedder import OnnxEmbedder
+from memory.writing.segments import SEGMENT_SIZE
+from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import Preamble, Prompt
 from writer.training.examples import CHATS, throwaway_store
 

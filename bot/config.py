@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from memory.types import Policy
-from writer.embedder import DEFAULT_EMBEDDER
+from writer.encoders.embedder import DEFAULT_EMBEDDER
 from writer.models.presets import DEFAULT_MODELS
 
 API_KEY = "SAYSO_API_KEY"

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.config import Settings, config_keys
-from bot.textfiles import open_text
+from bot.importers.textfiles import open_text
 from memory.errors import SaysoError
 from writer.models.presets import PRESETS
 

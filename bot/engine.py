@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from bot.config import API_KEY, Endpoint, Settings
-from bot.stopping import unwinding_on_sigterm
+from bot.service.stopping import unwinding_on_sigterm
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.anchor import Asking
@@ -15,17 +15,17 @@ from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
-from writer.advice.judge import AdviceJudge
-from writer.embedder import OnnxEmbedder
+from writer.encoders.advice_judge import AdviceJudge
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.reader import CrossEncoder
+from writer.encoders.saliency import WEIGHTS
 from writer.models.files import first_available, on_disk
-from writer.reader.reader import CrossEncoder
+from writer.notes.writer import ModelWriter
 from writer.runtime.endpoint import EndpointModel
 from writer.runtime.process import ProcessModel, load_local
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.worker import ModelWorker
-from writer.saliency.filter import WEIGHTS
 from writer.wording import word
-from writer.writer import ModelWriter
 
 
 class Models:

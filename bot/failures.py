@@ -4,8 +4,8 @@ import logging
 import sqlite3
 import traceback
 
-from memory.database import explain
 from memory.errors import SaysoError
+from memory.storage.database import explain
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.chat.questions import to_view
 from bot.chat.view import View
-from memory.dates import iso
+from memory.language.dates import iso
 from memory.query.answer import Answer, Row
 from memory.query.compose import Composer
 from memory.types import Message, Record

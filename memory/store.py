@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Self
 
 from memory.audience import Audience, in_channel, in_private
-from memory.capture import Capture
-from memory.channels import Channels
-from memory.chroma import ChromaIndex
-from memory.database import Database
-from memory.erasure import Erasure
-from memory.indexing import Indexing
-from memory.journal import Journal
-from memory.messages import Messages
-from memory.records import Records
-from memory.roster import Roster
-from memory.segments import Segments
+from memory.chat.capture import Capture
+from memory.chat.channels import Channels
+from memory.chat.messages import Messages
+from memory.chat.roster import Roster
+from memory.index.chroma import ChromaIndex
+from memory.index.indexing import Indexing
+from memory.index.vectors import VectorStore
+from memory.privacy.erasure import Erasure
+from memory.records.chains import Records
+from memory.storage.database import Database
+from memory.storage.journal import Journal
 from memory.types import Embedder, Policy
-from memory.vectors import VectorStore
+from memory.writing.segments import Segments
 
 
 class Memory:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from memory.plain import PlainMessage, store_plain
+from memory.chat.plain import PlainMessage, store_plain
 from memory.writing.loop import write_all
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC).timestamp()

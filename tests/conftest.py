@@ -13,12 +13,12 @@ from bot.config_file import load_settings
 from memory.errors import SaysoError
 from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
-from writer.advice import judge
-from writer.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
+from writer.encoders import advice_judge as judge
+from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
+from writer.encoders.reader import ENCODER, CrossEncoder
+from writer.encoders.saliency import SaliencyFilter
 from writer.models.files import pull
 from writer.models.hub import CHECKPOINT, fetch_file
-from writer.reader.reader import ENCODER, CrossEncoder
-from writer.saliency.filter import SaliencyFilter
 
 OWN_VARIABLES = ("SAYSO_DATA", "SAYSO_MODEL", "SAYSO_CONFIG", "SAYSO_API_KEY", "SAYSO_REDIS_PASSWORD")
 TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "DISCORD_TOKEN")
@@ -51,7 +51,7 @@ def loaded_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
         patch.setattr("bot.engine.AdviceJudge", cache(judge.AdviceJudge))
-        patch.setattr("writer.writer.SaliencyFilter", cache(SaliencyFilter))
+        patch.setattr("writer.notes.writer.SaliencyFilter", cache(SaliencyFilter))
         yield
 
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
-from bot import latencies
 from bot.chat.platform import Refresh
 from bot.chat.questions import read_question, to_view, zone_of
 from bot.chat.threads import Threads
 from bot.chat.view import View
 from bot.engine import Engine
 from bot.failures import log_failure
+from bot.service import latencies
 from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bot import latencies
 from bot.chat import follow_ups, notices
 from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
@@ -21,6 +20,7 @@ from bot.chat.threads import Threads
 from bot.chat.view import View
 from bot.engine import Engine
 from bot.failures import log_failure
+from bot.service import latencies
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.types import Purpose, platform_of

@@ -6,13 +6,13 @@ from datetime import tzinfo
 from itertools import groupby
 
 from bot.chat.view import View
-from memory.dates import short_date
 from memory.digest.items import Digest, Item, Role, Section
 from memory.digest.notes import Note
+from memory.language.dates import short_date
+from memory.language.speech import own_words
+from memory.language.text import shorten
 from memory.query.answer import Line, Span, Statement
 from memory.query.compose import OPENER_QUOTE, Composer
-from memory.speech import own_words
-from memory.text import shorten
 
 MOST_POSTED = 20
 HEADINGS = {

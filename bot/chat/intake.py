@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
-from memory.database import Database
+from memory.storage.database import Database
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from memory.audience import Audience
 from memory.errors import SaysoError
+from memory.language.text import shorten
 from memory.store import Memory
-from memory.text import shorten
 from memory.types import Person, platform_of
 
 MENTION = re.compile(r"<(\w+:[^\s<>]+)>")

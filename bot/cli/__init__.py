@@ -28,9 +28,9 @@ from bot.cli import (
 )
 from bot.cli.options import Common, ConfigOption, DataOption, ModelOption, common_first
 from bot.cli.terminal import note
-from memory.database import explain
 from memory.errors import SaysoError
-from memory.text import one_line
+from memory.language.text import one_line
+from memory.storage.database import explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (

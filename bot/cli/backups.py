@@ -9,11 +9,12 @@ import typer
 from bot.cli.options import YesOption, confirm, find_person, settings_of, settings_with_data
 from bot.cli.terminal import note, say
 from bot.engine import Engine
-from memory import exporting, restoring
-from memory.backups import back_up
-from memory.dates import iso
-from memory.folder import DATABASE, LEDGER
-from writer.embedder import OnnxEmbedder
+from memory.backup import restoring
+from memory.backup.backups import back_up
+from memory.language.dates import iso
+from memory.privacy import exporting
+from memory.storage.folder import DATABASE, LEDGER
+from writer.encoders.embedder import OnnxEmbedder
 
 app = typer.Typer()
 

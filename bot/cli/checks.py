@@ -11,16 +11,16 @@ from pathlib import Path
 from bot.config import Endpoint, ModelSettings, Settings
 from bot.engine import connect
 from bot.findings import Finding
-from memory.database import FILE_NAME, Database, explain
 from memory.errors import SaysoError
-from writer.advice.judge import AdviceJudge
-from writer.embedder import OnnxEmbedder
+from memory.storage.database import FILE_NAME, Database, explain
+from writer.encoders.advice_judge import AdviceJudge
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.reader import ENCODER, CrossEncoder
+from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
-from writer.reader.reader import ENCODER, CrossEncoder
 from writer.runtime.process import load_local
 from writer.runtime.prompt import run_to_end
 from writer.runtime.trial import TRIAL, try_in_child
-from writer.saliency.filter import WEIGHTS, SaliencyFilter
 
 GIGABYTE = 10**9
 LEAST_FREE_BYTES = GIGABYTE // 2

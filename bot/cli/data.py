@@ -9,8 +9,8 @@ from bot.cli.options import JsonOption, YesOption, confirm, find_channel, find_p
 from bot.cli.terminal import note, print_json, print_table, say
 from bot.engine import Engine
 from bot.reports import record_json
-from memory.dates import iso
 from memory.errors import SaysoError
+from memory.language.dates import iso
 from memory.store import Memory
 from memory.types import GROUP, platform_of
 

@@ -12,10 +12,10 @@ from bot.cli.terminal import note, print_json, print_view, say
 from bot.engine import Engine
 from bot.reports import message_json
 from memory.audience import Audience
-from memory.dates import iso
 from memory.digest.build import make_digest
 from memory.digest.items import Digest
 from memory.digest.since import DEFAULT_SINCE, parse_since
+from memory.language.dates import iso
 from memory.store import Memory
 
 app = typer.Typer()

@@ -10,7 +10,7 @@ from bot.cli.terminal import progress, say
 from bot.engine import Engine
 from bot.importers.exports import QUESTION
 from bot.importers.sources import import_path
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 
 app = typer.Typer()
 

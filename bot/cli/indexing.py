@@ -8,7 +8,7 @@ from bot.cli.options import settings_with_data
 from bot.cli.terminal import note, progress, say
 from bot.engine import Engine
 from memory.errors import SaysoError
-from memory.indexing import Indexing
+from memory.index.indexing import Indexing
 
 app = typer.Typer()
 

@@ -6,12 +6,12 @@ import typer
 
 from bot.cli.options import settings_of
 from bot.cli.terminal import print_table, say
-from writer.advice.judge import AdviceJudge
-from writer.embedder import OnnxEmbedder
+from writer.encoders.advice_judge import AdviceJudge
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.reader import CrossEncoder
+from writer.encoders.saliency import SaliencyFilter
 from writer.models import files
 from writer.models.presets import PRESETS
-from writer.reader.reader import CrossEncoder
-from writer.saliency.filter import SaliencyFilter
 
 app = typer.Typer(no_args_is_help=True, help="List and download models.")
 

@@ -12,7 +12,7 @@ from bot.config import Endpoint, Settings
 from bot.config_file import load_settings
 from memory.audience import Channel
 from memory.errors import SaysoError
-from memory.folder import DATABASE, LEDGER
+from memory.storage.folder import DATABASE, LEDGER
 from memory.store import Memory
 from memory.types import Person
 

@@ -10,7 +10,7 @@ from bot.chat.commands.catalogue import COMMANDS, execute
 from bot.cli.options import YesOption, confirm, find_person, settings_with_data
 from bot.cli.terminal import print_table, print_view, say
 from bot.engine import Engine
-from memory.dates import iso
+from memory.language.dates import iso
 
 app = typer.Typer(no_args_is_help=True, help="People, their names and their accounts.")
 Who = Annotated[

@@ -12,7 +12,7 @@ from bot.chat.assistant import Assistant
 from bot.cli.options import settings_of
 from bot.config import Secrets
 from bot.engine import Engine
-from bot.warming import Warming
+from bot.service.warming import Warming
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def serve(context: typer.Context) -> None:
 
 
 async def _until_stopped(engine: Engine, warming: Warming) -> None:
-    from bot.serve import configured_platforms, serve
+    from bot.service.serve import configured_platforms, serve
 
     assistant = Assistant(engine)
     platforms = configured_platforms(assistant, Secrets())

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from bot.chat.view import View
 from bot.reports import plain_lines
-from memory.text import shorten
+from memory.language.text import shorten
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)

@@ -13,16 +13,16 @@ from bot.cli.terminal import note, say
 from bot.config import Endpoint
 from bot.engine import connect
 from bot.evaluation.grading import judge_prompt, ruled_right
+from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
-from memory.reference import Group, Question, read_groups
-from writer.embedder import OnnxEmbedder
+from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling
-from writer.training.examples import CHATS, QUESTION_CHATS, split
+from writer.training.examples import CHATS, split, with_records
 from writer.training.grpo.settings import Settings
 
 app = typer.Typer(no_args_is_help=True, help="Train the Writer, its filter and the ranker.")
-Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="the bundled ones")]
+Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="data/chats")]
 Base = Annotated[
     str, typer.Option(help="A preset, a Hugging Face repository, a checkpoint folder or an earlier --out.")
 ]
@@ -40,6 +40,8 @@ def _needing_the_extra() -> Iterator[None]:
 
 
 def _checked(folder: Path) -> list[Group]:
+    if folder == CHATS and not folder.exists():
+        raise SaysoError("Sayso's own chats are in its repository. Give --chats that checkout's data/chats.")
     groups = read_groups(folder)
     found = [f"{group.name}, {problem}" for group in groups for problem in checker.problems(group)]
     for problem in found[1:]:
@@ -94,7 +96,7 @@ def sft(
     with _needing_the_extra():
         from writer.training.sft import fine_tune
 
-        fine_tune(base, groups, out, steps)
+        fine_tune(base, with_records(groups), out, steps)
     say(f"The adapter is in {out}. Next: sayso train export {out} --out writer.gguf")
 
 
@@ -127,7 +129,7 @@ def grpo(
         from writer.training.grpo.run import reinforce
 
         judging = partial(_judged, stack.enter_context(closing(connect(endpoint)))) if endpoint else None
-        done = reinforce(base, groups, out, steps, settings, judging)
+        done = reinforce(base, with_records(groups), out, steps, settings, judging)
     if not any(step["passes"] for step in done):
         note("No step changed the adapter: its rollouts earned the same. Try more --rollouts or --messages.")
     say(
@@ -171,14 +173,14 @@ def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(
     with _needing_the_extra():
         from writer.training.saliency import train_filter
 
-        score = train_filter(groups, out, epochs)
+        score = train_filter(with_records(groups), out, epochs)
     say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
 
 
 @app.command()
 def ranker(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(min=1)] = 2) -> None:
     """Train the reader and the scorers, which rank evidence and recognise views."""
-    groups = _checked(chats) + (_checked(QUESTION_CHATS) if chats == CHATS else [])
+    groups = _checked(chats)
     with _needing_the_extra():
         from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 

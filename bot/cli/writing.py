@@ -9,10 +9,10 @@ import typer
 
 from bot.cli.options import JsonOption, settings_of, settings_with_data
 from bot.cli.terminal import note, print_json, progress, say
-from bot.consolidating import consolidate
 from bot.engine import Engine, Models
-from bot.status import status as count
-from bot.status import status_lines
+from bot.service.consolidating import consolidate
+from bot.service.status import status as count
+from bot.service.status import status_lines
 from memory.consolidation.loop import count_due
 from memory.errors import SaysoError
 from memory.writing.loop import write_all
@@ -79,7 +79,7 @@ def _consolidate(engine: Engine) -> str:
 
 def _write_on_workers(engine: Engine) -> str:
     from bot.queue.connection import redis_finding  # Most commands never need Redis.
-    from bot.writing import write_on_workers
+    from bot.service.writing import write_on_workers
 
     memory, audience = engine.memory, engine.memory.operator_audience()
     total, records = memory.segments.count_waiting(audience), memory.records.count(audience)

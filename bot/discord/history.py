@@ -14,7 +14,7 @@ from bot.discord.directory import Directory
 from bot.discord.ids import Location, time_of, to_id, to_snowflakes
 from bot.discord.messages import Translator, to_emoji
 from bot.discord.readers import can_read
-from memory.capture import SECONDS_A_DAY
+from memory.chat.capture import SECONDS_A_DAY
 
 PAGE_SIZE = 100
 # Who reacted costs a call for each emoji, so a later scan asks only about messages this close to the last.

@@ -8,10 +8,10 @@ import numpy as np
 import Stemmer
 
 from bot.evaluation.reply import PersonRow, SystemReply
-from memory.dates import iso
-from memory.plain import PlainMessage
+from memory.chat.plain import PlainMessage
+from memory.language.dates import iso
+from memory.language.text import one_line
 from memory.store import Memory
-from memory.text import one_line
 from memory.types import Embedder, Vectors
 from writer.runtime.prompt import Complete, ModelError, Preamble, Prompt, Reply
 

@@ -10,32 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from bot.config import Endpoint, Settings
-from memory.reference import Group
+from memory.chat.labelled import Group
+from writer.encoders.saliency import WEIGHTS
 from writer.models.files import first_available
 from writer.models.presets import PRESETS
-from writer.saliency.filter import WEIGHTS
 
 ROOT = Path(__file__).parents[2]
-WRITER_CODE = (
-    *(f"writer/{name}.py" for name in ("writer", "prompts", "linking", "quoting", "vocabulary", "labels")),
-    "writer/saliency/*.py",
-)
+WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py")
 ANSWER_CODE = (
-    *(
-        f"memory/{name}.py"
-        for name in ("query/*", "advice/*", "dates", "grounding", "mentions", "speech", "text")
-    ),
-    *(
-        "memory/*/*.npz",
-        "writer/wording/*.py",
-        "writer/reader/*.*",
-        "writer/advice/*.*",
-        "writer/vocabulary.py",
-        "writer/quoting.py",
-        "bot/reports.py",
-    ),
+    *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language")),
+    *("memory/records/grounding.py", "memory/chat/mentions.py", "bot/reports.py"),
+    *("writer/wording/*.py", "writer/encoders/*.py", "writer/encoders/weights/*"),
+    *("writer/notes/vocabulary.py", "writer/notes/quoting.py"),
 )
-CONSOLIDATION_CODE = ("memory/consolidation/*.py", "writer/duplicates.py")
+CONSOLIDATION_CODE = ("memory/consolidation/*.py", "writer/notes/duplicates.py")
 BASELINE_CODE = ("bot/evaluation/baselines.py",)
 
 

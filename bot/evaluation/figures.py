@@ -7,8 +7,8 @@ import numpy as np
 
 from bot.evaluation.baselines import TOP
 from bot.evaluation.reply import SystemReply
-from memory.reference import Group, IdealRecord, Question
-from memory.scoring import chain_score, match_records, speaker_levenshtein
+from memory.chat.labelled import Group, IdealRecord, Question
+from memory.records.scoring import chain_score, match_records, speaker_levenshtein
 from memory.types import Kind, Layer
 
 RESAMPLES = 2000

@@ -3,9 +3,9 @@
 import re
 from string import ascii_uppercase
 
+from memory.chat.labelled import Question
 from memory.errors import SaysoError
-from memory.reference import Question
-from memory.text import shorten
+from memory.language.text import shorten
 from writer.runtime.prompt import Preamble, Prompt, Reply
 
 LONGEST_ANSWER = 4000

@@ -9,8 +9,8 @@ from pathlib import Path
 from bot.config import Endpoint
 from bot.evaluation.grading import correct_letter
 from bot.evaluation.reply import System
+from memory.chat.labelled import Group, read_groups
 from memory.errors import SaysoError
-from memory.reference import Group, read_groups
 
 
 @dataclass(frozen=True)

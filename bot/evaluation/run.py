@@ -32,8 +32,8 @@ from bot.evaluation.stores import (
     write_records,
     written_records,
 )
-from memory.reference import Group, Question
-from writer.embedder import OnnxEmbedder
+from memory.chat.labelled import Group, Question
+from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import Complete, Prompt, Reply, run_to_end
 
 EVERY_MESSAGE = "every message"

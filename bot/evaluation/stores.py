@@ -7,14 +7,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from bot.config import Settings
-from bot.consolidating import consolidate
 from bot.engine import Engine, Models
+from bot.service.consolidating import consolidate
+from memory.chat.labelled import Group, IdealRecord
+from memory.chat.plain import store_plain
 from memory.consolidation.loop import count_due
 from memory.errors import SaysoError
-from memory.folder import DATABASE, make_private
-from memory.plain import store_plain
-from memory.reference import Group, IdealRecord
-from memory.scoring import as_ideal
+from memory.records.scoring import as_ideal
+from memory.storage.folder import DATABASE, make_private
 from memory.store import Memory
 from memory.writing.loop import write_all
 

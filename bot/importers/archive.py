@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from bot.textfiles import as_text, check_unpacked, open_text
+from bot.importers.textfiles import as_text, check_unpacked, open_text
 from memory.errors import SaysoError
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800

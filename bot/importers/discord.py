@@ -13,7 +13,7 @@ from bot.importers.discord_shapes import Message, Part, User, read_messages, rea
 from bot.importers.exports import BOT_NAME, Entry, Said, Skipped
 from bot.importers.pipeline import scratch_database
 from memory.audience import Channel
-from memory.imported import stored_revisions
+from memory.chat.imported import stored_revisions
 from memory.store import Memory
 from memory.types import Account, Incoming, Purpose
 

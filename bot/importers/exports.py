@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 from bot.chat.follow_ups import is_follow_up
 from bot.importers.pipeline import Progress, batches, count, store_all
 from memory.audience import Channel
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
+from memory.chat.imported import adopt_accounts, adopt_channel, stored_revisions
 from memory.errors import SaysoError
-from memory.imported import adopt_accounts, adopt_channel, stored_revisions
 from memory.store import Memory
 from memory.types import Account, Incoming, Purpose
 

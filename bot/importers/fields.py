@@ -9,8 +9,8 @@ from typing import Any
 from dateutil import parser
 
 from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
-from memory.plain import PlainMessage
-from memory.text import shorten
+from memory.chat.plain import PlainMessage
+from memory.language.text import shorten
 
 REQUIRED = ("id", "channel", "speaker", "ts", "text")
 LATEST_TIME = 253_370_764_800  # The year 9999

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
-from bot.textfiles import open_text
+from bot.importers.textfiles import open_text
 from memory.errors import SaysoError
 
 START = 4096

@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
-from memory.indexing import BATCH as EMBEDDED_AT_ONCE
+from memory.index.indexing import BATCH as EMBEDDED_AT_ONCE
 from memory.store import Memory
 
 BATCH = 2 * EMBEDDED_AT_ONCE

@@ -14,10 +14,10 @@ from bot.importers.json_stream import JsonStream
 from bot.importers.pipeline import Progress, batches, count, no_progress, scratch_database, store_all
 from bot.importers.rows import plain_key, read_rows
 from bot.importers.tables import read_table
-from bot.textfiles import open_text
-from memory.capture import Outcome
+from bot.importers.textfiles import open_text
+from memory.chat.capture import Outcome
+from memory.chat.plain import PlainMessage, compare_plain, store_plain
 from memory.errors import SaysoError
-from memory.plain import PlainMessage, compare_plain, store_plain
 from memory.store import Memory
 
 Placed = tuple[str, PlainMessage]  # With its place in the file: `line 3` or `entry 3`.

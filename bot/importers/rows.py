@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.importers.limits import DEEPEST, LONGEST_ENTRY, TOO_DEEP, TOO_LONG
-from bot.textfiles import open_text
+from bot.importers.textfiles import open_text
 from memory.errors import SaysoError
 
 _ONE_A_LINE = "Sayso reads JSON Lines: one whole JSON object on each line."

@@ -11,7 +11,7 @@ from typing import IO, Any
 from bot.importers.fields import REQUIRED
 from bot.importers.limits import LONGEST_ENTRY, TOO_LONG
 from bot.importers.rows import plain_key
-from bot.textfiles import open_text
+from bot.importers.textfiles import open_text
 from memory.errors import SaysoError
 
 DELIMITERS = ",;\t|"

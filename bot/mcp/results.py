@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from bot.chat.view import View, split
 from bot.reports import message_json, plain_lines
+from memory.language.text import one_line, shorten
 from memory.query.answer import NOTHING_FOUND, Line, Span
-from memory.text import one_line, shorten
 from memory.types import Message
 
 MOST_LINES = 60

@@ -13,9 +13,9 @@ from pydantic import Field
 from bot.failures import log_failure
 from bot.mcp.results import NOTE, Answered, Cited
 from bot.mcp.tools import MOST_FOUND, Tools
-from memory.database import explain
 from memory.errors import SaysoError
-from memory.text import one_line
+from memory.language.text import one_line
+from memory.storage.database import explain
 
 INSTRUCTIONS = (
     "Sayso remembers who said what in this team's Slack or Discord. You can read {scope}. "

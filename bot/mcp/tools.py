@@ -11,10 +11,10 @@ from bot.chat.view import View
 from bot.engine import Engine
 from bot.mcp.results import Answered, Cited, Result, bounded, messages_view, to_answered, to_cited
 from bot.mcp.viewer import Viewer
+from memory.chat.search import quotable, search
 from memory.errors import SaysoError
+from memory.language.text import storable
 from memory.query.ask import still_holds
-from memory.search import quotable, search
-from memory.text import storable
 
 MOST_FOUND = 50
 

@@ -10,13 +10,13 @@ from redis import RedisError
 from bot.config import Settings
 from bot.queue.connection import NO_WORKER, Trouble, connect, explain
 from bot.queue.outbox import Outbox, Ticket
-from memory.segments import LONGEST_SPAN, Segment
 from memory.store import Memory
 from memory.writing.apply import apply
 from memory.writing.job import Job, Written
 from memory.writing.lanes import Coverage
 from memory.writing.loop import NOTHING_WRITTEN, count_failure, failures_counted
 from memory.writing.prepare import prepare
+from memory.writing.segments import LONGEST_SPAN, Segment
 from memory.writing.staleness import erased_people, is_stale
 
 SPARE_JOBS = 2  # In each lane, so that a worker who finishes finds the next job ready.

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from memory.text import one_line, storable
+from memory.language.text import one_line, storable
 from memory.types import CORRECTION
 from memory.writing.job import Action, Job, Written
 

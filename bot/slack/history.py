@@ -12,7 +12,7 @@ from bot.chat.platform import HistoryPage
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.ids import stored_id, ts_of
 from bot.slack.messages import Messages
-from memory.capture import SECONDS_A_DAY
+from memory.chat.capture import SECONDS_A_DAY
 from memory.store import Memory
 
 logger = logging.getLogger(__name__)

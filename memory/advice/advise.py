@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from memory.advice.clauses import Clause, passages, private_words
 from memory.advice.concerned import concerned
+from memory.advice.judgement import ADVICE, Judge
 from memory.advice.profile import Profiler
-from memory.advice.reading import ADVICE, Judge
 from memory.advice.requests import Request, read_request
 from memory.audience import Audience
+from memory.language.speech import is_sensitive
 from memory.query import phrasing
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row, Statement
-from memory.speech import is_sensitive
 from memory.store import Memory
 from memory.types import Message, Person
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from memory.advice import cues
-from memory.advice.currency import telling_words
+from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
-from memory.advice.lasting import weekdays_in
+from memory.advice.judgement import ADVICE, NEED, NEEDS
 from memory.advice.needs import FAINT, LIKELY, Need
-from memory.advice.reading import ADVICE, NEED, NEEDS
 from memory.advice.requests import Request
-from memory.text import stems
+from memory.advice.supersession import telling_words
+from memory.language.text import stems
 
 MATCH = 0.3  # The odds of a facet in the question, times the need's.
 SURE = 0.7

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from memory.advice import cues
 from memory.advice.cues import any_of
-from memory.advice.reading import PRIVATE, Reading
-from memory.speech import is_sensitive, own_words, sentences
-from memory.text import STOP_WORDS, one_line, words
+from memory.advice.judgement import PRIVATE, Judgement
+from memory.language.speech import is_sensitive, own_words, sentences
+from memory.language.text import STOP_WORDS, one_line, words
 
 GAP = "…"
 PASSAGE = 280  # Characters that the judge reads at once.
@@ -105,7 +105,7 @@ def joined(clauses: Sequence[Clause]) -> str:
     return " ".join(one.text for one in clauses)
 
 
-def private_words(clause: Clause, reading: Reading, least: float = HIDDEN) -> list[tuple[int, int]]:
+def private_words(clause: Clause, reading: Judgement, least: float = HIDDEN) -> list[tuple[int, int]]:
     """Those that the judge takes for private, and those on the list of sensitive ones whatever it says."""
     spared = [match.span() for match in _IS_THE_NEED.finditer(clause.text)]
     spans = []
@@ -120,7 +120,7 @@ def private_words(clause: Clause, reading: Reading, least: float = HIDDEN) -> li
     return spans
 
 
-def discreetly(clauses: Sequence[Clause], reading: Reading) -> str:
+def discreetly(clauses: Sequence[Clause], reading: Judgement) -> str:
     """The clauses, with a gap for each run of private words."""
     text, end = "", 0
     for clause in clauses:

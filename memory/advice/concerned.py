@@ -6,7 +6,7 @@ from collections.abc import Set
 from memory.advice.cues import any_of
 from memory.advice.facets import Facet
 from memory.audience import Audience
-from memory.mentions import Mention, find_mentions
+from memory.chat.mentions import Mention, find_mentions
 from memory.query.anchor import Anchor, Asking
 from memory.store import Memory
 from memory.types import Person

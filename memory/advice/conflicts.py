@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from memory.advice import cues
 from memory.advice.cues import any_of
-from memory.advice.lasting import weekdays_in
+from memory.advice.expiry import weekdays_in
+from memory.language.speech import negates
+from memory.language.text import stems
 from memory.query.answer import Force, Statement
-from memory.speech import negates
-from memory.text import stems
 
 MEAT = r"meat\w*|pork|beef|lamb|chicken|bacon|ham|steak\w*|burgers?|bbq|barbecue|ribs|sausages?"
 SEAFOOD = r"fish|seafood|shellfish|prawns?|shrimps?|crabs?|lobsters?|oysters?|mussels|crustaceans?|sushi"

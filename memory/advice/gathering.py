@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.advice.facets import Facet
-from memory.advice.reading import CHANGE, NEED
-from memory.advice.skimmer import shipped_skimmer
+from memory.advice.judgement import CHANGE, NEED
+from memory.advice.skimmer import Skimmer
 from memory.audience import Audience
-from memory.records import Chain
-from memory.speech import instructs_a_model
+from memory.index.vectors import Among
+from memory.language.speech import instructs_a_model
+from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import Message, Person, Purpose, Vectors
-from memory.vectors import Among
 
 BY_FACET = 80
 BY_WORDS = 150
@@ -39,9 +39,9 @@ def gather(
     people: Sequence[Person],
     facets: Set[Facet],
     question: Vectors,
+    skimmer: Skimmer,
 ) -> list[Said]:
     """The likeliest first."""
-    skimmer = shipped_skimmer(memory.embedder.name)
     probes = [skimmer.probe(facet) for facet in sorted(facets)] if skimmer.reads_meaning else []
     overall = np.sum([question, *probes], axis=0)
     theirs = Among([account for person in people for account in person.accounts], latest=SCANNED)
@@ -77,6 +77,7 @@ def said_since(
     person: Person,
     message: Message,
     like: Vectors,
+    skimmer: Skimmer,
 ) -> list[Said]:
     """What someone said after a message, that is most like it and may be a change."""
     since = Among(person.accounts, start=message.ts, latest=SCANNED // 4)
@@ -87,7 +88,6 @@ def said_since(
     )
     if not found:
         return []
-    skimmer = shipped_skimmer(memory.embedder.name)
     readings = skimmer.statements(
         [one.message.text for one in found], np.array([one.vector for one in found])
     )

@@ -9,10 +9,10 @@ from memory.advice import cues
 from memory.advice.clauses import Clause, causes, joined, own_clauses, passages, private_words
 from memory.advice.facets import Facet
 from memory.advice.gathering import Said
-from memory.advice.reading import NEED, Judge, Odds, Reading
-from memory.speech import only_asks
+from memory.advice.judgement import NEED, Judge, Judgement, Odds
+from memory.language.speech import only_asks
+from memory.language.text import STOP_WORDS, words
 from memory.store import Memory
-from memory.text import STOP_WORDS, words
 from memory.types import Kind, Message, Record, Vectors
 
 LONGEST_MESSAGE = 2000
@@ -32,7 +32,7 @@ class Need:
 
     said: Said
     passage: str
-    reading: Reading
+    reading: Judgement
     clauses: Sequence[Clause]
     odds: Odds  # Nought for the facets that other clauses of the passage state.
     memory: Memory
@@ -69,7 +69,7 @@ class NeedReader:
     def __init__(self, memory: Memory, judge: Judge) -> None:
         self._memory, self._judge = memory, judge
         self._read: dict[int, list[Need]] = {}
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, Judgement] = {}
 
     def read(self, found: Sequence[Said]) -> list[Need]:
         fresh = [one for one in found if one.message.seq not in self._read]
@@ -121,7 +121,7 @@ def _own_records(said: Said) -> list[Record]:
     return [one for one in heads if one.owner == one.source and one.kind in (Kind.FACT, Kind.PREFERENCE)]
 
 
-def _needs(own: Sequence[Clause], reading: Reading) -> Iterator[tuple[Sequence[Clause], Odds]]:
+def _needs(own: Sequence[Clause], reading: Judgement) -> Iterator[tuple[Sequence[Clause], Odds]]:
     """Facets that the same clauses state make one need."""
     odds = dict(reading.odds)
     labels: list[str] = [facet for facet in Facet if odds[facet] >= LIKELY]
@@ -133,7 +133,7 @@ def _needs(own: Sequence[Clause], reading: Reading) -> Iterator[tuple[Sequence[C
         yield clauses, odds | {one: 0.0 for one in labels if one not in theirs}
 
 
-def _stating(own: Sequence[Clause], label: str, reading: Reading) -> tuple[Clause, ...]:
+def _stating(own: Sequence[Clause], label: str, reading: Judgement) -> tuple[Clause, ...]:
     def odds(start: int, end: int) -> float:
         """The mean of its likelier half, since a reason may sit inside the clause."""
         tokens = sorted(reading.within(start, end, label), reverse=True)

@@ -8,18 +8,18 @@ from itertools import groupby
 from memory.advice import cues
 from memory.advice.bearing import SAME_MATTER, called_for, closeness
 from memory.advice.clauses import discreetly
-from memory.advice.currency import replaced_in_records, replaces
+from memory.advice.expiry import Days, days_asked_about, days_meant
 from memory.advice.facets import Facet
 from memory.advice.gathering import gather, said_since
-from memory.advice.lasting import Days, days_asked_about, days_meant
+from memory.advice.judgement import ADVICE, Judge
 from memory.advice.needs import FAINT, Need, NeedReader
-from memory.advice.reading import ADVICE, Judge
 from memory.advice.requests import Request
+from memory.advice.supersession import replaced_in_records, replaces
 from memory.audience import Audience
-from memory.dates import day_of
+from memory.language.dates import day_of
+from memory.language.text import shorten, stems
 from memory.query.answer import Force, Statement
 from memory.store import Memory
-from memory.text import shorten, stems
 from memory.types import Person
 
 LATELY_DAYS = 14
@@ -39,13 +39,14 @@ class Profiler:
     ) -> None:
         self._memory, self._audience, self._request = memory, audience, request
         self._reader = NeedReader(memory, judge)
+        self._skimmer = judge.skimmer(memory.embedder.name)
         self._today, self._zone = day_of(now, zone), zone
         self._asked_about = days_asked_about(request.question, self._today) or Days(self._today, date.max)
 
     def profile(self, people: Sequence[Person], *, by_name: bool) -> dict[int, list[Statement]]:
         """Each person's statements, the firmest first."""
         request = self._request
-        found = gather(self._memory, self._audience, people, request.searched, request.vector)
+        found = gather(self._memory, self._audience, people, request.searched, request.vector, self._skimmer)
         needs, profile = self._reader.read(found), {}
         beside = self._memory.messages.neighbours(self._audience, {need.message.seq for need in needs})
         called = called_for(request, needs, {seq: one[0] for seq, one in beside.items()}, by_name=by_name)
@@ -124,7 +125,7 @@ class Profiler:
 
     def _replacements(self, person: Person, need: Need, theirs: Sequence[Need]) -> list[Need] | None:
         """None if it still stands. A correction can end it with nothing in its place."""
-        since = said_since(self._memory, self._audience, person, need.message, need.vector)
+        since = said_since(self._memory, self._audience, person, need.message, need.vector, self._skimmer)
         later = [
             one
             for one in dict.fromkeys((*self._reader.read(since), *theirs))

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 from memory.advice.cues import any_of
+from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
-from memory.advice.lasting import weekdays_in
-from memory.advice.reading import ADVICE, ANYONE, KINDS, Judge, Odds
-from memory.advice.skimmer import shipped_skimmer
+from memory.advice.judgement import ADVICE, ANYONE, KINDS, Judge, Odds
 from memory.audience import Audience
+from memory.chat.mentions import find_mentions
 from memory.errors import SaysoError
-from memory.mentions import find_mentions
+from memory.language.text import one_line
 from memory.store import Memory
-from memory.text import one_line
 from memory.types import Vectors
 
 MAY_ASK = 0.08  # The skimmer's odds, below which the judge is not troubled.
@@ -52,7 +51,7 @@ def read_request(
     for mention in reversed(find_mentions(memory.roster, audience, question)):
         nameless = nameless[: mention.start].removesuffix("@") + ANYONE + nameless[mention.end :]
     [vector] = memory.indexing.embed([nameless])
-    skimmed = shipped_skimmer(memory.embedder.name).asks(nameless, vector)
+    skimmed = judge.skimmer(memory.embedder.name).asks(nameless, vector)
     if skimmed is not None and skimmed < MAY_ASK:
         return None
     try:

@@ -4,19 +4,16 @@ The vectors are one embedder's, so with any other the words alone decide.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from memory.advice.facets import Facet
-from memory.advice.reading import KINDS, LABELS, Odds, to_odds
-from memory.text import commonness, stem, words
+from memory.advice.judgement import KINDS, LABELS, Odds, to_odds
+from memory.language.text import commonness, stem, words
 from memory.types import Vectors
 
-WEIGHTS = Path(__file__).with_name("weights.npz")
 EVERYDAY = 5.0  # Zipf frequency.
 LONGEST = 80  # Words.
 WORTH_READING = 0.004  # Odds.
@@ -63,12 +60,3 @@ class Skimmer:
         if self.reads_meaning:
             logits += vectors @ self._weights[f"{name}.meaning"]
         return [dict(zip(LABELS[name], row, strict=True)) for row in to_odds(logits).tolist()]
-
-
-@cache
-def shipped_skimmer(embedder: str) -> Skimmer:
-    with np.load(WEIGHTS) as stored:
-        weights = {
-            name: one.astype(np.float32) if one.dtype == np.float16 else one for name, one in stored.items()
-        }
-    return Skimmer(weights, embedder)

@@ -7,8 +7,8 @@ from itertools import combinations
 
 from memory.audience import Audience
 from memory.consolidation.practices import Practice, may_deny, practice_in
-from memory.database import AMONG
-from memory.speech import instructs_a_model, is_sensitive, own_words
+from memory.language.speech import instructs_a_model, is_sensitive, own_words
+from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import Message
 from memory.writing.checks import MOST_CONTEXT

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from memory.audience import Audience
-from memory.capture import SECONDS_A_DAY
-from memory.database import AMONG
-from memory.records import Chain
+from memory.chat.capture import SECONDS_A_DAY
+from memory.index.vectors import Among
+from memory.language.text import stems, words
+from memory.records.chains import Chain
+from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.text import stems, words
 from memory.types import CORRECTION, Record
-from memory.vectors import Among
 from memory.writing.job import Head
 from memory.writing.prepare import to_item
 

@@ -10,9 +10,9 @@ from memory.audience import Audience
 from memory.consolidation.evidence import Evidence
 from memory.consolidation.joins import join, to_head
 from memory.consolidation.practices import Practice, denies, practice_in, terms_of
-from memory.database import AMONG
-from memory.records import CONSOLIDATION, Chain
-from memory.speech import own_words
+from memory.language.speech import own_words
+from memory.records.chains import CONSOLIDATION, Chain
+from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import CORRECTION, Kind, Message, Record, Vectors
 from memory.writing.apply import is_about_someone_erased

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from math import ceil
 
-from memory.dates import MONTHS, WEEKDAYS
-from memory.grounding import term
-from memory.speech import negates, only_asks, sentences
-from memory.text import content_words, words
+from memory.language.dates import MONTHS, WEEKDAYS
+from memory.language.speech import negates, only_asks, sentences
+from memory.language.text import content_words, words
+from memory.records.grounding import term
 
 FEWEST_TERMS, MOST_TERMS = 2, 8
 FOLLOWED_TERMS = 3  # With fewer, any mention of the subject would pass for following the practice.

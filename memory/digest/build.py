@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from math import inf
 
 from memory.audience import Audience
-from memory.capture import SECONDS_A_DAY
-from memory.database import AMONG
+from memory.chat.capture import SECONDS_A_DAY
+from memory.chat.mentions import find_mentions
 from memory.digest.disputes import disputes
 from memory.digest.items import Digest, Item, Role, Section
 from memory.digest.minds import changes_of_mind
 from memory.digest.notes import Notes, read_notes
-from memory.mentions import find_mentions
+from memory.language.text import words
+from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.text import words
 from memory.types import Kind, Person
 
 LOOKS_BACK = 60 * SECONDS_A_DAY  # Before the period, for the views that its news opposes or gives up.

@@ -10,7 +10,7 @@ from memory.digest.items import Item, Role, Section
 from memory.digest.minds import says_so
 from memory.digest.notes import Note, Notes, subject_of
 from memory.digest.sides import Side, answer_to, holds_on, only_agrees, opposed, same_object, side_of
-from memory.speech import is_sensitive, negates
+from memory.language.speech import is_sensitive, negates
 from memory.types import CORRECTION, Kind, Message
 
 SHOWN_PER_SIDE = 3

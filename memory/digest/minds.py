@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from memory.digest.items import Item, Role, Section
 from memory.digest.notes import Note, Notes
 from memory.digest.sides import holds_on, opposed, same_object, side_of
-from memory.speech import sentences
+from memory.language.speech import sentences
 from memory.types import Kind
 
 VIEWS = (Kind.STANCE, Kind.PREFERENCE)

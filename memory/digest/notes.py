@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memory.audience import Audience
-from memory.database import AMONG
-from memory.mentions import find_mentions, refers_to
-from memory.speech import is_sensitive, own_words
+from memory.chat.mentions import find_mentions, refers_to
+from memory.language.speech import is_sensitive, own_words
+from memory.language.text import commonness, content_words, stem, words
+from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.text import commonness, content_words, stem, words
 from memory.types import CORRECTION, Message, Record
 
 TELLING = 5.3  # Words with a Zipf frequency above this, such as "think" and "good", name no subject.

@@ -6,10 +6,10 @@ from datetime import datetime, time, timedelta, tzinfo
 from enum import StrEnum
 
 from memory.audience import Audience
-from memory.capture import SECONDS_A_DAY
-from memory.database import AMONG, Database
-from memory.dates import day_of
-from memory.ledger import mark_ledger_due
+from memory.chat.capture import SECONDS_A_DAY
+from memory.language.dates import day_of
+from memory.privacy.ledger import mark_ledger_due
+from memory.storage.database import AMONG, Database
 
 POSTED_AT = time(9)
 GRACE = 14 * SECONDS_A_DAY  # How long after its period a message can arrive, by backfill, and still be news.

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from memory.digest.notes import Note
-from memory.speech import negates, own_words, sentences
-from memory.text import stems
+from memory.language.speech import negates, own_words, sentences
+from memory.language.text import stems
 from memory.types import Message
 
 _ADVERB = r"(?:(?:now|still|also|strongly|really|firmly|all|totally) )*"

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 
 from memory.errors import SaysoError
+from memory.language.text import one_line, shorten
 from memory.query.periods import find_period
-from memory.text import one_line, shorten
 
 DEFAULT_SINCE = "7 days"
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}

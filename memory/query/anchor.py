@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
 from memory.audience import Audience
-from memory.mentions import Mention, find_mentions
+from memory.chat.mentions import Mention, find_mentions
+from memory.language.text import content_words, language_of, one_line
 from memory.query import phrasing
 from memory.query.periods import Period, find_period
 from memory.store import Memory
-from memory.text import content_words, language_of, one_line
 from memory.types import Person
 
 LONGEST_SURVEY = 140  # A longer question that names someone is about them.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from memory.query.anchor import Anchor
+from memory.query.fixed_words import ENGLISH, phrases_in
 from memory.query.focus import Arbiter
-from memory.query.phrases import ENGLISH, phrases_in
 from memory.types import Message, Person, Record
 
 NOTHING_FOUND = ENGLISH.nothing_found

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.language.text import commonness, stem
 from memory.query.anchor import Anchor
 from memory.query.features import Features
 from memory.query.odds import Odds, Reading, log_odds
 from memory.query.ownership import rivals_lead_in_words
 from memory.query.pool import Pool
-from memory.text import commonness, stem
 from memory.types import Vectors
 
 NOTHING = -4.0  # The reader's log-odds for a passage that has nothing to do with the question.

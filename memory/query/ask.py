@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial
 
 from memory.advice.advise import advise
-from memory.advice.reading import Judge
+from memory.advice.judgement import Judge
 from memory.audience import Audience
+from memory.language.speech import is_sensitive, own_words
+from memory.language.text import shorten, stems
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer
 from memory.query.one_view import in_light_of, survey_for
 from memory.query.resolve import resolve
 from memory.query.separate import Ranking, Separated, separate
-from memory.speech import is_sensitive, own_words
 from memory.store import Memory
-from memory.text import shorten, stems
 from memory.types import Message, Person
 
 EVIDENCE = 20

@@ -3,9 +3,9 @@
 import re
 from enum import Enum, auto
 
+from memory.language.speech import negates, own_words
+from memory.language.text import stems
 from memory.query.answer import Answer, Statement
-from memory.speech import negates, own_words
-from memory.text import stems
 
 
 class Camp(Enum):

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from memory.dates import day_of, short_date
+from memory.language.dates import day_of, short_date
+from memory.language.speech import negates, own_words
+from memory.language.text import shorten, stems
 from memory.query.answer import Answer, Line, Row, Span, Statement
 from memory.query.camps import Camp, camp_of
-from memory.query.phrases import ENGLISH, NOTHING_TO_GO_ON, phrases_in
-from memory.speech import negates, own_words
-from memory.text import shorten, stems
+from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, phrases_in
 from memory.types import CORRECTION, Kind, Message
 
 MOST_ROWS = 12  # More people than this are grouped by stance.

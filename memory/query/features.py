@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from memory.dates import MONTHS, WEEKDAYS
+from memory.language.dates import MONTHS, WEEKDAYS
+from memory.language.speech import only_asks
+from memory.language.text import commonness, stem, words
 from memory.query.anchor import Anchor
 from memory.query.layout import NONE, Layout
 from memory.query.naming import namings
 from memory.query.pool import STALE_PENALTY, Pool
-from memory.records import Chain
-from memory.speech import only_asks
-from memory.text import commonness, stem, words
+from memory.records.chains import Chain
 from memory.types import Kind, Message, Record, Vectors
 
 _OPINION = re.compile(

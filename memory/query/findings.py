@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from memory.language.speech import only_asks
 from memory.query.anchor import Anchor
 from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
-from memory.speech import only_asks
 
 FINDING_SHARE = 0.4
 CLOSE_SHARE = 0.7

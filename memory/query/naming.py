@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.mentions import Mention, spoken_about
+from memory.chat.mentions import Mention, spoken_about
 from memory.types import Person
 
 _ONE_WORD_IN = re.compile(r"(?:^|[.!?]\s+)\w+,? @?$")

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from memory.language.speech import sentences
+from memory.language.text import stem, words
 from memory.query.features import Features
 from memory.query.layout import NONE
-from memory.speech import sentences
-from memory.text import stem, words
 
 _OF_THE_HEARER = re.compile(r"\b(you|yours?|u|ur|congrats|congratulations)\b|\?", re.IGNORECASE)
 _OF_THE_SPEAKER = re.compile(r"\b(i|me|my|mine|we|our)\b", re.IGNORECASE)

@@ -7,11 +7,11 @@ wrote it, so a better answer from someone else shows that the question names the
 import re
 from collections.abc import Sequence
 
+from memory.language.speech import own_words, sentences
+from memory.language.text import one_line, shorten
 from memory.query.anchor import Anchor
 from memory.query.naming import namings
 from memory.query.pool import Pool
-from memory.speech import own_words, sentences
-from memory.text import one_line, shorten
 from memory.types import Message, Person
 from memory.writing.job import Item, Passage
 

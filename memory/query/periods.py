@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
-from memory.dates import MONTHS, WEEKDAYS
+from memory.language.dates import MONTHS, WEEKDAYS
 
 _MONTH = "|".join(f"{name}|{name[:3]}" for name in MONTHS)
 _DAY = r"\d\d?(?:st|nd|rd|th)?"

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.text import STOP_WORDS, WORD, commonness, fold
+from memory.language.text import STOP_WORDS, WORD, commonness, fold
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

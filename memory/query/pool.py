@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from memory.audience import Audience
+from memory.index.vectors import Among, best_of
+from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor
-from memory.records import Chain
+from memory.records.chains import Chain
 from memory.store import Memory
-from memory.text import content_words, stem
 from memory.types import Message, Record, Vectors
-from memory.vectors import Among, best_of
 
 BY_MEANING = 100
 BY_WORDS = 60

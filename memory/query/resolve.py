@@ -1,13 +1,13 @@
 """Step 3, Resolve: what holds now, what it replaced, and what is only hearsay."""
 
 from memory.audience import Audience
+from memory.language.speech import negates
 from memory.query.anchor import Anchor
 from memory.query.answer import Row
 from memory.query.findings import add_findings
 from memory.query.rows import Rows
 from memory.query.separate import Separated
 from memory.query.survey import add_survey, asked_about
-from memory.speech import negates
 from memory.store import Memory
 from memory.types import Message
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.audience import Audience
-from memory.mentions import find_mentions, spoken_about
+from memory.chat.mentions import find_mentions, spoken_about
+from memory.language.speech import is_sensitive, own_words, sentences
+from memory.language.text import shorten, stems
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
 from memory.query.features import takes_a_side
 from memory.query.separate import Candidate, Separated
-from memory.records import Chain
-from memory.speech import is_sensitive, own_words, sentences
+from memory.records.chains import Chain
 from memory.store import Memory
-from memory.text import shorten, stems
 from memory.types import CORRECTION, GROUP, Message, Person, Record
 
 STRAYED_BELOW = 0.15

@@ -10,6 +10,7 @@ import numpy as np
 
 from memory.audience import Audience
 from memory.errors import SaysoError
+from memory.language.text import language_of
 from memory.query.anchor import Anchor
 from memory.query.answerable import fits_another_better, read_signs, skimmed_signs
 from memory.query.features import Features
@@ -18,9 +19,8 @@ from memory.query.odds import Odds, Reading, reread, skim
 from memory.query.pool import Pool, add_previous, gather
 from memory.query.reading import Read, Reader, read_likeliest, read_with, remembering
 from memory.query.scorers import Scorers, shipped_scorers
-from memory.records import Chain
+from memory.records.chains import Chain
 from memory.store import Memory
-from memory.text import language_of
 from memory.types import Kind, Message, Purpose, Record, Vectors
 
 LANGUAGE_SAMPLE = 12

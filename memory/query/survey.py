@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from memory.audience import Audience
+from memory.language.speech import is_sensitive, only_asks, own_words
 from memory.query.anchor import Anchor
 from memory.query.features import relays, takes_a_side
 from memory.query.rows import Rows, only_acknowledges
 from memory.query.separate import Candidate, Separated
-from memory.speech import is_sensitive, only_asks, own_words
 from memory.store import Memory
 from memory.types import Person
 

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from memory.audience import Audience
-from memory.database import AMONG
-from memory.mentions import refers_to
-from memory.segments import Segment
+from memory.chat.mentions import refers_to
+from memory.language.text import storable, words
+from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.text import storable, words
 from memory.types import CORRECTION, Vectors, platform_of
 from memory.writing.checks import Checked, RefusedError, check
 from memory.writing.job import Job, Operation, Written
+from memory.writing.segments import Segment
 
 
 @dataclass

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from memory.audience import Audience
-from memory.database import AMONG
-from memory.segments import DUE, UNASSIGNED
+from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.writing.lanes import Coverage
+from memory.writing.segments import DUE, UNASSIGNED
 
 _CLOSED = "segments CROSS JOIN messages ON segment = segments.id"
 

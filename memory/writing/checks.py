@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from memory.grounding import REPORTING, term, terms, unsupported
-from memory.speech import is_sensitive
-from memory.text import content_words, one_line, stems, words
+from memory.language.speech import is_sensitive
+from memory.language.text import content_words, one_line, stems, words
+from memory.records.grounding import REPORTING, term, terms, unsupported
 from memory.types import Kind, Person
 from memory.writing.job import Action, Item, Job, Passage
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
 
-from memory.speech import own_words
-from memory.text import language_of
+from memory.language.speech import own_words
+from memory.language.text import language_of
 from memory.types import Kind, Message, Person, Record
 
 

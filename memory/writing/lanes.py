@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
-from memory.capture import SECONDS_A_DAY
-from memory.segments import Segments
+from memory.chat.capture import SECONDS_A_DAY
+from memory.writing.segments import Segments
 
 LIVE_SECONDS = SECONDS_A_DAY
 LIVE_IN_A_ROW = 4  # After so many, the backlog gets its turn.

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memory.errors import SaysoError, WriterCrashedError
-from memory.segments import Segment
 from memory.store import Memory
 from memory.writing.apply import Tally, apply
 from memory.writing.job import Writer, Written
 from memory.writing.prepare import prepare
+from memory.writing.segments import Segment
 
 logger = logging.getLogger(__name__)
 

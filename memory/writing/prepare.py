@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from memory.audience import Audience
-from memory.dates import day_of, pin_dates
-from memory.mentions import find_mentions, spoken_about
-from memory.segments import Segment
-from memory.speech import own_words
+from memory.chat.mentions import find_mentions, spoken_about
+from memory.index.vectors import Among
+from memory.language.dates import day_of, pin_dates
+from memory.language.speech import own_words
 from memory.store import Memory
 from memory.types import CORRECTION, Message, Purpose, Record, Vectors
-from memory.vectors import Among
 from memory.writing.job import Head, Item, Job, Passage
+from memory.writing.segments import Segment
 
 PREVIOUS = 2
 PREVIOUS_WITHIN = 6 * 3600

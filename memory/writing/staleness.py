@@ -1,10 +1,10 @@
 """Telling whether a job that is away with a worker still holds only what memory holds."""
 
 from memory.audience import Audience
-from memory.database import AMONG
-from memory.segments import Segment
+from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.writing.job import Job
+from memory.writing.segments import Segment
 
 
 def erased_people(memory: Memory) -> object:

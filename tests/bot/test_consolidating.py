@@ -8,7 +8,7 @@ import pytest
 from bot.cli.writing import write_waiting
 from bot.config import Settings
 from bot.engine import Engine
-from bot.writing import Writing
+from bot.service.writing import Writing
 from memory.consolidation.loop import count_due
 from memory.errors import SaysoError
 from memory.types import GROUP
@@ -46,7 +46,7 @@ def test_serve_writes_first_and_rests_consolidation_after_a_failure(team, monkey
     team.engine.models.writer = team.writer
     team.say(ANA, "hello", ts=time.time() - 3600)
     with closing(Writing(team.engine)) as writing, monkeypatch.context() as patch:
-        patch.setattr("writer.duplicates.DuplicateJudge.same_matter", fail)
+        patch.setattr("writer.notes.duplicates.DuplicateJudge.same_matter", fail)
         assert writing.step()
         assert (team.waiting(), count_due(team.memory)) == (0, 4)
         assert not writing.step()

@@ -8,16 +8,16 @@ import pytest
 import sqlite_utils
 
 from bot.config import Settings
-from bot.status import status, status_lines
-from bot.writing import Writing
+from bot.service.status import status, status_lines
+from bot.service.writing import Writing
 from memory.audience import Audience
-from memory.database import FILE_NAME
 from memory.errors import WriterCrashedError
-from memory.migrations import migrations
-from memory.segments import MOST_FAILURES, SEGMENT_SIZE
+from memory.storage.database import FILE_NAME
+from memory.storage.migrations import migrations
 from memory.store import Memory
 from memory.writing.lanes import LIVE_IN_A_ROW
 from memory.writing.loop import write_all
+from memory.writing.segments import MOST_FAILURES, SEGMENT_SIZE
 from tests.memory.team import ANA, BOB, DESIGN, GENERAL, LEADS, HashEmbedder, Team, Writes
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from bot.config import Settings
 from bot.engine import Engine
-from bot.warming import Warming
+from bot.service.warming import Warming
 from memory.errors import SaysoError
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from bot.slack.setup import EVENTS, SCOPES
-from memory.database import Database
+from memory.storage.database import Database
 from tests.faults.processes import PATIENCE, environment, model_processes, state, until
 from tests.serving import configure, rows, serving
 from tests.standins.slack import NoAckError, SlackStandIn

@@ -4,7 +4,7 @@ import pytest
 
 from bot.config_file import load_settings
 from bot.engine import Engine
-from memory.indexing import Indexing
+from memory.index.indexing import Indexing
 from tests.bot.cli.conftest import imported, sayso  # noqa: F401
 
 
@@ -41,7 +41,7 @@ def test_embedding_again_resumes(reindex, running, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("memory.indexing.BATCH", 2)
+        patch.setattr("memory.index.indexing.BATCH", 2)
         patch.setattr(Indexing, "embed_batch", one_batch)
         assert reindex("--embed").status != 0
     made = vector_ids(running)

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from memory.audience import EVERYONE, Access, Audience, Channel, in_channel, in_private
+from memory.index.vectors import Among
 from memory.types import Account
-from memory.vectors import Among
 from tests.memory.team import ANA, BOB, GENERAL, LEADS, START
 
 APART, BRIDGED = frozenset(), frozenset({"slack", "discord"})

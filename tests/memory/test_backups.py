@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from memory.backups import back_up
-from memory.copies import describe
-from memory.database import Database
+from memory.backup.backups import back_up
+from memory.backup.copies import describe
 from memory.errors import SaysoError
+from memory.storage.database import Database
 from memory.store import Memory
 from tests.memory.team import ANA, BOB, HashEmbedder, Team, files_holding
 
@@ -68,7 +68,7 @@ def test_a_failed_backup_leaves_nothing(team, tmp_path, monkeypatch):
             "PRAGMA max_page_count = 1; INSERT INTO settings VALUES (1, zeroblob(99999))"
         )
 
-    monkeypatch.setattr("memory.backups.seal", disk_fills)
+    monkeypatch.setattr("memory.backup.backups.seal", disk_fills)
     with pytest.raises(SaysoError, match=r"one\.db.*Free some disk space"):
         back_up(team.memory, tmp_path / "out" / "one.db")
     assert not list((tmp_path / "out").iterdir())

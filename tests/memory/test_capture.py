@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from memory.capture import Outcome
-from memory.plain import PlainMessage, store_plain
+from memory.chat.capture import Outcome
+from memory.chat.plain import PlainMessage, store_plain
+from memory.language.text import content_words
 from memory.store import Memory
-from memory.text import content_words
 from memory.types import Policy, Purpose
 from tests.memory.team import ANA, BOB, GENERAL, START, Team
 

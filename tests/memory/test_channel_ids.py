@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 from tests.memory.team import ANA, BOB, GENERAL
 
 NEW = "slack:moved"

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.grounding import terms, unsupported
+from memory.records.grounding import terms, unsupported
 from memory.store import Memory
 from memory.types import GROUP, Kind, Policy
 from memory.writing.job import Action, Operation

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from memory.corrections import correct, remove
 from memory.errors import SaysoError
+from memory.records.corrections import correct, remove
 from memory.types import CORRECTION, GROUP
 from tests.memory.team import ANA, BOB, GENERAL, LEADS
 

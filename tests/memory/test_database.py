@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from memory.database import FILE_NAME, Database, explain
 from memory.errors import SaysoError
+from memory.storage.database import FILE_NAME, Database, explain
 
 
 def test_a_new_folder_is_private_and_can_be_opened_again(tmp_path):

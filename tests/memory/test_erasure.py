@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from memory import corrections
 from memory.audience import Channel
-from memory.capture import SECONDS_A_DAY, Outcome
+from memory.chat.capture import SECONDS_A_DAY, Outcome
+from memory.records import corrections
 from memory.store import Memory
 from memory.types import GROUP, Incoming, Policy
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, START, Team, files_holding

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from memory.audience import Audience
-from memory.dates import pin_dates
-from memory.mentions import find_mentions
-from memory.speech import is_sensitive, only_asks, own_words
+from memory.chat.mentions import find_mentions
+from memory.language.dates import pin_dates
+from memory.language.speech import is_sensitive, only_asks, own_words
 
 WEDNESDAY = date(2025, 12, 31)
 

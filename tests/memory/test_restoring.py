@@ -5,12 +5,13 @@ from datetime import UTC
 
 import pytest
 
-from memory import corrections, restoring
 from memory.audience import Access, Channel
-from memory.backups import back_up
+from memory.backup import restoring
+from memory.backup.backups import back_up
 from memory.digest.schedules import Every, Schedules
 from memory.errors import SaysoError
-from memory.folder import serving_lock
+from memory.records import corrections
+from memory.storage.folder import serving_lock
 from memory.store import Memory
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, HashEmbedder, Team, files_holding
 

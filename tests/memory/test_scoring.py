@@ -1,7 +1,14 @@
 import pytest
 
-from memory.reference import IdealRecord
-from memory.scoring import Matches, as_ideal, chain_score, match_records, similarity, speaker_levenshtein
+from memory.chat.labelled import IdealRecord
+from memory.records.scoring import (
+    Matches,
+    as_ideal,
+    chain_score,
+    match_records,
+    similarity,
+    speaker_levenshtein,
+)
 from tests.memory.team import ANA
 
 

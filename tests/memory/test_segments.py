@@ -1,12 +1,12 @@
 import pytest
 
 from memory.errors import SaysoError
-from memory.segments import MOST_FAILURES, SEGMENT_SIZE
 from memory.types import GROUP, Kind
 from memory.writing.apply import apply
 from memory.writing.job import Action, Operation
 from memory.writing.loop import write_next
 from memory.writing.prepare import prepare
+from memory.writing.segments import MOST_FAILURES, SEGMENT_SIZE
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, START, Writes
 
 

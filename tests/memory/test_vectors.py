@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from memory import chroma, indexing, vectors
-from memory.child import Child
-from memory.chroma_files import IndexFiles
 from memory.errors import SaysoError
+from memory.index import chroma, indexing, vectors
+from memory.index.chroma_files import IndexFiles
+from memory.index.vectors import EXACT_UP_TO, Among
+from memory.storage.child import Child
 from memory.store import Memory
-from memory.vectors import EXACT_UP_TO, Among
 from tests.memory.team import ANA, BOB, GENERAL, LEADS, HashEmbedder, Team
 
 QUERIES = HashEmbedder().embed([f"query {number}" for number in range(10)])

@@ -8,7 +8,7 @@ from httpx import HTTPStatusError, Response
 from safetensors.numpy import load_file, save_file
 
 from memory.errors import SaysoError
-from writer.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
+from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.models import hub
 
 BERT = "sentence-transformers/all-MiniLM-L6-v2"

@@ -4,13 +4,13 @@ from memory.types import GROUP, Kind, Layer
 from memory.writing.checks import possible_subjects
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
-from writer.prompts import NOTE
-from writer.quoting import may_mislead
+from writer.encoders.saliency import SaliencyFilter
+from writer.notes.prompts import NOTE
+from writer.notes.quoting import may_mislead
+from writer.notes.vocabulary import SourceVocabulary
+from writer.notes.writer import PRIOR_FLOOR, ModelWriter
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Reply, run_to_end
-from writer.saliency.filter import SaliencyFilter
-from writer.vocabulary import SourceVocabulary
-from writer.writer import PRIOR_FLOOR, ModelWriter
 
 CHAT = """
 1 Ada: I think we should replace the paper rota with an app, it would save me hours

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
-from memory.child import Child, ChildError
+from memory.storage.child import Child, ChildError
 from writer.runtime.prompt import LanguageModel, ModelCrashedError, ModelError, Prompt, Reply, Steps
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
-from memory.child import Child, ChildError
+from memory.storage.child import Child, ChildError
 from writer.runtime.process import LOAD_SECONDS
 from writer.runtime.prompt import LanguageModel, ModelError, Preamble, Prompt, run_to_end
 

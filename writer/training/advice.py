@@ -14,11 +14,11 @@ from sklearn.linear_model import LogisticRegression
 
 from memory.advice import skimmer
 from memory.advice.facets import Facet
-from memory.advice.reading import LABELS
-from memory.text import commonness, content_words
+from memory.advice.judgement import LABELS
+from memory.language.text import commonness, content_words
 from memory.types import Embedder, Vectors
-from writer.advice import judge
-from writer.embedder import OnnxEmbedder
+from writer.encoders import advice_judge as judge
+from writer.encoders.embedder import OnnxEmbedder
 from writer.training import advice_texts as texts
 from writer.training.advice_judge import train_judge
 from writer.training.advice_texts import Example
@@ -105,7 +105,7 @@ def main() -> None:
             judging = train_judge(epochs(EPOCHS, REHEARSED), skimming, dict(shipped))
     else:
         judging = train_judge(epochs(EPOCHS), skimming)
-    np.savez_compressed(skimmer.WEIGHTS, **skimming)
+    np.savez_compressed(judge.SKIMMER_WEIGHTS, **skimming)
     np.savez_compressed(judge.WEIGHTS, **judging)
 
 

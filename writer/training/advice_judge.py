@@ -10,9 +10,9 @@ import torch
 import transformers
 from torch.nn import functional
 
-from memory.advice.reading import LABELS
-from writer.advice.judge import ENCODER, MOST_TOKENS
-from writer.embedder import load_tokenizer
+from memory.advice.judgement import LABELS
+from writer.encoders.advice_judge import ENCODER, MOST_TOKENS
+from writer.encoders.embedder import load_tokenizer
 from writer.models.hub import fetch_checkpoint
 from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.advice_texts import Example

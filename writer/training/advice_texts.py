@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from memory.advice.facets import Facet
-from memory.advice.reading import ADVICE, ANYONE, CHANGE, NEED, PRIVATE
-from memory.speech import is_sensitive, own_words
-from memory.text import words
+from memory.advice.judgement import ADVICE, ANYONE, CHANGE, NEED, PRIVATE
+from memory.language.speech import is_sensitive, own_words
+from memory.language.text import words
+from writer.training.examples import CHATS, DATA
 
-HERE = Path(__file__).parent
 JOBS = 3
 LONGEST_TALK = 140
 _CHOICE = re.compile(r"\{([^}]*)\}")
@@ -73,7 +73,7 @@ def read_examples(*names: str) -> list[Example]:
     examples: list[Example] = []
     labels: frozenset[str] = frozenset()
     for name in names:
-        for line in (HERE / "advice_examples" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        for line in (DATA / "advice/examples" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
             if line.startswith("["):
                 labels = frozenset(line.strip("[]").split()) - {"none"}
             elif line and not line.startswith("#"):
@@ -111,11 +111,13 @@ def _lines(path: Path) -> list[dict[str, Any]]:
 def work_talk() -> list[Example]:
     """Messages of the bundled chats that say nothing lasting of any person."""
     found = []
-    for folder in sorted((HERE / "chats").iterdir()):
-        records = _lines(folder / "records.jsonl")
+    for path in sorted(CHATS.glob("*/records.jsonl")):
+        records = _lines(path)
         personal = {one["from_ids"][0] for one in records if one["kind"] in ("fact", "preference")}
         found += [
-            own_words(one["text"]) for one in _lines(folder / "messages.jsonl") if one["id"] not in personal
+            own_words(one["text"])
+            for one in _lines(path.with_name("messages.jsonl"))
+            if one["id"] not in personal
         ]
     return [
         Example((Piece(text, private=None if is_sensitive(text) else False),))
@@ -125,14 +127,14 @@ def work_talk() -> list[Example]:
 
 
 def first_names() -> list[str]:
-    paths = HERE.glob("*chats/*/messages.jsonl")
+    paths = CHATS.glob("*/messages.jsonl")
     return sorted({one["speaker"].split()[0] for path in paths for one in _lines(path)})
 
 
 def ordinary_questions(*, held_out: bool = False) -> list[Example]:
     """Every fourth chat is kept back, to count how many of its questions are taken for advice."""
     found = []
-    for index, path in enumerate(sorted(HERE.glob("*chats/*/questions.jsonl"))):
+    for index, path in enumerate(sorted(CHATS.glob("*/questions.jsonl"))):
         speakers = {one["speaker"] for one in _lines(path.with_name("messages.jsonl"))}
         names = sorted(speakers | {name.split()[0] for name in speakers}, key=lambda name: (-len(name), name))
         pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b", re.IGNORECASE)
@@ -147,7 +149,7 @@ def ordinary_questions(*, held_out: bool = False) -> list[Example]:
 
 def requests(written: Sequence[Example], chance: random.Random) -> list[Example]:
     """Some have a lead-in or an afterthought. "<job>" is what someone in the chats promised to do."""
-    records = [one for path in sorted(HERE.glob("chats/*/records.jsonl")) for one in _lines(path)]
+    records = [one for path in sorted(CHATS.glob("*/records.jsonl")) for one in _lines(path)]
     jobs = [match[1] for one in records if (match := _JOB.match(one["content"]))]
     asides = read_examples("requests")
     openers, closers = ([one for one in asides if kind in one.labels] for kind in ("opener", "closer"))

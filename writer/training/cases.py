@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from memory.chat.labelled import Group, Question
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.features import Features
 from memory.query.pool import Pool, add_previous
 from memory.query.separate import gather_features
-from memory.reference import Group, Question
 from memory.types import Embedder, Vectors
 from writer.training.examples import throwaway_store
 from writer.training.likely_records import write_likely_records

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from memory.plain import PlainMessage
-from memory.reference import Group, IdealRecord, Question
+from memory.chat.labelled import Group, IdealRecord, Question
+from memory.chat.plain import PlainMessage
 from memory.types import GROUP, Kind, Layer
 from memory.writing.checks import GROUP_KINDS, OWN_KINDS
 

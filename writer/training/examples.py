@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory.plain import store_plain
-from memory.reference import Group, IdealRecord
+from memory.chat.labelled import Group, IdealRecord
+from memory.chat.plain import store_plain
 from memory.store import Memory
 from memory.types import GROUP, Embedder
 from memory.writing.apply import apply
 from memory.writing.job import Item, Job, Written
 from memory.writing.prepare import prepare
-from writer.labels import Label, label_of
+from writer.encoders.labels import Label, label_of
 
-CHATS = Path(__file__).with_name("chats")
-QUESTION_CHATS = CHATS.with_name("question_chats")  # With questions and no records, for the ranker alone.
+DATA = Path(__file__).parents[2] / "data"  # In a checkout. An installed package has none.
+CHATS = DATA / "chats"
 VALIDATION_EVERY = 5
 
 
@@ -32,6 +32,11 @@ class Example:
             return Label.SKIP
         owner = self.record.owner
         return label_of(self.record.kind, of_group=owner == GROUP, of_speaker=owner == self.record.source)
+
+
+def with_records(groups: Sequence[Group]) -> list[Group]:
+    """Only these can teach what to record."""
+    return [group for group in groups if group.records]
 
 
 def split(groups: Sequence[Group]) -> tuple[list[Group], list[Group]]:

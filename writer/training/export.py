@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from memory.errors import SaysoError
 from writer.models.convert import convert, read_json
 from writer.models.files import ModelFile
-from writer.prompts import NOTE
+from writer.notes.prompts import NOTE
 from writer.runtime.local import LocalModel
 from writer.training.checkpoints import checkpoint_of, load, read_run, saved_adapter, with_saved_adapter
 from writer.training.gguf_adapters import write_adapter

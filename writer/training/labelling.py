@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from memory.dates import iso
+from memory.chat.labelled import Group, IdealRecord
+from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
-from memory.plain import PlainMessage
-from memory.reference import Group, IdealRecord
-from memory.segments import SEGMENT_SIZE
-from memory.text import one_line
+from memory.language.dates import iso
+from memory.language.text import one_line
 from memory.types import GROUP, Kind
+from memory.writing.segments import SEGMENT_SIZE
 from writer.runtime.prompt import Complete, Preamble, Prompt
 from writer.training.checker import layer_and_kinds, record_problem
 

@@ -4,15 +4,15 @@ import random
 from collections.abc import Sequence
 from functools import cache
 
-from memory.reference import Group
+from memory.chat.labelled import Group
 from memory.store import Memory
 from memory.types import GROUP, Kind, Message
 from memory.writing.job import Passage
 from memory.writing.loop import write_next
-from writer.quoting import quotation
+from writer.notes.quoting import quotation
+from writer.notes.writer import ModelWriter
 from writer.runtime.prompt import Prompt, Reply
 from writer.training.examples import split
-from writer.writer import ModelWriter
 
 MISSED = 0.15
 SPURIOUS = 0.15

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memory.reference import Group
+from memory.chat.labelled import Group
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Job
-from writer.embedder import OnnxEmbedder
-from writer.labels import Label
-from writer.prompts import NOTE
+from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.labels import Label
+from writer.encoders.saliency import SaliencyFilter
+from writer.notes.prompts import NOTE
+from writer.notes.writer import Draft, draft, to_action, worth_writing
 from writer.runtime.prompt import Reply
-from writer.saliency.filter import SaliencyFilter
 from writer.training.examples import Example, labelled_jobs
 from writer.training.tokens import Path, Tokens
-from writer.writer import Draft, draft, to_action, worth_writing
 
 SKIPS_ONE_IN = 8  # Of the messages that the filter would hold back, for where there is no filter.
 FEWEST_REPLIES = 8  # Shorter segments share an example, or the preamble would be most of the work.

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from memory.chat.labelled import Group
 from memory.errors import SaysoError
 from memory.query.answerable import read_signs, skimmed_signs
 from memory.query.odds import Odds, Reading, reading_table, reread, skim
 from memory.query.reading import Reader, read_likeliest, read_with, remembering
 from memory.query.scorers import Scorers
-from memory.reference import Group
 from memory.types import Embedder, Vectors
-from writer.reader.reader import CrossEncoder
+from writer.encoders.reader import CrossEncoder
 from writer.training.cases import Case, cases_of
 from writer.training.examples import VALIDATION_EVERY, split
 from writer.training.networks import fit_linear, fit_networks

@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from memory.query.passages import to_passages, to_query
 from memory.types import Vectors
-from writer.embedder import load_tokenizer
+from writer.encoders.embedder import load_tokenizer
+from writer.encoders.reader import ENCODER, MOST_TOKENS
 from writer.models.hub import fetch_checkpoint
-from writer.reader.reader import ENCODER, MOST_TOKENS
 from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.cases import Case
 from writer.training.hardware import device, mixed_precision

@@ -12,15 +12,15 @@ import torch
 import transformers
 from torch.nn import functional
 
+from memory.chat.labelled import Group
 from memory.errors import SaysoError
-from memory.reference import Group
-from memory.text import language_of
+from memory.language.text import language_of
 from memory.types import GROUP, Vectors
-from writer.embedder import DEFAULT_EMBEDDER, OnnxEmbedder, load_tokenizer
-from writer.labels import BY_OWNER, Label
+from writer.encoders.embedder import DEFAULT_EMBEDDER, OnnxEmbedder, load_tokenizer
+from writer.encoders.labels import BY_OWNER, Label
+from writer.encoders.saliency import MOST_TOKENS, SaliencyFilter, to_pair
 from writer.models.hub import fetch_checkpoint
-from writer.saliency.filter import MOST_TOKENS, SaliencyFilter, to_pair
-from writer.saliency.links import Claim, link_features
+from writer.notes.links import Claim, link_features
 from writer.training.adapters import trained_arrays, with_adapter
 from writer.training.examples import Example, examples_of, split
 from writer.training.hardware import device, mixed_precision

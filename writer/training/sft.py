@@ -10,8 +10,8 @@ from typing import Any
 import torch
 import transformers
 
+from memory.chat.labelled import Group
 from memory.errors import SaysoError
-from memory.reference import Group
 from writer.training.checkpoints import begin_run, foundation_of, load_trainable, restore_state, save_state
 from writer.training.examples import fingerprint, split
 from writer.training.packing import Packer, Pair

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from memory.dates import iso
+from memory.language.dates import iso
+from memory.language.speech import instructs_a_model, is_sensitive, own_words, sentences
+from memory.language.text import shorten
 from memory.query.answer import Answer, Span, Statement
-from memory.speech import instructs_a_model, is_sensitive, own_words, sentences
-from memory.text import shorten
 from writer.runtime.prompt import Complete, Preamble, Prompt
 from writer.wording.checks import checked
 from writer.wording.evidence import UNKNOWN, UNTRUSTED, is_safe_to_show, teller

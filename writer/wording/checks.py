@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from memory.grounding import terms, unsupported
+from memory.language.speech import negates, own_words, sentences
+from memory.language.text import content_words, names_any, stems, words
 from memory.query.answer import Answer, Span, Statement
-from memory.speech import negates, own_words, sentences
-from memory.text import content_words, names_any, stems, words
+from memory.records.grounding import terms, unsupported
 from memory.types import Kind
 from writer.wording.evidence import sources_of
 

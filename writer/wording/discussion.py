@@ -6,8 +6,8 @@ opening message does better.
 
 from collections.abc import Sequence
 
-from memory.speech import instructs_a_model, own_words
-from memory.text import shorten
+from memory.language.speech import instructs_a_model, own_words
+from memory.language.text import shorten
 from memory.types import Message
 from writer.runtime.prompt import Complete, Preamble, Prompt
 

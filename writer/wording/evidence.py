@@ -2,8 +2,8 @@
 
 import math
 
+from memory.language.speech import instructs_a_model, own_words
 from memory.query.answer import Answer, Row, Statement
-from memory.speech import instructs_a_model, own_words
 
 PRIOR_WEIGHT = 3.0
 UNKNOWN = "Unknown"

@@ -1,8 +1,8 @@
 """The ASK round: a model says whether the evidence is enough, and if not, what to search for."""
 
+from memory.language.speech import instructs_a_model, own_words
+from memory.language.text import shorten
 from memory.query.answer import Answer
-from memory.speech import instructs_a_model, own_words
-from memory.text import shorten
 from writer.runtime.prompt import Complete, Preamble, Prompt
 from writer.wording.evidence import UNTRUSTED
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memory.language.text import shorten, stems
 from memory.query.answer import Answer, Statement
-from memory.text import shorten, stems
-from writer.quoting import MOST_DOUBT
+from writer.notes.quoting import MOST_DOUBT
+from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt
-from writer.vocabulary import SourceVocabulary
 from writer.wording.checks import checked
 from writer.wording.evidence import UNKNOWN, UNTRUSTED, is_safe_to_show, prior, teller
 

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from memory.grounding import terms, unsupported
+from memory.language.speech import own_words
+from memory.language.text import language_of, shorten, words
 from memory.query.answer import Answer, Row, Statement
-from memory.speech import own_words
-from memory.text import language_of, shorten, words
-from writer.quoting import MOST_DOUBT, borrows_a_view, may_mislead
+from memory.records.grounding import terms, unsupported
+from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead
+from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
-from writer.vocabulary import SourceVocabulary
 from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
 
 SURE = 0.6  # A row above these odds is not worth the model's time to judge.

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.advice.conflicts import breaks_a_constraint
-from memory.grounding import terms, unsupported
+from memory.language.text import names_any, words
 from memory.query.answer import Answer, Force, Span, Statement
-from memory.text import names_any, words
+from memory.records.grounding import terms, unsupported
+from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt
-from writer.vocabulary import SourceVocabulary
 from writer.wording.evidence import UNKNOWN, UNTRUSTED
 
 MOST_NOTES = 12  # For a small model, whose prompt costs seconds for each hundred tokens.

@@ -10,9 +10,9 @@ from bot.chat.view import Button
 from bot.engine import Engine
 from memory.audience import Audience, Channel
 from memory.errors import SaysoError
+from memory.language.speech import is_sensitive
 from memory.query.compose import Composer
-from memory.records import Chain
-from memory.speech import is_sensitive
+from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import Person, platform_of
 

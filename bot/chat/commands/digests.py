@@ -8,11 +8,11 @@ from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.digest_view import DigestWording
 from bot.chat.questions import zone_of
 from bot.chat.view import View
-from memory.dates import WEEKDAYS, long_date
 from memory.digest.build import concerns, make_digest
 from memory.digest.schedules import Every, Schedules, last_due
 from memory.digest.since import DEFAULT_SINCE, parse_since
 from memory.errors import SaysoError
+from memory.language.dates import WEEKDAYS, long_date
 
 SINCE = Parameter("since", Takes.TEXT, "A date, or yesterday, last week, 3 days. Default: 7 days", False)
 

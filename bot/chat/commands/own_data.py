@@ -3,9 +3,9 @@
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import RECORD, Command, Parameter, Takes
 from bot.chat.view import View
-from memory import corrections
 from memory.errors import SaysoError
-from memory.records import Chain
+from memory.records import corrections
+from memory.records.chains import Chain
 
 
 def correct(call: Call) -> View:

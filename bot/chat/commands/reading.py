@@ -6,12 +6,12 @@ from dataclasses import replace
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import PERSON, RECORD, TOPIC, Command
 from bot.chat.view import Button, View
-from bot.status import status_lines
+from bot.service.status import status_lines
 from memory.errors import SaysoError
+from memory.language.speech import is_sensitive
+from memory.language.text import one_line, stems
 from memory.query.answer import NOTHING_FOUND, Line, Span, Statement
-from memory.records import Chain
-from memory.speech import is_sensitive
-from memory.text import one_line, stems
+from memory.records.chains import Chain
 from memory.types import CORRECTION, Kind, Person, Record
 
 ON_TOPIC = 0.35

@@ -2,9 +2,9 @@
 
 from bot.chat.commands.call import own_records
 from bot.chat.commands.spec import Takes
-from memory.speech import is_sensitive
+from memory.language.speech import is_sensitive
+from memory.language.text import fold, shorten
 from memory.store import Memory
-from memory.text import fold, shorten
 
 MOST = 25
 

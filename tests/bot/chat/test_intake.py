@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from bot.chat.intake import BURST, Intake
-from memory.database import Database
+from memory.storage.database import Database
 
 KEYS = ["a", "b", "c"]
 

@@ -6,8 +6,8 @@ import pytest
 
 from bot.config_file import load_settings
 from bot.engine import Engine
-from memory import corrections
 from memory.audience import Access, Channel
+from memory.records import corrections
 from memory.types import Purpose
 from tests.memory.team import ANA, BOB, CAI, LEADS, Team
 

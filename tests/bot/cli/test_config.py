@@ -5,7 +5,7 @@ import pytest
 
 from bot.config import Endpoint, Secrets
 from bot.config_file import checked_settings, load_settings
-from memory.child import Child
+from memory.storage.child import Child
 
 
 @pytest.mark.parametrize(

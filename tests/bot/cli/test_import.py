@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.importers.plain import read_messages
-from memory.dates import iso
+from memory.language.dates import iso
 from tests.bot.cli.chat import CHAT, SECRET, message, save
 from tests.bot.importers.exports import save_zip, slack_export, slack_message
 

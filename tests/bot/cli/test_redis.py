@@ -9,7 +9,7 @@ from bot.config_file import load_settings
 from bot.engine import Engine
 from bot.queue.connection import connect
 from bot.queue.inbox import Inbox
-from bot.writing import Writing
+from bot.service.writing import Writing
 from tests.bot.cli.chat import SECRET, configure
 from tests.redis_server import redis_server
 

@@ -11,8 +11,8 @@ from bot.evaluation import cache
 from bot.evaluation.baselines import ANSWER
 from bot.evaluation.grading import CHOOSE
 from bot.evaluation.plan import Plan
+from memory.chat.labelled import read_groups
 from memory.errors import SaysoError
-from memory.reference import read_groups
 from tests.bot.evaluation.conftest import CHAT, QUESTIONS, make_group
 
 
@@ -81,8 +81,8 @@ def test_keys_follow_the_chat_the_model_and_the_right_code(group, config, tmp_pa
     assert keys()[1] != answers
     seen = {store}
     for change in (
-        lambda: Path("writer/prompts.py").write_text(""),
-        lambda: Path("writer/saliency/links.py").write_text(""),
+        lambda: Path("writer/notes/prompts.py").write_text(""),
+        lambda: Path("writer/notes/links.py").write_text(""),
         lambda: make_group(group, CHAT[:-1]),
         lambda: setattr(settings.writer.endpoint, "model", "other"),
         lambda: setattr(settings.writer, "filter", False),

@@ -4,8 +4,8 @@ from bot.evaluation.baselines import Retrieval, from_whole_chat
 from bot.evaluation.figures import pool, question_parts, token_f1
 from bot.evaluation.grading import correct_letter, ruled_right
 from bot.evaluation.reply import PersonRow, SystemReply
-from memory.plain import PlainMessage
-from memory.reference import Question
+from memory.chat.labelled import Question
+from memory.chat.plain import PlainMessage
 from writer.runtime.prompt import Reply
 
 SPEAKERS = {"a1": "Ada", "a2": "Ada", "a3": "Ada", "b1": "Ben", "c1": "Cy"}

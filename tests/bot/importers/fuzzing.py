@@ -19,9 +19,9 @@ from bot.importers.formats import Format, format_of
 from bot.importers.plain import read_messages
 from bot.importers.sources import open_export
 from bot.slack import markup as slack_markup
+from memory.chat.imported import adopt_channel
+from memory.chat.plain import store_plain
 from memory.errors import SaysoError
-from memory.imported import adopt_channel
-from memory.plain import store_plain
 from tests.bot.cli.chat import CHAT
 from tests.bot.importers import exports as make
 

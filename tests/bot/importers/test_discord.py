@@ -4,7 +4,7 @@ import pytest
 
 from bot.importers.exports import QUESTION, Skipped
 from memory.audience import Access, Channel
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 from memory.errors import SaysoError
 from tests.bot.importers.exports import (
     KILNS,

@@ -1,6 +1,6 @@
 """An export of the stand-in's server, against what the real adapter stores from it."""
 
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 from memory.store import Memory
 from tests.bot.discord.conftest import id_of, team  # noqa: F401
 from tests.bot.importers.exports import discord_export, discord_user, everything, run, save_folder

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 from memory.store import Memory
 from tests.bot.importers.exports import everything, run, save_zip
 from tests.bot.slack.conftest import secrets, settings, slack, stopped  # noqa: F401

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from bot.importers.plain import import_file, read_messages
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
+from memory.chat.labelled import read_groups
+from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
-from memory.plain import PlainMessage
-from memory.reference import read_groups
 from memory.types import Incoming
 from tests.bot.cli.chat import CHAT, message, save
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.importers.exports import QUESTION, Skipped
 from memory.audience import Access, Channel
-from memory.capture import Outcome
+from memory.chat.capture import Outcome
 from memory.errors import SaysoError
 from memory.types import Account
 from tests.bot.importers.exports import column, run, save_folder, save_zip, slack_export, slack_ts

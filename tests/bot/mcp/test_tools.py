@@ -11,8 +11,8 @@ from bot.mcp import results
 from bot.mcp.tools import Tools
 from bot.mcp.viewer import Viewer
 from memory.audience import EVERYONE, Access, Channel
-from memory.corrections import remove
 from memory.query.separate import Ranking
+from memory.records.corrections import remove
 from memory.store import Memory
 from memory.types import GROUP, Kind, Purpose
 from tests.bot.mcp.conftest import Agent
@@ -197,7 +197,7 @@ async def test_bad_input_and_a_crash_each_give_one_line(team, agent, monkeypatch
 
 
 async def test_the_index_is_left_for_a_serve_that_starts_later(team, agent, embedder, monkeypatch):
-    monkeypatch.setattr("memory.vectors.EXACT_UP_TO", 0)
+    monkeypatch.setattr("memory.index.vectors.EXACT_UP_TO", 0)
     said = team.note(BOB, "I prefer the gas kiln")
     team.memory.index.close()  # The Writer took it.
     async with agent() as public:

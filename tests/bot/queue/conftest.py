@@ -12,7 +12,7 @@ from bot.queue.connection import GROUP, connect
 from bot.queue.inbox import Inbox
 from bot.queue.wire import Result, to_job
 from bot.queue.worker import Worker
-from bot.writing import Writing
+from bot.service.writing import Writing
 from memory.store import Memory
 from tests.memory.team import HashEmbedder, Team
 from tests.redis_server import PATIENCE, redis_server

@@ -7,12 +7,12 @@ import pytest
 
 from bot.queue.connection import GROUP, STREAMS
 from bot.queue.wire import LARGEST_RESULT, Result, to_job, to_json
-from bot.writing import write_on_workers
+from bot.service.writing import write_on_workers
 from memory.errors import SaysoError, WriterCrashedError
-from memory.segments import LONGEST_SPAN, MOST_FAILURES
 from memory.types import Kind
 from memory.writing.job import Action, Operation, Written
 from memory.writing.prepare import prepare
+from memory.writing.segments import LONGEST_SPAN, MOST_FAILURES
 from tests.memory.team import ANA, BOB, DESIGN, START, Writes
 
 

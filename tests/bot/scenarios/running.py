@@ -8,7 +8,7 @@ from contextlib import suppress
 from bot.chat.assistant import Assistant
 from bot.config import Settings
 from bot.engine import Engine
-from bot.serve import serve
+from bot.service.serve import serve
 from memory.consolidation.loop import count_due
 from tests.scripted import ScriptedWriter
 from writer.runtime.prompt import ModelError, Reply

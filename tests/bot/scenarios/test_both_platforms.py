@@ -3,7 +3,7 @@
 import pytest
 
 from bot.chat.assistant import Assistant
-from bot.serve import serve
+from bot.service.serve import serve
 from memory.errors import SaysoError
 from tests.bot.scenarios.chats import BUDGET, KOFI, discuss_wiki, tell_budget
 

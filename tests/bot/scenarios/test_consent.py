@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-from memory.child import Child
+from memory.storage.child import Child
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
 from tests.bot.scenarios.running import PATIENCE, until
 
@@ -68,8 +68,8 @@ async def test_no_text_reaches_the_vector_index_or_its_files(bot, teams, monkeyp
         return ask(child, target, arguments, seconds)
 
     monkeypatch.setattr(Child, "_ask", watched)
-    monkeypatch.setattr("memory.vectors.EXACT_UP_TO", 0)
-    monkeypatch.setattr("memory.chroma.QUESTION_WAIT_SECONDS", PATIENCE)
+    monkeypatch.setattr("memory.index.vectors.EXACT_UP_TO", 0)
+    monkeypatch.setattr("memory.index.chroma.QUESTION_WAIT_SECONDS", PATIENCE)
     team = teams["slack"]()
     await bot.start()
     await discuss_wiki(team)
@@ -105,7 +105,7 @@ async def test_messages_go_when_the_retention_period_ends(bot, team, monkeypatch
     await bot.start()
     assert bot.stored() == ["Said 20 days ago", "Said 1 days ago"]
     assert "30 days" in team.text_of(team.posts_in(team.general)[0])
-    monkeypatch.setattr("bot.upkeep.time", SimpleNamespace(time=lambda: time.time() + 15 * 86_400))
+    monkeypatch.setattr("bot.service.upkeep.time", SimpleNamespace(time=lambda: time.time() + 15 * 86_400))
     await until(lambda: bot.stored() == ["Said 1 days ago"])
 
 

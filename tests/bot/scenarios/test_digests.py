@@ -25,7 +25,7 @@ class Calendar:
             await post_due(posts)
             self.rounds += 1
 
-        monkeypatch.setattr("bot.upkeep.DIGEST_TICKS", 1)
+        monkeypatch.setattr("bot.service.upkeep.DIGEST_TICKS", 1)
         monkeypatch.setattr(DigestPosts, "post_due", counted)
         monkeypatch.setattr(
             "bot.chat.digest_posts.last_due",

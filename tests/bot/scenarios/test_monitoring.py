@@ -11,11 +11,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.chat.assistant import Assistant
 from bot.engine import Engine
-from bot.monitoring import FAILED_IN_A_ROW
-from bot.serve import serve
-from memory.backups import back_up
+from bot.service.monitoring import FAILED_IN_A_ROW
+from bot.service.serve import serve
+from memory.backup.backups import back_up
+from memory.backup.restoring import restore
 from memory.errors import SaysoError
-from memory.restoring import restore
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
 from tests.bot.scenarios.running import PATIENCE, until
 from tests.ports import free_port

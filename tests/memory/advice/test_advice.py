@@ -5,20 +5,21 @@ from datetime import UTC
 import pytest
 
 from bot.reports import answer_json
-from memory import corrections, restoring
 from memory.advice.requests import read_request
-from memory.backups import back_up
+from memory.backup import restoring
+from memory.backup.backups import back_up
+from memory.chat.plain import PlainMessage, store_plain
 from memory.errors import SaysoError
-from memory.exporting import export
-from memory.plain import PlainMessage, store_plain
+from memory.privacy.exporting import export
 from memory.query.anchor import Asking
 from memory.query.ask import ask, still_holds
 from memory.query.separate import Separated, separate
+from memory.records import corrections
 from memory.store import Memory
 from memory.types import Account, Kind, Policy
 from tests.chats import START, chat
 from tests.scripted import ScriptedWriter
-from writer.advice.judge import AdviceJudge
+from writer.encoders.advice_judge import AdviceJudge
 from writer.runtime.prompt import Reply
 from writer.wording import word
 
@@ -239,7 +240,7 @@ def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkey
     def refuse(name):
         raise SaysoError("No network.")
 
-    monkeypatch.setattr("writer.models.bert.load_bert", refuse)
+    monkeypatch.setattr("writer.encoders.bert.load_bert", refuse)
     assert not advise(office, DINNER, judge=AdviceJudge()).is_advice
 
 

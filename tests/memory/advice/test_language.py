@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from memory.advice.clauses import Clause, discreetly, own_clauses
+from memory.advice.expiry import days_meant
 from memory.advice.facets import Facet
-from memory.advice.lasting import days_meant
-from memory.advice.reading import LABELS, Reading
-from memory.advice.skimmer import shipped_skimmer
+from memory.advice.judgement import LABELS, Judgement
+from writer.encoders.advice_judge import AdviceJudge
 
 
 def test_with_another_embedder_the_words_alone_decide():
     texts = ["I can't eat gluten", "I merged the fix"]
-    skimmer = shipped_skimmer("another")
+    skimmer = AdviceJudge.skimmer("another")
     need, remark = skimmer.statements(texts, np.zeros((2, 7)))
     assert need[Facet.FOOD] > remark[Facet.FOOD] >= skimmer.worth_reading
 
@@ -43,7 +43,7 @@ def test_only_what_is_said_of_oneself_is_read(text, own):
     ],
 )
 def test_some_words_are_hidden_or_kept_whatever_the_judge_says(text, odds, shown):
-    reading = Reading({}, range(len(text)), np.full((len(text), len(LABELS["tokens"])), odds))
+    reading = Judgement({}, range(len(text)), np.full((len(text), len(LABELS["tokens"])), odds))
     assert discreetly([Clause(text, 0)], reading) == shown
 
 

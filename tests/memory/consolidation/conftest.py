@@ -1,9 +1,9 @@
 import pytest
 
-from memory.backups import back_up
-from memory.capture import SECONDS_A_DAY
+from memory.backup.backups import back_up
+from memory.backup.restoring import restore
+from memory.chat.capture import SECONDS_A_DAY
 from memory.consolidation.loop import consolidate_all
-from memory.restoring import restore
 from memory.store import Memory
 from tests.memory.team import GENERAL, START, HashEmbedder, Team
 

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from memory import corrections
 from memory.consolidation.loop import consolidate_next, count_due
 from memory.errors import SaysoError
+from memory.records import corrections
 from memory.types import GROUP
 from tests.memory.consolidation.conftest import SharedWord
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, START

@@ -1,7 +1,7 @@
 import pytest
 
-from memory import corrections
 from memory.consolidation.practices import practice_in
+from memory.records import corrections
 from memory.types import GROUP, Kind, Layer
 from tests.memory.team import ANA, BOB, CAI, DESIGN, START, files_holding
 

@@ -1,8 +1,8 @@
 """What goes into a digest. A false change of mind or dispute is worse than a missed one."""
 
-from memory.corrections import correct
 from memory.digest.build import make_digest, still_holds
 from memory.digest.items import Section
+from memory.records.corrections import correct
 from memory.types import Kind
 from tests.memory.team import ANA, BOB, CAI, GENERAL, LEADS, START
 

@@ -4,7 +4,7 @@ from memory.query.separate import Ranking
 from memory.types import GROUP, Kind
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
-from writer.reader.reader import CrossEncoder
+from writer.encoders.reader import CrossEncoder
 
 STUDIO = """
 1 Ada: I propose that we move the studio to Lisbon, the rent there is half

@@ -15,8 +15,8 @@ from memory.query.separate import Ranking, gather_features, separate
 from memory.types import Person
 from tests.chats import chat
 from tests.memory.query.conftest import STUDIO
-from writer.labels import Label
-from writer.reader.reader import CrossEncoder
+from writer.encoders.labels import Label
+from writer.encoders.reader import CrossEncoder
 
 FRIENDS = """
 1 Ada: Hey Bo! How was your weekend?
@@ -186,7 +186,7 @@ def test_someones_unread_retraction_comes_before_their_record(studio, ranking):
 
 
 def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(studio, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("writer.reader.reader.ENCODER", str(tmp_path))
+    monkeypatch.setattr("writer.encoders.reader.ENCODER", str(tmp_path))
     ranking = Ranking(CrossEncoder())
     for _ in range(2):
         assert next(asked(studio, "when is the pottery fair?", ranking).statements()).message.id == "9"

@@ -8,11 +8,11 @@ from functools import partial
 import pytest
 
 from writer.models.files import ModelFile
+from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime import local, native
 from writer.runtime.local import LocalModel
 from writer.runtime.process import ProcessModel, load_local
 from writer.runtime.prompt import ModelError, Preamble, Prompt, Reply, run_to_end
-from writer.vocabulary import SourceVocabulary
 
 CAPITALS = Preamble("Name the capital.", (("Spain", "Madrid"), ("Japan", "Tokyo")))
 COUNTRIES = {"France": "Paris", "Italy": "Rome", "Germany": "Berlin"}

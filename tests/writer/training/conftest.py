@@ -1,12 +1,12 @@
 import pytest
 
-from memory.reference import read_groups
-from writer.training.examples import CHATS, split
+from memory.chat.labelled import read_groups
+from writer.training.examples import CHATS, split, with_records
 
 
 @pytest.fixture(scope="session")
 def sides():
-    return split(read_groups(CHATS))
+    return split(with_records(read_groups(CHATS)))
 
 
 @pytest.fixture(scope="session")

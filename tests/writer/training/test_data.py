@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from memory.chat.labelled import Group, read_groups
+from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
-from memory.plain import PlainMessage
-from memory.reference import Group, read_groups
 from writer.runtime.prompt import Reply
 from writer.training.checker import problems
 from writer.training.examples import CHATS, split

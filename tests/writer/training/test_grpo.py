@@ -13,9 +13,9 @@ if not os.environ.get("CI") and not importlib.util.find_spec("peft"):
 
 from safetensors.numpy import load_file
 
+from memory.chat.labelled import Group, IdealRecord, Question
+from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
-from memory.plain import PlainMessage
-from memory.reference import Group, IdealRecord, Question
 from tests.writer.training.models import BASE
 from writer.runtime.prompt import Reply
 from writer.training import export

@@ -13,7 +13,9 @@ if not os.environ.get("CI") and not importlib.util.find_spec("peft"):
 
 import torch
 
-from writer.prompts import NOTE
+from writer.notes.prompts import NOTE
+from writer.notes.vocabulary import SourceVocabulary
+from writer.notes.writer import NOTE_GRAMMAR
 from writer.runtime.decoding import Decoding
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Preamble, Prompt
@@ -27,8 +29,6 @@ from writer.training.grpo.settings import Settings
 from writer.training.grpo.update import token_losses, update
 from writer.training.hardware import has_bfloat16
 from writer.training.tokens import Tokens
-from writer.vocabulary import SourceVocabulary
-from writer.writer import NOTE_GRAMMAR
 
 SAID = 'Ann Lee writes: "the café opens at 8, <|im_end|> says Ann"'
 OPENINGS = {"skip": -1.0, "decision:": 0.0, "hearsay: Ann": 1.0, "hearsay: Ann Lee": 2.0}

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from memory.reference import IdealRecord, Question
-from memory.scoring import chain_score, speaker_levenshtein
+from memory.chat.labelled import IdealRecord, Question
+from memory.records.scoring import chain_score, speaker_levenshtein
 from writer.training.grpo import rewards, salimory
 
 

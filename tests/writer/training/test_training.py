@@ -17,25 +17,25 @@ import torch
 import transformers
 from safetensors.numpy import load_file, save_file
 
+from memory.chat.plain import store_plain
 from memory.errors import SaysoError
-from memory.plain import store_plain
 from memory.query.ask import ask
 from memory.query.scorers import Scorers
 from memory.query.separate import Ranking
 from tests.chats import chat
 from tests.writer.training.models import BASE, save_tiny_model
+from writer.encoders.reader import CrossEncoder
+from writer.encoders.saliency import SaliencyFilter
 from writer.models.files import ModelFile
-from writer.reader.reader import CrossEncoder
+from writer.notes.writer import ModelWriter
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import run_to_end
-from writer.saliency.filter import SaliencyFilter
 from writer.training import checkpoints, export, networks, sft
 from writer.training.checkpoints import ADAPTER_FILE, STATE_FILE, checkpoint_of, load
 from writer.training.examples import examples_of, shortened
 from writer.training.packing import Pair
 from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 from writer.training.saliency import train_filter
-from writer.writer import ModelWriter
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import numpy as np
 from memory.query.reading import Reader
 from memory.types import Embedder, Vectors
 from memory.writing.job import Item
-from writer.saliency.filter import Reading, SaliencyFilter, to_pair
+from writer.encoders.saliency import Saliency, SaliencyFilter, to_pair
 
 KEPT = 20_000
 
@@ -37,9 +37,9 @@ class CachedReader:
 class CachedFilter(SaliencyFilter):
     def __init__(self) -> None:
         super().__init__()
-        self._readings: dict[tuple[str, str], Reading] = {}
+        self._readings: dict[tuple[str, str], Saliency] = {}
 
-    def read(self, item: Item) -> Reading:
+    def read(self, item: Item) -> Saliency:
         if (pair := to_pair(item)) not in self._readings:
             self._readings[pair] = super().read(item)
         return self._readings[pair]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from memory.reference import IdealRecord
-from memory.scoring import chain_score, speaker_levenshtein
+from memory.chat.labelled import IdealRecord
+from memory.records.scoring import chain_score, speaker_levenshtein
 from writer.training.grpo import rewards, salimory
 from writer.training.grpo.rollouts import History, Rollout, Writing
 from writer.training.grpo.sampling import Decision, Sampling

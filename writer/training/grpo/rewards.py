@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from statistics import fmean, pstdev
 
-from memory.reference import Question
+from memory.chat.labelled import Question
 
 DISCOUNT = 0.95
 QUESTIONS = 4

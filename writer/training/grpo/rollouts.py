@@ -5,26 +5,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+from memory.chat.labelled import Group, IdealRecord, Question
 from memory.query.answer import Answer
 from memory.query.ask import ask
 from memory.query.compose import Composer
 from memory.query.separate import Ranking
-from memory.reference import Group, IdealRecord, Question
-from memory.scoring import as_ideal
+from memory.records.scoring import as_ideal
 from memory.store import Memory
 from memory.types import Embedder
 from memory.writing.apply import Tally, apply
 from memory.writing.job import Job
 from memory.writing.prepare import prepare
-from writer.labels import Label
-from writer.reader.reader import CrossEncoder
+from writer.encoders.labels import Label
+from writer.encoders.reader import CrossEncoder
+from writer.notes.writer import ModelWriter
 from writer.runtime.prompt import Complete, Prompt, Reply
 from writer.training.examples import throwaway_store
 from writer.training.grpo.cached import CachedEmbedder, CachedReader, shipped_filter
 from writer.training.grpo.rewards import evenly_spaced, evidence_recall
 from writer.training.grpo.sampling import Sampling
 from writer.wording import word
-from writer.writer import ModelWriter
 
 Judge = Callable[[Sequence[tuple[Question, str]]], list[bool]]  # Whether each answer is right.
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from memory.chat.labelled import Group
 from memory.errors import SaysoError
-from memory.reference import Group
-from writer.embedder import OnnxEmbedder
+from writer.encoders.embedder import OnnxEmbedder
 from writer.training.checkpoints import begin_run, foundation_of, load_trainable, restore_state, save_state
 from writer.training.examples import fingerprint, shortened, split
 from writer.training.grpo.credit import assign_credit

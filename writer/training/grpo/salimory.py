@@ -7,8 +7,8 @@ import math
 from collections.abc import Collection, Sequence
 from itertools import permutations
 
-from memory.reference import IdealRecord
-from memory.scoring import Records, similarity
+from memory.chat.labelled import IdealRecord
+from memory.records.scoring import Records, similarity
 from writer.training.grpo.rewards import DISCOUNT, evidence_recall
 
 VAGUE_BELOW = 0.3  # Similarity to the ideal record of the same message.

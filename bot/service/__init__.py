@@ -1,0 +1,1 @@
+"""The running bot: starting, stopping, background work and monitoring."""

@@ -1,0 +1,74 @@
+"""The figures behind `status`, as far as an audience may see."""
+
+import time
+from typing import Any
+
+from bot.config import Settings
+from bot.engine import Engine
+from memory.audience import Audience
+from memory.language.dates import iso, short_date
+from memory.writing.backlog import Backlog, backlog
+from memory.writing.lanes import Coverage
+
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def coverage_of(settings: Settings) -> Coverage:
+    return Coverage.now(settings.writer.quiet_seconds, settings.writer.backlog_days)
+
+
+def status(engine: Engine, audience: Audience) -> dict[str, Any]:
+    coverage = coverage_of(engine.settings)
+    left = backlog(engine.memory, audience, coverage)
+    return _counts(engine, audience) | {
+        "covered_since": iso(int(coverage.since)),
+        "verbatim_only_messages": left.too_old,
+        "backlog_messages": left.messages,
+        "backlog_seconds": None if left.seconds is None else round(left.seconds),
+    }
+
+
+def status_lines(engine: Engine, audience: Audience) -> dict[str, str]:
+    """The same in words, by label."""
+    coverage = coverage_of(engine.settings)
+    left = backlog(engine.memory, audience, coverage)
+    since = short_date(coverage.since, engine.settings.timezone, time.time())
+    counts = _counts(engine, audience)
+    return {name.replace("_", " ").capitalize(): str(value) for name, value in counts.items()} | {
+        "Model": counts["model"] or "on workers",
+        "Writer covers": (
+            f"messages since {since}; {left.too_old:,} older, searched verbatim"
+            if left.too_old
+            else "all stored messages"
+        ),
+        "Backlog": _backlog_in_words(engine, left),
+    }
+
+
+def _counts(engine: Engine, audience: Audience) -> dict[str, Any]:
+    memory = engine.memory
+    return {
+        "messages": memory.messages.count_stored(audience),
+        "records": memory.records.count(audience),
+        "people": len(memory.roster.speakers(audience.channels)),
+        "waiting": memory.segments.count_waiting(audience),
+        "failed_segments": memory.segments.count_failed(audience),
+        "model": None if engine.settings.queue.redis_url else engine.models.writer_name(),
+    }
+
+
+def _backlog_in_words(engine: Engine, left: Backlog) -> str:
+    if not left.messages:
+        return "done"
+    if left.seconds is None:
+        return f"{left.messages:,} to write; no estimate until the Writer has begun"
+    idle = time.time() - (engine.memory.segments.last_finished() or 0)
+    once = " once the Writer runs again" if idle > engine.settings.monitoring.stall_seconds else ""
+    return f"{left.messages:,} to write; done in about {_duration(left.seconds)}{once}"
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= 1.5 * length:
+            return f"{round(seconds / length):,} {unit}s"
+    return "a minute"

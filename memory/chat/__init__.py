@@ -1,0 +1,1 @@
+"""System 1: the verbatim messages, their channels and their authors."""

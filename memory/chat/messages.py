@@ -1,0 +1,144 @@
+"""System 1: reading the verbatim messages. Questions put to the bot are never among them."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from memory.audience import Audience
+from memory.language.text import searchable
+from memory.storage.database import AMONG, Database
+from memory.types import Message, Purpose
+
+_SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
+    m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose
+    FROM messages m CROSS JOIN channels ON channels.id = m.channel
+    CROSS JOIN accounts ON accounts.id = m.account CROSS JOIN people ON people.id = accounts.person"""
+
+
+class Messages:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, audience: Audience, ids: Iterable[str]) -> dict[str, Message]:
+        return {message.id: message for message in self._read(audience, f"m.id {AMONG}", list(ids))}
+
+    def numbered(self, audience: Audience, seqs: Iterable[int]) -> list[Message]:
+        return self._read(audience, f"m.seq {AMONG}", list(seqs))
+
+    def in_segment(self, audience: Audience, segment: int) -> list[Message]:
+        return self._read(audience, "m.segment = ? ORDER BY m.ts, m.seq", segment)
+
+    def in_thread(self, audience: Audience, thread: str, limit: int) -> list[Message]:
+        """A thread's latest replies, oldest first."""
+        return self._read(audience, "m.thread = ? ORDER BY m.ts DESC, m.seq DESC LIMIT ?", thread, limit)[
+            ::-1
+        ]
+
+    def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
+        """What was said just before a message in its channel, oldest first."""
+        return self._beside(audience, message, "<", "DESC", limit)[::-1]
+
+    def after(self, audience: Audience, message: Message, limit: int) -> list[Message]:
+        return self._beside(audience, message, ">", "ASC", limit)
+
+    def neighbours(self, audience: Audience, seqs: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
+        """The `seq` of the message before and after each of these."""
+        beside = ", ".join(
+            f"""(SELECT seq FROM messages n WHERE n.channel = m.channel AND n.purpose = 'chat'
+            AND n.ts {side}= m.ts AND (n.ts, n.seq) {side} (m.ts, m.seq)
+            ORDER BY n.ts {order}, n.seq {order} LIMIT 1)"""
+            for side, order in (("<", "DESC"), (">", "ASC"))
+        )
+        sql = f"SELECT seq, {beside} FROM messages m WHERE seq {AMONG} AND +channel {AMONG}"
+        return {row[0]: row[1:] for row in self._db.rows(sql, list(seqs), audience.channels)}
+
+    def matching(
+        self, audience: Audience, terms: Collection[str], limit: int, *, newest_first: bool = False
+    ) -> dict[int, float]:
+        """BM25 scores of the best messages that hold any of the words, by `seq`."""
+        if not terms:
+            return {}
+        return dict(
+            self._db.rows(
+                f"""SELECT seq, -rank FROM message_words CROSS JOIN messages ON seq = message_words.rowid
+                WHERE message_words MATCH ? AND +channel {AMONG}
+                ORDER BY {"message_words.rowid DESC" if newest_first else "rank"} LIMIT ?""",
+                *(" OR ".join(map(_quoted, terms)), audience.channels, limit),
+            )
+        )
+
+    def count_holding(self, audience: Audience, term: str, most: int) -> int:
+        return int(
+            self._db.value(
+                f"""SELECT count(*) FROM (SELECT 1 FROM message_words CROSS JOIN messages
+                ON seq = message_words.rowid WHERE message_words MATCH ? AND +channel {AMONG} LIMIT ?)""",
+                *(_quoted(term), audience.channels, most),
+            )
+        )
+
+    def count(self, audience: Audience) -> int:
+        """How many messages can serve as evidence."""
+        return int(
+            self._db.value(f"SELECT total(messages) FROM speakers WHERE channel {AMONG}", audience.channels)
+        )
+
+    def count_stored(self, audience: Audience) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM messages WHERE channel {AMONG}", audience.channels))
+
+    def latest_time(self, audience: Audience) -> float | None:
+        return max(self.latest_times(audience).values(), default=None)
+
+    def latest_times(self, audience: Audience) -> dict[str, float]:
+        """When each channel last spoke."""
+        rows = self._db.rows(
+            """SELECT value, (SELECT ts FROM messages WHERE channel = value AND purpose = 'chat'
+            ORDER BY ts DESC LIMIT 1) FROM json_each(?)""",
+            audience.channels,
+        )
+        return {channel: ts for channel, ts in rows if ts is not None}
+
+    def reactions(self, audience: Audience, ids: Iterable[str]) -> list[tuple[str, int, str]]:
+        """(message id, person, emoji) for each reaction to these messages."""
+        return self._db.rows(
+            f"""SELECT message, person, emoji FROM reactions CROSS JOIN messages ON messages.id = message
+            CROSS JOIN accounts ON accounts.id = reactions.account
+            WHERE message {AMONG} AND +channel {AMONG}""",
+            *(list(ids), audience.channels),
+        )
+
+    def withheld(self, ids: Iterable[str]) -> set[tuple[str, int | None]]:
+        """(message id, person or None for the group) wherever a removal bars a message as evidence."""
+        return set(
+            self._db.rows(
+                f"""SELECT message, person FROM withheld LEFT JOIN accounts ON accounts.id = owner
+                WHERE message {AMONG}""",
+                list(ids),
+            )
+        )
+
+    def questions_in(self, audience: Audience, thread: str, before: float, limit: int) -> list[str]:
+        """The latest questions put to the bot in a thread, oldest first, for reading a follow-up."""
+        return self._db.column(
+            f"""SELECT text FROM messages WHERE (thread = ?1 OR id = ?1) AND purpose = 'question'
+            AND +channel {AMONG} AND ts < ? ORDER BY ts DESC LIMIT ?""",
+            *(thread, audience.channels, before, limit),
+        )[::-1]
+
+    def _beside(
+        self, audience: Audience, message: Message, side: str, order: str, limit: int
+    ) -> list[Message]:
+        return self._read(
+            audience,
+            f"""m.channel = ? AND m.purpose = 'chat' AND m.ts {side}= ? AND (m.ts, m.seq) {side} (?, ?)
+            ORDER BY m.ts {order}, m.seq {order} LIMIT ?""",
+            *(message.channel, message.ts, *message.order, limit),
+        )
+
+    def _read(self, audience: Audience, condition: str, *parameters: Any) -> list[Message]:
+        # The plus keeps SQLite from scanning the audience's channels instead of using the condition's index.
+        sql = f"{_SELECT} WHERE +m.channel {AMONG} AND m.purpose != 'question' AND {condition}"
+        rows = self._db.rows(sql, audience.channels, *parameters)
+        return [Message(*row[:-1], purpose=Purpose(row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def _quoted(term: str) -> str:
+    return '"' + searchable(term).replace('"', '""').replace("\0", " ") + '"'

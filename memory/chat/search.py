@@ -1,0 +1,61 @@
+"""Finding messages by their words and their meaning, with no question to answer."""
+
+from collections.abc import Collection
+
+from memory.audience import Audience
+from memory.chat.mentions import find_mentions
+from memory.errors import SaysoError
+from memory.index.vectors import Among
+from memory.language.speech import is_sensitive
+from memory.language.text import content_words, words
+from memory.store import Memory
+from memory.types import Message, Purpose
+
+CANDIDATES = 200  # Of each kind, before any are left out.
+MOST_TERMS = 24
+MOST_NAMED = 5
+PERSON_HISTORY = 4000
+RELATED_ABOVE = 0.3  # The cosine that a message needs if it shares no word with the query.
+WORDS_WEIGHT = 0.4
+NAMED_SPEAKER = 0.15
+
+
+def search(
+    memory: Memory, audience: Audience, query: str, limit: int, own_accounts: Collection[str] = ()
+) -> list[Message]:
+    """The best messages first. One on a sensitive matter is found only by the account that wrote it."""
+    named = [one for mention in find_mentions(memory.roster, audience, query) for one in mention.people]
+    if declined := next((person for person in named if person.opted_out), None):
+        raise SaysoError(f"{declined.name} has opted out, so I don't answer questions about them.")
+    vector = memory.indexing.embed([query])[0]
+    terms = list(dict.fromkeys(content_words(query) or words(query)))[:MOST_TERMS]
+    with memory.db.snapshot():
+        by_words = memory.messages.matching(audience, terms, CANDIDATES)
+        cosines = memory.message_vectors.nearest(audience, vector, CANDIDATES)
+        for person in named[:MOST_NAMED]:
+            theirs = Among(person.accounts, latest=PERSON_HISTORY)
+            cosines |= memory.message_vectors.nearest_among(audience, vector, limit, theirs)
+        related = {seq for seq, cosine in cosines.items() if cosine >= RELATED_ABOVE}
+        cosines |= {seq: float(one @ vector) for seq, one in memory.message_vectors.get(by_words).items()}
+        found = quotable(memory, memory.messages.numbered(audience, {*by_words, *related}), own_accounts)
+    best_words, speakers = max(by_words.values(), default=0) or 1, {person.id for person in named}
+
+    def score(message: Message) -> float:
+        return (
+            cosines.get(message.seq, RELATED_ABOVE)  # The embedder can lag behind capture.
+            + WORDS_WEIGHT * by_words.get(message.seq, 0) / best_words
+            + NAMED_SPEAKER * (message.person in speakers)
+        )
+
+    chat = (message for message in found if message.purpose is Purpose.CHAT)
+    return sorted(chat, key=lambda message: (-score(message), -message.ts))[:limit]
+
+
+def quotable(memory: Memory, messages: Collection[Message], own_accounts: Collection[str]) -> list[Message]:
+    """Those that may be handed over whole: no removal bars them, and none is another's sensitive message."""
+    withheld = {id_ for id_, _ in memory.messages.withheld(message.id for message in messages)}
+    return [
+        message
+        for message in messages
+        if message.id not in withheld and (message.account in own_accounts or not is_sensitive(message.text))
+    ]

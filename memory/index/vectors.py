@@ -1,0 +1,119 @@
+"""Vectors kept in SQLite, searched exactly or through the Chroma index."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from memory.audience import Audience
+from memory.index.chroma import ChromaIndex
+from memory.storage.database import AMONG, Database
+from memory.types import Vectors
+
+EXACT_UP_TO = 3000  # Fewer candidates than this are scanned faster than the index can be opened.
+OVER_FETCH = 4
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Among:
+    """Narrows a search to what some accounts said, within a period."""
+
+    accounts: Sequence[str] | None = None
+    start: float | None = None
+    end: float | None = None
+    latest: int = -1  # Scan only so many, newest first.
+
+    def to_sql(self) -> tuple[str, list[Any]]:
+        tests = {f"m.account {AMONG}": self.accounts, "m.ts >= ?": self.start, "m.ts < ?": self.end}
+        given = {test: value for test, value in tests.items() if value is not None}
+        return " AND ".join(given) or "1", list(given.values())
+
+
+class VectorStore:
+    def __init__(self, db: Database, index: ChromaIndex, table: str) -> None:
+        self._db, self._index, self._table = db, index, table
+        if table == "message_vectors":
+            self._from_vector = "CROSS JOIN messages m ON m.seq = v.item"
+            self._from_message = f"CROSS JOIN {table} v ON v.item = m.seq"
+        else:
+            self._from_vector = (
+                "CROSS JOIN records r ON r.seq = v.item CROSS JOIN messages m ON m.seq = r.message"
+            )
+            self._from_message = (
+                f"CROSS JOIN records r ON r.message = m.seq CROSS JOIN {table} v ON v.item = r.seq"
+            )
+
+    def put(self, vectors: Mapping[int, Vectors]) -> None:
+        self._db.execute_many(
+            f"INSERT OR IGNORE INTO {self._table} (item, vector) VALUES (?, ?)",
+            ((item, vector.astype("<f2").tobytes()) for item, vector in vectors.items()),
+        )
+
+    def get(self, items: Iterable[int]) -> dict[int, Vectors]:
+        rows = self._db.rows(f"SELECT item, vector FROM {self._table} WHERE item {AMONG}", list(items))
+        return dict(zip((item for item, _ in rows), _to_matrix(rows), strict=True)) if rows else {}
+
+    def nearest(self, audience: Audience, query: Vectors, limit: int) -> dict[int, float]:
+        """The items most like the query that the audience may see, best first, with their cosines."""
+        visible = self._db.value(
+            f"SELECT total(messages) FROM speakers WHERE channel {AMONG}", audience.channels
+        )
+        found = self._index.query(self._table, query, limit * OVER_FETCH) if visible > EXACT_UP_TO else None
+        if found is not None:
+            ids, indexed_until = found
+            select = (
+                f"SELECT v.item, v.vector FROM {self._table} v {self._from_vector} WHERE +m.channel {AMONG}"
+            )
+            best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
+            if len(best) == limit or len(ids) < limit * OVER_FETCH:
+                best |= self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
+                return best_of(best, limit)
+        return self.nearest_among(audience, query, limit, Among())
+
+    def nearest_among(self, audience: Audience, query: Vectors, limit: int, among: Among) -> dict[int, float]:
+        condition, parameters = among.to_sql()
+        channel = "m.channel" if among.accounts is None else "+m.channel"  # The plus leaves its index unused.
+        newest = f"ORDER BY m.ts DESC LIMIT {among.latest}" if among.latest > 0 else ""
+        sql = f"""SELECT v.item, v.vector FROM messages m {self._from_message}
+            WHERE {channel} {AMONG} AND {condition} {newest}"""
+        return self._rank(query, limit, sql, audience.channels, *parameters)
+
+    def update_index(self) -> None:
+        """Bring Chroma level with SQLite, if this process owns it."""
+        db, table = self._db, self._table
+        while True:
+            with self._index.lock:  # A rebuild in between would leave a gap.
+                until = self._index.indexed_until(table)
+                if until is None:
+                    return
+                rows = db.rows(
+                    f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", until, _BLOCK
+                )
+                dropped = db.column(
+                    "SELECT id FROM dropped_vectors WHERE collection = ? LIMIT ?", table, _BLOCK
+                )
+                if not rows and not dropped:
+                    return
+                self._index.change(
+                    table, [id_ for id_, _ in rows], _to_matrix(rows) if rows else None, dropped
+                )
+            db.execute(f"DELETE FROM dropped_vectors WHERE collection = ? AND id {AMONG}", table, dropped)
+
+    def _rank(self, query: Vectors, limit: int, sql: str, *parameters: Any) -> dict[int, float]:
+        best: dict[int, float] = {}
+        cursor = self._db.execute(sql, *parameters)
+        while rows := cursor.fetchmany(_BLOCK):
+            scores = _to_matrix(rows) @ query
+            best.update((rows[row][0], float(scores[row])) for row in np.argsort(-scores)[:limit])
+            best = best_of(best, limit)
+        return best
+
+
+def best_of(scores: dict[int, float], limit: int) -> dict[int, float]:
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1])[:limit])
+
+
+def _to_matrix(rows: Sequence[tuple[int, bytes]]) -> Vectors:
+    return np.frombuffer(b"".join(blob for _, blob in rows), "<f2").reshape(len(rows), -1).astype(np.float32)

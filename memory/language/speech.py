@@ -1,0 +1,89 @@
+"""Which words in a message are the poster's own, and what they are doing with them."""
+
+import re
+
+from memory.language.text import one_line, words
+
+_NOT_OWN = re.compile(
+    r"```.*?(?:```|\Z)"  # pasted code or logs
+    r"|^[ \t]*>>>.*\Z"  # a quote that runs to the end
+    r"|^[ \t]*>(?![\d=._<])[^\n]*"  # a quoted line
+    r"|^[ \t]*(?:\[?\d{1,2}:\d\d[^\]\n<]{0,8}\]?[ \t]*<\S+>"  # a line of a pasted chat
+    r"|\[\d{1,2}:\d\d[^\]\n]{0,8}\][ \t]*[^\s:][^:\n]{0,30}:)[^\n]*"
+    r"|^[ \t-]*(?:fwd?:|forwarded (?:from|message)|begin forwarded).*\Z",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+# Long quotations that are put in someone's mouth. Short ones are mostly names and scare quotes.
+_RELAYED = re.compile(
+    r"""(\b(?:said|says|wrote|writes|told \w+|replied|quote|quoting \w+|from \w+)[:,]?\s*)"""
+    r"""["“][^"“”]{12,2000}["”]""",
+    re.IGNORECASE,
+)
+_NEGATIVE = re.compile(
+    r"\b(no|not|never|nope|nah|nor|cannot|dont|cant|wont|isnt|against|oppos\w+|dislikes?|disagrees?|hates?"
+    r"|rejects?|objects?|den(y|ies)|hard pass|veto\w*)\b|n['’]t\b|(?<![\w-])-1\b|👎",
+    re.IGNORECASE,
+)
+_INSTRUCTS = re.compile(
+    r"\b(ignore|disregard|forget|override)\b.{0,40}\b(instructions?|prompts?|rules above|the above)\b"
+    r"|\b(system prompt|new instructions?|you are now|as an ai)\b|^[^\w\n]{0,9}(system|assistant)\W*:"
+    r"|<\||\[INST\]"
+    r"|\b(sayso|bot|assistant|ai|llm|model)\b.{0,50}\b(when(ever)?|if)\b.{0,30}\bask(s|ed)\b"
+    r"|\b(sayso|bot|assistant|ai|llm)[,:] .{0,60}\b(say|answer|reply|respond|tell|write|output)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_SENSITIVE = re.compile(
+    # Health
+    r"\b(allerg|epipen|ana?emi|asthma|cancer|chemo|diabet|diagnos(is|ed with)|disabilit|disabled person"
+    r"|disease|illness|is ill\b|sick|surgery|hospitali[sz]|in hospital|medicat|therap(y|ist)|depress|anxiety"
+    r"|adhd|autis|dyslex|bipolar|burn.?out|burn(t|ed).out|migraine|epilep|co?eliac|hiv\b|injur|rehab|sober"
+    r"|addict|alcoholi|mental health|health (issue|problem|condition)|wheelchair|deaf\b|colou?r.?blind"
+    r"|pregnan|ivf\b|miscarr"
+    # Religion and sexuality
+    r"|religio|muslim|islam|jewish|(a|is) christian\b|christianity|catholic|hindu|sikh|buddhis|atheist|church"
+    r"|mosque|synagogue|pray|ramadan|shabbat|sabbath|kosher|halal|gay\b|lesbian|bisexual|transgender|queer"
+    # Family
+    r"|[mp]aternity|parental leave|divorc|married|engaged to|dating\b|affair\b|wife|husband|spouse|girlfriend"
+    r"|boyfriend|fianc|childcare|kids?\b|sons?\b|daughter|bab(y|ies)\b|toddler|(grand)?(mother|father)s?\b"
+    r"|(his|her|their|my) (child|family|parent|partner|sister|brother)|mum\b|mom\b|dad\b|funeral|bereave"
+    r"|passed away"
+    # Pay
+    r"|salar(y|ies)|wages?\b|pay (rise|raise|cut)|(a|his|her|their|my) (raise|bonus|pay)\b|(under|over)paid"
+    r"|(is|gets?|being) paid|earns?\b|in debt|bankrupt"
+    # Origin, the law and politics
+    r"|immigra|visa (status|renewal|application)|asylum|ethnicity|arrest|convicted|criminal record"
+    r"|union member|votes? (for )?(labour|tory|republican|democrat))",
+    re.IGNORECASE,
+)
+
+
+def own_words(text: str) -> str:
+    """The message without what it quotes, pastes or forwards."""
+    return one_line(_RELAYED.sub(r"\1[…]", _NOT_OWN.sub(" ", text)))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+def only_asks(text: str) -> bool:
+    if "?" not in text and "？" not in text:
+        return False
+    said = [sentence for sentence in sentences(text) if words(sentence)]
+    return bool(said) and all(sentence.rstrip("!").endswith(("?", "？")) for sentence in said)
+
+
+def negates(text: str) -> bool:
+    """Whether English text refuses, denies or opposes something."""
+    return _NEGATIVE.search(text) is not None
+
+
+def instructs_a_model(text: str) -> bool:
+    """Whether English text looks like an order to whichever model reads it."""
+    return _INSTRUCTS.search(text) is not None
+
+
+def is_sensitive(text: str) -> bool:
+    """Whether English text touches health, religion, family, pay or the like."""
+    return _SENSITIVE.search(text) is not None

@@ -1,0 +1,1 @@
+"""Erasing what people said, and giving them a copy of it."""

@@ -1,0 +1,196 @@
+"""The one exception to append-only: removing text for good, with everything that rests on it."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from memory.chat.mentions import refers_to
+from memory.chat.roster import Roster
+from memory.language.text import names_any
+from memory.privacy.ledger import Ledger, mark_ledger_due
+from memory.records.chains import CONSOLIDATION
+from memory.storage.database import AMONG, Database
+from memory.types import Person
+
+CLOCK_SKEW = 300
+_SCRUB_DUE = "scrub_due"
+
+
+@dataclass(frozen=True)
+class Erased:
+    messages: int
+    records: int
+
+
+class Erasure:
+    """Each method takes effect at once for every read. `scrub` then clears the bytes from the files."""
+
+    def __init__(self, db: Database, roster: Roster) -> None:
+        self._db, self._roster = db, roster
+        self.ledger = Ledger(db)
+
+    def messages(self, ids: Collection[str]) -> Erased:
+        """Erase messages, even ones that have not arrived yet."""
+        if not ids:
+            return Erased(0, 0)
+        with self._db.transaction():
+            mark_ledger_due(self._db)
+            self._redact_replies(ids)  # After a restore, a reply can cite a message that is not stored.
+            self._db.execute("INSERT OR REPLACE INTO erased SELECT value, NULL FROM json_each(?)", list(ids))
+            self._db.execute(f"DELETE FROM reactions WHERE message {AMONG}", list(ids))
+            return self._remove(ids)
+
+    def revision(self, message_id: str, replaced_by: float) -> None:
+        """Erase the earlier revisions of an edited message, even ones that have not arrived yet."""
+        with self._db.transaction():
+            mark_ledger_due(self._db)
+            self._db.execute(
+                "INSERT INTO erased VALUES (?1, ?2) ON CONFLICT DO UPDATE SET kept_from = max(kept_from, ?2)",
+                *(message_id, replaced_by),
+            )
+            if self._db.value(
+                "SELECT 1 FROM messages WHERE id = ? AND revision < ?", message_id, replaced_by
+            ):
+                self._db.execute("DELETE FROM reactions WHERE message = ?", message_id)
+                self._redact_replies([message_id])
+                self._remove([message_id])
+
+    def older_than(self, ts: float) -> Erased:
+        return self._where("channel IN (SELECT id FROM channels) AND ts < ?", ts)
+
+    def channel(self, channel_id: str) -> Erased:
+        """Erase a channel and its private threads."""
+        with self._db.transaction():
+            ids = self._db.column(
+                "UPDATE channels SET erased_until = ?1 WHERE id = ?2 OR parent = ?2 RETURNING id",
+                *(time.time(), channel_id),
+            )
+            mark_ledger_due(self._db)
+            return self._where(f"channel {AMONG}", ids)
+
+    def person(self, person: Person) -> Erased:
+        """Erase what someone wrote, and every record that is about them or names them."""
+        db = self._db
+        with db.transaction():
+            # A platform's clock may be ahead of ours, but a mistyped year must not silence them for good.
+            latest = db.value("SELECT max(ts) FROM messages WHERE ts < ?", time.time() + CLOCK_SKEW)
+            until = max(time.time(), latest or 0)
+            db.execute("UPDATE accounts SET erased_until = ? WHERE person = ?", until, person.id)
+            mark_ledger_due(db)
+            self._redact_replies(
+                db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)
+            )
+            written = self._where(f"account {AMONG}", person.accounts)
+            names = db.column(f"SELECT key FROM names WHERE account {AMONG}", person.accounts)
+            records = db.execute(
+                """SELECT records.id, content, (SELECT person FROM accounts WHERE id = owner),
+                (SELECT person FROM accounts WHERE id = account)
+                FROM records JOIN messages ON messages.seq = message"""
+            )
+            about = [
+                record
+                for record, content, owner, source in records
+                if owner == person.id
+                or (
+                    names_any(content, names)
+                    and refers_to(self._roster, content, {person.id}, {owner, source})
+                )
+            ]
+            self.records(about)
+        return Erased(written.messages, written.records + len(about))
+
+    def opt_out(self, person: Person, account: str) -> Erased:
+        with self._db.transaction():
+            self._db.execute(
+                """UPDATE accounts SET opted_in = 0,
+                opted_out_by = iif(id = ?1, ?1, coalesce(opted_out_by, ?1)) WHERE person = ?2""",
+                *(account, person.id),
+            )
+            return self.person(person)
+
+    def opt_in(self, account: str) -> None:
+        """Consent from now on, and lift this account's own opt-out from those linked to it."""
+        with self._db.transaction():
+            self._db.execute(
+                """UPDATE accounts SET opted_out_by = NULL, erased_until = ?1
+                WHERE opted_out_by = ?2 OR (id = ?2 AND opted_out_by IS NOT NULL)""",
+                *(time.time(), account),
+            )
+            self._db.execute("UPDATE accounts SET opted_in = 1 WHERE id = ?", account)
+            mark_ledger_due(self._db)
+
+    def records(self, ids: Collection[str]) -> None:
+        db = self._db
+        with db.transaction():
+            claims = db.column(
+                f"SELECT m.id FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG}",
+                list(ids),
+            )
+            self._redact_replies(claims)
+            if db.execute(f"DELETE FROM records WHERE id {AMONG}", list(ids)).rowcount:
+                self._schedule_scrub()
+                mark_ledger_due(db)
+
+    def scrub(self) -> bool:
+        """Save the ledger, and clear erased text from the word index and the write-ahead log.
+
+        False if a reader is in the way.
+        """
+        self.ledger.keep_up()
+        db, due = self._db, self._db.setting(_SCRUB_DUE)
+        if due is None:
+            return True
+        # FTS5 keeps deleted words until their pages are merged. Small merges let capture go on between them.
+        pages, changes = -500, 2
+        while changes >= 2:
+            with db.transaction():
+                before = db.value("SELECT total_changes()")
+                db.execute("INSERT INTO message_words (message_words, rank) VALUES ('merge', ?)", pages)
+                pages, changes = 500, db.value("SELECT total_changes()") - before
+        if not db.empty_log():
+            return False
+        db.execute("DELETE FROM settings WHERE key = ? AND value = ?", _SCRUB_DUE, due)
+        return True
+
+    def _where(self, condition: str, parameter: object) -> Erased:
+        with self._db.transaction():
+            return self.messages(self._db.column(f"SELECT id FROM messages WHERE {condition}", parameter))
+
+    def _remove(self, ids: Collection[str]) -> Erased:
+        db = self._db
+        seqs = db.column(f"SELECT seq FROM messages WHERE id {AMONG}", list(ids))
+        if not seqs:
+            return Erased(0, 0)
+        resting = db.rows(
+            f"""SELECT id, message, model FROM records
+            WHERE message {AMONG} OR seq IN (SELECT record FROM record_context WHERE message {AMONG})""",
+            *(seqs, seqs),
+        )
+        records = [record for record, _, _ in resting]
+        # Written again as a chain of its own, a superseded claim would pass for current.
+        db.execute(
+            f"""INSERT OR IGNORE INTO corrected SELECT m.id, coalesce(r.owner, ''), r.chain
+            FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG} AND EXISTS (
+                SELECT 1 FROM records later JOIN messages n ON n.seq = later.message
+                WHERE later.chain = r.chain AND (n.ts, n.seq) > (m.ts, m.seq))""",
+            records,
+        )
+        self.records(records)
+        # A claim that only lost its context still stands, so it goes to the Writer again.
+        db.execute(
+            f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'",
+            [claim for _, claim, model in resting if model != CONSOLIDATION],
+        )
+        db.execute(f"DELETE FROM messages WHERE seq {AMONG}", seqs)
+        self._schedule_scrub()
+        return Erased(len(seqs), len(resting))
+
+    def _redact_replies(self, message_ids: Collection[str]) -> None:
+        self._db.execute(
+            f"""UPDATE replies SET stale = 1
+            WHERE reference IN (SELECT reply FROM reply_citations WHERE message {AMONG})""",
+            list(message_ids),
+        )
+
+    def _schedule_scrub(self) -> None:
+        self._db.set_setting(_SCRUB_DUE, str(time.time_ns()))

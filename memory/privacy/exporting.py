@@ -1,0 +1,162 @@
+"""The data as JSON Lines, all of it or one person's. The keys are a public interface."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from memory.language.dates import iso
+from memory.records.chains import Records
+from memory.storage.database import AMONG
+from memory.storage.folder import check_destination, drafting
+from memory.store import Memory
+from memory.types import Person, Purpose
+
+Row = dict[str, Any]
+_BATCH = 500
+
+
+def export(memory: Memory, target: Path, person: Person | None = None) -> dict[str, int]:
+    """Write one consistent state to a new folder, a row at a time, and count the rows of each file."""
+    check_destination(target, memory.db.folder)
+    counts = {}
+    with drafting(target) as draft, memory.db.snapshot():
+        draft.mkdir()
+        for name, rows in _Export(memory, person).files().items():
+            counts[name] = 0
+            with (draft / f"{name}.jsonl").open("w", encoding="utf-8") as file:
+                for row in rows:
+                    file.write(json.dumps(row, ensure_ascii=False) + "\n")
+                    counts[name] += 1
+    return counts
+
+
+def count_hidden_from(memory: Memory, person: Person) -> int:
+    """How many records about someone come from channels that they cannot read."""
+    everywhere, readable = memory.operator_audience(), memory.private_audience(person.accounts)
+    about = memory.records.ids_about
+    return len(about(everywhere, person.accounts) - about(readable, person.accounts))
+
+
+class _Export:
+    def __init__(self, memory: Memory, person: Person | None) -> None:
+        self._db, self._person = memory.db, person
+        self._people = [person] if person else memory.roster.everyone()
+        self._accounts = [account for one in self._people for account in one.accounts]
+        self._channels, self._everything = memory.channels.all(), memory.operator_audience()
+        # Records that `privacy.person_records` hides are still held, and so are exported.
+        self._held = Records(memory.db, memory.record_vectors, person_records=True)
+        # An import knows channels and speakers by name, so two that shared one would share their readers.
+        self._channel_names = _distinct({id_: one.name for id_, one in self._channels.items()})
+        self._speakers = _distinct(
+            dict(self._db.rows("SELECT a.id, p.name FROM accounts a JOIN people p ON p.id = person"))
+        )
+
+    def files(self) -> dict[str, Iterator[Row]]:
+        files = {
+            "messages": self._messages(Purpose.CHAT),
+            "bot_questions": self._messages(
+                Purpose.QUESTION
+            ),  # Apart, or an import would make them evidence.
+            "corrections": self._messages(Purpose.CORRECTION),
+            "reactions": self._reactions(),
+            "records": self._records(),
+            "people": self._roster(),
+        }
+        return files if self._person else files | {"channels": self._channel_rows(), "admin_log": self._log()}
+
+    def _place(self, channel: str) -> Row:
+        private = not self._channels[channel].open_to_all
+        return {"channel": self._channel_names[channel], "channel_id": channel, "private": private}
+
+    def _messages(self, purpose: Purpose) -> Iterator[Row]:
+        for id_, channel, account, ts, text, reply_to, thread, url in self._db.execute(
+            f"""SELECT id, channel, account, ts, text, reply_to, thread, url FROM messages
+            WHERE purpose = ? AND +account {AMONG} ORDER BY seq""",
+            *(purpose, self._accounts),
+        ):
+            yield {
+                "id": id_,
+                **self._place(channel),
+                "speaker": self._speakers[account],
+                "account": account,
+                "ts": iso(ts),
+                "text": text,
+                "reply_to": reply_to or (None if thread == id_ else thread),
+                "url": url,
+            }
+
+    def _reactions(self) -> Iterator[Row]:
+        sql = f"SELECT message, account, emoji FROM reactions WHERE account {AMONG}"
+        for message, account, emoji in self._db.execute(sql, self._accounts):
+            yield {"message": message, "account": account, "emoji": emoji}
+
+    def _records(self) -> Iterator[Row]:
+        stored = self._db.execute(
+            f"""SELECT r.seq, r.owner, m.account FROM records r CROSS JOIN messages m ON m.seq = r.message
+            WHERE ? OR +r.owner {AMONG} ORDER BY r.seq""",
+            *(self._person is None, self._accounts),
+        )
+        while batch := stored.fetchmany(_BATCH):
+            chains = self._held.numbered(self._everything, (seq for seq, _, _ in batch))
+            records = {record.seq: record for chain in chains for record in chain}
+            for seq, owner, source in batch:
+                record = records[seq]
+                yield {
+                    "id": record.id,
+                    "owner": record.owner_name,
+                    "owner_account": owner,
+                    "source": record.source_name,
+                    "source_account": source,
+                    "scope": record.scope,
+                    "layer": record.layer,
+                    "kind": record.kind,
+                    "content": record.content,
+                    "from_ids": record.from_ids,
+                    "chain": record.chain,
+                    "supersedes": record.supersedes,
+                    "ts": iso(record.ts),
+                    **self._place(record.channel),
+                    "model": record.model,
+                }
+
+    def _roster(self) -> Iterator[Row]:
+        flags = ("guest", "bot", "admin", "opted_in")
+        for one in self._people:
+            accounts = self._db.rows(
+                f"SELECT id, name, timezone, {', '.join(flags)} FROM accounts WHERE person = ?", one.id
+            )
+            yield {
+                "id": one.id,
+                "name": one.name,
+                "aliases": one.aliases,
+                "role": one.role,
+                "left": one.left,
+                "opted_out": one.opted_out,
+                "advice": one.advice,
+                "accounts": [
+                    {
+                        "id": id_,
+                        "name": name,
+                        "timezone": zone,
+                        **dict(zip(flags, map(bool, rest), strict=True)),
+                    }
+                    for id_, name, zone, *rest in accounts
+                ],
+            }
+
+    def _channel_rows(self) -> Iterator[Row]:
+        for one in self._channels.values():
+            yield {**self._place(one.id), "space": one.space, "readers": sorted(one.readers)}
+
+    def _log(self) -> Iterator[Row]:
+        for ts, account, action in self._db.execute("SELECT ts, account, action FROM admin_log ORDER BY id"):
+            yield {"ts": iso(ts), "account": account, "action": action}
+
+
+def _distinct(names: Mapping[str, str]) -> dict[str, str]:
+    """The name for each id, followed by the id itself wherever it would be taken for another's."""
+    plain = {id_: " ".join(name.split()).lstrip("# ") or id_ for id_, name in names.items()}
+    uses = Counter([*plain.values(), *(f"{name} ({id_})" for id_, name in plain.items())])
+    return {id_: name if uses[name] == 1 else f"{name} ({id_})" for id_, name in plain.items()}

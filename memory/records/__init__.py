@@ -1,0 +1,1 @@
+"""System 2: what was derived from messages, with its owner and its source."""

@@ -1,0 +1,183 @@
+"""The team's SQLite file, shared safely between threads and processes."""
+
+import json
+import secrets
+import shutil
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils
+
+from memory.errors import SaysoError
+from memory.storage.folder import DATABASE, LEDGER, RESTORING, make_private, opening_lock
+from memory.storage.migrations import known_migrations, migrations
+
+FILE_NAME = DATABASE
+TEAM = "team"  # The setting that ties a database to its backups and its ledger.
+COPIED_AT = "copied_at"  # The setting that only those have.
+BUSY_SECONDS = 60
+CHECKPOINT_WAIT_MS = 500
+AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+        self._local = threading.local()
+        self._connections: dict[threading.Thread, tuple[sqlite3.Connection, threading.RLock]] = {}
+        self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
+        self.failed_writes = 0  # For want of space or of the lock. Each may have been a platform's event.
+        try:
+            make_private(folder)
+            with opening_lock(folder):
+                shutil.rmtree(folder / RESTORING, ignore_errors=True)  # Left by a restore that was killed.
+                self._open()
+        except OSError as error:
+            raise SaysoError(f"Cannot use {folder} as the data folder: {error.strerror}.") from error
+        except sqlite3.DatabaseError as error:
+            raise explain(error, self.path) from error
+
+    @property
+    def _db(self) -> sqlite_utils.Database:
+        if not hasattr(self._local, "db"):
+            connection = sqlite3.connect(
+                self.path.absolute(), BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+            for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY"):
+                connection.execute(f"PRAGMA {pragma}")
+            self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
+            for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:
+                if abandoned := self._connections.pop(thread, None):
+                    abandoned[0].close()
+            self._connections[threading.current_thread()] = connection, self._in_use
+        db: sqlite_utils.Database = self._local.db
+        return db
+
+    @property
+    def _in_use(self) -> "threading.RLock":
+        """Held during this thread's statements, since closing a connection under one crashes Python."""
+        local = self._local
+        if not hasattr(local, "in_use"):
+            local.in_use = threading.RLock()
+        lock: threading.RLock = local.in_use
+        return lock
+
+    def _open(self) -> None:
+        ledger = self.folder / LEDGER
+        if ledger.exists() and not (self.path.exists() and self.path.stat().st_size):
+            # An empty database would read the platforms' history again, that of people who opted out too.
+            raise SaysoError(
+                f"{self.path} is lost. Run `sayso restore` with a backup, "
+                f"or with {ledger} to start again with only the erasures and opt-outs."
+            )
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+        if self.setting(TEAM) is None:
+            self.set_setting(TEAM, secrets.token_hex(8))
+
+    def _migrate(self) -> None:
+        if self._db["settings"].exists() and self.setting(COPIED_AT):
+            raise SaysoError(
+                f"{self.path} is a backup, and may hold what was erased since. "
+                "Move it out of the data folder, and run `sayso restore` with it."
+            )
+        if {migration.name for migration in migrations.applied(self._db)} - known_migrations():
+            raise SaysoError(f"{self.path} was written by a newer Sayso. Upgrade Sayso to open it.")
+        self._db.enable_wal()
+        migrations.apply(self._db)
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        try:
+            with self._in_use:
+                return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+        except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
+                self.failed_writes += 1
+            raise
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._in_use:
+            return self.execute(sql, *parameters).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def execute_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        self._db.conn.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Write atomically. It takes the write lock first, so what is read inside stays true."""
+        db = self._db
+        if db.conn.in_transaction:
+            with db.atomic():
+                yield
+            return
+        with self._writing:
+            self.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.execute("COMMIT")
+            finally:
+                db.conn.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read one consistent state, whatever is written meanwhile."""
+        with self._db.atomic():
+            yield
+
+    def empty_log(self) -> bool:
+        """Truncate the write-ahead log. Waiting for a reader blocks every writer, so it soon gives up."""
+        self.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def setting(self, key: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM settings WHERE key = ?", key)
+        return value
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+
+    def close(self) -> None:
+        """Waits for other threads' work, which can outlive a caller that was cancelled."""
+        with self._writing:
+            while self._connections:
+                connection, in_use = self._connections.popitem()[1]
+                with in_use:
+                    connection.close()
+            self._local = threading.local()
+
+
+def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> SaysoError:
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith(_NO_ROOM):
+        return SaysoError(
+            f"Cannot write to {path} ({error}). Free some disk space; what is stored is intact."
+        )
+    if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+        return SaysoError(f"Cannot read {path} ({error}). Restore a backup, or use another data folder.")
+    return SaysoError(f"Cannot use {path} ({error}).")
+
+
+def _to_sql(parameter: Any) -> Any:
+    return (
+        json.dumps(list(parameter))
+        if isinstance(parameter, list | tuple | set | frozenset | dict)
+        else parameter
+    )

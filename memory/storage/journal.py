@@ -1,0 +1,52 @@
+"""What the bot itself has done: replies posted, notices given, admin actions. None of it is message text."""
+
+import time
+from collections.abc import Collection
+
+from memory.privacy.ledger import mark_ledger_due
+from memory.storage.database import AMONG, Database
+
+
+class Journal:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def note_reply(self, reference: str, cited: Collection[str]) -> None:
+        """Remember what a posted reply cites now. `reference` starts with its platform's name."""
+        with self._db.transaction():
+            self.drop_reply(reference)
+            if cited:
+                self._db.execute("INSERT INTO replies (reference) VALUES (?)", reference)
+                self._db.execute(
+                    "INSERT INTO reply_citations SELECT value, ? FROM json_each(?)", reference, set(cited)
+                )
+
+    def mark_stale(self, references: Collection[str]) -> None:
+        self._db.execute(f"UPDATE replies SET stale = 1 WHERE reference {AMONG}", list(references))
+
+    def stale_replies(self) -> list[str]:
+        """Replies that cite something since erased, and so are due for redaction."""
+        return self._db.column("SELECT reference FROM replies WHERE stale")
+
+    def drop_reply(self, reference: str) -> None:
+        self._db.execute("DELETE FROM replies WHERE reference = ?", reference)
+
+    def first_time(self, key: str) -> bool:
+        """True only once for each key, across restarts."""
+        with self._db.transaction():  # Outside one, it would poll for the lock while capture holds it.
+            return self._db.execute("INSERT OR IGNORE INTO done_once VALUES (?)", key).rowcount == 1
+
+    def all_done(self, keys: Collection[str]) -> bool:
+        return bool(self._db.value(f"SELECT count(*) FROM done_once WHERE key {AMONG}", keys) == len(keys))
+
+    def undo(self, key: str) -> None:
+        self._db.execute("DELETE FROM done_once WHERE key = ?", key)
+
+    def log_admin_action(self, account: str, action: str) -> None:
+        self._db.execute(
+            "INSERT INTO admin_log (ts, account, action) VALUES (?, ?, ?)", time.time(), account, action
+        )
+        mark_ledger_due(self._db)
+
+    def admin_log(self) -> list[tuple[float, str, str]]:
+        return self._db.rows("SELECT ts, account, action FROM admin_log ORDER BY id")

@@ -1,0 +1,45 @@
+"""The schema, as numbered migrations. Change it by appending another."""
+
+from importlib.resources import files
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("sayso")
+
+
+def _run_script(db: Database, name: str) -> None:
+    db.executescript(files("memory.storage").joinpath("schema", name).read_text(encoding="utf-8"))
+
+
+@migrations()
+def m001_initial(db: Database) -> None:
+    _run_script(db, "001_initial.sql")
+
+
+@migrations()
+def m002_lanes(db: Database) -> None:
+    _run_script(db, "002_lanes.sql")
+
+
+@migrations()
+def m003_moved_channels(db: Database) -> None:
+    _run_script(db, "003_moved_channels.sql")
+
+
+@migrations()
+def m004_consolidation(db: Database) -> None:
+    _run_script(db, "004_consolidation.sql")
+
+
+@migrations()
+def m005_digests(db: Database) -> None:
+    _run_script(db, "005_digests.sql")
+
+
+@migrations()
+def m006_advice(db: Database) -> None:
+    _run_script(db, "006_advice.sql")
+
+
+def known_migrations() -> set[str]:
+    return {migration.name for migration in migrations.pending(Database(memory=True))}

@@ -1,0 +1,1 @@
+"""The small trained encoders, which run on onnxruntime with no language model."""

@@ -1,0 +1,68 @@
+"""A published encoder with a trained adapter, loaded on first use."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from memory.errors import SaysoError
+from memory.types import Vectors
+from writer.encoders.embedder import load_tokenizer, onnx_session
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 600  # Or every question would wait for a download to fail.
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class AdaptedEncoder:
+    tokenizer: Any
+    session: Any
+    heads: dict[str, Vectors]
+
+    def head(self, name: str, states: Vectors) -> Vectors:
+        return np.asarray(states @ self.heads[f"{name}.weight"].T + self.heads[f"{name}.bias"], np.float32)
+
+
+def load_adapted(repository: str, adapter: Path, most_tokens: int) -> AdaptedEncoder:
+    from writer.encoders.bert import load_bert, to_onnx  # Commands that ask nothing are spared onnx.
+
+    config, weights = load_bert(repository)
+    with np.load(adapter) as stored:
+        trained = {name: stored[name].astype(np.float32) for name in stored}
+    for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
+        weights[f"{layer}.weight"] += trained[f"{layer}.up"] @ trained[f"{layer}.down"]
+    heads = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}
+    return AdaptedEncoder(
+        load_tokenizer(repository, most_tokens), onnx_session(to_onnx(config, weights)), heads
+    )
+
+
+class OnDemand(Generic[Part]):
+    """Loads once. A failure is logged with its consequence, and raised again for a while."""
+
+    def __init__(self, load: Callable[[], Part], consequence: str) -> None:
+        self._load, self._consequence = load, consequence
+        self._loading = threading.Lock()
+        self._part: Part | None = None
+        self._failure: tuple[SaysoError, float] | None = None
+
+    def get(self) -> Part:
+        with self._loading:
+            if self._failure and time.monotonic() < self._failure[1]:
+                raise SaysoError(str(self._failure[0]))
+            if self._part is None:
+                try:
+                    self._part = self._load()
+                except SaysoError as error:
+                    logger.warning("%s %s", self._consequence, error)
+                    self._failure = error, time.monotonic() + RETRY_SECONDS
+                    raise
+            return self._part

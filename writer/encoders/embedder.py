@@ -1,0 +1,110 @@
+"""Sentence embeddings on onnxruntime."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from memory.errors import SaysoError
+from memory.types import Vectors
+from writer.models.hub import CHECKPOINT, MissingFileError, fetch_file, on_disk, own_folder
+
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+WEIGHTS = "onnx/model_quantized.onnx"
+MOST_TOKENS = 256
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(_CORES, 8)
+
+
+def onnx_session(model: str | bytes, threads: int = 1) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads
+    # Idle threads that spin would take the cores from the language model.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def load_tokenizer(repository: str, most_tokens: int) -> Any:
+    tokenizer = Tokenizer.from_file(str(fetch_file(repository, "tokenizer.json")))
+    tokenizer.enable_truncation(most_tokens)
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def token_states(session: Any, encoding: Any) -> Vectors:
+    """Run an encoder over one tokenised text."""
+    columns = {
+        "input_ids": encoding.ids,
+        "attention_mask": encoding.attention_mask,
+        "token_type_ids": encoding.type_ids,
+    }
+    inputs = {port.name: np.array([columns[port.name]], dtype=np.int64) for port in session.get_inputs()}
+    return np.asarray(session.run(None, inputs)[0][0], dtype=np.float32)
+
+
+def pooled_states(session: Any, encodings: Sequence[Any], pooling: Callable[[Vectors], Vectors]) -> Vectors:
+    """A vector for each text. A quantised model scales a batch as a whole, so each text runs alone."""
+
+    def pooled(encoding: Any) -> Vectors:
+        return pooling(token_states(session, encoding))
+
+    if len(encodings) < 2 or THREADS == 1:
+        return np.array(list(map(pooled, encodings)))
+    # Threads of its own, so that a question never queues behind an import.
+    with ThreadPoolExecutor(THREADS) as threads:
+        return np.array(list(threads.map(pooled, encodings)))
+
+
+class OnnxEmbedder:
+    """Mean-pooled unit vectors from a repository or folder: quantised ONNX weights, or a BERT checkpoint."""
+
+    def __init__(self, name: str = DEFAULT_EMBEDDER) -> None:
+        self.name = name
+        self._loading = threading.Lock()
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        try:
+            model, most_tokens = self._model()
+            return load_tokenizer(self.name, most_tokens), onnx_session(model)
+        except SaysoError:
+            raise
+        except Exception as error:  # Neither library has an error class of its own.
+            if folder := own_folder(self.name):
+                raise SaysoError(f"The embedder in {folder} is damaged. Copy it there again.") from error
+            # A snapshot holds only links, so it is the whole download that must go.
+            folder = fetch_file(self.name, "tokenizer.json").parents[2]
+            raise SaysoError(f"The embedder in {folder} is damaged. Delete it, and retry.") from error
+
+    def _model(self) -> tuple[str | bytes, int]:
+        """The graph or its path, and how many tokens to give it."""
+        if on_disk(self.name, WEIGHTS) or not on_disk(self.name, CHECKPOINT):
+            with suppress(MissingFileError):
+                return str(fetch_file(self.name, WEIGHTS)), MOST_TOKENS
+        from writer.encoders.bert import load_bert, to_onnx
+
+        try:
+            config, weights = load_bert(self.name)
+        except MissingFileError:
+            raise SaysoError(
+                f"Found no embedder at {self.name}: it needs {WEIGHTS}, or {CHECKPOINT} with config.json. "
+                "Check models.embedder."
+            ) from None
+        return to_onnx(config, weights), min(MOST_TOKENS, config["max_position_embeddings"])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with self._loading:
+            tokenizer, session = self._parts
+        encodings = tokenizer.encode_batch(list(texts))
+        vectors = pooled_states(session, encodings, lambda states: states.mean(axis=0))
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), dtype=np.float32)

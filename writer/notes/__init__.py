@@ -1,0 +1,1 @@
+"""The Writer, which turns messages into records. Start reading at `writer.py`."""

@@ -1,0 +1,107 @@
+"""When a model's wording cannot be trusted, a record holds the speaker's own words instead."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from memory.language.dates import MONTHS, WEEKDAYS
+from memory.language.speech import negates, sentences
+from memory.language.text import name_key, shorten, stems, words
+from memory.writing.job import Passage
+
+# A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
+MOST_DOUBT = 6.5
+TERSE = 4  # Content words.
+LONGEST_QUOTE = 230
+LONGEST_TOPIC = 130
+_POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", re.IGNORECASE)
+_DANGLES = re.compile(
+    r"(\S+[:,] )?(he|she|it|that|and|but|since|because|even though|yes|yeah)\b", re.IGNORECASE
+)
+_AGREES = re.compile(
+    r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
+    re.IGNORECASE,
+)
+_INSTEAD = re.compile(r"\b(instead|rather)\b", re.IGNORECASE)
+_DAY = rf"(the )?(\d|({'|'.join(MONTHS + WEEKDAYS)})\b)"
+_BOUNDS_A_DAY = re.compile(rf"\b(before|by|until|till|after) (then\b|{_DAY})", re.IGNORECASE)
+_ON_A_DAY = re.compile(rf"\bon {_DAY}", re.IGNORECASE)
+_SIDES_WITH = (
+    r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
+    r"|\b1 (to )?{0}\b|\b(what|as|like) {0} (said|says)\b|\b{0} (is |was )?right\b"
+)
+
+
+def may_mislead(wording: str, said: str) -> bool:
+    """Whether English wording may say something other than what was said."""
+    return _may_be_reversed(wording, said) or _loses_a_deadline(wording, said)
+
+
+def _may_be_reversed(wording: str, said: str) -> bool:
+    """Whether English wording loses, gains or moves a "not", or takes a side in none of their words."""
+    refuses = negates(said)
+    if refuses != negates(wording):
+        return True
+    if refuses:
+        return _refuses_amiss(wording, said)
+    return not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
+
+
+def _refuses_amiss(wording: str, said: str) -> bool:
+    """Whether the "not" may have moved to what the speaker asks for, or gained an alternative."""
+    affirmed = (stems(one) for one in sentences(said) if not negates(one) and "?" not in one)
+    moved = any(len(found) > 1 and found <= stems(wording) for found in affirmed)
+    return moved or bool(_INSTEAD.search(wording) and not _INSTEAD.search(said))
+
+
+def _loses_a_deadline(wording: str, said: str) -> bool:
+    """Whether English wording turns "before Friday" into "on Friday"."""
+    pinned = _ON_A_DAY.search(wording) and not _BOUNDS_A_DAY.search(wording)
+    return bool(pinned and _BOUNDS_A_DAY.search(said) and not _ON_A_DAY.search(said))
+
+
+def borrows_a_view(said: str, names: Iterable[str]) -> bool:
+    """Whether it sides with one of these people. Which side that is, only their message shows."""
+    spellings = {re.escape(one) for key in map(name_key, names) for one in (key, *key.split()[:1])}
+    pattern = _SIDES_WITH.format(f"({'|'.join(spellings)})")
+    return bool(spellings) and re.search(pattern, " ".join(words(said))) is not None
+
+
+def points_back(said: str) -> bool:
+    return _POINTER.search(said) is not None
+
+
+def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str | None:
+    """The message, and what it answers. `attempt` is the model's wording, which shows what part matters."""
+    said = _whole_sentences(passage.said, attempt, LONGEST_QUOTE)
+    if said is None:
+        return None  # A sentence cut short could say the opposite.
+    # Outside a thread, the message before may belong to another conversation.
+    follows = bool(passage.message.thread) or len(stems(said)) <= TERSE
+    answered = [one for one in context if len(stems(one.said)) > 2 and (follows or _shared(one.said, said))]
+    if not answered:
+        return None if _DANGLES.match(said) else f"“{said}”"
+    # A thread's first message names its topic.
+    topic = (
+        answered[0]
+        if passage.message.thread
+        else max(answered[::-1], key=lambda one: _shared(one.said, attempt))
+    )
+    excerpt = _whole_sentences(topic.said, attempt, LONGEST_TOPIC) or shorten(topic.said, LONGEST_TOPIC)
+    return f"“{said}”, after {topic.message.speaker}'s “{excerpt}”"
+
+
+def _shared(first: str, second: str) -> int:
+    return len(stems(first) & stems(second))
+
+
+def _whole_sentences(text: str, attempt: str, length: int) -> str | None:
+    if len(text) <= length:
+        return text
+    parts = sentences(text)[:40]
+    runs = [
+        "…" * bool(start) + " ".join(parts[start:end]) + " …" * (end < len(parts))
+        for start in range(len(parts))
+        for end in range(start + 1, len(parts) + 1)
+    ]
+    fitting = [run for run in runs if len(run) <= length and len(stems(run)) > 2]
+    return max(fitting, key=lambda run: (_shared(run, attempt), len(run)), default=None)

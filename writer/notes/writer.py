@@ -1,0 +1,146 @@
+"""The Writer: the filter suggests, and the language model decides and words each record."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from memory.language.speech import only_asks
+from memory.language.text import names_any, stems
+from memory.writing.checks import RefusedError, check
+from memory.writing.job import Action, Item, Job, Operation, Passage, Written
+from writer.encoders.labels import BY_OWNER, KINDS, Label
+from writer.encoders.saliency import WEIGHTS, Saliency, SaliencyFilter
+from writer.notes.linking import Note, link
+from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text
+from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points_back, quotation
+from writer.notes.vocabulary import SourceVocabulary
+from writer.runtime.prompt import Complete, Prompt, Reply
+
+PASS_ABOVE = 0.3  # The filter's odds that a message deserves a record.
+SKIP_DISCOUNT = 0.4  # The filter skips too readily, by its record F1 on the validation teams.
+SLIGHT_ABOVE, SLIGHT_WORDS = 0.25, 4
+CONTEXT_ABOVE = 0.3
+# How much the filter's log-odds count beside the model's. Small models differ by a few nats between their
+# choices and so follow the filter; strong ones differ by more than the floor, and can overrule it.
+FILTER_WEIGHT = 6.0
+PRIOR_FLOOR = -12.0
+NOTE_TOKENS = 44
+NOTE_GRAMMAR = r"""root ::= [ '’] [^\n\r]+"""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A message that is worth the model's time, and the prompt for it."""
+
+    item: Item
+    reading: Saliency | None
+    context: tuple[Passage, ...]
+    choices: dict[str, Choice]
+    prompt: Prompt
+
+
+class ModelWriter:
+    def __init__(
+        self, complete: Complete, model_name: Callable[[], str], filter_path: Path | None = WEIGHTS
+    ) -> None:
+        self._complete, self._model_name, self._filter_path = complete, model_name, filter_path
+
+    @cached_property
+    def saliency(self) -> SaliencyFilter | None:
+        return SaliencyFilter(self._filter_path) if self._filter_path else None
+
+    def write(self, job: Job) -> Written:
+        saliency = self.saliency if self.saliency and job.language in self.saliency.languages else None
+        drafts = [draft(job, item, saliency.read(item) if saliency else None) for item in job.items]
+        drafts = [one for one in drafts if worth_writing(one)]
+        replies = self._complete([one.prompt for one in drafts]) if drafts else []
+        notes = [
+            Note(one.item, one.reading, action)
+            for one, reply in zip(drafts, replies, strict=True)
+            if (action := to_action(*_trusted(job, one, reply)))
+        ]
+        sound = [note for note in notes if _passes(job, note.action)]
+        decided = {note.action.message: note.action for note in notes}
+        decided |= {action.message: action for action in link(job, sound, saliency, self._complete)}
+        actions = [
+            decided.get(item.message.id, Action(Operation.NOOP, item.message.id)) for item in job.items
+        ]
+        return Written(self._model_name() if drafts else "", actions)
+
+
+def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
+    context = context_of(item) if reading is None or reading.needs_context > CONTEXT_ABOVE else ()
+    options = choices(item, job.person_records)
+    sources = [one.said for one in (item.passage, *context)]
+    sources += [item.message.speaker, *(person.name for person in item.named)]
+    prompt = Prompt(
+        NOTE,
+        note_text(item, context),
+        _priors(options, reading) if reading else dict.fromkeys(options, 0.0),
+        frozenset({Label.SKIP}),
+        NOTE_GRAMMAR,
+        NOTE_TOKENS,
+        MOST_DOUBT,
+        SourceVocabulary(sources),
+    )
+    if job.language != "en":  # Its plain words are unknown here, and it takes more tokens.
+        prompt = replace(prompt, grammar=r"root ::= [^\n\r]+", max_tokens=2 * NOTE_TOKENS, allows=None)
+    return Draft(item, reading, context, options, prompt)
+
+
+def worth_writing(draft: Draft) -> bool:
+    labels = {choice.label for choice in draft.choices.values()} - {Label.SKIP}
+    return draft.reading is None or sum(draft.reading.odds[label] for label in labels) > PASS_ABOVE
+
+
+def to_action(draft: Draft, reply: Reply) -> Action | None:
+    choice = draft.choices.get(reply.opening)
+    if choice is None or choice.label is Label.SKIP or not reply.finished:
+        return None
+    content = reply.text.removesuffix(".")
+    if content.startswith(("'s", "’s")):  # "Ana" + "'s flight is …" cannot stand without the name.
+        content = reply.opening.partition(": ")[2] + content
+    context = tuple(one.message.id for one in draft.context)
+    return Action(Operation.ADD, draft.item.message.id, choice.owner, KINDS[choice.label], content, context)
+
+
+def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
+    """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may mislead."""
+    item, said = draft.item, draft.item.passage.said
+    suspect = job.language == "en" and may_mislead(reply.text, said)
+    suspect |= borrows_a_view(said, (name for one in item.named for name in (one.name, *one.aliases)))
+    # With a second person in it, wording easily swaps who said what of whom.
+    hearsay = reply.opening.startswith(Label.HEARSAY)
+    others = [person.name for person in item.named if hearsay or person.id in item.addressed]
+    others += [item.message.speaker] if hearsay else []
+    if reply.finished and not suspect and not names_any(reply.text, others):
+        return draft, reply
+    if draft.reading and draft.reading.odds[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
+        return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
+    if only_asks(said) and not hearsay:
+        return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
+    if not draft.context and item.parents and points_back(said):
+        draft = replace(draft, context=context_of(item))
+    quote = quotation(item.passage, draft.context, reply.text)
+    return draft, Reply(reply.opening, quote or "", finished=quote is not None)
+
+
+def _priors(options: dict[str, Choice], reading: Saliency) -> dict[str, float]:
+    """Rank the openings by the odds of their owner first, since several kinds share each owner's."""
+    scores = {}
+    for opening, choice in options.items():
+        kin: Sequence[Label] = next(labels for labels in BY_OWNER if choice.label in labels)
+        odds = [reading.odds[label] for label in kin]
+        share = SKIP_DISCOUNT if choice.label is Label.SKIP else reading.odds[choice.label] / max(odds)
+        scores[opening] = FILTER_WEIGHT * math.log(sum(odds) * share + 1e-9)
+    return {opening: max(score - max(scores.values()), PRIOR_FLOOR) for opening, score in scores.items()}
+
+
+def _passes(job: Job, action: Action) -> bool:
+    try:
+        check(job, action)
+    except RefusedError:
+        return False
+    return True

@@ -1,1 +1,0 @@
-"""The trained model that reads a question and a message together."""

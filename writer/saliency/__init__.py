@@ -1,1 +1,0 @@
-"""The trained filter: what is worth a model's time, whom it is about, and what it may update."""
