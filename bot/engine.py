@@ -15,12 +15,14 @@ from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
 from writer.models.files import first_available, on_disk
 from writer.notes.writer import ModelWriter
+from writer.ranking.ranker import TrainedRanker
 from writer.runtime.endpoint import EndpointModel
 from writer.runtime.process import ProcessModel, load_local
 from writer.runtime.prompt import LanguageModel
@@ -77,14 +79,16 @@ class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
-        self.ranking = Ranking(CrossEncoder(), settings.answers.second_hop)
+        self.annotator = TrainedAnnotator()
+        self.ranker = TrainedRanker(self.annotator, CrossEncoder())
+        self.ranking = Ranking(self.ranker, settings.answers.second_hop)
         self.judge = AdviceJudge() if settings.answers.advice else None
         self.models = models or Models(settings)
         self._signals = ExitStack()
 
     def ask(self, audience: Audience, question: str, asking: Asking) -> Answer:
         """The fast reply."""
-        return ask(self.memory, audience, question, asking, self.ranking, advice=self.judge)
+        return ask(self.memory, audience, question, self.ranking, asking, advice=self.judge)
 
     def __enter__(self) -> Self:
         self._signals.enter_context(unwinding_on_sigterm())

@@ -25,6 +25,7 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
             "name": row.name,
             "text": " ".join(span.text for span in line.spans) or "Nothing found.",
             "from_ids": list(dict.fromkeys(one.message.id for one in (*row.own, *row.replaced))),
+            "stance": row.stance,
         }
 
     return {
@@ -34,6 +35,14 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
         "from_ids": view.cited,
         "evidence": [message.id for message in answer.evidence],
         "people": [person(row) for row in answer.rows if row.person],
+        "tally": answer.tally,
+        "reactions": [
+            {
+                "id": one.message.id,
+                "people": {choice: [each.name for each in who] for choice, who in one.people.items()},
+            }
+            for one in answer.reactions
+        ],
         "messages": {one.id: message_json(one) for one in answer.evidence},
     }
 

@@ -10,6 +10,7 @@ from memory.chat.capture import Capture
 from memory.chat.channels import Channels
 from memory.chat.messages import Messages
 from memory.chat.roster import Roster
+from memory.discussions.annotations import Annotations
 from memory.index.chroma import ChromaIndex
 from memory.index.indexing import Indexing
 from memory.index.vectors import VectorStore
@@ -39,6 +40,7 @@ class Memory:
         self.erasure: Erasure = Erasure(db, self.roster)
         self.capture = Capture(db, self.erasure, self.policy)
         self.messages = Messages(db)
+        self.annotations = Annotations(db, self.messages, self.policy.person_records)
         self.records = Records(db, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)

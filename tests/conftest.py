@@ -11,14 +11,18 @@ from hypothesis.internal.conjecture import providers
 
 from bot.config_file import load_settings
 from memory.errors import SaysoError
+from memory.query.separate import Ranking
 from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
+from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders import advice_judge as judge
 from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.models.files import pull
 from writer.models.hub import CHECKPOINT, fetch_file
+from writer.ranking.ranker import TrainedRanker
 
 OWN_VARIABLES = ("SAYSO_DATA", "SAYSO_MODEL", "SAYSO_CONFIG", "SAYSO_API_KEY", "SAYSO_REDIS_PASSWORD")
 TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "DISCORD_TOKEN")
@@ -26,6 +30,7 @@ TERMINAL_VARIABLES = ("COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE")
 ENCODER_FILES = {
     DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
     ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+    ANNOTATOR_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     judge.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
 }
 
@@ -45,11 +50,12 @@ def pytest_configure():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def loaded_once():
-    """Loading the reader and the filter takes longer than most tests, and neither keeps any state."""
+def loaded_once(annotator):
+    """Loading an encoder takes longer than most tests, and none keeps any state."""
     gc.freeze()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
+        patch.setattr("bot.engine.TrainedAnnotator", lambda: annotator)
         patch.setattr("bot.engine.AdviceJudge", cache(judge.AdviceJudge))
         patch.setattr("writer.notes.writer.SaliencyFilter", cache(SaliencyFilter))
         yield
@@ -98,6 +104,16 @@ def embedder():
     embedder = OnnxEmbedder()
     embedder.embed(["ready?"])
     return embedder
+
+
+@pytest.fixture(scope="session")
+def annotator():
+    return TrainedAnnotator()
+
+
+@pytest.fixture(scope="session")
+def ranking(annotator):
+    return Ranking(TrainedRanker(annotator, CrossEncoder()))
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import typer
 
 from bot.cli.options import settings_of
 from bot.cli.terminal import print_table, say
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
@@ -45,6 +46,7 @@ def pull(
     file = files.first_available([name] if name else settings.models.order, settings.models.folder)
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     SaliencyFilter()
+    TrainedAnnotator().encode(["ready?"])
     CrossEncoder().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
     say(f"{file.name} is ready: {file.path}")

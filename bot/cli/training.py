@@ -15,14 +15,17 @@ from bot.engine import connect
 from bot.evaluation.grading import judge_prompt, ruled_right
 from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
+from writer.annotator.annotator import ENCODER
 from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling
 from writer.training.examples import CHATS, split, with_records
 from writer.training.grpo.settings import Settings
 
-app = typer.Typer(no_args_is_help=True, help="Train the Writer, its filter and the ranker.")
+app = typer.Typer(no_args_is_help=True, help="Train the Writer and the small models.")
 Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="data/chats")]
+MoreChats = Annotated[Path | None, typer.Option(help="A second folder of them.")]
+Epochs = Annotated[int, typer.Option(min=1)]
 Base = Annotated[
     str, typer.Option(help="A preset, a Hugging Face repository, a checkpoint folder or an earlier --out.")
 ]
@@ -167,7 +170,7 @@ def export(
 
 
 @app.command("filter")
-def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(min=1)] = 5) -> None:
+def filter_(out: Out, chats: Chats = CHATS, epochs: Epochs = 5) -> None:
     """Train a saliency filter, for the writer.filter setting."""
     groups = _checked(chats)
     with _needing_the_extra():
@@ -178,11 +181,41 @@ def filter_(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(
 
 
 @app.command()
-def ranker(out: Out, chats: Chats = CHATS, epochs: Annotated[int, typer.Option(min=1)] = 2) -> None:
+def annotator(
+    out: Out,
+    chats: Chats = CHATS,
+    more_chats: MoreChats = None,
+    links: Annotated[
+        Path | None, typer.Option(help="Reply links to learn from, as gzipped JSON Lines.")
+    ] = None,
+    encoder: Annotated[str, typer.Option(help="A BERT sentence encoder's repository or folder.")] = ENCODER,
+    epochs: Epochs = 2,
+) -> None:
+    """Train the annotator, which labels messages and builds discussions. Run it again to resume."""
+    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    with _needing_the_extra():
+        from writer.training.annotator.lessons import read_linked
+        from writer.training.annotator.run import ANNOTATOR_FILE, Material, own_singles, train_annotator
+
+        material = Material(groups, read_linked(links) if links else (), own_singles(chats.parent))
+        train_annotator(material, encoder, out, epochs)
+    say(f"Wrote {out / ANNOTATOR_FILE}.")
+
+
+@app.command()
+def ranker(
+    out: Out,
+    chats: Chats = CHATS,
+    more_chats: MoreChats = None,
+    epochs: Epochs = 2,
+    keep_reader: Annotated[
+        bool, typer.Option("--keep-reader", help="Fit the scorers to the shipped reader.")
+    ] = False,
+) -> None:
     """Train the reader and the scorers, which rank evidence and recognise views."""
-    groups = _checked(chats)
+    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
     with _needing_the_extra():
         from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 
-        train_ranker(groups, OnnxEmbedder(), out, epochs)
+        train_ranker(groups, OnnxEmbedder(), out, epochs, keep_reader=keep_reader)
     say(f"Wrote {out / READER_FILE} and {out / SCORERS_FILE}.")

@@ -18,9 +18,15 @@ from writer.models.presets import PRESETS
 ROOT = Path(__file__).parents[2]
 WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py")
 ANSWER_CODE = (
-    *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language")),
+    *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),
     *("memory/records/grounding.py", "memory/chat/mentions.py", "bot/reports.py"),
-    *("writer/wording/*.py", "writer/encoders/*.py", "writer/encoders/weights/*"),
+    *(
+        "writer/wording/*.py",
+        "writer/annotator/*.py",
+        "writer/ranking/*.py",
+        "writer/encoders/*.py",
+        "writer/encoders/weights/*",
+    ),
     *("writer/notes/vocabulary.py", "writer/notes/quoting.py"),
 )
 CONSOLIDATION_CODE = ("memory/consolidation/*.py", "writer/notes/duplicates.py")

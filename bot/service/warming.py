@@ -25,10 +25,13 @@ class Warming:
 
     def _load(self) -> None:
         engine = self._engine
-        embedder, reader, judge = engine.memory.embedder, engine.ranking.reader, engine.judge
-        loads: list[Callable[[], object]] = [lambda: embedder.embed([_TRIAL])]
+        embedder, reader, judge = engine.memory.embedder, engine.ranker.reader, engine.judge
+        loads: list[Callable[[], object]] = [
+            lambda: embedder.embed([_TRIAL]),
+            lambda: engine.ranker.understand(_TRIAL),
+        ]
         if reader:
-            loads += [lambda: reader.read(_TRIAL, [_TRIAL]), lambda: reader.kinds([])]
+            loads.append(lambda: reader.read(_TRIAL, [_TRIAL]))
         if judge:
             loads.append(lambda: judge.request(_TRIAL))
         for load in loads:

@@ -10,7 +10,7 @@ from memory.advice.profile import Profiler
 from memory.advice.requests import Request, read_request
 from memory.audience import Audience
 from memory.language.speech import is_sensitive
-from memory.query import phrasing
+from memory.query import cues
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row, Statement
 from memory.store import Memory
@@ -72,8 +72,8 @@ class Advice:
         def kept(statements: list[Statement]) -> list[Statement]:
             return [one for one in statements if usable.issuperset(one.from_ids)]
 
-        rows = [replace(row, own=kept(row.own), replaced=[], hearsay=[], reactions=[]) for row in answer.rows]
-        answer = replace(answer, rows=rows, evidence=evidence, taken_as=None, reconsider=None)
+        rows = [replace(row, own=kept(row.own), replaced=[], hearsay=[]) for row in answer.rows]
+        answer = replace(answer, rows=rows, evidence=evidence, taken_as=None, reactions=[], search_again=None)
         return answer.refused() if all(row.is_empty for row in rows) else answer
 
     def _is_fit(self, message: Message) -> bool:
@@ -94,11 +94,11 @@ def advise(
     if not memory.policy.person_records or anchor.language != "en":
         return None
     request = read_request(memory, audience, question, anchor.topic, judge)
-    if request is None and asking.earlier and phrasing.FOLLOWS_UP.match(question):
+    if request is None and asking.earlier and cues.FOLLOWS_UP.match(question):
         request = read_request(memory, audience, f"{asking.earlier[-1]} {question}", anchor.topic, judge)
     if request is None:
         return None
-    anchor = replace(anchor, question=request.question, everyone=False)
+    anchor = replace(anchor, question=request.question, everyone=False, view=False)
     if request.kind == ADVICE:
         people = concerned(memory, audience, anchor, asking, request.facets)
     elif anchor.people and not anchor.informant and not anchor.historical:

@@ -1,13 +1,14 @@
 """Labelled chats: a folder of messages, with the questions and ideal records that go with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from memory.chat.plain import PlainMessage
+from memory.discussions.labels import Act
 from memory.errors import SaysoError
 from memory.types import Kind, Layer
 
@@ -52,6 +53,25 @@ class Question(_Line):
     people: dict[Name, list[Name]] | None = None
     options: dict[str, str] | list[str] | None = None
     correct_option: Any = None
+    matter: Name | None = None  # That a survey asks about.
+    stances: dict[Name, str] | None = None  # Each voiced member's side.
+    topic: list[str] | None = None  # The parts of the question that name its subject.
+
+
+class Matter(_Line):
+    title: str
+    options: list[str] = []
+
+
+class MessageLabel(_Line):
+    act: Act
+    matter: Name | None = None
+    option: str | None = None  # One of its matter's, "abstain" or "other".
+    parent: Name | None = None
+    response: Literal["agrees", "opposes"] | None = None
+    about: Name | None = None
+    sensitive: bool = False
+    pasted: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,9 +80,11 @@ class Group:
     messages: list[PlainMessage]
     questions: list[Question]
     records: list[IdealRecord]
+    labels: list[MessageLabel] = field(default_factory=list)
+    matters: list[Matter] = field(default_factory=list)
 
 
-Line = TypeVar("Line", bound=_Line)
+Line = TypeVar("Line", bound=BaseModel)
 
 
 def read_groups(folder: Path) -> list[Group]:
@@ -73,15 +95,17 @@ def read_groups(folder: Path) -> list[Group]:
     return [
         Group(
             file.resolve().parent.name,
-            [message.to_plain() for message in _read_lines(file, _Message)],
-            _read_lines(file.with_name("questions.jsonl"), Question),
-            _read_lines(file.with_name("records.jsonl"), IdealRecord),
+            [message.to_plain() for message in read_lines(file, _Message)],
+            read_lines(file.with_name("questions.jsonl"), Question),
+            read_lines(file.with_name("records.jsonl"), IdealRecord),
+            read_lines(file.with_name("labels.jsonl"), MessageLabel),
+            read_lines(file.with_name("matters.jsonl"), Matter),
         )
         for file in files
     ]
 
 
-def _read_lines(path: Path, shape: type[Line]) -> list[Line]:
+def read_lines(path: Path, shape: type[Line]) -> list[Line]:
     found = []
     try:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""

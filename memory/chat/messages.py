@@ -1,5 +1,6 @@
 """System 1: reading the verbatim messages. Questions put to the bot are never among them."""
 
+import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -27,11 +28,12 @@ class Messages:
     def in_segment(self, audience: Audience, segment: int) -> list[Message]:
         return self._read(audience, "m.segment = ? ORDER BY m.ts, m.seq", segment)
 
-    def in_thread(self, audience: Audience, thread: str, limit: int) -> list[Message]:
+    def in_thread(
+        self, audience: Audience, thread: str, limit: int, until: float = math.inf
+    ) -> list[Message]:
         """A thread's latest replies, oldest first."""
-        return self._read(audience, "m.thread = ? ORDER BY m.ts DESC, m.seq DESC LIMIT ?", thread, limit)[
-            ::-1
-        ]
+        latest = "m.thread = ? AND m.ts <= ? ORDER BY m.ts DESC, m.seq DESC LIMIT ?"
+        return self._read(audience, latest, thread, until, limit)[::-1]
 
     def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         """What was said just before a message in its channel, oldest first."""
@@ -39,17 +41,6 @@ class Messages:
 
     def after(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         return self._beside(audience, message, ">", "ASC", limit)
-
-    def neighbours(self, audience: Audience, seqs: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
-        """The `seq` of the message before and after each of these."""
-        beside = ", ".join(
-            f"""(SELECT seq FROM messages n WHERE n.channel = m.channel AND n.purpose = 'chat'
-            AND n.ts {side}= m.ts AND (n.ts, n.seq) {side} (m.ts, m.seq)
-            ORDER BY n.ts {order}, n.seq {order} LIMIT 1)"""
-            for side, order in (("<", "DESC"), (">", "ASC"))
-        )
-        sql = f"SELECT seq, {beside} FROM messages m WHERE seq {AMONG} AND +channel {AMONG}"
-        return {row[0]: row[1:] for row in self._db.rows(sql, list(seqs), audience.channels)}
 
     def matching(
         self, audience: Audience, terms: Collection[str], limit: int, *, newest_first: bool = False

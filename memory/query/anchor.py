@@ -2,19 +2,18 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
 from memory.audience import Audience
 from memory.chat.mentions import Mention, find_mentions
-from memory.language.text import content_words, language_of, one_line
-from memory.query import phrasing
+from memory.language.text import WORD, content_words, language_of, one_line
+from memory.query import cues
 from memory.query.periods import Period, find_period
 from memory.store import Memory
 from memory.types import Person
 
-LONGEST_SURVEY = 140  # A longer question that names someone is about them.
 SIMPLE_QUESTION = 18  # Words.
 
 
@@ -30,12 +29,25 @@ class Asking:
 
 
 @dataclass(frozen=True)
+class Intent:
+    """What a trained model makes of an English question."""
+
+    everyone: bool  # It asks for each person's view.
+    view: bool  # It asks for the view of those whom it names.
+    topic: Sequence[tuple[int, int]]  # Where the words are that name its subject.
+
+
+Understand = Callable[[str], Intent]
+
+
+@dataclass(frozen=True)
 class Anchor:
     question: str
     topic: str
     people: tuple[Person, ...] = ()
     informant: Person | None = None  # The A of "what does A think of B".
     everyone: bool = False
+    view: bool = False  # It asks what `people` think, which is their rows of a survey.
     group: bool = False
     historical: bool = False
     period: Period | None = None
@@ -53,63 +65,73 @@ class Anchor:
         return len(self.question.split()) > SIMPLE_QUESTION
 
 
-def anchor(memory: Memory, audience: Audience, question: str, asking: Asking) -> Anchor:
-    found = _anchor_one(memory, audience, one_line(question), asking)
+def anchor(
+    memory: Memory, audience: Audience, question: str, asking: Asking, understand: Understand
+) -> Anchor:
+    found = _anchor_one(memory, audience, one_line(question), asking, understand)
     if not asking.earlier:
         return found
-    before = anchor(memory, audience, asking.earlier[-1], replace(asking, earlier=asking.earlier[:-1]))
-    vague = len(content_words(found.topic)) <= 2 and phrasing.POINTS_BACK.search(question)
-    if found.topic and not vague and not phrasing.FOLLOWS_UP.match(question):
+    before = anchor(
+        memory, audience, asking.earlier[-1], replace(asking, earlier=asking.earlier[:-1]), understand
+    )
+    vague = len(content_words(found.topic)) <= 2 and cues.POINTS_BACK.search(question)
+    if found.topic and not vague and not cues.FOLLOWS_UP.match(question):
         return found
     topic = one_line(f"{before.topic} {found.topic}") if vague or not found.topic else found.topic
     whom = found if found.people or found.everyone or found.ambiguous else before
-    return replace(whom, question=topic or found.question, topic=topic, period=found.period or before.period)
+    view = bool(whom.people) and not whom.everyone and (found.view or before.view or before.everyone)
+    period = found.period or before.period
+    return replace(whom, question=topic or found.question, topic=topic, period=period, view=view)
 
 
-def _anchor_one(memory: Memory, audience: Audience, question: str, asking: Asking) -> Anchor:
+def _anchor_one(
+    memory: Memory, audience: Audience, question: str, asking: Asking, understand: Understand
+) -> Anchor:
     rest, channels = _take_channels(memory, audience, question)
     mentions = [_settled(memory, rest, one, asking) for one in find_mentions(memory.roster, audience, rest)]
     people = [mention.people[0] for mention in mentions if len(mention.people) == 1]
     informant = None
-    if len(people) == len(mentions) == 2 and phrasing.VIEW_OF.match(
-        rest[mentions[0].end : mentions[1].start]
-    ):
+    if len(people) == len(mentions) == 2 and cues.VIEW_OF.match(rest[mentions[0].end : mentions[1].start]):
         informant = people.pop(0)
-    if asking.person and phrasing.ABOUT_ASKER.search(question):
+    if asking.person and cues.ABOUT_ASKER.search(question):
         if len(people) == 1 and re.search(r"\b(about|of) me\b", question, re.IGNORECASE):
             informant = people.pop()
         people.append(asking.person)
-    rest = _without(rest, mentions)
+    nameless = _blanked(rest, mentions)
     period = find_period(
-        rest, asking.now, asking.zone or memory.policy.timezone, memory.messages.latest_time(audience)
+        one_line(nameless),
+        asking.now,
+        asking.zone or memory.policy.timezone,
+        memory.messages.latest_time(audience),
     )
     if period and period.strict:
-        rest = rest.replace(period.phrase, " ")
-    language = language_of(rest)
+        nameless = nameless.replace(period.phrase, " " * len(period.phrase))
+    language = language_of(nameless)
+    intent = understand(rest)
+    if language == "en":
+        everyone = intent.everyone
+        said = (
+            word for word in WORD.finditer(nameless) if any(a <= word.start() < b for a, b in intent.topic)
+        )
+        topic = " ".join(word[0] for word in said)
+    else:
+        everyone, topic = (
+            bool(cues.EVERYONE_ELSEWHERE.search(question)),
+            cues.topic_elsewhere(nameless, language),
+        )
     return Anchor(
         question=question,
-        topic=phrasing.topic_of(rest, language),
+        topic=topic,
         people=tuple(dict.fromkeys(people)),
         informant=informant,
-        everyone=_asks_everyone(question, bool(mentions)),
-        group=bool(phrasing.ABOUT_GROUP.search(question)),
-        historical=bool(phrasing.ABOUT_HISTORY.search(question)),
+        everyone=everyone,
+        view=language == "en" and intent.view and bool(people and topic) and not (everyone or informant),
+        group=bool(cues.ABOUT_GROUP.search(question)),
+        historical=bool(cues.ABOUT_HISTORY.search(question)),
         period=period,
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),
         language=language,
-    )
-
-
-def _asks_everyone(question: str, names_someone: bool) -> bool:
-    survey = phrasing.find_survey(question)
-    if survey is None or not names_someone:
-        return survey is not None
-    # "Where do people stand on Ana's plan" is a survey; "what do people say Ana thinks" is about her.
-    in_topic = re.search(r"\b(on|about|of|with|to|for|against)\b", question[survey.start() :], re.IGNORECASE)
-    about_them = re.search(r"\bany(one|body)\b", survey[0], re.IGNORECASE) or not in_topic
-    return len(question) < LONGEST_SURVEY and bool(
-        phrasing.INCLUDES_EVERYONE.search(question) or not about_them
     )
 
 
@@ -135,7 +157,9 @@ def _take_channels(memory: Memory, audience: Audience, question: str) -> tuple[s
     return question, frozenset(channel for channel, _ in named) or None
 
 
-def _without(text: str, mentions: Sequence[Mention]) -> str:
-    for mention in reversed(mentions):
-        text = text[: mention.start].removesuffix("@") + " " + re.sub(r"^['’]s\b", "", text[mention.end :])
+def _blanked(text: str, mentions: Sequence[Mention]) -> str:
+    """Without the names, and with every other word where it was."""
+    for mention in mentions:
+        end = mention.end + 2 * text.startswith(("'s", "’s"), mention.end)
+        text = text[: mention.start] + " " * (end - mention.start) + text[end:]
     return text

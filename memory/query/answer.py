@@ -1,12 +1,12 @@
 """An answer, before any platform formats it."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from memory.query.anchor import Anchor
 from memory.query.fixed_words import ENGLISH, phrases_in
-from memory.query.focus import Arbiter
 from memory.types import Message, Person, Record
 
 NOTHING_FOUND = ENGLISH.nothing_found
@@ -44,7 +44,7 @@ class Row:
     own: list[Statement] = field(default_factory=list)  # The current or best first.
     replaced: list[Statement] = field(default_factory=list)
     hearsay: list[Statement] = field(default_factory=list)
-    reactions: list[tuple[str, Message]] = field(default_factory=list)
+    stance: str | None = None  # The name of their side, in a survey and if that is sure.
     confidence: float = 1.0
 
     @property
@@ -53,7 +53,15 @@ class Row:
 
     @property
     def is_empty(self) -> bool:
-        return not self.statements and not self.reactions
+        return not self.statements
+
+
+@dataclass(frozen=True)
+class Reactions:
+    """Who reacted to a message, or voted in its poll. It is no view of theirs."""
+
+    message: Message
+    people: Mapping[str, Sequence[Person]]  # By emoji or by answer, the commonest first.
 
 
 @dataclass(frozen=True)
@@ -81,23 +89,35 @@ class Answer:
     anchor: Anchor
     rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
     lead: list[Span] = field(default_factory=list)  # A model's direct answer, checked against its sources.
-    taken_as: Message | None = None  # Opens the discussion answered about, if its words are not the topic's.
+    # Opens the discussion answered about. It is given if the match was a guess, or sides are for and against it.
+    taken_as: Message | None = None
+    reactions: list[Reactions] = field(default_factory=list)
     notice: str = ""  # Stands in for an answer: nothing found, declined, or a question back.
     evidence: list[Message] = field(default_factory=list)  # Everything retrieved, best first.
     confidence: float = 1.0
     explanation: list[str] = field(default_factory=list)
     is_advice: bool = False  # Its rows are a profile, and its evidence holds only the words that they quote.
-    # Asks again with time to read every candidate, searching for these keywords too.
-    reconsider: Callable[[str, Arbiter | None], "Answer"] | None = field(
-        default=None, compare=False, repr=False
-    )
+    # Asks again, searching for these keywords too.
+    search_again: Callable[[str], "Answer"] | None = field(default=None, compare=False, repr=False)
 
     @property
     def abstained(self) -> bool:
         return bool(self.notice)
 
+    @property
+    def tally(self) -> dict[str, int]:
+        """The largest side first."""
+        return dict(Counter(row.stance for row in self.rows if row.stance).most_common())
+
     def refused(self) -> "Answer":
-        return replace(self, rows=[], lead=[], notice=phrases_in(self.anchor.language).nothing_found)
+        return replace(
+            self,
+            rows=[],
+            lead=[],
+            reactions=[],
+            taken_as=None,
+            notice=phrases_in(self.anchor.language).nothing_found,
+        )
 
     def statements(self) -> Iterator[Statement]:
         return (statement for row in self.rows for statement in row.statements)

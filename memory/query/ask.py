@@ -9,25 +9,25 @@ from functools import partial
 from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
-from memory.language.speech import is_sensitive, own_words
-from memory.language.text import shorten, stems
+from memory.language.text import shorten
 from memory.query.anchor import Anchor, Asking, anchor
-from memory.query.answer import Answer
-from memory.query.one_view import in_light_of, survey_for
+from memory.query.answer import Answer, Row
 from memory.query.resolve import resolve
 from memory.query.separate import Ranking, Separated, separate
 from memory.store import Memory
 from memory.types import Message, Person
 
 EVIDENCE = 20
+FEWEST_VOICES = 2
+SURE_WITHOUT_A_SURVEY = 0.5
 
 
 def ask(
     memory: Memory,
     audience: Audience,
     question: str,
+    ranking: Ranking,
     asking: Asking | None = None,
-    ranking: Ranking | None = None,
     *,
     advice: Judge | None = None,
 ) -> Answer:
@@ -35,11 +35,11 @@ def ask(
     steps: list[str] = []
     asking = asking or Asking()
     with _timed("Anchor", steps):
-        anchored = anchor(memory, audience, question, asking)
+        anchored = anchor(memory, audience, question, asking, ranking.ranker.understand)
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
-    ordinary = partial(_ordinary, memory, audience, anchored, ranking or Ranking(), steps)
+    ordinary = partial(_ordinary, memory, audience, anchored, ranking, steps)
     with _timed("Advice", steps):
         advised = advise(memory, audience, anchored, question, asking, advice) if advice else None
         steps += advised.explanation if advised else []
@@ -50,19 +50,34 @@ def ask(
 
 
 def _ordinary(
-    memory: Memory, audience: Audience, anchored: Anchor, thorough: Ranking, steps: list[str]
+    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
 ) -> Answer:
-    """A survey has too many candidates to read at once, so that waits until it is reconsidered."""
-    quick = replace(thorough, reader=None) if anchored.everyone else thorough
-    answer = _answer(memory, audience, anchored, quick, steps)
-    answer.reconsider = lambda keywords, arbiter: _answer(
-        memory,
-        audience,
-        replace(anchored, keywords=keywords),
-        replace(thorough, arbiter=arbiter),
-        [*steps, "Again, for the worded reply"],
+    if anchored.view and (rows := _rows_of_survey(memory, audience, anchored, ranking, steps)):
+        return rows
+    answer = _answer(memory, audience, anchored, ranking, steps)
+    if anchored.view and answer.confidence < SURE_WITHOUT_A_SURVEY:
+        return answer.refused()
+    answer.search_again = lambda keywords: _answer(
+        memory, audience, replace(anchored, keywords=keywords), ranking, [*steps, "Again, with keywords"]
     )
     return answer
+
+
+def _rows_of_survey(
+    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
+) -> Answer | None:
+    """What someone thinks is their row of the survey. None, if the topic was no group's discussion."""
+    survey = _answer(
+        memory, audience, replace(anchored, everyone=True, view=False, people=()), ranking, steps
+    )
+    if sum(bool(row.person and row.own) for row in survey.rows) < FEWEST_VOICES:
+        return None
+    by_person = {row.person.id: row for row in survey.rows if row.person}
+    rows = [by_person.get(person.id, Row(person.name, person)) for person in anchored.people]
+    answer = replace(survey, anchor=anchored, rows=rows, reactions=[])
+    theirs = {person.id for person in anchored.people}
+    answer.evidence = sorted(survey.evidence, key=lambda one: one.person not in theirs)
+    return answer.refused() if all(row.is_empty for row in rows) else answer
 
 
 def _answer(
@@ -72,21 +87,11 @@ def _answer(
         found = separate(memory, audience, anchored, ranking)
     steps += _describe_candidates(found)
     with _timed("Resolve", steps):
-        rows = resolve(memory, audience, anchored, found)
+        answer = resolve(memory, audience, anchored, found, ranking.ranker.annotator)
     with _timed("Compose", steps):
-        answer = Answer(
-            anchored,
-            rows,
-            taken_as=_in_other_words(anchored, found.opener),
-            confidence=found.answerable,
-            explanation=steps,
-        )
-        if not found.holds_an_answer or all(row.is_empty for row in rows):
+        if not found.holds_an_answer or (all(row.is_empty for row in answer.rows) and not answer.reactions):
             answer = answer.refused()
-        answer.evidence = _evidence(answer, found)
-    if survey := survey_for(answer, found):
-        steps.append("Again, as a question about everyone")
-        return in_light_of(_answer(memory, audience, survey, ranking, steps), answer, found)
+        answer.evidence, answer.explanation = _evidence(answer, found), steps
     return answer
 
 
@@ -95,7 +100,10 @@ def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
     stored = memory.messages.get(audience, (message.id for message in answer.evidence))
     unchanged = all(one.id in stored and stored[one.id].seq == one.seq for one in answer.evidence)
     records = [statement.record.id for statement in answer.statements() if statement.record]
-    people = memory.roster.get([row.person.id for row in answer.rows if row.person and not row.is_empty])
+    reacted = [one.id for each in answer.reactions for who in each.people.values() for one in who]
+    people = memory.roster.get(
+        [row.person.id for row in answer.rows if row.person and not row.is_empty] + reacted
+    )
     return (
         unchanged
         and memory.records.still_stand(audience, records)
@@ -118,20 +126,13 @@ def _told_apart(person: Person) -> str:
     return ", ".join(filter(None, (*person.aliases[:1], person.role))) or person.accounts[0]
 
 
-def _in_other_words(anchored: Anchor, opener: Message | None) -> Message | None:
-    """The asker should see when the match was a guess."""
-    if opener is None or is_sensitive(opener.text) or not own_words(opener.text):
-        return None
-    topic = stems(anchored.topic)
-    return opener if len(topic & stems(opener.text)) < len(topic) / 2 else None
-
-
 def _evidence(answer: Answer, found: Separated) -> list[Message]:
     ranked = [candidate.message.id for candidate in found.candidates[:EVIDENCE]]
+    current = [row.own[0].message.id for row in answer.rows if row.person and row.own]
     cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
-    cited += [message.id for row in answer.rows for _, message in row.reactions]
+    cited += [one.message.id for one in answer.reactions]
     cited += [answer.taken_as.id] if answer.taken_as else []
-    return [found.messages[id_] for id_ in dict.fromkeys(ranked + cited)]
+    return [found.messages[id_] for id_ in dict.fromkeys(current * answer.anchor.everyone + ranked + cited)]
 
 
 @contextmanager
@@ -156,7 +157,7 @@ def _describe_anchor(anchored: Anchor) -> list[str]:
 
 def _describe_candidates(found: Separated) -> list[str]:
     lines = [
-        f"  {len(found.candidates)} candidates; odds that memory holds an answer: {found.answerable:.2f}"
+        f"  {len(found.candidates)} candidates; probability that memory holds an answer: {found.answerable:.2f}"
     ]
     for theirs in list(found.by_person().values())[:EVIDENCE]:
         for one in sorted(theirs, key=lambda one: -max(one.view, one.relevance))[:3]:

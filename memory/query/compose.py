@@ -7,12 +7,11 @@ from datetime import tzinfo
 from memory.language.dates import day_of, short_date
 from memory.language.speech import negates, own_words
 from memory.language.text import shorten, stems
-from memory.query.answer import Answer, Line, Row, Span, Statement
-from memory.query.camps import Camp, camp_of
+from memory.query.answer import Answer, Line, Reactions, Row, Span, Statement
 from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, phrases_in
 from memory.types import CORRECTION, Kind, Message
 
-MOST_ROWS = 12  # More people than this are grouped by stance.
+MOST_ROWS = 12  # With more people than this, only the first few of each side are quoted.
 MOST_NAMES = 8
 SHOWN_PER_STANCE = 3
 NAMED_PER_STANCE = 15
@@ -30,15 +29,19 @@ class Composer:
         lines = [Line(tuple(answer.lead))] if answer.lead else []
         if answer.is_advice:
             return lines + self._profile(answer.rows)
-        if opener := answer.taken_as:  # Only the reader finds one, and it knows only English.
-            quote = shorten(own_words(opener.text), OPENER_QUOTE)
-            lines.append(Line((Span(f"I take this to be about {opener.speaker}'s “{quote}”", (opener.id,)),)))
         filled = [row for row in answer.rows if not row.is_empty]
-        if len([row for row in filled if row.person]) <= MOST_ROWS:
-            lines += [self.line(row, asked_for_view=answer.anchor.everyone) for row in filled]
-        else:
+        people = [row for row in filled if row.person]
+        if opener := answer.taken_as:
+            quote = shorten(own_words(opener.text), OPENER_QUOTE)
+            lines.append(
+                Line((Span(self._words.taken_as.format(name=opener.speaker, quote=quote), (opener.id,)),))
+            )
+        if answer.anchor.everyone and (answer.tally or len(people) > MOST_ROWS):
             lines += [self.line(row) for row in filled if not row.person]
-            lines += self._by_stance(answer, [row for row in filled if row.person])
+            lines += self._by_stance(answer, people)
+        else:
+            lines += [self.line(row, asked_for_view=answer.anchor.everyone) for row in filled]
+        lines += map(self._reactions, answer.reactions)
         if silent := sorted(row.name for row in answer.rows if row.is_empty):
             lines.append(Line.of(self._words.nothing_from.format(self._listed(silent))))
         return lines
@@ -48,11 +51,10 @@ class Composer:
         for statement in row.own:
             heading = statement.force or ("" if statement is row.own[0] else words.also)
             spans.append(self.span(statement, heading and f"{heading}: ", of_team=not row.person))
-            chain = statement.record and statement.record.chain
             spans += [
                 self.span(old, f"{words.before}: ")
                 for old in row.replaced
-                if old.record and old.record.chain == chain
+                if _successor(old, row) is statement
             ]
         if asked_for_view and row.person and not row.own:
             spans.append(Span(words.no_own_view))
@@ -65,11 +67,6 @@ class Composer:
                     f"{lead_in}: {words.says.format(statement.message.speaker)} "
                     + ("" if statement.has_quote or statement.text.startswith(row.name) else f"{row.name} "),
                 )
-            )
-        for emoji, message in row.reactions:
-            quote = shorten(own_words(message.text), SHORT_QUOTE)
-            spans.append(
-                Span(words.reacted.format(emoji=emoji, name=message.speaker, quote=quote), (message.id,))
             )
         return Line(tuple(spans), self._label(row))
 
@@ -112,22 +109,19 @@ class Composer:
 
     def _by_stance(self, answer: Answer, rows: Sequence[Row]) -> list[Line]:
         words = self._words
-        groups: dict[str, list[Row]] = {
-            title: [] for title in (words.for_, words.against, words.other_views, words.indirect_only)
-        }
-        titles = {Camp.FOR: words.for_, Camp.AGAINST: words.against, None: words.other_views}
-        for row in rows:
-            groups[titles[camp_of(answer, row.own[0])] if row.own else words.indirect_only].append(row)
+        groups: dict[str, list[Row]] = {side: [] for side in answer.tally}
         lines = []
+        if len(groups) > 1:
+            counts = ", ".join(f"{side} {count:,}" for side, count in answer.tally.items())
+            lines.append(Line.of(counts, words.tally))
+        for row in sorted(rows, key=lambda row: not row.own):
+            unsided = words.other_views if row.own else words.hearsay
+            groups.setdefault(row.stance or unsided, []).append(row)
+        most = MOST_ROWS if len(rows) <= MOST_ROWS else SHOWN_PER_STANCE
         for stance, members in groups.items():
-            if not members:
-                continue
-            lines.append(Line((), f"{stance} ({len(members)})"))
-            shown, rest = members[:SHOWN_PER_STANCE], members[SHOWN_PER_STANCE:]
-            lines += [
-                Line((self.span(row.own[0]),), self._label(row)) if row.own else self.line(row)
-                for row in shown
-            ]
+            lines.append(Line((), f"{stance} ({len(members):,})"))
+            shown, rest = members[:most], members[most:]
+            lines += [self.line(row, asked_for_view=True) for row in shown]
             named = [
                 Span(self._label(row), row.own[0].from_ids[:1]) for row in rest[:NAMED_PER_STANCE] if row.own
             ]
@@ -136,10 +130,26 @@ class Composer:
                 lines.append(Line((*([Span(f"{words.also}:")] if named else []), *named, *more)))
         return lines
 
+    def _reactions(self, reactions: Reactions) -> Line:
+        message = reactions.message
+        counts = "; ".join(
+            f"{choice} {len(people):,}"
+            + (f" ({', '.join(one.name for one in people)})" if len(people) <= MOST_NAMES else "")
+            for choice, people in reactions.people.items()
+        )
+        quote = shorten(own_words(message.text), SHORT_QUOTE)
+        return Line((Span(f"“{quote}” ({message.speaker}): {counts}", (message.id,)),), self._words.reactions)
+
     def _listed(self, names: Sequence[str]) -> str:
         if len(names) > MOST_NAMES:
             return self._words.others.format(f"{len(names):,}")
         return f" {self._words.or_} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _successor(old: Statement, row: Row) -> Statement:
+    """The statement that took its place: its chain's head, or else the person's current one."""
+    heads = (one for one in row.own if one.record and old.record and one.record.chain == old.record.chain)
+    return next(heads, row.own[0])
 
 
 def _disputes(own: Message, hearsay: Message) -> bool:

@@ -14,7 +14,6 @@ class Phrases(NamedTuple):
     hearsay: str
     conflicting_hearsay: str
     says: str
-    reacted: str
     corrected_by: str
     has_left: str
     decided: str
@@ -23,8 +22,11 @@ class Phrases(NamedTuple):
     for_: str
     against: str
     other_views: str
-    indirect_only: str
     more: str
+    reactions: str
+    tally: str
+    with_: str
+    taken_as: str
 
 
 def _parted(text: str) -> Phrases:
@@ -33,9 +35,9 @@ def _parted(text: str) -> Phrases:
 
 ENGLISH = _parted(
     """I found nothing on that. | Nothing found from {}. | {} others | or | No view of their own found.
-    | Also | Before | Hearsay | Conflicting hearsay | {} says | reacted {emoji} to {name}'s “{quote}”
-    | corrected by {} | has left | Decided | Team rule | Team | For | Against | Other views
-    | Reactions or hearsay only | and {} more"""
+    | Also | Before | Hearsay | Conflicting hearsay | {} says | corrected by {} | has left | Decided
+    | Team rule | Team | For | Against | Other views | and {} more | Reactions and polls | Tally | With {}
+    | On {name}'s “{quote}”"""
 )
 # Advice is given only in English. The words are the same whether nothing was found or someone turned it off.
 NOTHING_TO_GO_ON = "I have nothing to go on for {}, so ask them."
@@ -43,61 +45,60 @@ BY_LANGUAGE = {
     "de": _parted(
         """Dazu habe ich nichts gefunden. | Nichts gefunden von {}. | {} weiteren | oder
         | Keine eigene Meinung gefunden. | Außerdem | Vorher | Hörensagen | Widersprechendes Hörensagen
-        | {} sagt | reagierte mit {emoji} auf „{quote}“ von {name} | korrigiert von {} | nicht mehr dabei
-        | Entschieden | Teamregel | Team | Dafür | Dagegen | Andere Meinungen
-        | Nur Reaktionen oder Hörensagen | und {} weitere"""
+        | {} sagt | korrigiert von {} | nicht mehr dabei | Entschieden | Teamregel | Team | Dafür
+        | Dagegen | Andere Meinungen | und {} weitere | Reaktionen und Umfragen | Stand | Wie {}
+        | Zu „{quote}“ von {name}"""
     ),
     "es": _parted(
         """No he encontrado nada sobre eso. | No he encontrado nada de {}. | otras {} personas | ni
         | No he encontrado una opinión propia. | Además | Antes | De oídas | De oídas, en contradicción
-        | {} dice | reaccionó con {emoji} a «{quote}» de {name} | corregido por {} | ya no está | Decidido
-        | Norma del equipo | Equipo | A favor | En contra | Otras opiniones | Solo reacciones o de oídas
-        | y {} más"""
+        | {} dice | corregido por {} | ya no está | Decidido | Norma del equipo | Equipo | A favor
+        | En contra | Otras opiniones | y {} más | Reacciones y encuestas | Recuento | Con {}
+        | Sobre “{quote}” de {name}"""
     ),
     "fr": _parted(
         """Je n'ai rien trouvé à ce sujet. | Rien trouvé de {}. | {} autres | ni
         | Aucun avis personnel trouvé. | Aussi | Avant | Ouï-dire | Ouï-dire contradictoire | {} dit
-        | a réagi par {emoji} à « {quote} » de {name} | corrigé par {} | a quitté l'équipe | Décidé
-        | Règle d'équipe | Équipe | Pour | Contre | Autres avis | Réactions ou ouï-dire seulement
-        | et {} autres"""
+        | corrigé par {} | a quitté l'équipe | Décidé | Règle d'équipe | Équipe | Pour | Contre
+        | Autres avis | et {} autres | Réactions et sondages | Décompte | Avec {}
+        | Sur « {quote} » de {name}"""
     ),
     "it": _parted(
         """Non ho trovato nulla in merito. | Nulla trovato da {}. | altre {} persone | o
         | Nessuna opinione propria trovata. | Inoltre | Prima | Per sentito dire
-        | Per sentito dire, in contrasto | {} dice | ha reagito con {emoji} a «{quote}» di {name}
-        | corretto da {} | non è più nel team | Deciso | Regola del team | Team | A favore | Contro
-        | Altre opinioni | Solo reazioni o sentito dire | e altri {}"""
+        | Per sentito dire, in contrasto | {} dice | corretto da {} | non è più nel team | Deciso
+        | Regola del team | Team | A favore | Contro | Altre opinioni | e altri {} | Reazioni e sondaggi
+        | Conteggio | Con {} | Su “{quote}” di {name}"""
     ),
     "nl": _parted(
         """Daarover heb ik niets gevonden. | Niets gevonden van {}. | {} anderen | of
         | Geen eigen mening gevonden. | Ook | Eerder | Van horen zeggen | Van horen zeggen, tegenstrijdig
-        | {} zegt | reageerde met {emoji} op “{quote}” van {name} | gecorrigeerd door {} | vertrokken
-        | Besloten | Teamregel | Team | Voor | Tegen | Andere meningen
-        | Alleen reacties of van horen zeggen | en nog {}"""
+        | {} zegt | gecorrigeerd door {} | vertrokken | Besloten | Teamregel | Team | Voor | Tegen
+        | Andere meningen | en nog {} | Reacties en peilingen | Stand | Met {} | Over “{quote}” van {name}"""
     ),
     "pt": _parted(
         """Não encontrei nada sobre isso. | Nada encontrado de {}. | outras {} pessoas | nem
         | Nenhuma opinião própria encontrada. | Também | Antes | Relato de terceiros
-        | Relato de terceiros, em conflito | {} diz | reagiu com {emoji} a “{quote}” de {name}
-        | corrigido por {} | saiu | Decidido | Regra da equipe | Equipe | A favor | Contra | Outras opiniões
-        | Só reações ou relatos | e mais {}"""
+        | Relato de terceiros, em conflito | {} diz | corrigido por {} | saiu | Decidido | Regra da equipe
+        | Equipe | A favor | Contra | Outras opiniões | e mais {} | Reações e enquetes | Contagem | Com {}
+        | Sobre “{quote}” de {name}"""
     ),
     "ja": _parted(
         """それについては何も見つかりませんでした。 | {} の発言は見つかりませんでした。 | ほか{}人 | と
         | 本人の意見は見つかりませんでした。 | ほかに | 以前 | 伝聞 | 本人と食い違う伝聞 | {} によると
-        | {name} の「{quote}」に {emoji} でリアクション | {} が訂正 | 退出済み | 決定 | チームのルール
-        | チーム | 賛成 | 反対 | その他の意見 | リアクションまたは伝聞のみ | ほか{}人"""
+        | {} が訂正 | 退出済み | 決定 | チームのルール | チーム | 賛成 | 反対 | その他の意見 | ほか{}人
+        | リアクションと投票 | 集計 | {} と同じ | {name} の「{quote}」について"""
     ),
     "ko": _parted(
         """그에 대해서는 찾지 못했습니다. | {}의 발언은 찾지 못했습니다. | 그 외 {}명 | 및
-        | 본인의 의견은 찾지 못했습니다. | 또한 | 이전 | 전언 | 상충하는 전언 | {}에 따르면
-        | {name}의 “{quote}”에 {emoji} 반응 | {} 정정 | 떠남 | 결정 | 팀 규칙 | 팀 | 찬성 | 반대
-        | 기타 의견 | 반응 또는 전언만 | 외 {}명"""
+        | 본인의 의견은 찾지 못했습니다. | 또한 | 이전 | 전언 | 상충하는 전언 | {}에 따르면 | {} 정정
+        | 떠남 | 결정 | 팀 규칙 | 팀 | 찬성 | 반대 | 기타 의견 | 외 {}명 | 반응과 투표 | 집계 | {} 쪽
+        | {name}의 “{quote}”에 대해"""
     ),
     "zh": _parted(
         """没有找到相关内容。 | 没有找到 {} 的发言。 | 其他{}人 | 和 | 没有找到本人的看法。 | 另外 | 此前
-        | 转述 | 与本人说法不符的转述 | {} 说 | 对 {name} 的“{quote}”回应了 {emoji} | 由 {} 更正 | 已离开
-        | 已决定 | 团队规则 | 团队 | 赞成 | 反对 | 其他看法 | 仅有回应或转述 | 以及另外{}人"""
+        | 转述 | 与本人说法不符的转述 | {} 说 | 由 {} 更正 | 已离开 | 已决定 | 团队规则 | 团队 | 赞成
+        | 反对 | 其他看法 | 以及另外{}人 | 回应和投票 | 统计 | 与 {} 相同 | 关于 {name} 的“{quote}”"""
     ),
 }
 

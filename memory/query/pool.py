@@ -1,12 +1,15 @@
 """Gathering what might bear on a question from both tracks, each with a budget of its own."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
+from typing import Self
 
 import numpy as np
 
 from memory.audience import Audience
+from memory.discussions.labels import Annotation
 from memory.index.vectors import Among, best_of
 from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor
@@ -32,6 +35,10 @@ HOP_SCANNED = 1000
 PERSON_HISTORY = 4000  # How far back a named person's own messages are scanned, beside the index.
 EXPANDED = 24
 THREAD_REPLIES = 80
+DISCUSSIONS = 10  # Read whole, for a survey.
+LARGEST_DISCUSSION = 10_000
+LONGEST_SPELL = 400
+SPELL_ENDS_AFTER = 3 * 3600
 FOLLOWING = 5
 EMBEDDED_ON_DEMAND = 64
 MOST_TERMS = 24
@@ -47,11 +54,16 @@ class Pool:
     current_since: float = -math.inf  # Older messages count for less.
     messages: dict[str, Message] = field(default_factory=dict)
     vectors: dict[int, Vectors] = field(default_factory=dict)
-    neighbours: dict[int, tuple[int | None, ...]] = field(default_factory=dict)
-    previous: dict[int, Message] = field(default_factory=dict)  # Only where `add_previous` was asked.
+    annotations: dict[int, Annotation] = field(default_factory=dict)
     word_scores: dict[int, float] = field(default_factory=dict)
     chains: list[Chain] = field(default_factory=list)
     record_vectors: dict[int, Vectors] = field(default_factory=dict)
+
+    @classmethod
+    def for_words(cls, vectors: Vectors, counts: Mapping[str, int], total: int) -> Self:
+        """`counts` has, for each word of the topic, how many of the `total` messages hold it."""
+        rarity = {stem(term): math.log(1 + (total + 1) / (count + 1.5)) for term, count in counts.items()}
+        return cls(vectors[0], vectors[1], rarity, {term for term, count in counts.items() if not count})
 
     def add(self, messages: Iterable[Message]) -> None:
         self.messages.update((message.id, message) for message in messages)
@@ -69,8 +81,7 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     total = memory.messages.count(audience)
     terms = list(dict.fromkeys(content_words(anchor.topic)))[:MOST_TERMS]
     counts = {term: memory.messages.count_holding(audience, term, VERY_COMMON) for term in terms}
-    rarity = {stem(term): math.log(1 + (total + 1) / (count + 1.5)) for term, count in counts.items()}
-    pool = Pool(vectors[0], vectors[1], rarity, {term for term, count in counts.items() if not count})
+    pool = Pool.for_words(vectors, counts, total)
     # Ranking every message that holds a very common word would cost more than the rest of the search.
     telling = [term for term in terms if counts[term] < VERY_COMMON]
     pool.word_scores = memory.messages.matching(
@@ -98,8 +109,12 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     )
     seeds = _best_hits(pool, by_meaning)
     if second_hop and seeds:
-        pool.add(_beside_the_best(memory, audience, query, seeds))
+        related = _beside_the_best(memory, audience, query, seeds)
+        pool.add(related)
+        _read_whole(memory, audience, pool, related[:HOP_SEEDS])
     _expand(memory, audience, pool, seeds)
+    if anchor.everyone:
+        _read_whole(memory, audience, pool, seeds)
     found = memory.records.numbered(audience, by_record)
     pool.add(
         memory.messages.get(audience, {record.from_ids[0] for chain in found for record in chain}).values()
@@ -108,12 +123,7 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     wanted = {id_ for record, _ in pool.records() for id_ in record.from_ids}
     wanted |= {id_ for one in pool.messages.values() for id_ in (one.reply_to, one.thread) if id_}
     pool.add(memory.messages.get(audience, wanted - pool.messages.keys()).values())
-    pool.neighbours = memory.messages.neighbours(
-        audience, [message.seq for message in pool.messages.values()]
-    )
-    pool.vectors = memory.message_vectors.get(
-        {seq for at, near in pool.neighbours.items() for seq in (at, *near) if seq}
-    )
+    pool.vectors = memory.message_vectors.get(message.seq for message in pool.messages.values())
     # The embedder can lag behind capture, and what was just said matters most.
     lagging = sorted(
         (one for one in pool.messages.values() if one.seq not in pool.vectors), key=lambda one: -one.ts
@@ -123,13 +133,6 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
         pool.vectors.update(zip((one.seq for one in lagging), fresh, strict=True))
     pool.record_vectors = memory.record_vectors.get(record.seq for record, _ in pool.records())
     return pool
-
-
-def add_previous(memory: Memory, audience: Audience, pool: Pool, messages: Iterable[Message]) -> None:
-    """Fetch what was said just before each of these."""
-    before = {one.seq: seq for one in messages if (seq := pool.neighbours.get(one.seq, (None,))[0])}
-    found = {one.seq: one for one in memory.messages.numbered(audience, before.values())}
-    pool.previous.update((seq, found[earlier]) for seq, earlier in before.items() if earlier in found)
 
 
 def _narrowings(anchor: Anchor) -> list[Among]:
@@ -170,15 +173,18 @@ def _best_hits(pool: Pool, by_meaning: dict[int, float]) -> list[Message]:
 def _beside_the_best(
     memory: Memory, audience: Audience, query: Vectors, seeds: list[Message]
 ) -> list[Message]:
-    """The second hop: search the best hits' channels and weeks, in the hits' own words for the topic."""
+    """The second hop: search the best hits' channels and weeks, in the words of their discussions."""
     seeds = seeds[:HOP_SEEDS]
-    theirs = list(memory.message_vectors.get(one.seq for one in seeds).values())
+    labelled = memory.annotations.of(seeds).values()
+    kin = memory.annotations.in_discussions(audience, {one.discussion for one in labelled})
+    theirs = list(
+        memory.message_vectors.get({one.seq for one in (*seeds, *(each.message for each in kin))}).values()
+    )
     hop = query + np.mean(theirs, axis=0) if theirs else query
     near = Audience(frozenset(one.channel for one in seeds))
     weeks = Among(None, seeds[0].ts - HOP_WITHIN, seeds[0].ts + HOP_WITHIN, HOP_SCANNED)
-    return memory.messages.numbered(
-        near, memory.message_vectors.nearest_among(near, hop, BY_SECOND_HOP, weeks)
-    )
+    found = memory.message_vectors.nearest_among(near, hop, BY_SECOND_HOP, weeks)
+    return sorted(memory.messages.numbered(near, found), key=lambda one: -found[one.seq])
 
 
 def _expand(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]) -> None:
@@ -188,3 +194,24 @@ def _expand(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]
     for rank, seed in enumerate(seeds):
         pool.add(memory.messages.before(audience, seed, 1))
         pool.add(memory.messages.after(audience, seed, 4 * FOLLOWING if rank < 3 else FOLLOWING))
+
+
+def _read_whole(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]) -> None:
+    """Add every message of the best hits' discussions. Where none is built yet, threads and spells stand in."""
+    labelled = memory.annotations.of(seeds)
+    discussions = dict.fromkeys(labelled[seed.seq].discussion for seed in seeds if seed.seq in labelled)
+    pool.add(
+        one.message for one in memory.annotations.in_discussions(audience, list(discussions)[:DISCUSSIONS])
+    )
+    for thread in list(dict.fromkeys(seed.thread or seed.id for seed in seeds))[:DISCUSSIONS]:
+        pool.add(memory.messages.in_thread(audience, thread, LARGEST_DISCUSSION))
+    unread = [seed for seed in seeds[:DISCUSSIONS] if seed.seq not in labelled]
+    for rank, seed in enumerate(unread):
+        pool.add(memory.messages.before(audience, seed, FOLLOWING))
+        later = memory.messages.after(audience, seed, LONGEST_SPELL if rank == 0 else 4 * FOLLOWING)
+        pool.add(
+            b
+            for a, b in takewhile(
+                lambda two: two[1].ts - two[0].ts < SPELL_ENDS_AFTER, pairwise([seed, *later])
+            )
+        )

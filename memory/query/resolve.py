@@ -1,23 +1,28 @@
 """Step 3, Resolve: what holds now, what it replaced, and what is only hearsay."""
 
 from memory.audience import Audience
+from memory.discussions.labels import Annotator
 from memory.language.speech import negates
 from memory.query.anchor import Anchor
-from memory.query.answer import Row
+from memory.query.answer import Answer, Row
 from memory.query.findings import add_findings
 from memory.query.rows import Rows
 from memory.query.separate import Separated
-from memory.query.survey import add_survey, asked_about
+from memory.query.survey import add_survey, asked_about, reactions_in
 from memory.store import Memory
 from memory.types import Message
 
 RESPONDS_WITHIN = 2 * 86_400
 
 
-def resolve(memory: Memory, audience: Audience, anchor: Anchor, found: Separated) -> list[Row]:
+def resolve(
+    memory: Memory, audience: Audience, anchor: Anchor, found: Separated, annotator: Annotator
+) -> Answer:
     rows = Rows(memory, audience, anchor, found)
+    answer = Answer(anchor, confidence=found.answerable)
     if anchor.everyone:
-        add_survey(rows, found)
+        answer.taken_as = add_survey(memory, rows, anchor, found, annotator)
+        answer.reactions = reactions_in(memory, audience, found)
         rows.add_silent(asked_about(memory, audience, anchor))
     else:
         add_findings(rows, anchor, found)
@@ -26,7 +31,8 @@ def resolve(memory: Memory, audience: Audience, anchor: Anchor, found: Separated
             _add_response(rows, row, anchor, found)
         for statements in (row.replaced, row.hearsay):
             statements.sort(key=lambda statement: statement.message.order, reverse=True)
-    return list(rows.by_owner.values())
+    answer.rows = list(rows.by_owner.values())
+    return answer
 
 
 def _add_response(rows: Rows, row: Row, anchor: Anchor, found: Separated) -> None:

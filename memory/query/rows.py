@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions, spoken_about
-from memory.language.speech import is_sensitive, own_words, sentences
+from memory.language.speech import own_words, sentences
 from memory.language.text import shorten, stems
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
-from memory.query.features import takes_a_side
 from memory.query.separate import Candidate, Separated
 from memory.records.chains import Chain
 from memory.store import Memory
@@ -19,15 +18,7 @@ from memory.types import CORRECTION, GROUP, Message, Person, Record
 STRAYED_BELOW = 0.15
 NO_VIEW_BELOW = 0.25
 LONGEST_QUOTE = 240
-_ACKNOWLEDGES = re.compile(
-    r"\W*(ok(ay)?|thanks?|thx|ta|cheers|noted|got it|glad|good|great|nice|cool|lovely|perfect|brilliant|fair"
-    r"|understood|will do|haha|lol|oh|ah|wow|yay)\b|\W+$",
-    re.IGNORECASE,
-)
-
-
-def only_acknowledges(text: str) -> bool:
-    return _ACKNOWLEDGES.match(text) is not None and len(stems(text)) <= 2 and not takes_a_side(text)
+TERSE = 4  # Words that say something.
 
 
 class Rows:
@@ -44,10 +35,10 @@ class Rows:
     def add(self, candidate: Candidate, chains: Sequence[Chain], replaced: int) -> None:
         for chain in chains:
             self.add_chain(chain, replaced, candidate.message)
-        if not chains and (quote := self._quote(candidate.message)):
+        if not chains and (quote := self._quote(candidate)):
             speaker = candidate.message.person
             others = [one for one in self._named_in(candidate.message) if one.id != speaker]
-            if others and is_sensitive(quote.text):
+            if others and candidate.is_sensitive:
                 return
             asked = [one for one in others if one in self._anchor.people]
             if asked and not self._anchor.everyone and all(one.id != speaker for one in self._anchor.people):
@@ -60,7 +51,7 @@ class Rows:
         claims = [(record, chain) for record, chain in candidate.claims if record.owner is None]
         if claims:
             self.add_chain(self.on_topic(*claims[0]), 0)
-        elif (quote := self._quote(candidate.message)) and not is_sensitive(quote.text):
+        elif (quote := self._quote(candidate)) and not candidate.is_sensitive:
             self._row(None).own.append(quote)
 
     def add_chain(self, chain: Chain, replaced: int, hit: Message | None = None) -> None:
@@ -91,14 +82,17 @@ class Rows:
             record.content, self._found.messages[cited[0]], cited, record, record.model == CORRECTION
         )
 
-    def _quote(self, message: Message) -> Statement | None:
+    def _quote(self, candidate: Candidate) -> Statement | None:
+        message = candidate.message
         said = own_words(message.text)
         if len(said) > LONGEST_QUOTE:
             parts, topic = sentences(said), stems(self._anchor.topic)
             start = max(range(len(parts)), key=lambda index: len(stems(parts[index]) & topic))
             said = ("…" if start else "") + shorten(" ".join(parts[start:]), LONGEST_QUOTE)
         parent = self._found.messages.get(message.reply_to or "")
-        cited = (message.id, parent.id) if parent and len(stems(said)) < 4 else (message.id,)
+        # A survey's rows all answer its opener, which is shown once.
+        terse = len(stems(said)) < TERSE and not self._anchor.everyone
+        cited = (message.id, parent.id) if parent and terse else (message.id,)
         return Statement(said, message, cited, quoted=True) if said else None
 
     def _named_in(self, message: Message) -> list[Person]:
@@ -107,9 +101,7 @@ class Rows:
         return [person for mention in mentions for person in mention.people]
 
     def on_topic(self, hit: Record, chain: Chain) -> Chain:
-        """The chain without what a Writer linked by mistake: other matters, and mere acknowledgements."""
-        chain = [chain[0], *(one for one in chain[1:] if not self._only_acknowledges(one))]
-        hit = hit if hit in chain else chain[0]
+        """The chain without what a Writer linked by mistake: other matters, and what is no view."""
         is_view = hit.owner is not None and not hit.hearsay
         strayed = self._strayed | self._viewless if is_view else self._strayed
         return [
@@ -118,16 +110,16 @@ class Rows:
             if record is hit or record.model == CORRECTION or record.from_ids[0] not in strayed
         ]
 
-    def _only_acknowledges(self, record: Record) -> bool:
-        message = self._found.messages.get(record.from_ids[0])
-        return message is not None and record.model != CORRECTION and only_acknowledges(message.text)
+    def add_earlier(self, candidate: Candidate) -> None:
+        """A view that its speaker has since left."""
+        row = self._row(candidate.message.person)
+        if (quote := self._quote(candidate)) and all(one.message != quote.message for one in row.statements):
+            row.replaced.append(quote)
 
-    def add_reactions(self, messages: Sequence[Message]) -> None:
-        by_id = {message.id: message for message in messages}
-        for message_id, person, emoji in self._memory.messages.reactions(self._audience, by_id):
-            row = self._row(person)
-            if not row.own and not row.reactions:
-                row.reactions.append((emoji, by_id[message_id]))
+    def add_hearsay(self, candidate: Candidate, about: int) -> None:
+        """Hearsay that the Writer has not recorded."""
+        if (quote := self._quote(candidate)) and not candidate.is_sensitive:
+            self._row(about).hearsay.append(quote)
 
     def add_silent(self, people: Sequence[Person]) -> None:
         for person in people:

@@ -1,44 +1,94 @@
-"""Choosing each person's view, for a question about everyone."""
+"""Each person's latest position in the discussions that a question means, and the side that it is on."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from memory.audience import Audience
-from memory.language.speech import is_sensitive, only_asks, own_words
+from memory.discussions.labels import LIKELY, VIEWS, Act, Annotator, Side
+from memory.discussions.outline import standing_decision
+from memory.language.speech import own_words
+from memory.language.text import fold, stems
 from memory.query.anchor import Anchor
-from memory.query.features import relays, takes_a_side
-from memory.query.rows import Rows, only_acknowledges
+from memory.query.answer import Reactions
+from memory.query.fixed_words import Phrases, phrases_in
+from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
 from memory.store import Memory
-from memory.types import Person
+from memory.types import Message, Person
 
 VIEW_ABOVE = 0.5
-SECOND_VIEW_SHARE = 0.5  # Of the best view's odds.
-NEWER_SHARE = 0.6
+SECOND_VIEW_ABOVE = 0.3
+NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs to come first.
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
-TOPICAL_ABOVE = 0.6  # Sure enough to show hearsay or a reaction beside the views.
-TOPICAL_DECISION_ABOVE = 0.7
-DECISION_ABOVE = 0.4
-UNRECORDED_DECISION_ABOVE = 0.5
-REVISION_ABOVE = 0.3  # As a decision, and as topical.
+TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
+MOST_REACTED = 3
 
 
-def add_survey(rows: Rows, found: Separated) -> None:
-    topical = [one for one in found.candidates if one.topical >= TOPICAL_ABOVE]
-    claims = [claim for one in topical for claim in one.claims]
-    if decided := _standing_decision(found.candidates):
-        rows.add_decision(decided)
-    for person, theirs in found.by_person().items():
-        for candidate in _current_first([one for one in theirs if _can_be_view(one)]):
-            own = [
-                rows.on_topic(record, chain) for record, chain in candidate.claims if record.owner == person
-            ]
-            rows.add(candidate, own[:1], 1)
-            if person in rows.by_owner:
-                rows.by_owner[person].confidence = theirs[0].view
-    for record, chain in claims:
-        if record.hearsay:
-            rows.add_chain(rows.on_topic(record, chain), 0)
-    rows.add_reactions([one.message for one in topical])
+def add_survey(
+    memory: Memory, rows: Rows, anchor: Anchor, found: Separated, annotator: Annotator
+) -> Message | None:
+    """Add the rows, and return the message that they answer if the asker needs to see it."""
+    topical = _topical(found)
+    decided = standing_decision([one.labels for one in topical if one.labels])
+    if decided:
+        rows.add_decision(next(one for one in topical if one.labels is decided))
+    views = {
+        person: [one for one in theirs if _can_be_view(one)] for person, theirs in found.by_person().items()
+    }
+    views = {person: theirs for person, theirs in views.items() if theirs and theirs[0].view >= VIEW_ABOVE}
+    sides = annotator.sides([one.labels for theirs in views.values() for one in theirs if one.labels])
+    words = phrases_in(anchor.language)
+    names = side_names(sides, words)
+    side_of = {view.message.id: name for side, name in zip(sides, names, strict=True) for view in side.views}
+    for theirs in views.values():
+        _add_person(rows, theirs, side_of)
+    for one in topical:
+        for record, chain in one.claims:
+            if record.hearsay:
+                rows.add_chain(rows.on_topic(record, chain), 0)
+        if not one.claims and one.labels and one.labels.act is Act.HEARSAY and one.labels.about:
+            rows.add_hearsay(one, one.labels.about)
+    opener = next((one for one in topical if one.labels and one.labels.act is not Act.REMARK), None)
+    if opener is None or opener.is_sensitive or not own_words(opener.message.text):
+        return None
+    topic = stems(anchor.topic)
+    guessed = len(topic & stems(opener.message.text)) < len(topic) / 2
+    return opener.message if guessed or {words.for_, words.against} & {*names} else None
+
+
+def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
+    """What each backs, or else for and against, or else who took it first."""
+    names = [side.name for side in sides]
+    if len(sides) > 1 and all(names) and len(set(map(fold, names))) == len(sides):
+        return names
+    leanings = [side.backs_proposal for side in sides]
+    if None not in leanings and len(set(leanings)) == len(sides):
+        return [words.for_ if backs else words.against for backs in leanings]
+    first = [words.with_.format(side.views[0].message.speaker) for side in sides]
+    return [name if first.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(first, 1)]
+
+
+def reactions_in(memory: Memory, audience: Audience, found: Separated) -> list[Reactions]:
+    """To what was put forward, asked or decided. Reactions and votes in polls are stored alike."""
+    acts = (*VIEWS, Act.QUESTION, Act.DECISION)
+    messages = {
+        one.message.id: one.message
+        for one in _topical(found)
+        if one.labels and one.labels.probability(*acts) >= LIKELY and not one.is_sensitive
+    }
+    reactions = memory.messages.reactions(audience, messages)
+    people = {one.id: one for one in memory.roster.brief({person for _, person, _ in reactions})}
+    choices: dict[str, dict[str, dict[Person, None]]] = defaultdict(lambda: defaultdict(dict))
+    for message, person, choice in reactions:
+        choices[message][choice][people[person]] = None  # Two accounts of one person count once.
+    busiest = sorted(choices, key=lambda id_: -sum(map(len, choices[id_].values())))[:MOST_REACTED]
+    return [
+        Reactions(
+            messages[id_],
+            {choice: list(who) for choice, who in sorted(choices[id_].items(), key=lambda one: -len(one[1]))},
+        )
+        for id_ in busiest
+    ]
 
 
 def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Person]:
@@ -49,59 +99,41 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
     return roster.brief(people | roster.speakers(channels))
 
 
-def _standing_decision(candidates: Sequence[Candidate]) -> Candidate | None:
-    """The latest clear decision. None, if a less clear one may have revised it since."""
-    latest = max(filter(_announces_a_decision, candidates), key=_order, default=None)
-    if latest is None:
-        return None
-    followed = {record.from_ids[0] for claim, chain in latest.claims if not claim.owner for record in chain}
-    since = (one for one in candidates if _order(one) > _order(latest) and one.message.id not in followed)
-    return None if any(min(one.decision, one.topical) >= REVISION_ABOVE for one in since) else latest
-
-
-def _announces_a_decision(candidate: Candidate) -> bool:
-    recorded = any(record.owner is None for record, _ in candidate.claims)
-    least = DECISION_ABOVE if recorded else UNRECORDED_DECISION_ABOVE
-    return candidate.decision >= least and candidate.topical >= TOPICAL_DECISION_ABOVE
+def _topical(found: Separated) -> list[Candidate]:
+    return sorted((one for one in found.candidates if one.topical >= TOPICAL_ABOVE), key=_order)
 
 
 def _can_be_view(candidate: Candidate) -> bool:
-    if candidate.view < SECOND_VIEW_SHARE * VIEW_ABOVE:
+    if candidate.view < (SENSITIVE_VIEW_ABOVE if candidate.is_sensitive else SECOND_VIEW_ABOVE):
         return False
-    message = candidate.message
-    if (
-        candidate.view < SENSITIVE_VIEW_ABOVE
-        and is_sensitive(message.text)
-        and not takes_a_side(message.text)
-    ):
-        return False
-    if any(record.owner == message.person for record, _ in candidate.claims):
-        return True
-    said = own_words(message.text)
-    is_hearsay = any(record.hearsay for record, _ in candidate.claims) or relays(said)
-    return bool(said) and not is_hearsay and not only_asks(said)
+    labels, message = candidate.labels, candidate.message
+    pasted = labels is not None and labels.pasted >= LIKELY
+    return bool(own_words(message.text)) and not pasted
 
 
-def _current_first(views: Sequence[Candidate]) -> list[Candidate]:
-    """Of someone's views, likeliest first, the two that may hold now. The later leads, unless doubtful."""
-    if not views or views[0].view < VIEW_ABOVE:
-        return []
-    # "Glad to hear it" never replaces a view, though alone it may be one.
-    stated = [one for one in views if not only_acknowledges(one.message.text)]
-    views = stated if stated and stated[0].view >= VIEW_ABOVE else views
-    # What the Writer has yet to read must not lose to an older message for lack of a record.
-    unread = [
-        one
-        for one in views
-        if one.message.waiting and one.view >= VIEW_ABOVE and not views[0].message.waiting
-    ]
-    likely = [one for one in views if one.view >= max(SECOND_VIEW_SHARE * views[0].view, VIEW_ABOVE)]
-    likely.sort(key=lambda one: -one.relevance)
-    chosen = [*sorted(unread, key=_order)[-1:], *(one for one in likely if one not in unread)][:2]
-    chosen.sort(key=_order, reverse=True)
-    if chosen[0] not in unread and chosen[0].view < NEWER_SHARE * chosen[-1].view:
+def _add_person(rows: Rows, views: Sequence[Candidate], side_of: Mapping[str, str]) -> None:
+    """`views` are one person's, the likeliest first."""
+    chosen = sorted(sorted(views, key=lambda one: -one.relevance)[:2], key=_order, reverse=True)
+    if chosen[0].relevance < NEWER_SHARE * chosen[-1].relevance:
         chosen.reverse()
-    return chosen
+    sides = [side_of.get(one.message.id) for one in chosen]
+    person = chosen[0].message.person
+    # Words on another side are never given as current beside these.
+    left = [one for one in views if sides[0] and side_of.get(one.message.id, sides[0]) != sides[0]]
+    for candidate in (one for one in chosen if one not in left):
+        own = [rows.on_topic(record, chain) for record, chain in candidate.claims if record.owner == person]
+        rows.add(candidate, own[:1], 1)
+    if (row := rows.by_owner.get(person)) and row.own:
+        row.confidence = views[0].view
+        # A correction or a later record may stand in the chosen view's place.
+        if row.own[0].message == chosen[0].message:
+            row.stance = sides[0] or (
+                sides[-1] if chosen[0].relevance >= chosen[-1].relevance > LIKELY else None
+            )
+        else:
+            row.stance = side_of.get(row.own[0].message.id)
+        if earlier := [one for one in left if _order(one) < _order(chosen[0])]:
+            rows.add_earlier(earlier[0])
 
 
 def _order(candidate: Candidate) -> tuple[float, int]:

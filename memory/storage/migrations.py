@@ -41,5 +41,10 @@ def m006_advice(db: Database) -> None:
     _run_script(db, "006_advice.sql")
 
 
+@migrations()
+def m007_discussions(db: Database) -> None:
+    _run_script(db, "007_discussions.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

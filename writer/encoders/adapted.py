@@ -16,6 +16,7 @@ from writer.encoders.embedder import load_tokenizer, onnx_session
 
 logger = logging.getLogger(__name__)
 
+BASE = "base"
 RETRY_SECONDS = 600  # Or every question would wait for a download to fail.
 
 Part = TypeVar("Part")
@@ -31,12 +32,22 @@ class AdaptedEncoder:
         return np.asarray(states @ self.heads[f"{name}.weight"].T + self.heads[f"{name}.bias"], np.float32)
 
 
+def base_of(path: Path) -> str:
+    """The published encoder that a weights file says it adapts."""
+    with np.load(path) as stored:
+        return str(stored[BASE])
+
+
+def read_weights(path: Path) -> dict[str, Vectors]:
+    with np.load(path) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored if name != BASE}
+
+
 def load_adapted(repository: str, adapter: Path, most_tokens: int) -> AdaptedEncoder:
     from writer.encoders.bert import load_bert, to_onnx  # Commands that ask nothing are spared onnx.
 
     config, weights = load_bert(repository)
-    with np.load(adapter) as stored:
-        trained = {name: stored[name].astype(np.float32) for name in stored}
+    trained = read_weights(adapter)
     for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
         weights[f"{layer}.weight"] += trained[f"{layer}.up"] @ trained[f"{layer}.down"]
     heads = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -20,6 +20,8 @@ WEIGHTS = "onnx/model_quantized.onnx"
 MOST_TOKENS = 256
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 8)
+
+Result = TypeVar("Result")
 
 
 def onnx_session(model: str | bytes, threads: int = 1) -> Any:
@@ -52,17 +54,18 @@ def token_states(session: Any, encoding: Any) -> Vectors:
     return np.asarray(session.run(None, inputs)[0][0], dtype=np.float32)
 
 
-def pooled_states(session: Any, encodings: Sequence[Any], pooling: Callable[[Vectors], Vectors]) -> Vectors:
-    """A vector for each text. A quantised model scales a batch as a whole, so each text runs alone."""
-
-    def pooled(encoding: Any) -> Vectors:
-        return pooling(token_states(session, encoding))
-
+def each_alone(run: Callable[[Any], Result], encodings: Sequence[Any]) -> list[Result]:
+    """A quantised model scales a batch as a whole, so each text runs alone."""
     if len(encodings) < 2 or THREADS == 1:
-        return np.array(list(map(pooled, encodings)))
+        return list(map(run, encodings))
     # Threads of its own, so that a question never queues behind an import.
     with ThreadPoolExecutor(THREADS) as threads:
-        return np.array(list(threads.map(pooled, encodings)))
+        return list(threads.map(run, encodings))
+
+
+def pooled_states(session: Any, encodings: Sequence[Any], pooling: Callable[[Vectors], Vectors]) -> Vectors:
+    """A vector for each text."""
+    return np.array(each_alone(lambda encoding: pooling(token_states(session, encoding)), encodings))
 
 
 class OnnxEmbedder:

@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from memory.types import Vectors
-from memory.writing.job import Item
 from writer.encoders.adapted import OnDemand, load_adapted
 from writer.encoders.embedder import pooled_states
-from writer.encoders.saliency import SaliencyFilter
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 WEIGHTS = Path(__file__).parent / "weights/reader.npz"
@@ -20,14 +18,9 @@ WITHOUT = "Answers are ranked without the reader."
 class CrossEncoder:
     def __init__(self, path: Path = WEIGHTS) -> None:
         self._encoder = OnDemand(lambda: load_adapted(ENCODER, path, MOST_TOKENS), WITHOUT)
-        self._filter = OnDemand(SaliencyFilter, WITHOUT)  # The shipped one, which the scorers were fitted to.
 
     def read(self, query: str, passages: Sequence[str]) -> Vectors:
         encoder = self._encoder.get()
         encodings = [encoder.tokenizer.encode(query, passage) for passage in passages]
         first = pooled_states(encoder.session, encodings, lambda states: states[0])
         return encoder.head("head", np.tanh(encoder.head("pooler.dense", first)))
-
-    def kinds(self, items: Sequence[Item]) -> Vectors:
-        saliency = self._filter.get()
-        return np.array([list(saliency.read(item).odds.values()) for item in items], dtype=np.float32)

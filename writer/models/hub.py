@@ -13,6 +13,13 @@ constants.HF_HUB_DISABLE_TELEMETRY = True
 CHECKPOINT = "model.safetensors"
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 CHECKPOINT_FILES = [*_SETTINGS, "*.jinja", "model*.safetensors", f"{CHECKPOINT}.index.json"]
+# Shipped adapters are added to these encoders' weights, and fit no other revision of them.
+PINNED = {
+    "sentence-transformers/all-MiniLM-L12-v2": "a50ef00143b4d5391434df20ae11632588ac25be",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+}
 
 
 class MissingFileError(SaysoError):
@@ -20,7 +27,7 @@ class MissingFileError(SaysoError):
 
 
 def cached_file(repository: str, name: str) -> Path | None:
-    found = try_to_load_from_cache(repository, name)
+    found = try_to_load_from_cache(repository, name, revision=PINNED.get(repository))
     return Path(found) if isinstance(found, str) else None
 
 
@@ -45,14 +52,16 @@ def fetch_file(repository: str, name: str) -> Path:
     if not _is_repository(repository):
         raise SaysoError(f"{repository!r} is neither a folder nor a repository's name, like owner/model.")
     try:
-        return Path(hf_hub_download(repository, name))
+        return Path(hf_hub_download(repository, name, revision=PINNED.get(repository)))
     except Exception as error:  # The client's errors share no base class.
         raise _download_error(f"{repository}/{name}", error) from error
 
 
 def fetch_checkpoint(repository: str) -> Path:
     try:
-        return Path(snapshot_download(repository, allow_patterns=CHECKPOINT_FILES))
+        return Path(
+            snapshot_download(repository, revision=PINNED.get(repository), allow_patterns=CHECKPOINT_FILES)
+        )
     except Exception as error:
         failure = _download_error(repository, error)
         if not isinstance(failure, MissingFileError):

@@ -1,71 +1,103 @@
-"""Labelled questions as the query pipeline meets them, before and after records are written."""
+"""Labelled questions as the ranker meets them, each with its whole chat as the pool."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.chat.labelled import Group, Question
+from memory.discussions.labels import UNKNOWN_ACTS, VIEWS
+from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor, Asking, anchor
-from memory.query.features import Features
-from memory.query.pool import Pool, add_previous
-from memory.query.separate import gather_features
-from memory.types import Embedder, Vectors
+from memory.query.pool import MOST_TERMS, Pool
+from memory.types import Embedder, Person
+from writer.ranking.features import Matched
+from writer.ranking.ranker import TrainedRanker
+from writer.training.annotator.lessons import Lesson
+from writer.training.annotator.texts import matter_of
 from writer.training.examples import throwaway_store
-from writer.training.likely_records import write_likely_records
 
-WRITTEN_SHARES = (1.0, 1.0, 0.6)  # The Writer is sometimes behind.
 BORROWED = 3
+TITLES = 6
 
 
-@dataclass
+@dataclass(frozen=True)
 class Case:
-    group: Group
     question: Question
-    written: bool
-    anchor: Anchor
-    pool: Pool
-    features: Features
-    table: Vectors
+    matched: Matched
+    topical: set[str] | None  # None where the labels do not say.
 
-    def wanted(self, scorer: str) -> set[str]:
-        """The messages that a scorer should pick. Empty where the labels do not say."""
-        question, records = self.question, self.group.records
-        if not question.evidence:
-            return set()
-        if question.people is None:
-            related = {*question.evidence, *question.stale}
-            return {"first": related, "evidence": set(question.evidence)}.get(scorer, set())
-        current = {id_ for ids in question.people.values() for id_ in ids}
-        views = current | set(question.stale)
-        topics = [record.topic for record in records if record.from_ids[0] in views]
-        topic = max(topics, key=topics.count, default=None)
-        on_topic = views | {record.from_ids[0] for record in records if topic and record.topic == topic}
-        wanted = {
-            "first": on_topic,
-            "evidence": current,
-            "view": views,
-            "topic": on_topic if records else set(),
-        }
-        return wanted[scorer]
+    @property
+    def current(self) -> set[str]:
+        people = self.question.people
+        return {id_ for ids in people.values() for id_ in ids} if people else set(self.question.evidence)
+
+
+def anchored_questions(
+    lesson: Lesson, others: Sequence[Group], ranker: TrainedRanker, embedder: Embedder, chance: random.Random
+) -> list[tuple[Question, Anchor]]:
+    group, found = lesson.group, []
+    numbers = {one.speaker: one.person for one in lesson.messages}
+
+    def renumbered(person: Person) -> Person:
+        return replace(person, id=numbers.get(person.name, 0))
+
+    with throwaway_store(group, embedder) as memory:
+        for one in (*group.questions, *_unanswerable(group, others, chance)):
+            asked = anchor(memory, memory.operator_audience(), one.question, Asking(), ranker.understand)
+            everyone = one.people is not None if one.evidence else asked.everyone
+            informant = asked.informant and renumbered(asked.informant)
+            people = tuple(map(renumbered, asked.people))
+            found.append((one, replace(asked, everyone=everyone, people=people, informant=informant)))
+    titles = list(_titles_as_surveys(lesson))
+    return found + chance.sample(titles, min(TITLES, len(titles)))
 
 
 def cases_of(
-    group: Group, others: Sequence[Group], embedder: Embedder, seed: int, *, with_records: bool = True
+    lesson: Lesson,
+    questions: Sequence[tuple[Question, Anchor]],
+    ranker: TrainedRanker,
+    embedder: Embedder,
+    *,
+    understood: bool = True,
 ) -> Iterator[Case]:
-    chance = random.Random(f"{seed}{group.name}")
-    questions = [*group.questions, *_unanswerable(group, others, chance)]
-    with throwaway_store(group, embedder) as memory:
-        memory.indexing.catch_up()
-        audience = memory.operator_audience()
-        for written in (False, True) if with_records else (False,):
-            if written:
-                write_likely_records(memory, group, chance, chance.choice(WRITTEN_SHARES))
-            for question in questions:
-                anchored = anchor(memory, audience, question.question, Asking())
-                pool, features = gather_features(memory, audience, anchored)
-                if features:
-                    add_previous(memory, audience, pool, features.messages)
-                    yield Case(group, question, written, anchored, pool, features, features.table())
+    """A chat that is not `understood` stands in for one in another language."""
+    messages, labels, gathered = lesson.messages, lesson.group.labels, None
+    read = [one for channel in lesson.channels for one in ranker.annotator.annotate(channel, {})]
+    if not understood:
+        read = [replace(one, acts=UNKNOWN_ACTS, agreement=0, pasted=0, understood=False) for one in read]
+    vectors = dict(
+        zip((one.seq for one in messages), embedder.embed([one.text for one in messages]), strict=True)
+    )
+    holding = Counter(term for one in messages for term in set(map(stem, content_words(one.text))))
+    for question, asked in questions:
+        counts = {term: holding[stem(term)] for term in content_words(asked.topic)[:MOST_TERMS]}
+        pool = Pool.for_words(
+            embedder.embed([asked.question, asked.topic or asked.question]), counts, len(messages)
+        )
+        pool.add(messages)
+        pool.vectors, pool.annotations = vectors, {one.message.seq: one for one in read}
+        matched = ranker.match(asked, pool, gathered)
+        gathered, matter = matched.gathered, matter_of(question, labels)
+        topical = (
+            {one.id for one in labels if one.matter == matter} | set(question.evidence) if matter else None
+        )
+        yield Case(
+            question, matched, set() if asked.everyone and not (matter or question.evidence) else topical
+        )
+
+
+def _titles_as_surveys(lesson: Lesson) -> Iterator[tuple[Question, Anchor]]:
+    """Matters that no question asks about, some of which nobody has a view on."""
+    group, speakers = lesson.group, {one.id: one.speaker for one in lesson.messages}
+    asked = {matter_of(one, group.labels) for one in group.questions if one.people}
+    for matter in (one for one in group.matters if one.id not in asked):
+        views = [one.id for one in group.labels if one.matter == matter.id and one.act in VIEWS]
+        people = {name: [id_ for id_ in views if speakers[id_] == name] for name in set(speakers.values())}
+        question = Question(
+            id="title", question=matter.title, evidence=views, people=people, matter=matter.id
+        )
+        yield question, Anchor(matter.title, matter.title.rstrip("?"), everyone=True)
 
 
 def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) -> Iterator[Question]:

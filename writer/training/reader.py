@@ -11,18 +11,18 @@ import torch
 import transformers
 from torch.nn import functional
 
-from memory.query.passages import to_passages, to_query
 from memory.types import Vectors
 from writer.encoders.embedder import load_tokenizer
 from writer.encoders.reader import ENCODER, MOST_TOKENS
 from writer.models.hub import fetch_checkpoint
+from writer.ranking.passages import to_passages, to_query
 from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.cases import Case
 from writer.training.hardware import device, mixed_precision
 
 BATCH = 32
 LEARNING_RATE = 1e-3
-WRONG_FOR_A_SURVEY, WRONG_FOR_OTHERS = 12, 4  # Shown beside a question's right messages, in each epoch.
+WRONG = 4  # Shown beside a question's right messages, in each epoch.
 SHARPNESS = 0.4  # The published model's scores are far too sure for chat.
 
 
@@ -58,13 +58,15 @@ class _Network(torch.nn.Module):
 
 
 def train_reader(cases: Sequence[tuple[Case, Vectors]], out: Path, epochs: int, seed: int = 0) -> None:
-    """Each case comes with its messages' odds so far. The likeliest wrong ones teach the most."""
+    """Each case comes with its messages' probabilities so far. The likeliest wrong ones teach the most."""
     torch.manual_seed(seed)
     chance = random.Random(seed)
     batches = [
         batch
         for _ in range(epochs)
-        for batch in _batches([pair for case, odds in cases for pair in _pairs(case, odds, chance)], chance)
+        for batch in _batches(
+            [pair for case, skimmed in cases for pair in _pairs(case, skimmed, chance)], chance
+        )
     ]
     network = _Network().to(device()).train()
     optimiser = torch.optim.AdamW([one for one in network.parameters() if one.requires_grad], LEARNING_RATE)
@@ -73,22 +75,21 @@ def train_reader(cases: Sequence[tuple[Case, Vectors]], out: Path, epochs: int, 
         np.savez_compressed(file, **trained_arrays(network))
 
 
-def _pairs(case: Case, odds: Vectors, chance: random.Random) -> Iterator[Pair]:
-    survey, messages = case.question.people is not None, case.features.messages
-    if survey != case.anchor.everyone or case.question.id in ("borrowed", "misnamed"):
+def _pairs(case: Case, skimmed: Vectors, chance: random.Random) -> Iterator[Pair]:
+    if case.question.id in ("borrowed", "misnamed"):
         return
-    right = case.wanted("view" if survey else "evidence")
-    related = case.wanted("topic" if survey else "first")
-    wrong = [row for row, message in enumerate(messages) if message.id not in right]
+    matched, right = case.matched, case.current
+    ids, related = [one.id for one in matched.gathered.messages], right | set(case.question.stale)
+    wrong = [row for row, id_ in enumerate(ids) if id_ not in right]
     if not right:
         # The reader is blind to who spoke, so another's answer to a wrongly named question is no mistake.
-        wrong = [row for row in wrong if case.features.by_named[row] or not case.anchor.named]
-    wrong.sort(key=lambda row: -(float(odds[row]) ** 0.5) / chance.expovariate(1))
-    shown = [message for message in messages if message.id in right]
-    shown += [messages[row] for row in wrong[: WRONG_FOR_A_SURVEY if survey else WRONG_FOR_OTHERS]]
-    for message, passage in zip(shown, to_passages(case.anchor, case.pool, shown), strict=True):
-        known = message.id in related if related else message.id in right or None
-        yield Pair(to_query(case.anchor), passage, message.id in right, known)
+        wrong = [row for row in wrong if matched.by_named[row] or not matched.anchor.named]
+    wrong.sort(key=lambda row: -(float(skimmed[row]) ** 0.5) / chance.expovariate(1))
+    shown = [row for row, id_ in enumerate(ids) if id_ in right] + wrong[:WRONG]
+    for row, passage in zip(shown, to_passages(matched, shown), strict=True):
+        yield Pair(
+            to_query(matched.anchor), passage, ids[row] in right, ids[row] in related if related else None
+        )
 
 
 def _batches(pairs: list[Pair], chance: random.Random) -> list[list[list[Pair]]]:

@@ -11,7 +11,6 @@ from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
 
-SURE = 0.6  # A row above these odds is not worth the model's time to judge.
 KEEP_LEANING = 3.0  # Rows that reach the model were already judged worth showing.
 MOST_ROWS = 12
 ROW_TOKENS = 28
@@ -33,14 +32,9 @@ ROW = Preamble(
 )
 
 
-def word_rows(answer: Answer, complete: Complete, *, judge_all: bool) -> Answer:
+def word_rows(answer: Answer, complete: Complete) -> Answer:
     translate = answer.anchor.language != "en"
-    doubtful = [
-        row
-        for row in answer.rows
-        if row.person and row.own and (judge_all or translate or row.confidence < SURE or _is_raw(row.own[0]))
-    ]
-    doubtful = [row for row in doubtful if is_safe_to_show(answer, row.own[0])]
+    doubtful = [row for row in answer.rows if row.person and row.own and is_safe_to_show(answer, row.own[0])]
     doubtful = sorted(doubtful, key=lambda row: row.confidence)[:MOST_ROWS]
     prompts = [_row_prompt(answer, row, translate) for row in doubtful]
     replies = dict(zip(map(id, doubtful), complete(prompts), strict=True)) if prompts else {}
@@ -75,7 +69,7 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
         # The model saw only the first statement.
         chains = {one.record.chain for one in row.own[1:] if one.record}
         replaced = [old for old in row.replaced if old.record and old.record.chain in chains]
-        return replace(row, own=row.own[1:], replaced=replaced)
+        return replace(row, own=row.own[1:], replaced=replaced, stance=None)
     text, statement = reply.text.removesuffix(".").lstrip(":, "), row.own[0]
     known = terms(text for source in sources_of(answer, statement) for text in source)
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):

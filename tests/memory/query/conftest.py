@@ -1,10 +1,8 @@
 import pytest
 
-from memory.query.separate import Ranking
 from memory.types import GROUP, Kind
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
-from writer.encoders.reader import CrossEncoder
 
 STUDIO = """
 1 Ada: I propose that we move the studio to Lisbon, the rent there is half
@@ -37,8 +35,3 @@ def studio(memory):
     )
     chat(memory, STUDIO, writer)
     return memory
-
-
-@pytest.fixture(scope="session")
-def ranking():
-    return Ranking(CrossEncoder())

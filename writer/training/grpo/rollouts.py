@@ -16,12 +16,13 @@ from memory.types import Embedder
 from memory.writing.apply import Tally, apply
 from memory.writing.job import Job
 from memory.writing.prepare import prepare
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.labels import Label
-from writer.encoders.reader import CrossEncoder
 from writer.notes.writer import ModelWriter
+from writer.ranking.ranker import TrainedRanker
 from writer.runtime.prompt import Complete, Prompt, Reply
+from writer.training.cached import CachedEmbedder, CachedReader, shipped_filter
 from writer.training.examples import throwaway_store
-from writer.training.grpo.cached import CachedEmbedder, CachedReader, shipped_filter
 from writer.training.grpo.rewards import evenly_spaced, evidence_recall
 from writer.training.grpo.sampling import Sampling
 from writer.wording import word
@@ -71,7 +72,10 @@ class Rollout:
 class Environment:
     def __init__(self, embedder: Embedder, judge: Judge | None = None) -> None:
         self._embedder, self._judge = CachedEmbedder(embedder), judge
-        self._saliency, self._ranking = shipped_filter(), Ranking(CachedReader(CrossEncoder()))
+        self._saliency, self._ranking = (
+            shipped_filter(),
+            Ranking(TrainedRanker(TrainedAnnotator(), CachedReader())),
+        )
         self._verdicts: dict[tuple[str, str, str], bool] = {}
         self._histories: dict[str, History] = {}
 

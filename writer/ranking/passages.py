@@ -4,63 +4,45 @@ The reader is not told who wrote a message. It judges whether the message answer
 wrote it, so a better answer from someone else shows that the question names the wrong person.
 """
 
-import re
 from collections.abc import Sequence
 
 from memory.language.speech import own_words, sentences
 from memory.language.text import one_line, shorten
 from memory.query.anchor import Anchor
-from memory.query.naming import namings
-from memory.query.pool import Pool
 from memory.types import Message, Person
-from memory.writing.job import Item, Passage
+from writer.annotator.encoder import to_input
+from writer.ranking.features import Matched
+from writer.ranking.naming import namings
 
 _STAND_INS = ("john", "mary", "paul")  # So that the reader learns nothing about any one name.
-_LINK = re.compile(r"https?://\S+")
 LONGEST_QUESTION = 220
 LONGEST_MESSAGE = 420
 LONGEST_CONTEXT = 110
 
 
 def to_query(anchor: Anchor) -> str:
-    if anchor.everyone:
-        return f"opinion on {_masked(anchor.topic, anchor.named)}"
     return shorten(_masked(anchor.question, anchor.named, addressed_too=True), LONGEST_QUESTION)
 
 
-def to_passages(anchor: Anchor, pool: Pool, messages: Sequence[Message]) -> list[str]:
+def to_passages(matched: Matched, rows: Sequence[int]) -> list[str]:
+    gathered, by_id = matched.gathered, matched.pool.messages
+    by_seq = {one.seq: one for one in gathered.messages}
+
     def said(message: Message) -> str:
-        return _masked(_LINK.sub("link", own_words(message.text[: 4 * LONGEST_MESSAGE])), anchor.named)
+        return _masked(to_input(own_words(message.text[: 4 * LONGEST_MESSAGE])), matched.anchor.named)
 
     passages = []
-    for message in messages:
-        if parents := _parents(pool, message):
+    for row in rows:
+        message = gathered.messages[row]
+        if parents := [
+            by_id[id_] for id_ in dict.fromkeys((message.reply_to, message.thread)) if id_ in by_id
+        ]:
             context = " ".join(f"# {shorten(said(one), LONGEST_CONTEXT)}" for one in parents)
         else:
-            previous = pool.previous.get(message.seq)
-            context = f"~ {_ending(said(previous))}" if previous else ""
+            answered = by_seq.get(gathered.labels[row].parent or 0)
+            context = f"~ {_ending(said(answered))}" if answered else ""
         passages.append(f"{shorten(said(message), LONGEST_MESSAGE)} {context}")
     return passages
-
-
-def to_items(pool: Pool, messages: Sequence[Message]) -> list[Item]:
-    """The messages as the Writer's filter sees them."""
-
-    def passage(message: Message) -> Passage:
-        return Passage(message, own_words(message.text[: 4 * LONGEST_MESSAGE]))
-
-    items = []
-    for message in messages:
-        previous = pool.previous.get(message.seq)
-        parents = tuple(map(passage, _parents(pool, message)[::-1]))
-        items.append(Item(passage(message), parents, (passage(previous),) if previous else ()))
-    return items
-
-
-def _parents(pool: Pool, message: Message) -> list[Message]:
-    """The message replied to, then the thread's first."""
-    ids = dict.fromkeys((message.reply_to, message.thread))
-    return [pool.messages[id_] for id_ in ids if id_ in pool.messages]
 
 
 def _ending(text: str) -> str:

@@ -1,16 +1,19 @@
-"""The small encoders, remembering their results, since every rollout reads the same messages."""
+"""The small encoders, remembering their results, since training reads the same messages again and again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from memory.query.reading import Reader
 from memory.types import Embedder, Vectors
 from memory.writing.job import Item
+from writer.annotator.annotator import TrainedAnnotator
+from writer.encoders.reader import WEIGHTS, CrossEncoder
 from writer.encoders.saliency import Saliency, SaliencyFilter, to_pair
 
-KEPT = 20_000
+KEPT = 100_000
 
 
 class CachedEmbedder:
@@ -22,16 +25,23 @@ class CachedEmbedder:
         return np.array([self._vector(text) for text in texts])
 
 
-class CachedReader:
-    def __init__(self, reader: Reader) -> None:
-        self._scores = lru_cache(KEPT)(lambda query, passage: reader.read(query, [passage])[0])
-        self._kinds = reader.kinds
+class RememberingAnnotator(TrainedAnnotator):
+    most_remembered = 10 * KEPT
+
+    def learn(self, more: Mapping[str, Any]) -> dict[str, Any]:
+        """Take on a newly trained network, and return all the weights as they are stored."""
+        self.weights = {**self.weights, **{name: one.astype(np.float32) for name, one in more.items()}}
+        return {name: one.astype(np.float16) for name, one in self.weights.items()}
+
+
+class CachedReader(CrossEncoder):
+    def __init__(self, path: Path = WEIGHTS) -> None:
+        super().__init__(path)
+        read = super().read
+        self._scores = lru_cache(KEPT)(lambda query, passage: read(query, [passage])[0])
 
     def read(self, query: str, passages: Sequence[str]) -> Vectors:
         return np.array([self._scores(query, passage) for passage in passages])
-
-    def kinds(self, items: Sequence[Item]) -> Vectors:
-        return self._kinds(items)
 
 
 class CachedFilter(SaliencyFilter):

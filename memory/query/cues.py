@@ -1,0 +1,52 @@
+"""The parts of a question that Anchor finds by their form. Its kind and its topic are the annotator's to say."""
+
+import re
+
+from memory.language.text import WORD, commonness, fold
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
+
+
+ABOUT_GROUP = _any_of(r"decid\w+|decisions?|agreed?|settled?|outcome|rules?|policy|norms?|plan|we|our")
+ABOUT_HISTORY = _any_of(
+    r"always|originally|initially|at first|used to|before|previous\w*|earlier|history|over time|timeline",
+    r"how many times|chang\w+|switch\w*|shift\w*|slip\w*|moved|evolv\w+|revers\w+|still|any ?more",
+)
+ABOUT_ASKER = _any_of(
+    r"(?:did|have|had|was) I|(?:do|would) I (?:think|want|prefer|owe|like|stand)|(?:about|of) me",
+    r"am I (?:for|against|supposed)|my (?:own )?(?:view|stance|take|opinion|position|tasks?|commitments?)",
+)
+VIEW_OF = re.compile(
+    r"(?:['’]s)? (?:\w+ )?(?:thinks?|thought|says?|said|feels?|felt|view|opinion|take) (?:of|about|on) @?$",
+    re.IGNORECASE,
+)
+FOLLOWS_UP = re.compile(r"\s*(?:and|what about|how about|same for|also)\b", re.IGNORECASE)
+POINTS_BACK = _any_of("it|that|this|he|she|they|him|her|them|his|their")
+# The annotator knows only English. These are the commonest words in nine other languages.
+EVERYONE_ELSEWHERE = re.compile(
+    _any_of(
+        r"cada (?:uno|una|persona|um|pessoa)|todos|chacun|chaque personne|tout le monde|jeder?|ognuno",
+        "ciascuno|iedereen",
+    ).pattern
+    + "|每个人|每個人|大家|各自|みんな|それぞれ|全員|각자|모두",
+    re.IGNORECASE,
+)
+_ASKING_ELSEWHERE = re.compile(
+    _any_of(
+        "denkt|denken|h[aä]lte?n?|meint|meinung|findet|alle|opinan?|piensan?|opini[oó]n|acham?|pensam?",
+        "pensent|pense|avis|pensano|vindt",
+    ).pattern
+    + "|(?:について|を)?(?:は)?どう(?:思|考え).*|(?:みんな|全員)[はの]"
+    + "|怎么(?:看|想)|有什么看法|的看法|对于?|어떻게 생각.*",
+    re.IGNORECASE,
+)
+SMALL_WORD = 5.7  # Zipf frequency of articles, prepositions and asking words.
+
+
+def topic_elsewhere(question: str, language: str) -> str:
+    """A question in another language without its asking words. Small words inside the topic stay."""
+    kept = WORD.findall(EVERYONE_ELSEWHERE.sub(" ", _ASKING_ELSEWHERE.sub(" ", question)))
+    telling = [index for index, word in enumerate(kept) if commonness(fold(word), language) < SMALL_WORD]
+    return " ".join(kept[telling[0] : telling[-1] + 1]) if telling else ""

@@ -1,0 +1,53 @@
+"""A small network over messages, in which each attends to others by how the two stand to each other.
+
+It uses only what NumPy arrays and PyTorch tensors share, so serving and training run the same lines.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Array = Any
+
+
+def sigmoid(logits: Array) -> Array:
+    return 1 / (1 + math.e ** -logits.clip(-30, 30))
+
+
+def softmax(logits: Array) -> Array:
+    raised = math.e ** (logits - largest(logits, -1)[..., None]).clip(-60, 0)
+    return raised / raised.sum(-1)[..., None]
+
+
+def largest(values: Array, axis: int) -> Array:
+    return values.amax(axis) if hasattr(values, "amax") else values.max(axis)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Layers by name. Training hands it weights that come into being as they are first asked for."""
+
+    weights: Mapping[str, Array]
+    name: str
+
+    def linear(self, layer: str, inputs: Array, width: int) -> Array:
+        name = f"{self.name}.{layer}"
+        return inputs @ self.weights[f"{name}.{inputs.shape[-1]}x{width}"] + self.weights[f"{name}.{width}"]
+
+    def two_layers(self, layer: str, inputs: Array, hidden: int, width: int) -> Array:
+        return self.linear(f"{layer}.out", self.linear(f"{layer}.in", inputs, hidden).clip(min=0), width)
+
+    def heard(self, layer: str, states: Array, attention: Array) -> Array:
+        """What each message gathers from the others. `attention` is (heads, listeners, messages)."""
+        *batch, count, width = states.shape
+        heads = attention.shape[0]
+        values = self.linear(layer, states, width).reshape(*batch, count, heads, width // heads)
+        gathered = (attention @ values.swapaxes(-2, -3)).swapaxes(-2, -3)
+        return gathered.reshape(*batch, attention.shape[1], width)
+
+
+def attention_from(logits: Array, allowed: Array) -> Array:
+    """(listeners, messages, heads) to (heads, listeners, messages). A head may attend to nothing."""
+    raised = math.e ** logits.swapaxes(0, 2).swapaxes(1, 2).clip(-30, 20) * allowed
+    return raised / (1 + raised.sum(-1)[..., None])

@@ -1,0 +1,1 @@
+"""Scoring gathered messages for a question. Start reading at `ranker.py`."""

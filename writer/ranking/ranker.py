@@ -1,0 +1,82 @@
+"""The trained ranker: it reads a question, scores what was gathered, and has the reader check the best."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from memory.errors import SaysoError
+from memory.query.anchor import Anchor, Intent
+from memory.query.pool import Pool
+from memory.query.separate import ANSWERABLE_ABOVE, Candidate, Separated
+from memory.types import Vectors
+from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.graph import Network
+from writer.annotator.questions import to_intent
+from writer.encoders.adapted import read_weights
+from writer.encoders.reader import CrossEncoder
+from writer.ranking.features import Gathered, Matched
+from writer.ranking.rereading import reread
+from writer.ranking.scorer import Scores, score
+
+WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
+CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
+LANGUAGE_SAMPLE = 12
+
+
+class TrainedRanker:
+    def __init__(
+        self, annotator: TrainedAnnotator, reader: CrossEncoder | None, path: Path = WEIGHTS
+    ) -> None:
+        self.annotator, self.reader, self._path = annotator, reader, path
+
+    @cached_property
+    def weights(self) -> Mapping[str, Vectors]:
+        return read_weights(self._path)
+
+    def understand(self, question: str) -> Intent:
+        return to_intent(question, self.annotator.encode)
+
+    def match(self, anchor: Anchor, pool: Pool, gathered: Gathered | None = None) -> Matched:
+        """A survey goes by its topic alone, so that it is the same however it was asked."""
+        [query] = self.annotator.encode(
+            [anchor.topic if anchor.everyone and anchor.topic else anchor.question]
+        )
+        return Matched(anchor, pool, gathered or Gathered(pool, len(query.topic)), query.topic)
+
+    def score(self, anchor: Anchor, pool: Pool) -> Separated:
+        matched = self.match(anchor, pool)
+        scores, rereading = score(Network(self.weights, "scorer"), matched), None
+        if self.reader and _is_readable(matched, scores):
+            # A reader that cannot load has said why, and a skimmed answer is better than none.
+            with suppress(SaysoError):
+                rereading = reread(self.reader, matched, scores)
+                scores = rereading.revised(Network(self.weights, "reread"))
+        gathered = matched.gathered
+        columns = (scores.evidence, scores.view, scores.topical, matched.match, matched.names_named)
+        candidates = [
+            Candidate(
+                message,
+                relevance,
+                view,
+                topical,
+                match,
+                names,
+                tuple(gathered.claims.get(message.id, ())),
+                pool.annotations.get(message.seq),
+            )
+            for message, relevance, view, topical, match, names in zip(
+                gathered.messages, *(one.tolist() for one in columns), strict=True
+            )
+        ]
+        least = CONTESTED_ABOVE if rereading and rereading.fits_another_better() else ANSWERABLE_ABOVE
+        return Separated(candidates, pool.messages, scores.answerable, rereading is not None, least)
+
+
+def _is_readable(matched: Matched, scores: Scores) -> bool:
+    """The reader knows only English."""
+    anchor, likeliest = matched.anchor, np.argsort(-scores.evidence)[:LANGUAGE_SAMPLE]
+    english = anchor.language == "en" and matched.gathered.understood[likeliest].mean() >= 0.5
+    return bool(english and anchor.topic and not anchor.everyone)

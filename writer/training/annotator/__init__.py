@@ -1,0 +1,1 @@
+"""Training the annotator, in three stages. Start reading at `run.py`."""
