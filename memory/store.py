@@ -11,6 +11,7 @@ from memory.chat.channels import Channels
 from memory.chat.messages import Messages
 from memory.chat.roster import Roster
 from memory.discussions.annotations import Annotations
+from memory.discussions.titles import Titles
 from memory.index.chroma import ChromaIndex
 from memory.index.indexing import Indexing
 from memory.index.vectors import VectorStore
@@ -41,6 +42,7 @@ class Memory:
         self.capture = Capture(db, self.erasure, self.policy)
         self.messages = Messages(db)
         self.annotations = Annotations(db, self.messages, self.policy.person_records)
+        self.titles = Titles(db)
         self.records = Records(db, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)

@@ -46,5 +46,10 @@ def m007_discussions(db: Database) -> None:
     _run_script(db, "007_discussions.sql")
 
 
+@migrations()
+def m008_titles(db: Database) -> None:
+    _run_script(db, "008_titles.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}
