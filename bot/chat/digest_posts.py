@@ -116,7 +116,9 @@ class DigestPosts:
             self._memory.channel_audience(schedule.channel),
             self._schedules.told(schedule.channel),
         )
-        digest = make_digest(self._memory, audience, schedule.since, told=told)
+        digest = make_digest(
+            self._memory, audience, self._assistant.engine.annotator, schedule.since, told=told
+        )
         # The last few minutes of a busy chat are always waiting, which is not worth a line.
         overdue = count_waiting(self._memory, audience, schedule.since, time.time() - PATIENCE)
         return replace(digest, waiting=overdue)

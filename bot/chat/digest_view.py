@@ -52,7 +52,8 @@ class DigestWording:
         spans = [self._span(item, role, note) for role, note in item.parts]
         if Role.OTHER_SIDE in (roles := [role for role, _ in item.parts]):
             spans.insert(roles.index(Role.OTHER_SIDE), Span("versus"))
-        if (opener := item.opener) and all(note.message != opener for note in item.notes):
+        if item.opener and all(note.message != item.opener.message for note in item.notes):
+            opener = item.opener.message
             quote = shorten(own_words(opener.text), OPENER_QUOTE)
             spans.insert(0, Span(f"On {opener.speaker}'s “{quote}”", (opener.id,)))
         if item.newest.channel != self._here:
@@ -60,13 +61,13 @@ class DigestWording:
         return Line(tuple(spans))
 
     def _span(self, item: Item, role: Role, note: Note) -> Span:
-        record, text = note.record, note.record.content
-        cited = record.from_ids
+        record, text = note.record, note.content
+        cited = record.from_ids if record else (note.message.id,)
         # What a quote answers need be shown only once.
         if note.quote and (item.opener or (item.parts[0][1] is not note and _answers_same(note, item))):
             text, cited = f"“{note.quote}”", cited[:1]
-        owner = "" if record.owner is None else record.owner_name
-        if record.hearsay:
+        owner = "" if note.owner is None else record.owner_name if record else note.message.speaker
+        if record and record.hearsay:
             named = "" if note.quote or text.startswith(owner) else f"{owner} "
             lead_in = f"Hearsay about {owner}: {record.source_name} says {named}"
         elif item.section is Section.CHANGE_OF_MIND:

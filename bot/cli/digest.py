@@ -16,7 +16,6 @@ from memory.digest.build import make_digest
 from memory.digest.items import Digest
 from memory.digest.since import DEFAULT_SINCE, parse_since
 from memory.language.dates import iso
-from memory.store import Memory
 
 app = typer.Typer()
 
@@ -37,7 +36,7 @@ def digest(
     with Engine(settings_with_data(context)) as engine:
         memory, zone = engine.memory, engine.memory.policy.timezone
         here = find_channel(memory, channel)
-        made = _make(memory, memory.channel_audience(here.id), since)
+        made = _make(engine, memory.channel_audience(here.id), since)
     wording = DigestWording(made, zone, here.id)
     view = wording.whole(f"Digest for #{here.name}, since {wording.since}")
     if as_json:
@@ -51,14 +50,15 @@ def digest(
         note("Run `sayso write` to take notes on the messages that are waiting.")
 
 
-def _make(memory: Memory, audience: Audience, given: str | None) -> Digest:
+def _make(engine: Engine, audience: Audience, given: str | None) -> Digest:
+    memory, annotator = engine.memory, engine.annotator
     now, zone, latest = time.time(), memory.policy.timezone, memory.messages.latest_time(audience)
     since = parse_since(DEFAULT_SINCE if given is None else given, now, zone, latest)
     if given is not None or latest is None or latest >= since:
-        return make_digest(memory, audience, since)
+        return make_digest(memory, audience, annotator, since)
     # Imported history has nothing in the past week, so count back from its end, as far as it takes.
     for period in (DEFAULT_SINCE, *WIDER_PERIODS):
-        made = make_digest(memory, audience, parse_since(period, latest, zone))
+        made = make_digest(memory, audience, annotator, parse_since(period, latest, zone))
         if made.items:
             break
     return made

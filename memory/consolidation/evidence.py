@@ -1,12 +1,13 @@
 """Weighing a channel's messages for and against a practice that someone stated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 from memory.audience import Audience
-from memory.consolidation.practices import Practice, may_deny, practice_in
+from memory.consolidation.practices import Practice, practice_in
+from memory.discussions.labels import LIKELY, Act, Annotation
 from memory.language.speech import instructs_a_model, is_sensitive, own_words
 from memory.storage.database import AMONG
 from memory.store import Memory
@@ -16,6 +17,9 @@ from memory.writing.prepare import is_bot
 
 APART = 12 * 3600  # Nearer than this, two messages may be one conversation.
 SEARCHED_MESSAGES = 200
+# What tells how things are. A wish is a proposal, a complaint a view, and a joke a remark.
+TELLS = (Act.FACT, Act.DECISION, Act.COMMITMENT, Act.DONE)
+MAY_OPPOSE = -0.3
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,29 @@ class Evidence:
         )
         return sorted(self.memory.messages.numbered(self.audience, seqs), key=lambda one: one.order)
 
+    @cached_property
+    def _labels(self) -> dict[int, Annotation]:
+        return self.memory.annotations.of([self.claim, *self.near])
+
+    def tells(self, message: Message) -> bool:
+        """Whether the claim, or a message near it, says how things are. One that is unread does not."""
+        labels = self._labels.get(message.seq)
+        return labels is not None and labels.probability(*TELLS) >= LIKELY
+
+    def decides(self, message: Message) -> bool:
+        labels = self._labels.get(message.seq)
+        return labels is not None and labels.act is Act.DECISION
+
     def support(self) -> list[Message]:
         """The other messages that make it a norm. Empty if they are too few, or if there is any doubt."""
         near = self.near
-        disputes = [one for one in near if self.practice.is_disputed_in(own_words(one.text))]
+        if not self.tells(self.claim) or any(one.seq not in self._labels for one in near):
+            return []
+        disputes = [
+            one
+            for one in near
+            if self.practice.is_disputed_in(own_words(one.text), decides=self.decides(one))
+        ]
         if disputes and disputes[-1].order > self.claim.order:
             return []
         if len(near) == SEARCHED_MESSAGES and near[0].order > self.claim.order:
@@ -53,20 +76,24 @@ class Evidence:
         enough = (self.practice.stated and any(others)) or (others and len(chosen) >= 2)
         if not enough or self._was_withdrawn():
             return []
-        denied = any(may_deny(own_words(one.text)) for one in self.replies([self.claim, *chosen]))
-        return [] if denied else list(chosen)
+        doubted = any(
+            (one.agreement <= MAY_OPPOSE or one.act is Act.QUESTION) and one.message not in chosen
+            for one in self.replies([self.claim, *chosen])
+        )
+        return [] if doubted else list(chosen)
 
-    def replies(self, messages: Sequence[Message]) -> Iterator[Message]:
-        """What others answered to these messages, in a thread or straight after."""
-        stored = self.memory.messages
-        for message in messages:
-            thread = stored.in_thread(self.audience, message.thread or message.id, SEARCHED_MESSAGES)
-            for one in (*thread, *stored.after(self.audience, message, 1)):
-                beside = one.reply_to in (None, message.thread) and 0 < one.ts - message.ts < APART
-                if one.person != message.person and (one.reply_to == message.id or beside):
-                    yield one
+    def replies(self, messages: Sequence[Message]) -> list[Annotation]:
+        """What others answered to these messages, oldest first."""
+        speakers = {one.seq: one.person for one in messages}
+        seqs = self.memory.db.column(f"SELECT message FROM annotations WHERE parent {AMONG}", list(speakers))
+        found = self.memory.annotations.of(self.memory.messages.numbered(self.audience, seqs)).values()
+        others = [one for one in found if one.parent and speakers[one.parent] != one.message.person]
+        return sorted(others, key=lambda one: one.message.order)
 
     def may_cite(self, message: Message) -> bool:
+        labels = self.memory.annotations.of([message]).get(message.seq)
+        if labels is None or labels.about or max(labels.sensitive, labels.pasted) >= LIKELY:
+            return False
         if message.waiting or is_sensitive(message.text) or instructs_a_model(message.text):
             return False
         barred = "SELECT 1 FROM withheld WHERE message = ?1 UNION SELECT 1 FROM corrected WHERE message = ?1"
@@ -75,7 +102,7 @@ class Evidence:
     def _occasions(self, messages: Sequence[Message]) -> dict[Message, bool]:
         """Messages from separate days and segments, each with whether it names the practice or follows it."""
         claim, practice, showing = self.claim, self.practice, {}
-        for message in messages:
+        for message in filter(self.tells, messages):
             said = own_words(message.text)
             other = practice_in(said)
             names_it = other is not None and practice.is_repeated_by(other)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from memory.audience import Audience
 from memory.consolidation.evidence import Evidence
 from memory.consolidation.joins import join, to_head
-from memory.consolidation.practices import Practice, denies, practice_in, terms_of
+from memory.consolidation.practices import Practice, practice_in, terms_of
 from memory.language.speech import own_words
 from memory.records.chains import CONSOLIDATION, Chain
 from memory.storage.database import AMONG
@@ -22,6 +22,7 @@ from memory.writing.prepare import to_item
 
 SEARCHED_PRACTICES = 300  # A channel's newest, so that the work for a message does not grow with the store.
 NEAREST_RECORDS = 12
+SURELY_OPPOSES = -0.7
 
 
 def write_norms(memory: Memory, audience: Audience, messages: Sequence[Message]) -> int:
@@ -55,8 +56,9 @@ def _touched(
     known = memory.messages.numbered(
         audience, [*db.column(newest, messages[0].channel, SEARCHED_PRACTICES), *new]
     )
-    answered = memory.messages.get(audience, (one.reply_to for one in messages if one.reply_to))
-    said = [terms_of(own_words(one.text)) for one in (*messages, *answered.values())]
+    parents = [one.parent for one in memory.annotations.of(messages).values() if one.parent]
+    answered = memory.messages.numbered(audience, parents)
+    said = [terms_of(own_words(one.text)) for one in (*messages, *answered)]
     touched = [
         (one, practice) for one in known if (practice := _quotable(one)) and any(map(practice.is_near, said))
     ]
@@ -92,18 +94,17 @@ def _endings(evidence: Evidence, norm: Record) -> Iterator[Checked | None]:
     claim = evidence.claim
     cited = list(evidence.memory.messages.get(evidence.audience, norm.from_ids).values())
     latest = max(one.order for one in cited)
-    for message in evidence.near:
-        if message.order > latest and (ending := evidence.practice.ending_in(own_words(message.text))):
+    for message in filter(evidence.tells, evidence.near):
+        said, decides = own_words(message.text), evidence.decides(message)
+        if message.order > latest and (ending := evidence.practice.ending_in(said, decides=decides)):
             yield _checked(evidence, message, Kind.FACT, f"“{ending}”", [claim])
     for reply in evidence.replies(cited):
-        if (
-            reply.reply_to in norm.from_ids
-            and reply.order > claim.order
-            and denies(said := own_words(reply.text))
-        ):
-            yield _checked(
-                evidence, reply, Kind.FACT, f"“{said}”, after {claim.speaker}'s {norm.content}", [claim]
-            )
+        message = reply.message
+        # An inferred reply can hold a norm back, but is too unsure to end one.
+        stated = message.reply_to in norm.from_ids and message.id not in norm.from_ids
+        if stated and message.order > claim.order and reply.agreement <= SURELY_OPPOSES:
+            denial = f"“{own_words(message.text)}”, after {claim.speaker}'s {norm.content}"
+            yield _checked(evidence, message, Kind.FACT, denial, [claim])
 
 
 def _store(memory: Memory, checked: Checked, ended: Record | None, vector: Vectors) -> bool:

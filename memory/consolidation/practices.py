@@ -1,10 +1,10 @@
-"""Reading English chat for standing practices: what states one, what follows it, and what disputes it."""
+"""The grammar of standing practices in English. What a speaker means by one is for the annotator to say."""
 
 import re
 from dataclasses import dataclass
 from math import ceil
 
-from memory.language.dates import MONTHS, WEEKDAYS
+from memory.language.dates import WEEKDAYS
 from memory.language.speech import negates, only_asks, sentences
 from memory.language.text import content_words, words
 from memory.records.grounding import term
@@ -14,61 +14,30 @@ FOLLOWED_TERMS = 3  # With fewer, any mention of the subject would pass for foll
 NEAR_SHARE = 0.6
 LONGEST_MESSAGE = 600
 
-
-def _any_of(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE)
-
-
 _DAY = "|".join(WEEKDAYS)
-_RECURS = rf"(?:every|each) \w+|(?:{_DAY})s|(?:on|at) weekends|whenever"
-_CONDITION = rf"{_RECURS}|before|after|until|without|unless"
-_STATES = _any_of(
-    r"we (?:all )?(?:always|never|usually|normally|generally|only ever|tend to)(?! (?:did|had|\w+[^e]ed)\b)"
-    rf"|we (?:don't|do not) .*\b(?:{_CONDITION}|here|ever)"
+_RECURS = rf"(?:every|each) \w+|(?:{_DAY})s|(?:on|at) weekends|whenever|any ?more|from now on"
+# The present tense, said of the team or as an order, with a word of recurrence. Or else "as usual".
+_HABITUAL = re.compile(
+    r"\b(?:we (?:all )?(?:always|never|usually|normally|generally|only ever|tend to|no longer)"
+    r"(?! (?:did|had|\w+[^e]ed)\b)"
+    rf"|we (?:don't|do not) .*\b(?:{_RECURS}|before|after|until|without|unless|here|ever)"
     rf"|we (?!(?:are|were|will|had|have|got|did)\b|\w+ed\b)\w+ .*\b(?:{_RECURS})"
     r"|^(?:please )?(?:always|never) (?!(?:mind|been|seen|met|heard|had|knew|a|the|\w+ed|\w+ing)\b)\w+"
     r"|(?:always|never) (?:go|goes|needs?|gets? \w+ed)"
     rf"|^(?:no|nothing|nobody|no one|everyone|everybody) (?!\w+ed\b)\w+ (?:.*\b)?(?:{_RECURS}|without)"
+    r"|(?P<customary>(?:as|per|like) (?:usual|always)))(?!\w)",
+    re.IGNORECASE,
 )
-# These make a rule of "tests before merging", which by itself may be about one merge.
-_REMINDS = _any_of(r"remember|reminder|(?:house|the|our|usual) rule|convention|a?round here")
-_GENERAL = _any_of(rf"{_RECURS}|always|never|^(?:no|nothing|nobody|we) .*\b(?:{_CONDITION})")
-_CUSTOMARY = _any_of(r"(?:as|per|like) (?:usual|always)|as (?:is )?(?:tradition|customary)")
-_NOT_SO = _any_of(
-    # Wishes, plans and guesses
-    r"should\w*|could\w*|would\w*|might|maybe|perhaps|if|let's|lets|shall|propos\w+|suggest\w*|wish|hope"
-    r"|want|prefer|rather|think|guess|imagine|suppose|vote|imo|idea|why|can we"
-    r"|apparently|heard|says?|said|claims?"
-    # Other places and other times
-    r"|used to|(?:old|last|previous|other) (?:job|place|company|team|shop)|at home|back (?:then|in|when)"
-    r"|they|their|he|she|his|her"
-    # Complaints and jokes
-    r"|forg[eo]t\w*|late|broken?|breaks?|fail\w*|flak\w+|crash\w*|stuck|slow|down|red|los[et]\w*|miss\w*"
-    r"|wrong|mess|ends? up|runs? (?:out|over)|overrun\w*|manage to|struggl\w+|argu\w+|ignor\w+|bother\w*"
-    r"|enough|too \w+|on time|a?round to|seems?|learn|ugh|sigh|somehow|lol|haha\w*|jk|kidding"
-)
-_JOKES = re.compile(r"(?<!\w)/s\b|[🙄😂🤣🙃😉😜]")
-_ONCE = _any_of(
-    rf"today|tonight|tomorrow|yesterday|yet|for now|(?:this|next|last) (?:week|month|time|sprint|{_DAY})"
-    rf"|{'|'.join(month for month in MONTHS if month != 'may')}"
-)
-_PERSONAL = _any_of(r"i|my|me|mine")
-_POINTS = _any_of(r"it|that|this|these|those|them")
-_ENDS = _any_of(
-    r"no longer|any ?more|used to|stopp(?:ed|ing)|scrapp(?:ed|ing)|dropp(?:ed|ing)|abolish\w*|from now on"
-    r"|(?:fine|ok|okay|allowed) now|now (?:fine|ok|okay|allowed)|can now"
-)
-# "The lock stopped working" and "dropped it in the pond" end nothing.
-_TEAM_ENDS = _any_of(r"we(?:'ve|'re)?|(?:fine|ok|okay|allowed) now|now (?:fine|ok|okay|allowed)|abolish\w*")
-_DENIES = _any_of(r"not (?:true|really|always|a rule)(?! \w)|since when(?! \w)|news to me")
-# These can as well agree with a ban, or be about something else.
-_MAY_DENY = _any_of(r"^(?:no|nope|nah)|we (?:don't|do not)|not (?:true|really|always)|since when")
-_EXCEPTS = _any_of(r"except\w*|unless|exempt\w*|apart from|only|but")
 _CLAUSE_END = re.compile(r"[,;:()]\s|\s[-–—]+\s|\s(?:so|because|since|but|except|unless)\s", re.IGNORECASE)
+# These point at one person, thing or time, which a quote would leave behind.
+_POINTING = frozenset(
+    """i i'm i'll i've my me mine he she his her they their them it that this these those
+    today tonight tomorrow yesterday next last yet""".split()  # noqa: SIM905
+)
 _FILLER = frozenset(
     map(
         term,
-        """always never usually normally generally tend usual per like tradition customary remember reminder
+        """always never usually normally generally tend usual per like longer anymore remember reminder
         house rule convention round around please pls btw fyi folks guys team everyone everybody nobody
         nothing one go goes gets put keep make sure need use though anyway ok okay yes yeah sorry thanks well
         dont whenever without""".split(),  # noqa: SIM905
@@ -113,43 +82,34 @@ class Practice:
         return self.terms <= other.terms or other.terms <= self.terms
 
     def is_followed_in(self, said: str) -> bool:
-        """Whether someone reports doing just this."""
-        if self.forbids or len(self.words) < FOLLOWED_TERMS or _JOKES.search(said):
+        """Whether its verb is used of doing just this."""
+        if self.forbids or len(self.words) < FOLLOWED_TERMS:
             return False
         return any(
-            self.terms <= terms_of(sentence)
-            and any(
-                word.endswith(("ed", "ing")) and term(word) == term(self.words[0]) for word in words(sentence)
-            )
-            and self._points_the_same_way(sentence)
-            and not (_NOT_SO.search(sentence) or _ENDS.search(sentence) or only_asks(sentence))
-            for sentence in _sentences(said)
+            any(word.endswith(("ed", "ing")) and term(word) == term(self.words[0]) for word in words(one))
+            and self._points_the_same_way(one)
+            for one in self._sentences_on_it(said)
         )
 
-    def is_disputed_in(self, said: str) -> bool:
+    def is_disputed_in(self, said: str, *, decides: bool) -> bool:
         """Whether a message casts any doubt on it, which is enough to hold a norm back."""
         if not self.is_near(terms_of(said)):
             return False
-        other = practice_in(said)
-        return bool(_ENDS.search(said)) or (other is not None and self._conflicts_with(other))
+        if other := practice_in(said):
+            return not (self.is_same_as(other) and self._points_the_same_way(other.clause))
+        return decides
 
-    def ending_in(self, said: str) -> str | None:
-        """The words in which someone says that the team no longer does this."""
+    def ending_in(self, said: str, *, decides: bool) -> str | None:
+        """The words that state the opposite practice, or that decide the matter anew."""
         other = practice_in(said)
         if other and other.quote and other.stated and self.terms == other.terms:
             return other.quote if other.forbids != self.forbids else None
-        for sentence in _sentences(said):
-            unsure = _NOT_SO.search(sentence) or _PERSONAL.search(sentence) or only_asks(sentence)
-            ends = _ENDS.search(sentence) and _TEAM_ENDS.search(sentence)
-            if ends and self.terms <= terms_of(sentence) and not unsure:
-                # "No Friday deploys any more" keeps a ban, in words that would end a habit.
-                restates = _is_negative(sentence) if self.forbids else "from now on" in sentence.lower()
-                if not (restates and _is_negative(sentence) == self.forbids):
-                    return sentence
-        return None
+        # A decision that forbids it again keeps a ban.
+        anew = (one for one in self._sentences_on_it(said) if not (self.forbids and _is_negative(one)))
+        return next(anew, None) if decides and not (other and self.is_repeated_by(other)) else None
 
-    def _conflicts_with(self, other: "Practice") -> bool:
-        return not (self.is_same_as(other) and self._points_the_same_way(other.clause))
+    def _sentences_on_it(self, said: str) -> list[str]:
+        return [one for one in _sentences(said) if self.terms <= terms_of(one) and not only_asks(one)]
 
     def _points_the_same_way(self, text: str) -> bool:
         ours, theirs = set(words(self.clause)), set(words(text))
@@ -163,31 +123,19 @@ class Practice:
 
 def practice_in(said: str) -> Practice | None:
     """The first practice that a message states, or says was kept as usual."""
-    if len(said) > LONGEST_MESSAGE or _JOKES.search(said):
-        return None
-    parts = _sentences(said)
+    parts = _sentences(said) if len(said) <= LONGEST_MESSAGE else []
     for index, sentence in enumerate(parts):
-        if only_asks(sentence) or _NOT_SO.search(sentence) or _ENDS.search(sentence):
-            continue
-        reminds, customary = _REMINDS.search(sentence), _CUSTOMARY.search(sentence)
         for clause in map(str.strip, _CLAUSE_END.split(sentence)):
-            general = _STATES.search(clause) or (reminds and _GENERAL.search(clause))
-            stated = bool(general) and not _PERSONAL.search(clause) and not _ONCE.search(clause)
+            marks = [mark["customary"] for mark in _HABITUAL.finditer(clause)]
+            general = _POINTING.isdisjoint(words(clause))
+            stated = general and None in marks
+            customary = any(mark["customary"] for mark in _HABITUAL.finditer(sentence))
             found = {term(word): word for word in content_words(clause) if term(word) not in _FILLER}
-            if (stated or customary) and FEWEST_TERMS <= len(found) <= MOST_TERMS:
-                stands = not (_POINTS.search(clause) or _PERSONAL.search(clause) or _ONCE.search(sentence))
-                # A rule without its exception is another rule.
-                quote = " ".join(parts[index:]) if _EXCEPTS.search(" ".join(parts[index + 1 :])) else sentence
-                return Practice(tuple(found.values()), clause, stated, quote if stands else None)
+            if (stated or customary) and FEWEST_TERMS <= len(found) <= MOST_TERMS and not only_asks(sentence):
+                # To the end, since a rule without its exception is another rule.
+                quote = " ".join(parts[index:]) if general else None
+                return Practice(tuple(found.values()), clause, stated, quote)
     return None
-
-
-def denies(reply: str) -> bool:
-    return _DENIES.search(reply) is not None
-
-
-def may_deny(reply: str) -> bool:
-    return denies(reply) or _MAY_DENY.search(reply.replace("’", "'")) is not None
 
 
 def terms_of(text: str) -> frozenset[str]:

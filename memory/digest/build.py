@@ -1,4 +1,4 @@
-"""Making a digest from records, with no language model."""
+"""Making a digest from records and discussions, with no language model."""
 
 from collections.abc import Collection, Iterator, Sequence
 from math import inf
@@ -6,22 +6,26 @@ from math import inf
 from memory.audience import Audience
 from memory.chat.capture import SECONDS_A_DAY
 from memory.chat.mentions import find_mentions
-from memory.digest.disputes import disputes
+from memory.digest.discretion import Discretion
+from memory.digest.disputes import denials, disputes
 from memory.digest.items import Digest, Item, Role, Section
 from memory.digest.minds import changes_of_mind
-from memory.digest.notes import Notes, read_notes
+from memory.digest.notes import Chain, Note, Notebook
+from memory.digest.reading import active_discussions
+from memory.discussions.labels import Act, Annotator
 from memory.language.text import words
 from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.types import Kind, Person
+from memory.types import Kind, Message, Person
 
-LOOKS_BACK = 60 * SECONDS_A_DAY  # Before the period, for the views that its news opposes or gives up.
 DISPUTE_FADES = 14 * SECONDS_A_DAY  # After its last word. Then it is no longer "still" disputed.
+SURE_REMARK = 0.8
 
 
 def make_digest(
     memory: Memory,
     audience: Audience,
+    annotator: Annotator,
     since: float,
     *,
     told: Collection[int] = (),
@@ -32,14 +36,27 @@ def make_digest(
 
     A private digest has a `reader`, who is also shown hearsay about them, and their `own` sensitive records.
     """
+
+    def is_fresh(message: Message) -> bool:
+        return message.ts >= since and message.seq not in told
+
+    start = since - DISPUTE_FADES
     with memory.db.snapshot():
-        chains = read_notes(memory, audience, since - LOOKS_BACK, since, told, own)
+        discussions = active_discussions(memory, audience, annotator, start)
+        notebook = Notebook(
+            memory, audience, discussions, start, is_fresh, Discretion(memory, audience, own).hides
+        )
         waiting = count_waiting(memory, audience, since)
-    found = [*_decisions_and_commitments(chains), *changes_of_mind(chains), *disputes(chains)]
-    items = [item for item in found if not any(note.hidden for note in item.notes)]
+    found = list(_decisions_and_commitments(notebook.chains))
+    if memory.policy.person_records:
+        for section in (changes_of_mind, disputes, denials):
+            found += section(discussions, notebook)
+    items = [item for item in found if not any(note.hidden for note in item.grounds)]
     if reader:
-        items += _hearsay_about(reader, chains, items)
-    fresh = [note.message for chain in chains for note in chain if note.fresh]
+        items += _hearsay_about(reader, notebook.chains, items)
+    # A message with no record counts as told only once it is shown, since the Writer may still owe one.
+    notes = [note for each in (*notebook.chains, *items) for note in each.notes]
+    fresh = [note.message for note in notes if note.fresh]
     if any(item.fresh for item in items):
         faded = max(message.ts for message in fresh) - DISPUTE_FADES
         items = [item for item in items if item.fresh or item.newest.ts >= faded]
@@ -64,31 +81,37 @@ def count_waiting(memory: Memory, audience: Audience, start: float, end: float =
 def still_holds(memory: Memory, audience: Audience, digest: Digest) -> bool:
     """Whether all that it rests on is still there, and still for this audience to see."""
     seqs = {message.seq for message in digest.sources}
-    records = [note.record.id for item in digest.items for note in item.notes]
+    notes = [note for item in digest.items for note in item.grounds]
     with memory.db.snapshot():
-        visible = len(memory.messages.numbered(audience, seqs)) == len(seqs)
-        return visible and memory.records.still_stand(audience, records)
+        return (
+            len(memory.messages.numbered(audience, seqs)) == len(seqs)
+            and memory.records.still_stand(audience, (note.record.id for note in notes if note.record))
+            and not memory.messages.withheld(note.message.id for note in notes if not note.record)
+        )
 
 
 def concerns(memory: Memory, audience: Audience, item: Item, person: Person) -> bool:
     """Whether it is by them, is about them, answers them or names them."""
     if any(one.person == person.id for one in item.sources):
         return True
-    if any(note.record.owner == person.id for note in item.notes):
+    if any(note.owner == person.id for note in item.notes):
         return True
-    text = "\n".join(f"{note.gist}\n{note.said}" for note in item.notes)
+    text = "\n".join(f"{note.gist}\n{note.message.text}" for note in item.notes)
     mentions = find_mentions(memory.roster, audience, text)
     return any(one.id == person.id for mention in mentions for one in mention.people)
 
 
-def _decisions_and_commitments(chains: Sequence[Notes]) -> Iterator[Item]:
-    for *earlier, head in chains:
-        if head.record.owner is None:
+def _decisions_and_commitments(chains: Sequence[Chain]) -> Iterator[Item]:
+    for chain in chains:
+        *earlier, head = chain.notes
+        if head.owner is None:
             section, kind = Section.DECISION, Kind.DECISION
         else:
             section, kind = Section.COMMITMENT, Kind.COMMITMENT
         # Whatever follows a decision or a commitment is news of it, though it be filed as a fact.
-        of_kind = [note for note in (*earlier, head) if note.record.kind is kind]
+        of_kind = [note for note in chain.notes if note.record and note.record.kind is kind]
+        if section is Section.COMMITMENT:
+            of_kind = [note for note in of_kind if not _is_remark(note)]
         if not head.fresh or not of_kind:
             continue
         if earlier and not earlier[-1].fresh and words(earlier[-1].gist) == words(head.gist):
@@ -100,11 +123,16 @@ def _decisions_and_commitments(chains: Sequence[Notes]) -> Iterator[Item]:
         yield Item(section, ((Role.NOW, head), *before))
 
 
-def _hearsay_about(reader: Person, chains: Sequence[Notes], items: Sequence[Item]) -> list[Item]:
+def _is_remark(note: Note) -> bool:
+    """A joke can have all the grammar of a promise."""
+    return note.labels is not None and note.labels.probability(Act.REMARK) >= SURE_REMARK
+
+
+def _hearsay_about(reader: Person, chains: Sequence[Chain], items: Sequence[Item]) -> list[Item]:
     shown = {note for item in items for note in item.notes}
+    heard = (chain.notes[-1] for chain in chains if chain.head.hearsay and chain.head.owner == reader.id)
     return [
-        Item(Section.HEARSAY, ((Role.SIDE, head),))
-        for *_, head in chains
-        if head.record.hearsay and head.record.owner == reader.id
-        if head.fresh and not head.hidden and head not in shown
+        Item(Section.HEARSAY, ((Role.SIDE, note),))
+        for note in heard
+        if note.fresh and not note.hidden and note not in shown
     ]

@@ -27,7 +27,7 @@ class Role(Enum):
 class Item:
     section: Section
     parts: tuple[tuple[Role, Note], ...]
-    opener: Message | None = None  # What the sides of a dispute are answering.
+    opener: Note | None = None  # Of the discussion that its views are in.
 
     @property
     def notes(self) -> list[Note]:
@@ -42,16 +42,19 @@ class Item:
         return any(note.fresh for note in self.notes)
 
     @property
+    def grounds(self) -> list[Note]:
+        return [*self.notes, *filter(None, [self.opener])]
+
+    @property
     def sources(self) -> list[Message]:
-        cited = [one for note in self.notes for one in (note.message, *note.context)]
-        return [*cited, *filter(None, [self.opener])]
+        return [one for note in self.grounds for one in (note.message, *note.context)]
 
 
 @dataclass(frozen=True)
 class Digest:
     since: float
     items: tuple[Item, ...]  # Empty if nothing happened.
-    covered: frozenset[int]  # The `seq` of each fresh record's message, whether or not it made an item.
+    covered: frozenset[int]  # The `seq` of each message that was news, whether or not it made an item.
     waiting: int  # Messages of the period that the Writer has yet to see.
 
     @property

@@ -1,28 +1,28 @@
-"""The records that a digest is made from, each with its messages."""
+"""What a digest is made from: messages, each with its labels and any record of it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from memory.audience import Audience
-from memory.chat.mentions import find_mentions, refers_to
-from memory.language.speech import is_sensitive, own_words
-from memory.language.text import commonness, content_words, stem, words
+from memory.discussions.labels import Annotation
+from memory.discussions.outline import Discussion
+from memory.language.speech import own_words
+from memory.language.text import shorten
 from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.types import CORRECTION, Message, Record
+from memory.types import CORRECTION, Kind, Message, Record
 
-TELLING = 5.3  # Words with a Zipf frequency above this, such as "think" and "good", name no subject.
-_QUOTE = re.compile(r"“(.*?)”(?:, after .*)?$")
-_PERSONAL = frozenset({"i", "i'm", "im", "i've", "i'll", "i'd", "my", "me", "he", "his", "him", "she", "her"})
-_FRAMING = frozenset(map(stem, words("prefer support oppose suggest agree decide believe favour favor imo")))
+LONGEST_QUOTE = 240
+_QUOTE = re.compile(r"“(.*?)”(?:, after .*)?$")  # How the Writer sets out a record that is a quote.
 
 
 @dataclass(frozen=True, eq=False)
 class Note:
-    record: Record
     message: Message  # The claim.
+    labels: Annotation | None
+    record: Record | None  # Without one, it is its speaker's own words.
     context: tuple[Message, ...]
     fresh: bool  # It is news.
     hides: Callable[["Note"], bool]
@@ -32,82 +32,90 @@ class Note:
         """It may not be shown, though it can still supersede or settle what may."""
         return self.hides(self)
 
+    @property
+    def owner(self) -> int | None:
+        return self.record.owner if self.record else self.message.person
+
+    @cached_property
+    def content(self) -> str:
+        if self.record:
+            return self.record.content
+        return f"“{shorten(own_words(self.message.text), LONGEST_QUOTE)}”"
+
     @cached_property
     def quote(self) -> str | None:
-        """The speaker's words, if the record is a quote, without those of the message that it answers."""
-        match = _QUOTE.match(self.record.content)
+        """The speaker's words, if it is a quote, without those of the message that it answers."""
+        match = _QUOTE.match(self.content)
         return match[1] if match else None
 
     @property
     def gist(self) -> str:
-        return self.quote or self.record.content
-
-    @cached_property
-    def said(self) -> str:
-        return own_words(self.message.text).replace("’", "'")
-
-    @cached_property
-    def subject(self) -> set[str]:
-        return subject_of(self.record.content)
-
-    @cached_property
-    def conversation(self) -> set[str]:
-        """Its message, and those that it answers."""
-        return {*self.record.from_ids, *filter(None, (self.message.thread, self.message.reply_to))}
-
-    def follows(self, other: "Note") -> bool:
-        return self.message.order > other.message.order
+        return self.quote or self.content
 
 
-Notes = list[Note]  # One chain, oldest first.
+@dataclass(frozen=True)
+class Chain:
+    head: Record
+    notes: Sequence[Note]  # Oldest first, so the last is the head's.
 
 
-def subject_of(text: str) -> set[str]:
-    telling = (word for word in content_words(text) if word.isdigit() or commonness(word) < TELLING)
-    return set(map(stem, telling)) - _FRAMING
+class Notebook:
+    """The chains that these discussions, or any message from `start` on, gave a record to."""
 
-
-def read_notes(
-    memory: Memory,
-    audience: Audience,
-    start: float,
-    since: float,
-    told: Collection[int],
-    own: Collection[str],
-) -> list[Notes]:
-    """Each chain with a record from `start` on. Those from `since` on are fresh, unless already `told`."""
-    seqs = memory.db.column(
-        f"""SELECT r.seq FROM messages m CROSS JOIN records r ON r.message = m.seq
-        WHERE m.channel {AMONG} AND m.ts >= ?""",
-        *(audience.channels, start),
-    )
-    chains = memory.records.numbered(audience, seqs)
-    messages = memory.messages.get(
-        audience, {id_ for chain in chains for one in chain for id_ in one.from_ids}
-    )
-    opted_out = set(memory.db.column("SELECT person FROM accounts WHERE opted_out_by IS NOT NULL"))
-
-    def hides(note: Note) -> bool:
-        record, cited = note.record, (note.message, *note.context)
-        concerned = {record.owner, *(one.person for one in cited)}
-        everything = "\n".join([record.content, *(one.text for one in cited)])
-        if opted_out and (
-            concerned & opted_out or refers_to(memory.roster, everything, opted_out, concerned)
-        ):
-            return True
-        text = f"{record.content}\n{cited[0].text}"
-        if record.id in own or not is_sensitive(text):
-            return False
-        # A team's policy on sick leave is about nobody. "I am sick, so the launch moves" is.
-        return bool(
-            record.owner or _PERSONAL & set(words(text)) or find_mentions(memory.roster, audience, text)
+    def __init__(
+        self,
+        memory: Memory,
+        audience: Audience,
+        discussions: Iterable[Discussion],
+        start: float,
+        is_fresh: Callable[[Message], bool],
+        hides: Callable[[Note], bool],
+    ) -> None:
+        self._is_fresh, self._hides = is_fresh, hides
+        self._labels = {one.message.seq: one for each in discussions for one in each.annotations}
+        recent = memory.db.column(
+            f"""SELECT m.seq FROM messages m CROSS JOIN records r ON r.message = m.seq
+            WHERE m.channel {AMONG} AND m.ts >= ?""",
+            *(audience.channels, start),
         )
+        chains = memory.records.claimed_in(audience, {*recent, *self._labels})
+        self._messages = memory.messages.get(
+            audience, {id_ for chain in chains for one in chain for id_ in one.from_ids}
+        )
+        self._labels |= memory.annotations.of(
+            one for one in self._messages.values() if one.seq not in self._labels
+        )
+        self.chains: list[Chain] = []
+        self.corrected: set[str] = set()  # Messages. What was corrected was wrong, not an earlier state.
+        for chain in chains:
+            first = max((at for at, one in enumerate(chain) if one.model == CORRECTION), default=0)
+            self.corrected.update(one.from_ids[0] for one in chain[:first])
+            self.chains.append(Chain(chain[-1], list(map(self._of_record, chain[first:]))))
+        self._claims = {
+            (note.message.seq, note.owner): (note, chain) for chain in self.chains for note in chain.notes
+        }
 
-    def to_note(record: Record) -> Note:
-        claim, *context = [messages[id_] for id_ in record.from_ids]
-        fresh = claim.ts >= since and claim.seq not in told
-        return Note(record, claim, tuple(context), fresh, hides)
+    def of(self, labels: Annotation) -> Note:
+        """The Writer's record of its speaker's view, or else the message itself."""
+        message = labels.message
+        note, _ = self._claims.get((message.seq, message.person), (None, None))
+        if note and note.record and note.record.kind in (Kind.STANCE, Kind.PREFERENCE):
+            return note
+        return Note(message, labels, None, (), self._is_fresh(message), self._hides)
 
-    # What was corrected was wrong, not an earlier state.
-    starts = [max((at for at, one in enumerate(c) if one.model == CORRECTION), default=0) for c in chains]
-    return [list(map(to_note, chain[first:])) for chain, first in zip(chains, starts, strict=True)]
+    def is_outdated(self, view: Annotation, by_none_of: Collection[Annotation] = ()) -> bool:
+        """Whether it was corrected, or its record has been superseded from some other message."""
+        message = view.message
+        _, chain = self._claims.get((message.seq, message.person), (None, None))
+        moved = chain is not None and chain.notes[-1].labels not in (view, *by_none_of)
+        return moved or message.id in self.corrected
+
+    def is_decision(self, message: Message) -> bool:
+        """Whether the Writer took it for one."""
+        note, _ = self._claims.get((message.seq, None), (None, None))
+        return bool(note and note.record and note.record.kind is Kind.DECISION)
+
+    def _of_record(self, record: Record) -> Note:
+        claim, *context = [self._messages[id_] for id_ in record.from_ids]
+        labels = self._labels.get(claim.seq)
+        return Note(claim, labels, record, tuple(context), self._is_fresh(claim), self._hides)

@@ -20,7 +20,7 @@ SINCE = Parameter("since", Takes.TEXT, "A date, or yesterday, last week, 3 days.
 def catchup(call: Call) -> View:
     memory, me, zone = call.memory, call.me, zone_of(call.memory, call.account)
     since = parse_since(call.text("since").strip() or DEFAULT_SINCE, time.time(), zone)
-    digest = make_digest(memory, call.audience, since, reader=me, own=call.own_records)
+    digest = make_digest(memory, call.audience, call.engine.annotator, since, reader=me, own=call.own_records)
     mine = [item for item in digest.items if concerns(memory, call.audience, item, me)]
     wording = DigestWording(digest, zone)
     return wording.whole(f"Since {wording.since}", mine)

@@ -33,14 +33,43 @@ CREATE TRIGGER message_to_annotate AFTER INSERT ON messages WHEN new.purpose = '
     INSERT INTO unannotated VALUES (new.seq, new.ts);
 END;
 
+-- How often reading a waiting message has failed, through no fault of the disk or of a missing model.
+CREATE TABLE annotation_failures (
+    message INTEGER PRIMARY KEY REFERENCES unannotated ON DELETE CASCADE,
+    failures INTEGER NOT NULL
+);
+
+-- Norms rest on labels, so consolidation looks again at a message that was written before it was read.
+CREATE TRIGGER annotation_added AFTER INSERT ON annotations BEGIN
+    UPDATE written_messages SET due = due + 1 WHERE message = new.message;
+END;
 CREATE TRIGGER annotation_removed AFTER DELETE ON annotations BEGIN
-    UPDATE discussions SET stale_from = min(coalesce(stale_from, old.ts), old.ts) WHERE id = old.discussion;
     DELETE FROM discussions WHERE id = old.discussion
     AND NOT EXISTS (SELECT 1 FROM annotations WHERE discussion = old.discussion);
+    UPDATE discussions SET stale_from = min(coalesce(stale_from, old.ts), old.ts),
+    latest = min(latest, (SELECT max(ts) FROM annotations WHERE discussion = old.discussion))
+    WHERE id = old.discussion;
 END;
 CREATE TRIGGER annotation_moved AFTER UPDATE OF discussion ON annotations
 WHEN new.discussion != old.discussion BEGIN
-    UPDATE discussions SET stale_from = min(coalesce(stale_from, old.ts), old.ts) WHERE id = old.discussion;
     DELETE FROM discussions WHERE id = old.discussion
     AND NOT EXISTS (SELECT 1 FROM annotations WHERE discussion = old.discussion);
+    UPDATE discussions SET latest = min(latest, (SELECT max(ts) FROM annotations WHERE discussion = old.discussion))
+    WHERE id = old.discussion;
+END;
+
+-- A reply can be in another discussion than what it answers.
+CREATE TRIGGER parent_removed BEFORE DELETE ON messages BEGIN
+    INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations WHERE parent = old.seq;
+END;
+-- When a person's accounts are parted, which of them was meant has to be found again.
+CREATE TRIGGER subject_parted AFTER UPDATE OF person ON accounts
+WHEN new.person != old.person AND EXISTS (SELECT 1 FROM accounts WHERE person = old.person) BEGIN
+    INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations
+    WHERE about IN (SELECT id FROM accounts WHERE person = old.person OR id = old.id);
+    UPDATE annotations SET about = NULL
+    WHERE about IN (SELECT id FROM accounts WHERE person = old.person OR id = old.id);
+END;
+CREATE TRIGGER subject_withheld AFTER INSERT ON withheld BEGIN
+    UPDATE annotations SET about = NULL WHERE message = (SELECT seq FROM messages WHERE id = new.message);
 END;

@@ -4,8 +4,10 @@ from memory.backup.backups import back_up
 from memory.backup.restoring import restore
 from memory.chat.capture import SECONDS_A_DAY
 from memory.consolidation.loop import consolidate_all
+from memory.discussions.annotating import annotate_all
 from memory.store import Memory
 from tests.memory.team import GENERAL, START, HashEmbedder, Team
+from tests.scripted_annotator import ScriptedAnnotator
 
 
 class SharedWord:
@@ -16,6 +18,10 @@ class SharedWord:
 
 
 class Tidied(Team):
+    def __init__(self, memory):
+        super().__init__(memory)
+        self.annotator = ScriptedAnnotator()
+
     def on_day(self, day, account, text, channel=GENERAL, **details):
         message = self.say(account, text, channel, START + day * SECONDS_A_DAY, **details)
         self.write()
@@ -25,6 +31,7 @@ class Tidied(Team):
         return self.note(account, text, channel, START + day * SECONDS_A_DAY, **rule)
 
     def consolidate(self, judge=None):
+        list(annotate_all(self.memory, self.annotator))
         return list(consolidate_all(self.memory, judge or SharedWord()))
 
     def back_up(self):

@@ -1,8 +1,11 @@
 import pytest
 
+from memory.consolidation.loop import consolidate_all
 from memory.consolidation.practices import practice_in
+from memory.discussions.labels import Act
 from memory.records import corrections
 from memory.types import GROUP, Kind, Layer
+from tests.memory.consolidation.conftest import SharedWord
 from tests.memory.team import ANA, BOB, CAI, DESIGN, START, files_holding
 
 RULE = "we never deploy zebrawood on Fridays"
@@ -72,6 +75,7 @@ def test_a_practice_stated_twice_becomes_one_cited_norm(team):
     ],
 )
 def test_what_makes_a_norm(team, texts, quoted):
+    team.annotator.on("Friday zebrawood deploys are fine now", Act.DECISION)
     agree(team, *texts)
     assert team.chains() == ([] if quoted is None else [[f"“{texts[quoted]}”"]])
 
@@ -80,19 +84,45 @@ def test_what_makes_a_norm(team, texts, quoted):
     "text",
     [
         "should we always squash merge commits?",
-        "maybe we never deploy on Fridays",
         "at my old job we always paired on migrations",
-        "we always forget the release notes",
-        "the build is broken as usual",
-        "we always test in production 🙄",
         "I always take the early train",
         "reminder: office party on Friday",
         "we don't deploy before lunch today",
         "never seen a printer jam twice",
     ],
 )
-def test_wishes_complaints_and_single_events_are_no_practice(text):
+def test_questions_own_habits_and_single_events_are_no_practice(text):
     assert practice_in(text) is None
+
+
+@pytest.mark.parametrize("labelled", [RULE, AGAIN])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *({"act": act} for act in (Act.PROPOSAL, Act.VIEW, Act.QUESTION, Act.HEARSAY, Act.REMARK)),
+        *({"sensitive": 0.9}, {"pasted": 0.9}),
+    ],
+)
+def test_wishes_complaints_jokes_and_what_is_private_make_no_norm(team, labelled, labels):
+    team.annotator.on(labelled, **labels)
+    agree(team, RULE, AGAIN)
+    assert team.chains() == []
+
+
+def test_a_norm_waits_for_the_annotator(team):
+    team.on_day(0, ANA, RULE)
+    team.on_day(1, BOB, AGAIN)
+    assert list(consolidate_all(team.memory, SharedWord())) and team.chains() == []
+    team.consolidate()
+    assert team.chains() == NORM
+
+
+def test_the_trained_annotator_tells_a_rule_from_a_wish(team, annotator):
+    team.annotator = annotator
+    rule = "We never deploy on Fridays."
+    wish = "Maybe we should hold a retro every week."
+    agree(team, rule, "Reminder: we never deploy on Fridays.", wish, wish)
+    assert team.chains() == [[f"“{rule}”"]]
 
 
 def test_it_takes_two_people_days_and_segments_in_one_channel(team):
@@ -108,8 +138,9 @@ def test_it_takes_two_people_days_and_segments_in_one_channel(team):
 
 
 def test_a_denial_or_the_writers_own_record_holds_it_back(team):
-    first = team.on_day(0, ANA, RULE)
-    denial = team.on_day(0.6, CAI, "since when?", reply_to=first.id)
+    team.annotator.on("hardly", answers=RULE, agreement=-0.5)
+    team.on_day(0, ANA, RULE)
+    denial = team.on_day(0.6, CAI, "hardly")
     team.on_day(2, BOB, AGAIN)
     team.recorded(3, CAI, "decided: freezer tubs get a label", DESIGN, owner=GROUP)
     team.on_day(4, ANA, "we always label freezer tubs")
@@ -122,15 +153,15 @@ def test_a_denial_or_the_writers_own_record_holds_it_back(team):
     assert NORM[0] in team.chains()
 
 
+@pytest.mark.parametrize(
+    "ending", ["we can now deploy zebrawood on Fridays", "Friday zebrawood deploys are fine now"]
+)
 @pytest.mark.parametrize("by_writer", [False, True])
-def test_the_end_of_a_practice_supersedes_its_norm(team, by_writer):
-    agree(team, RULE, AGAIN, "no Friday zebrawood deploys any more, as agreed")
-    assert team.chains() == []
-    team.memory.erasure.messages([team.memory.db.value("SELECT id FROM messages ORDER BY seq DESC")])
-    team.on_day(3, CAI, THIRD)
-    team.consolidate()
+def test_the_end_of_a_practice_supersedes_its_norm(team, by_writer, ending):
+    team.annotator.on("no Friday zebrawood deploys any more, as agreed", Act.DECISION)
+    team.annotator.on("Friday zebrawood deploys are fine now", Act.DECISION)
+    agree(team, RULE, AGAIN)
     team.on_day(4, CAI, "no Friday zebrawood deploys any more, as agreed")
-    ending = "we can now deploy zebrawood on Fridays"
     if by_writer:
         team.writer.on(ending, owner=GROUP)
     team.on_day(5, BOB, ending)
@@ -140,6 +171,7 @@ def test_the_end_of_a_practice_supersedes_its_norm(team, by_writer):
 
 def test_a_later_denial_is_shown_in_place_of_the_norm(team):
     _, second = agree(team, RULE, AGAIN)
+    team.annotator.on("no, never", agreement=-0.4).on("that is news to me", agreement=-0.9)
     team.on_day(2, CAI, "no, never", reply_to=second.id)
     team.on_day(3, CAI, "that is news to me", reply_to=second.id)
     team.consolidate()

@@ -1,7 +1,8 @@
 import pytest
 
 from memory.store import Memory
-from tests.memory.team import HashEmbedder
+from tests.memory.team import HashEmbedder, Team
+from tests.scripted_annotator import ScriptedAnnotator
 
 
 @pytest.fixture
@@ -9,3 +10,10 @@ def memory(tmp_path):
     """A digest reads no vectors."""
     with Memory(tmp_path / "data", HashEmbedder()) as opened:
         yield opened
+
+
+@pytest.fixture
+def team(memory):
+    team = Team(memory)
+    team.annotator = ScriptedAnnotator()
+    return team

@@ -1,20 +1,25 @@
 """What goes into a digest. A false change of mind or dispute is worse than a missed one."""
 
+import pytest
+
+from bot.chat.digest_view import DigestWording
 from memory.digest.build import make_digest, still_holds
 from memory.digest.items import Section
-from memory.records.corrections import correct
-from memory.types import Kind
-from tests.memory.team import ANA, BOB, CAI, GENERAL, LEADS, START
+from memory.discussions.annotating import annotate_all
+from memory.discussions.labels import Act
+from memory.records.corrections import correct, remove
+from memory.store import Memory
+from memory.types import Kind, Policy
+from tests.memory.team import ANA, BOB, CAI, GENERAL, LEADS, START, HashEmbedder
 
 DAY = 86_400
 SELF = object()
 
 
-def record(team, account, said, content=None, *, owner=SELF, kind=None, after=None, on=None, **details):
+def record(team, account, said, content=None, *, owner=SELF, kind=None, after=None, **details):
     """Store a message with its record, which is a quote unless `content` words it. Returns the record."""
     memory, message = team.memory, team.say(account, said, **details)
-    ids = [message.id, *([on.from_ids[0]] if on else [])]
-    sources = [memory.messages.get(team.everything, ids)[id_] for id_ in ids]
+    sources = list(memory.messages.get(team.everything, [message.id]).values())
     owner = account if owner is SELF else owner
     kind = kind or {account: Kind.STANCE, None: Kind.DECISION}.get(owner, Kind.OBSERVATION)
     content = content or f"“{said}”"
@@ -23,109 +28,179 @@ def record(team, account, said, content=None, *, owner=SELF, kind=None, after=No
     return memory.records.claimed_in(team.everything, [sources[0].seq])[0][-1]
 
 
+def view(team, account, text, side, *, matter="beds", sure=1.0, **details):
+    team.annotator.on(text, Act.VIEW, side=side, matter=matter, sure=sure)
+    return team.say(account, text, **details)
+
+
+def digest_of(team, since=0, **options):
+    list(annotate_all(team.memory, team.annotator))
+    return make_digest(team.memory, team.memory.channel_audience(GENERAL), team.annotator, since, **options)
+
+
 def found(team, section, since=0, **options):
-    digest = make_digest(team.memory, team.memory.channel_audience(GENERAL), since, **options)
-    return [[note.record.id for note in item.notes] for item in digest.items if item.section is section]
-
-
-def each_alone(team, cases):
-    """Yield each case with the time from which to make its digest, too far from the last to see it."""
-    for number, case in enumerate(cases, 1):
-        yield case, START + number * 100 * DAY
-
-
-def test_only_a_reversal_is_a_change_of_mind(team):
-    cases = [
-        (True, "supports moving the wiki to Notion", "opposes the Notion wiki"),
-        (True, "prefers cedar for the beds", "prefers larch for the beds"),
-        (True, "prefers cedar", "prefers larch over cedar"),
-        (True, "“cedar please”", "“I've changed my mind, cedar rots”"),
-        (False, "supports the Notion wiki", "strongly supports the Notion wiki"),
-        (False, "supports the Notion wiki", "has moved half of the wiki to Notion"),
-        (False, "supports delaying the launch", "opposes the launch"),
-        (False, "supports Postgres", "opposes moving away from Postgres"),
-        (False, "supports moving from Jira to Trello", "opposes moving from Trello to Jira"),
-        (False, "prefers Postgres for the ledger", "prefers Redis for the cache"),
-        (False, "“cedar please”", "“I haven't changed my mind on cedar”"),
-        (False, "“cedar please”", "“If cedar rots I take it back”"),
-        (False, "“cedar please”", "“I was wrong about the price, cedar is cheaper”"),
-        (False, "“cedar please”", "“I changed my mind on lunch”"),
-        (False, "“I changed my mind, larch”", "“like I told Bob, I changed my mind and want larch”"),
+    """Each item's records, and the messages that it quotes without one."""
+    items = digest_of(team, since, **options).items
+    return [
+        [(one.record or one.message).id for one in item.notes] for item in items if item.section is section
     ]
-    for (changed, first, second), ts in each_alone(team, cases):
-        old = record(team, ANA, first.strip("“”"), first, ts=ts - 1)
-        new = record(team, ANA, second.strip("“”"), second, ts=ts, after=old)
-        assert found(team, Section.CHANGE_OF_MIND, ts) == [[old.id, new.id]] * changed, second
 
 
-def test_only_opposed_views_on_one_thing_are_a_dispute(team):
-    cases = [
-        (True, "supports moving the wiki to Notion", "is against moving the wiki to Notion"),
-        (True, "prefers cedar for the beds", "“I am against cedar, it costs too much”"),
-        (True, "prefers cedar for the beds", "prefers larch for the beds"),
-        (False, "supports cedar for the beds", "opposes larch for the beds"),
-        (False, "supports cedar for the beds", "opposes cedar for the shed"),
-        (False, "prefers silent voice acting", "opposes voice acting"),
-        (False, "supports deposits only for surgery", "opposes deposits"),
-    ]
-    for (disputed, first, second), ts in each_alone(team, cases):
-        views = [record(team, who, it.strip("“”"), it, ts=ts).id for who, it in ((ANA, first), (BOB, second))]
-        assert found(team, Section.DISPUTE, ts) == [views] * disputed, second
+def debate(team):
+    team.annotator.on("Cedar or larch?", Act.QUESTION, matter="beds")
+    team.say(CAI, "Cedar or larch?")
+    return view(team, ANA, "cedar please", "cedar"), view(team, BOB, "larch, it is cheaper", "larch")
 
 
-def test_short_answers_are_opposed_only_under_a_plain_proposal_or_choice(team):
-    cases = [
-        (True, "Should we open on Sundays?", "yes, good money", "No. We are stretched"),
-        (True, "Stay on Unity or port to Godot?", "unity pls", "I'm for godot"),
-        (False, "Stay on Unity or port to Godot?", "yes", "no"),
-        (False, "Stay on Unity or port to Godot?", "unity pls", "please not godot"),
-        (False, "We should not open on Sundays", "agreed", "no, never"),
-        (False, "Should we open on Sundays?", "yes", "no idea"),
-        (False, "Is staging up?", "yes", "no"),
-        (True, "Should we ship on Friday?", "+1", "No, too risky"),
-        (False, "Should we ship on Friday?", "No, too risky", "+1, way too risky"),
-    ]
-    for (disputed, asked, first, second), ts in each_alone(team, cases):
-        opener = record(team, CAI, asked, ts=ts, kind=Kind.FACT)
-        views = [record(team, who, said, ts=ts, on=opener).id for who, said in ((ANA, first), (BOB, second))]
-        assert found(team, Section.DISPUTE, ts) == [views] * disputed, second
+@pytest.mark.parametrize(
+    ("later", "shown"),
+    [
+        ([{"side": "larch"}], [0, 2]),
+        ([{"side": "larch"}, {"side": "larch"}], [0, 2, 3]),
+        ([{"side": "cedar"}, {"side": "larch"}], [2, 3]),
+        ([{"side": "cedar"}], None),
+        ([{"side": None}], None),
+        ([{"side": "larch", "sure": 0.6}], None),
+        ([{"side": "larch", "matter": "shed"}], None),
+        ([{"side": "larch"}, {"side": "cedar"}], None),
+    ],
+)
+def test_only_a_sure_move_within_a_discussion_is_a_change_of_mind(team, later, shown):
+    said = [*debate(team), *(view(team, ANA, f"thought {at}", **one) for at, one in enumerate(later))]
+    assert found(team, Section.CHANGE_OF_MIND) == ([[said[at].id for at in shown]] if shown else [])
+
+
+def test_a_change_of_mind_is_told_once_and_quoted_under_what_it_answers(team):
+    debate(team)
+    view(team, ANA, "fine, larch", "larch", ts=START + 30 * DAY)
+    digest = digest_of(team, START + 29 * DAY)
+    [item] = digest.items
+    text = " ".join(span.text for span in DigestWording(digest, team.memory.policy.timezone).line(item).spans)
+    assert text.startswith("On Cai's “Cedar or larch?” Ana, before: “cedar please” (14 Nov")
+    assert "Now: “fine, larch” (14 Dec" in text
+    assert not digest_of(team, told=digest.covered).items
+    assert not digest_of(team, START + 31 * DAY).items
 
 
 def test_a_dispute_is_not_news_twice_and_ends_with_a_decision_or_a_new_view(team):
-    ana = record(team, ANA, "Notion!", "supports the Notion wiki")
-    bob = record(team, BOB, "Too slow", "opposes the Notion wiki")
-    later, dispute = START + DAY, [[ana.id, bob.id]]
+    dispute, later = [[one.id for one in debate(team)]], START + DAY
+    assert found(team, Section.DISPUTE) == dispute
+    assert not found(team, Section.DISPUTE, told=digest_of(team).covered)
     record(team, CAI, "I like my new keyboard", ts=later)
     assert not found(team, Section.DISPUTE, later)
     record(team, CAI, "The newsletter goes out on Fridays", owner=None, ts=later)
     assert found(team, Section.DISPUTE, later) == dispute
-    softened = record(team, BOB, "Notion got faster, fine by me", ts=later)
+    softened = view(team, BOB, "either is fine by me", None, ts=later)
     assert not found(team, Section.DISPUTE)
-    team.memory.erasure.messages(softened.from_ids)
-    record(team, ANA, "The wiki moves to Notion", owner=None, channel=LEADS, ts=later)
+    team.memory.erasure.messages([softened.id])
+    team.annotator.on("Cedar it is", Act.DECISION, matter="beds")
+    team.say(ANA, "Cedar it is", LEADS, later)
     assert found(team, Section.DISPUTE) == dispute  # A private decision does not show through.
-    record(team, ANA, "The wiki moves to Notion", owner=None, ts=later)
-    record(team, BOB, "I still hate it", after=bob, ts=later + 1)
+    team.say(ANA, "Cedar it is", ts=later)
+    view(team, BOB, "I still hate it", "larch", ts=later + 1)
     assert not found(team, Section.DISPUTE)
+
+
+def test_a_dispute_fades_and_a_decision_that_only_the_writer_saw_settles_it(team):
+    debate(team)
+    record(team, CAI, "The newsletter goes out on Fridays", owner=None, ts=START + 15 * DAY)
+    assert found(team, Section.DECISION, START + DAY) and not found(team, Section.DISPUTE, START + DAY)
+    view(team, BOB, "larch, I insist", "larch", ts=START + 15 * DAY)
+    assert found(team, Section.DISPUTE)
+    team.annotator.on("Ordered the cedar", matter="beds")
+    record(team, CAI, "Ordered the cedar", owner=None, ts=START + 16 * DAY)
+    assert not found(team, Section.DISPUTE)
+
+
+def test_messages_that_wait_for_the_annotator_are_read_too(team):
+    ana, _ = debate(team)
+    assert found(team, Section.DISPUTE)
+    now = view(team, ANA, "fine, larch", "larch")
+    [item] = make_digest(team.memory, team.everything, team.annotator, 0).items
+    assert (item.section, [one.message.id for one in item.notes]) == (
+        Section.CHANGE_OF_MIND,
+        [ana.id, now.id],
+    )
+    assert team.memory.annotations.count_waiting(team.everything) == 1
+
+
+@pytest.mark.parametrize(
+    "withdraw",
+    [
+        lambda team, bob: remove(team.memory, [bob]),
+        lambda team, bob: correct(team.memory, [bob], BOB, "I only asked the price"),
+        lambda team, bob: team.memory.erasure.opt_out(team.person(BOB), BOB),
+    ],
+)
+def test_a_view_that_was_withdrawn_is_in_no_dispute_or_change(team, withdraw):
+    ana = view(team, ANA, "cedar please", "cedar")
+    team.annotator.on("larch?!", side="larch", matter="beds")
+    bob = record(team, BOB, "larch?!", "prefers larch")
+    assert found(team, Section.DISPUTE) == [[ana.id, bob.id]]
+    withdraw(team, bob)
+    assert not digest_of(team).items
+    if not team.person(BOB).opted_out:
+        view(team, BOB, "cedar then", "cedar")
+        assert not digest_of(team).items
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("larch, for my asthma", {}),
+        ("larch, with what I am going through", {"sensitive": 0.9}),
+        ("larch, says the brochure", {"pasted": 0.9}),
+        ("larch, like Dee said", {}),
+    ],
+)
+def test_a_view_without_a_record_is_quoted_as_discreetly_as_one_with(team, text, labels):
+    team.memory.erasure.opt_out(team.join("slack:dee", "Dee"), "slack:dee")
+    view(team, ANA, "cedar please", "cedar")
+    team.annotator.on(text, side="larch", matter="beds", **labels)
+    team.say(BOB, text)
+    assert not digest_of(team).items
+    view(team, CAI, "larch", "larch")
+    assert len(found(team, Section.DISPUTE)[0]) == 2
+
+
+def test_a_quote_no_longer_holds_once_its_record_is_removed(team):
+    debate(team)
+    digest = digest_of(team)
+    assert still_holds(team.memory, team.everything, digest)
+    team.writer.on("cedar please")
+    team.write()
+    remove(team.memory, team.chain("cedar please"))
+    assert not still_holds(team.memory, team.everything, digest)
+
+
+def test_without_person_records_no_view_is_listed(team):
+    debate(team)
+    assert digest_of(team).items
+    with Memory(team.memory.db.folder, HashEmbedder(), Policy(person_records=False)) as memory:
+        assert not make_digest(memory, team.everything, team.annotator, 0).items
 
 
 def test_hearsay_is_disputed_only_by_its_subjects_own_word(team):
     rumour = record(team, ANA, "Bob is leaving", "is leaving", owner=BOB)
-    record(team, CAI, "I never said that")
-    record(team, BOB, "No lunch for me today")
+    team.annotator.on("Not true", answers="Bob is leaving", agreement=-0.9)
+    team.annotator.on("No way", answers="Not true", agreement=-0.9)
+    team.annotator.on("Word gets around", answers="Bob is leaving")
+    for account, text in ((CAI, "Not true"), (BOB, "No way"), (BOB, "Word gets around")):
+        team.say(account, text)
     assert not found(team, Section.DISPUTE) and not found(team, Section.HEARSAY)
     assert found(team, Section.HEARSAY, reader=team.person(BOB)) == [[rumour.id]]
-    denial = record(team, BOB, "I never said that")
+    denial = team.say(BOB, "Not true")
     assert found(team, Section.DISPUTE) == [[rumour.id, denial.id]]
     other = record(team, ANA, "Cai wants Jira", "wants Jira", owner=CAI)
     correct(team.memory, [other], CAI, "Trello suits me")
     assert [other.id, team.chain("Trello suits me")[-1].id] in found(team, Section.DISPUTE)
 
 
-def test_a_tellers_own_view_is_not_taken_for_their_subjects(team):
-    record(team, BOB, "Not Postgres", "opposes Postgres")
-    record(team, ANA, "I'm for Postgres, but Bob is against it", owner=BOB)
-    assert not found(team, Section.DISPUTE)
+def test_what_is_surely_a_joke_is_no_commitment(team):
+    team.annotator.on("I'll eat my hat on Friday", Act.REMARK).on("on it", Act.REMARK, sure=0.6)
+    record(team, ANA, "I'll eat my hat on Friday", kind=Kind.COMMITMENT)
+    promise = record(team, BOB, "on it", kind=Kind.COMMITMENT)
+    assert found(team, Section.COMMITMENT) == [[promise.id]]
 
 
 def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
@@ -142,7 +217,11 @@ def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
 def test_nothing_sensitive_about_a_person_and_nobody_who_opted_out_appears(team):
     memory = team.memory
     own = record(team, ANA, "After my surgery I'll do the audit", "will do the audit", kind=Kind.COMMITMENT)
+    team.annotator.on("I am sick, so the launch moves", sensitive=0.3)
+    team.annotator.on("I am in for scans, so the demo moves", sensitive=0.9)
     record(team, ANA, "I am sick, so the launch moves", owner=None)
+    record(team, ANA, "I am in for scans, so the demo moves", owner=None)
+    record(team, ANA, "Cai is sick, so the retro moves", owner=None)
     policy = record(team, ANA, "Sick leave needs no note", owner=None)
     naming = record(team, ANA, "As Bob asked, we use Jira", "the team uses Jira", owner=None)
     assert found(team, Section.DECISION) == [[naming.id], [policy.id]]
@@ -150,7 +229,7 @@ def test_nothing_sensitive_about_a_person_and_nobody_who_opted_out_appears(team)
     assert found(team, Section.COMMITMENT, own={own.id}) == [[own.id]]
     memory.erasure.opt_out(team.person(BOB), BOB)
     assert found(team, Section.DECISION) == [[policy.id]]
-    digest = make_digest(memory, team.everything, 0)
+    digest = make_digest(memory, team.everything, team.annotator, 0)
     assert still_holds(memory, team.everything, digest)
     memory.erasure.records([policy.id])
     assert not still_holds(memory, team.everything, digest)
