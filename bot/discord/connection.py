@@ -44,7 +44,12 @@ def new_client(guild_ready_timeout: float = 2.0) -> discord.Client:
     logging.getLogger("discord").setLevel(logging.ERROR)
     return discord.Client(
         intents=discord.Intents(
-            guilds=True, members=True, messages=True, message_content=True, guild_reactions=True
+            guilds=True,
+            members=True,
+            messages=True,
+            message_content=True,
+            guild_reactions=True,
+            guild_polls=True,
         ),
         allowed_mentions=discord.AllowedMentions.none(),
         max_messages=None,

@@ -11,6 +11,7 @@ from bot.chat.assistant import Assistant
 from bot.discord.directory import Directory
 from bot.discord.ids import Location, to_id
 from bot.discord.messages import Translator, to_emoji
+from bot.discord.reactions import Reactions
 from bot.discord.servers import Servers, User
 
 logger = logging.getLogger(__name__)
@@ -26,10 +27,12 @@ class Events:
         servers: Servers,
         directory: Directory,
         translator: Translator,
+        reactions: Reactions,
         ready: asyncio.Event,
     ) -> None:
         self._assistant, self._memory, self._ready = assistant, assistant.memory, ready
         self._servers, self._directory, self._translator = servers, directory, translator
+        self._reactions = reactions
         self._turn = asyncio.Lock()  # First come, first served: a reaction must not overtake its message.
         self._client, self._synced = client, False
 
@@ -48,9 +51,10 @@ class Events:
             "raw_message_delete": lambda event: self._deleted(event, {event.message_id}),
             "raw_bulk_message_delete": lambda event: self._deleted(event, event.message_ids),
             "raw_reaction_add": self._reacted,
-            **dict.fromkeys(
-                ("raw_reaction_remove", "raw_reaction_clear", "raw_reaction_clear_emoji"), self._unreacted
-            ),
+            "raw_reaction_remove": self._unreacted,
+            **dict.fromkeys(("raw_reaction_clear", "raw_reaction_clear_emoji"), self._reactions_cleared),
+            "raw_poll_vote_add": self._voted,
+            "raw_poll_vote_remove": self._unvoted,
             "guild_join": self._server_joined,
             "guild_remove": self._server_left,
             "guild_update": lambda _, server: self._changed(server),
@@ -162,31 +166,55 @@ class Events:
             await self._directory.track(server, at.channel)
         if server is None or self._memory.channels.get(heard.place.channel):
             await self._assistant.hear(heard, is_edit=is_edit)
+        if message.poll and self._assistant.listens(heard.place.channel):
+            self._reactions.remember_poll(message)
+            if is_edit:  # It has closed. If that counted as an edit, its votes went with the old text.
+                await self._reactions.read_again(at.lies_in, message.id)
 
     async def _deleted(self, event: discord.RawMessageDeleteEvent, ids: set[int]) -> None:
         if event.guild_id is None or event.guild_id in self._servers.configured:
             await self._assistant.erase([to_id(event.channel_id, id_) for id_ in ids])
 
+    async def _listens(self, server_id: int | None, lies_in: int) -> bool:
+        if (server := self._servers.get(server_id)) is None:
+            return False
+        at = await self._directory.locate(server, lies_in)
+        return self._assistant.listens(to_id(at.channel))
+
     async def _reacted(self, event: discord.RawReactionActionEvent) -> None:
-        server = self._servers.get(event.guild_id)
-        if server is None or (event.member and event.member.bot):
-            return
-        at = await self._directory.locate(server, event.channel_id)
-        if self._assistant.listens(to_id(at.channel)):
-            message, emoji = to_id(at.lies_in, event.message_id), to_emoji(event.emoji)
+        if not (event.member and event.member.bot) and await self._listens(event.guild_id, event.channel_id):
+            message, emoji = to_id(event.channel_id, event.message_id), to_emoji(event.emoji)
             await asyncio.to_thread(self._memory.capture.react, message, to_id(event.user_id), emoji)
 
-    async def _unreacted(
-        self,
-        event: discord.RawReactionActionEvent
-        | discord.RawReactionClearEmojiEvent
-        | discord.RawReactionClearEvent,
-    ) -> None:
+    async def _unreacted(self, event: discord.RawReactionActionEvent) -> None:
         if event.guild_id in self._servers.configured:
-            account = to_id(event.user_id) if isinstance(event, discord.RawReactionActionEvent) else None
+            message, emoji = to_id(event.channel_id, event.message_id), to_emoji(event.emoji)
+            await asyncio.to_thread(self._memory.capture.unreact, message, to_id(event.user_id), emoji)
+
+    async def _reactions_cleared(
+        self, event: discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent
+    ) -> None:
+        """Votes and other skin tones stay on Discord, but are stored like what went, so it is asked."""
+        if event.guild_id not in self._servers.configured:
+            return
+        listens = await self._listens(event.guild_id, event.channel_id)
+        if not (listens and await self._reactions.read_again(event.channel_id, event.message_id)):
             emoji = None if isinstance(event, discord.RawReactionClearEvent) else to_emoji(event.emoji)
             message = to_id(event.channel_id, event.message_id)
-            await asyncio.to_thread(self._memory.capture.unreact, message, account, emoji)
+            await asyncio.to_thread(self._memory.capture.unreact, message, None, emoji)
+
+    async def _voted(self, vote: discord.RawPollVoteActionEvent) -> None:
+        if await self._listens(vote.guild_id, vote.channel_id) and (
+            answer := await self._reactions.answer_of(vote)
+        ):
+            message = to_id(vote.channel_id, vote.message_id)
+            await asyncio.to_thread(self._memory.capture.react, message, to_id(vote.user_id), answer)
+
+    async def _unvoted(self, vote: discord.RawPollVoteActionEvent) -> None:
+        if vote.guild_id in self._servers.configured:
+            # With the answer unknown, all of theirs go: a withdrawn vote must not be counted.
+            message, answer = to_id(vote.channel_id, vote.message_id), await self._reactions.answer_of(vote)
+            await asyncio.to_thread(self._memory.capture.unreact, message, to_id(vote.user_id), answer)
 
     async def _channel_deleted(self, channel: discord.abc.GuildChannel) -> None:
         if channel.guild.id in self._servers.configured:

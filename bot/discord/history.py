@@ -12,7 +12,8 @@ from bot.chat.platform import Heard, HistoryPage, PlatformError
 from bot.discord.connection import UNKNOWN_CHANNEL, Refusal, fetch_member, refusals
 from bot.discord.directory import Directory
 from bot.discord.ids import Location, time_of, to_id, to_snowflakes
-from bot.discord.messages import Translator, to_emoji
+from bot.discord.messages import Translator
+from bot.discord.reactions import Reactions
 from bot.discord.readers import can_read
 from memory.chat.capture import SECONDS_A_DAY
 
@@ -29,6 +30,7 @@ class Scan:
         client: discord.Client,
         directory: Directory,
         translator: Translator,
+        reactions: Reactions,
         server: discord.Guild,
         channel_id: int,
         parent_id: int,
@@ -36,6 +38,7 @@ class Scan:
     ) -> None:
         self._client, self._directory, self._translator = client, directory, translator
         self._server, self._channel_id, self._permissions_from = server, channel_id, parent_id or channel_id
+        self._reactions = reactions
         self._reactions_since = (scanned_until or 0) - REACTIONS_REREAD_SECONDS
 
     async def pages(self, state: dict[str, Any]) -> AsyncIterator[HistoryPage]:
@@ -103,21 +106,23 @@ class Scan:
 
     async def _to_heard(self, message: discord.Message, at: Location) -> Heard | None:
         heard = self._translator.to_heard(message, self._server, at)
-        if heard is None or (message.reactions and heard.message.ts < self._reactions_since):
+        if heard is None or self._is_settled(message):
             return heard
         try:
-            with refusals():
-                reactions = [
-                    (to_id(user.id), to_emoji(reaction.emoji))
-                    for reaction in message.reactions
-                    async for user in reaction.users()
-                    if not user.bot
-                ]
+            reactions = await self._reactions.read(message)
         except Refusal as refusal:
             if refusal.lasting:  # The message or the emoji has just gone.
                 return heard
             raise
         return replace(heard, reactions=reactions)
+
+    def _is_settled(self, message: discord.Message) -> bool:
+        """Whether its reactions and votes are too old to be worth asking about again."""
+        if message.poll is None:
+            return bool(message.reactions) and message.created_at.timestamp() < self._reactions_since
+        closes = message.poll.expires_at
+        closed = closes is not None and closes.timestamp() < self._reactions_since
+        return closed and self._reactions.is_stored(message.channel.id, message.id)
 
 
 def _to_page(

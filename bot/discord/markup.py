@@ -1,6 +1,7 @@
 """Discord's markup as readable text, and plain text made safe to send."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -18,6 +19,7 @@ _TOKEN = re.compile(
 # The SDK's `escape_markdown` lets through mentions, and masked links that span lines.
 _SPECIAL = re.compile(r"[\\*_~|`\[\]<]|:(?=//)")
 _BLOCK_START = re.compile(r"^([ \t]*)([>+-]|#(?=#* ))|^([ \t]*\d+)(\.)(?=\s)", re.MULTILINE)
+_TONED = re.compile("(.)[\U0001f3fb-\U0001f3ff]")
 
 
 def as_account(user_id: int) -> str:
@@ -46,6 +48,14 @@ def with_names(content: str, user: Callable[[int], str], role: NameOf, channel: 
         return value
 
     return _TOKEN.sub(readable, content).strip()
+
+
+def without_skin_tone(emoji: str) -> str:
+    def plain(toned: re.Match[str]) -> str:
+        # A narrow character such as ✌ is an emoji only with a selector, whose place the tone took.
+        return toned[1] + ("\ufe0f" if unicodedata.east_asian_width(toned[1]) in ("N", "A") else "")
+
+    return _TONED.sub(plain, emoji)
 
 
 def escape(text: str) -> str:

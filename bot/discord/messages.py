@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from functools import partial
 
 import discord
@@ -10,8 +11,9 @@ from bot.chat.people import SOMEONE
 from bot.chat.platform import Heard, Place
 from bot.config import Settings
 from bot.discord.ids import Location, time_of, to_id
-from bot.discord.markup import as_account, to_text
+from bot.discord.markup import as_account, to_text, without_skin_tone
 from bot.discord.servers import Servers
+from memory.language.text import one_line, storable
 from memory.store import Memory
 from memory.types import Account, Incoming
 
@@ -20,8 +22,15 @@ _SPEECH = (discord.MessageType.default, discord.MessageType.reply)
 
 def to_emoji(emoji: discord.PartialEmoji | discord.Emoji | str) -> str:
     if isinstance(emoji, str):
-        return emoji
-    return f":{emoji.name or 'emoji'}:" if emoji.id else emoji.name
+        return without_skin_tone(emoji)
+    return f":{emoji.name or 'emoji'}:" if emoji.id else without_skin_tone(emoji.name)
+
+
+def answers_of(poll: discord.Poll) -> dict[int, str]:
+    """Their texts by id. Answers that read alike are numbered, so that their votes stay apart."""
+    texts = {answer.id: one_line(storable(answer.text)) for answer in poll.answers}
+    uses = Counter(texts.values())
+    return {id_: text if uses[text] == 1 else f"{text} ({id_})" for id_, text in texts.items()}
 
 
 def webhook_account(webhook_id: int, name: str) -> Account:
@@ -88,6 +97,8 @@ class Translator:
         # A bot speaks in embeds. A person's are previews of what someone else wrote.
         embeds = [one for one in message.embeds if message.author.bot and one.type == "rich"]
         parts = [message.content, *(part for one in embeds for part in (one.title, one.description))]
+        if message.poll:
+            parts += [message.poll.question, " / ".join(answers_of(message.poll).values())]
         return to_text("\n".join(filter(None, parts)), server, partial(self._name, message, server))
 
     def _name(self, message: discord.Message, server: discord.Guild | None, user_id: int) -> str:

@@ -20,6 +20,7 @@ from bot.discord.history import Scan
 from bot.discord.ids import NAME, to_snowflake, to_snowflakes
 from bot.discord.interactions import Interactions
 from bot.discord.messages import Translator
+from bot.discord.reactions import Reactions
 from bot.discord.servers import Servers
 from memory.errors import SaysoError
 
@@ -37,10 +38,11 @@ class DiscordPlatform:
         servers = self._servers = Servers(client, settings, memory)
         directory = self._directory = Directory(servers, settings, memory, self._catch_up)
         self._translator, self._renderer = Translator(client, servers, settings, memory), rendering.Renderer()
+        self._reactions = Reactions(client, servers, memory)
         interactions = Interactions(assistant, servers, directory, self._renderer, self.ready)
-        Events(client, assistant, servers, directory, self._translator, self.ready).subscribe(
-            interactions.handle
-        )
+        Events(
+            client, assistant, servers, directory, self._translator, self._reactions, self.ready
+        ).subscribe(interactions.handle)
 
     async def run(self) -> None:
         async with self._client as client:
@@ -129,7 +131,9 @@ class DiscordPlatform:
         if stored is None or server is None:
             raise PlatformError("The bot is not in that channel's server.")
         ids = to_snowflake(channel), to_snowflake(stored.parent or "")
-        scan = Scan(self._client, self._directory, self._translator, server, *ids, scanned_until)
+        scan = Scan(
+            self._client, self._directory, self._translator, self._reactions, server, *ids, scanned_until
+        )
         async for page in scan.pages(state):
             yield page
 

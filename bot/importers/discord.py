@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bot.discord.identity import recall
 from bot.discord.ids import Location, time_of, to_id
-from bot.discord.markup import as_account, with_names
+from bot.discord.markup import as_account, with_names, without_skin_tone
 from bot.discord.messages import webhook_account
 from bot.importers.archive import File
 from bot.importers.discord_shapes import Message, Part, User, read_messages, read_part
@@ -83,7 +83,7 @@ class DiscordExport:
             Purpose.CHAT if question is None else Purpose.QUESTION,
         )
         reactions = [
-            (one, f":{given.emoji.name}:" if given.emoji.id else given.emoji.name)
+            (one, f":{given.emoji.name}:" if given.emoji.id else without_skin_tone(given.emoji.name))
             for given in message.reactions
             for one in given.users
             if not one.is_bot

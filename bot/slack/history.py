@@ -97,7 +97,7 @@ class History:
             if message.get("subtype") != "tombstone":
                 present.add(stored_id(channel, message["ts"]))
             if one := await self._messages.to_heard(channel, message):
-                heard.append(replace(one, reactions=await self._messages.reactions(message)))
+                heard.append(replace(one, reactions=await self._messages.reactions(channel, message)))
         return HistoryPage(heard, present, *span, covers, state)
 
     def _stored_replies(self, channel: str) -> dict[str, set[str]]:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from bot.chat.platform import Heard, Place
 from bot.slack import markup
-from bot.slack.api import Json
+from bot.slack.api import Api, Json, SlackError
 from bot.slack.channels import Channels
 from bot.slack.ids import Installation, stored_id
 from bot.slack.people import People
@@ -49,9 +49,13 @@ def to_incoming(installation: Installation, channel: str, message: Json, author:
 def reactions_of(message: Json) -> list[tuple[str, str]] | None:
     """Each (user, emoji). None if Slack lists only some, or if they may be to the words before an edit."""
     given = message.get("reactions", [])
-    if "edited" in message or any(one["count"] > len(one["users"]) for one in given):
+    if "edited" in message or _is_cut_short(message):
         return None
     return [(user, markup.to_emoji(one["name"])) for one in given for user in one["users"]]
+
+
+def _is_cut_short(message: Json) -> bool:
+    return any(one["count"] > len(one["users"]) for one in message.get("reactions", []))
 
 
 def _parent_ts(message: Json) -> str | None:
@@ -60,10 +64,10 @@ def _parent_ts(message: Json) -> str | None:
 
 class Messages:
     def __init__(
-        self, installation: Installation, people: People, channels: Channels, bots: Collection[str]
+        self, api: Api, installation: Installation, people: People, channels: Channels, bots: Collection[str]
     ) -> None:
         self._installation, self._people, self._channels = installation, people, channels
-        self._bots = bots
+        self._api, self._bots = api, bots
 
     async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
         """None for notices and ignored bots. Attachments are others' words, and are left out."""
@@ -82,7 +86,17 @@ class Messages:
         """A question or a command, with each mention as `<slack:U1>`."""
         return await self._to_text(text, channel, as_ids=True)
 
-    async def reactions(self, message: Json) -> list[tuple[str, str]] | None:
+    async def reactions(self, channel: str, message: Json) -> list[tuple[str, str]] | None:
+        if _is_cut_short(message) and "edited" not in message:
+            try:
+                whole = await self._api.call(
+                    "reactions.get", channel=channel, timestamp=message["ts"], full="true"
+                )
+            except SlackError as error:
+                if error.lasting:  # The message has just gone, or the scope is missing.
+                    return None
+                raise
+            message = whole["message"]
         if (given := reactions_of(message)) is None:
             return None
         accounts = await self._people.meet({user for user, _ in given})

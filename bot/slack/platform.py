@@ -50,7 +50,7 @@ class SlackPlatform:
         installation, socket_url = await self._sign_in()
         self._people = people = People(self._api, memory, installation)
         self._channels = channels = Channels(self._api, memory, installation, people)
-        messages = Messages(installation, people, channels, self._settings.slack.bots)
+        messages = Messages(self._api, installation, people, channels, self._settings.slack.bots)
         self._history = History(self._api, memory, messages)
         self._events = Events(assistant, installation, people, channels, messages)
         interactions = Interactions(assistant, self._api, messages)

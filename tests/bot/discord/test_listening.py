@@ -71,8 +71,7 @@ async def test_reactions_come_and_go(team):
         team.discord.unreact(team.ines, said, "🔥")
         await team.settle()
         assert set(team.memory.db.column("SELECT emoji FROM reactions")) == {"👍", ":kiln:"}
-        where = {"guild_id": team.guild.id, "channel_id": team.general.id, "message_id": said.id}
-        team.discord.emit("MESSAGE_REACTION_REMOVE_ALL", where)
+        team.discord.clear_reactions(said)
         await team.settle()
         assert not team.memory.db.rows("SELECT * FROM reactions")
 

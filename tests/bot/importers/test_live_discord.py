@@ -47,7 +47,7 @@ async def test_either_order_stores_what_the_live_bot_alone_does(team, embedder, 
     potters = discord.add_role(team.guild, "potters")
     discord.edit_member(team.guild, kofi, nick="Kofi M", roles=[potters])
     top = discord.say(ines, general, f"{kofi.mention} and {potters.mention}: clay <:kiln:55>")
-    discord.react(kofi, top)
+    discord.react(kofi, top, "👍🏾")
     discord.edit(discord.say(kofi, general, "Monday", reply_to=top), "Friday")
     discord.say(kofi, discord.add_thread(general, "clay", start=top), "In a thread")
     private = discord.add_thread(general, "pay", private=True, members=[ines, discord.bot])

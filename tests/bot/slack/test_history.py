@@ -26,6 +26,14 @@ async def test_history_and_threads_are_read_without_answering_old_mentions(slack
     assert stopped.texts() == expected
 
 
+async def test_everyone_who_reacted_is_read_when_history_names_only_some(slack, stopped, ana, general):
+    said, crowd = await slack.say(ana, general, "Lunch?"), [slack.add_user(f"p{at}") for at in range(60)]
+    for at, user in enumerate(crowd):
+        await slack.react(user, said, "+1" if at else "+1::skin-tone-4")
+    await stopped.start()
+    assert set(stopped.reactions()) == {(id_of(user), "👍") for user in crowd}
+
+
 async def test_what_changed_during_an_outage_is_picked_up(slack, bot, ana, bob, general):
     slack.page_size = 2
     names = ("oldest", "edited", "stone", "emptied", "vanished", "newest")

@@ -19,6 +19,7 @@ Where to read on:
     standin.py       starting, waiting, reconnecting, injecting failures
     servers.py       guilds, members, roles, channels, threads
     chat.py          messages and reactions
+    polls.py         polls and votes
     interactions.py  commands, autocomplete, buttons, modals
     world.py         what is recorded: `calls`, `sent`, `texts`, `pings`, `events`
     state.py         the objects that those methods return

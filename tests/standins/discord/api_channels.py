@@ -1,4 +1,4 @@
-"""Endpoints for channels, messages, reactions and threads."""
+"""Endpoints for channels, messages, reactions, polls and threads."""
 
 from datetime import datetime
 
@@ -93,8 +93,18 @@ def typing(world, call):
 
 
 def reaction_users(world, call):
-    users = _message(world, call, "read_message_history").reactions.get(call.params["emoji"], [])
-    users = [] if call.query.get("type") == "1" else users  # Nobody here uses super reactions.
+    message = _message(world, call, "read_message_history")
+    given = message.super_reactions if call.query.get("type") == "1" else message.reactions
+    return _users(call, given.get(call.params["emoji"], []))
+
+
+def answer_voters(world, call):
+    poll, answer = _message(world, call, "read_message_history").poll, int(call.params["answer"])
+    require(poll and answer in poll.answers, "no such answer")
+    return {"users": _users(call, poll.votes.get(answer, []))}
+
+
+def _users(call, users):
     return [payloads.user(user) for user in page(call, {user.id: user for user in users}, 25, 100)]
 
 
@@ -177,6 +187,7 @@ ROUTES = {
     "GET /channels/{channel}/messages/{message}/reactions/{emoji}": reaction_users,
     "PUT /channels/{channel}/messages/{message}/reactions/{emoji}/@me": add_reaction,
     "DELETE /channels/{channel}/messages/{message}/reactions/{emoji}/@me": remove_reaction,
+    "GET /channels/{channel}/polls/{message}/answers/{answer}": answer_voters,
     "POST /channels/{channel}/messages/{message}/threads": start_thread,
     "GET /channels/{channel}/threads/archived/public": archived_public,
     "GET /channels/{channel}/threads/archived/private": archived_private,

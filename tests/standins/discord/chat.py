@@ -94,6 +94,18 @@ class Chat(Servers):
             del message.reactions[emoji]
         self._reaction_event("MESSAGE_REACTION_REMOVE", user, message, emoji, {})
 
+    def clear_reactions(self, message, emoji=None):
+        """As a moderator, remove every reaction, or those of one emoji. Votes in a poll stay."""
+        for given in (message.reactions, message.super_reactions):
+            for text in [text for text in given if emoji in (None, text)]:
+                del given[text]
+        if self.hears_in(message.channel, "reactions"):
+            data = {"message_id": str(message.id)} | payloads.location(message.channel)
+            if emoji:
+                self.emit("MESSAGE_REACTION_REMOVE_EMOJI", data | {"emoji": payloads.emoji(emoji)})
+            else:
+                self.emit("MESSAGE_REACTION_REMOVE_ALL", data)
+
     def publish(self, message):
         """Put a finished Message in its channel. Tests normally call `say` instead."""
         channel = message.channel

@@ -8,6 +8,7 @@ from tests.standins import PATIENCE
 from . import payloads, permissions
 from .chat import Chat
 from .commands import command_data
+from .polls import Polls
 from .state import Channel, Message, User, flatten
 
 COMMAND, COMPONENT, AUTOCOMPLETE, MODAL_SUBMIT = 2, 3, 4, 5
@@ -46,7 +47,7 @@ class Interaction:
         return ready[0]
 
 
-class Interactions(Chat):
+class Interactions(Polls):
     """What people do with the bot's commands and components.
 
     Each method returns once the bot has first responded, and fails if that takes over `response_limit`

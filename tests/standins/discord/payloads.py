@@ -160,6 +160,29 @@ def _body(item, world, readable):
         "flags": item.flags,
         "mentions": [user(account) | _standing(account, server) for account in users],
         "mention_roles": roles,
+    } | ({"poll": _poll(item.poll)} if item.poll and readable else {})
+
+
+def _poll(item):
+    counts = [
+        {"id": id_, "count": len(users), "me_voted": False} for id_, users in item.votes.items() if users
+    ]
+    return {
+        "question": {"text": item.question},
+        "answers": [{"answer_id": id_, "poll_media": {"text": text}} for id_, text in item.answers.items()],
+        "expiry": item.expiry.isoformat(),
+        "allow_multiselect": item.multiple,
+        "layout_type": 1,
+    } | ({"results": {"is_finalized": item.closed, "answer_counts": counts}} if item.counted else {})
+
+
+def _reaction(item, text, bot):
+    normal, burst = item.reactions.get(text, []), item.super_reactions.get(text, [])
+    return {
+        "emoji": emoji(text),
+        "count": len(normal) + len(burst),
+        "count_details": {"normal": len(normal), "burst": len(burst)},
+        "me": bot in normal,
     }
 
 
@@ -178,10 +201,7 @@ def message(item, world, *, live=False, nested=False):
         "mention_everyone": bool(mentions.crowds(item.content)),
         "tts": False,
         "pinned": False,
-        "reactions": [
-            {"emoji": emoji(text), "count": len(users), "me": world.bot in users}
-            for text, users in item.reactions.items()
-        ],
+        "reactions": [_reaction(item, text, world.bot) for text in item.reactions | item.super_reactions],
     }
     if live:
         data |= location(item.channel) | _standing(item.author, item.channel.guild)

@@ -119,6 +119,20 @@ class Channel:
 
 
 @dataclass(eq=False)
+class Poll:
+    question: str
+    answers: dict[int, str]
+    expiry: datetime
+    multiple: bool = False
+    closed: bool = False
+    counted: bool = True  # Discord may leave the counts out.
+    votes: dict[int, list[User]] = field(default_factory=dict)
+
+    def id_of(self, answer):
+        return next(id_ for id_, text in self.answers.items() if text == answer)
+
+
+@dataclass(eq=False)
 class Message:
     """A message as it stands now.
 
@@ -142,6 +156,8 @@ class Message:
     interaction_metadata: dict | None = field(default=None, repr=False)
     viewer: User | None = field(default=None, repr=False)
     reactions: dict[str, list[User]] = field(default_factory=dict, repr=False)
+    super_reactions: dict[str, list[User]] = field(default_factory=dict, repr=False)
+    poll: Poll | None = field(default=None, repr=False)
     edited_at: datetime | None = field(default=None, repr=False)
     deleted: bool = False
     history: list[Message] = field(default_factory=list, repr=False)

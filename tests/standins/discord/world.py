@@ -115,7 +115,7 @@ class World:
         return live and getattr(self.gateway.intents, intent) and (not guild or self.bot.id in guild.members)
 
     def hears_in(self, channel, kind):
-        """Say whether "messages" or "reactions" in `channel` would reach the bot."""
+        """Say whether "messages", "reactions" or "polls" in `channel` would reach the bot."""
         intent = f"guild_{kind}" if channel.guild else f"dm_{kind}"
         return self.hears(channel.guild, intent) and self.can(self.bot, channel)
 

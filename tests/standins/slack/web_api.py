@@ -110,6 +110,12 @@ class WebApi:
         message = self._message(params, "message_ts")
         return {"channel": message.channel.id, "permalink": message.permalink}
 
+    async def reactions_get(self, params: Json) -> Json:
+        self._need("reactions:read")
+        message = self._message(params, "timestamp")
+        described = to_message_json(message, None) if _flag(params, "full") else to_message_json(message)
+        return {"type": "message", "channel": message.channel.id, "message": described}
+
     async def views_open(self, params: Json) -> Json:
         slack, key = self._slack, params.get("trigger_id")
         if key not in slack.triggers:

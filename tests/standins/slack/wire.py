@@ -48,8 +48,8 @@ def to_channel_json(channel: Channel, bot: User) -> Json:
     }
 
 
-def to_message_json(message: Message) -> Json:
-    """Describe a message as conversations.history does."""
+def to_message_json(message: Message, reactors: int | None = 50) -> Json:
+    """Describe a message as conversations.history does, which names only some of those who reacted."""
     user = message.user
     body: Json = {"type": "message", "ts": message.ts, "text": message.text}
     if message.subtype != "bot_message":
@@ -60,7 +60,7 @@ def to_message_json(message: Message) -> Json:
         body |= {"user_team": user.team_id, "source_team": user.team_id}
     optional = {"subtype": message.subtype, "thread_ts": message.thread_ts, "blocks": message.blocks}
     optional["reactions"] = [
-        {"name": name, "users": list(users), "count": len(users)}
+        {"name": name, "users": users[:reactors], "count": len(users)}
         for name, users in message.reactions.items()
         if users
     ]
