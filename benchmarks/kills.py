@@ -1,6 +1,6 @@
-"""kill -9 at random moments of capture, writing, erasure and import, with the store checked after each.
+"""kill -9 at random moments of capture, annotation, writing, erasure and import, with a check after each.
 
-The processes, SQLite, Chroma and the commands are real. The Writer is scripted, and vectors are hashes.
+The processes, SQLite, Chroma and the commands are real. The models are scripted, and vectors are hashes.
 The seed fixes the work and how far into it each kill is aimed; where it lands depends on the machine.
 """
 
@@ -18,7 +18,7 @@ import tempfile
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import asdict, dataclass, replace
@@ -32,12 +32,14 @@ from filelock import FileLock
 from bot.cli import main as sayso
 from memory.audience import Access, Channel
 from memory.chat.plain import PlainMessage, store_plain
+from memory.discussions.annotating import annotate_all
+from memory.discussions.labels import ACTS, Act, Annotation, Side
 from memory.store import Memory
-from memory.types import Account, Incoming, Kind, Vectors
+from memory.types import Account, Incoming, Kind, Message, Vectors
 from memory.writing.job import Action, Job, Operation, Written
 from memory.writing.loop import write_all
 
-PHASES = ("capture", "writing", "erasure", "import")
+PHASES = ("capture", "annotation", "writing", "erasure", "import")
 FAULTS = ("lost", "duplicated", "returned", "damaged")
 SPEAKERS = ("Ines", "Bram", "Kofi", "Noor")
 MARK = re.compile("zq[a-z]{8}qz")  # Each text has a word of its own, by which it is found anywhere.
@@ -61,9 +63,30 @@ class QuotingWriter:
         return Written("scripted", actions)
 
 
+class SpeakerAnnotator:
+    """Each message is a view that answers its speaker's last, so a speaker has one discussion a channel."""
+
+    def annotate(self, window: Sequence[Message], known: Mapping[int, Annotation]) -> list[Annotation]:
+        last: dict[str, Annotation] = {}
+        acts, read = np.array([act is Act.VIEW for act in ACTS], np.float32), []
+        for message in window:
+            if (labels := known.get(message.seq)) is None:
+                parent = last.get(message.account)
+                place = (parent.discussion, parent.message.seq) if parent else (-message.seq, None)
+                read.append(labels := Annotation(message, *place, acts, 0, 0, 0, np.zeros(4, np.float32)))
+            last[message.account] = labels
+        return read
+
+    def recall(self, messages: Sequence[Message], earlier: Sequence[Annotation]) -> list[Annotation]:
+        return list(earlier)
+
+    def sides(self, views: Sequence[Annotation]) -> list[Side]:
+        return []
+
+
 @dataclass(frozen=True)
 class Event:
-    verb: str  # say, import, edit, delete, forget, write or scrub
+    verb: str  # say, import, edit, delete, forget, annotate, write or scrub
     messages: tuple[PlainMessage, ...] = ()
 
 
@@ -82,12 +105,13 @@ def plan(chance: random.Random, size: int) -> dict[str, list[Event]]:
         for one in changed
         if one.speaker != gone.speaker
     ]
-    for event in (Event("forget", (gone,)), Event("scrub"), Event("scrub")):
+    for event in (Event("forget", (gone,)), Event("scrub"), Event("scrub"), Event("annotate")):
         erasure.insert(chance.randint(0, len(erasure)), event)
     # The history holds the live messages too, the erased ones among them.
     history = [*importable(live, erasure), *(one for one in history if one.speaker != gone.speaker)]
     return {
         "capture": [Event("say", (one,)) for one in live],
+        "annotation": [Event("annotate")],
         "writing": [Event("write")],
         "erasure": erasure,
         "import": [Event("import", tuple(history))],
@@ -147,6 +171,13 @@ def perform(memory: Memory, event: Event) -> None:
             command(data, "forget", one.speaker, "--yes")
         case "scrub", _:
             memory.erasure.scrub()
+        case "annotate", _:
+            with patch("memory.discussions.annotating.BATCH", 4):  # Many commits, for a kill to fall between.
+                list(annotate_all(memory, SpeakerAnnotator()))
+            for discussion in memory.annotations.discussions(everything := memory.operator_audience()):
+                said = [one.message for one in memory.annotations.in_discussions(everything, [discussion])]
+                # In the last message's words, so that a title that outlasts its source is found.
+                memory.titles.put([one.seq for one in said], said[-1].text, of_option=False)
         case "write", _:
             memory.indexing.catch_up()
             list(write_all(memory, QuotingWriter()))
@@ -188,7 +219,12 @@ def reading(data: Path) -> Iterator[Callable[..., list]]:
 
 def committed(data: Path) -> set[tuple[str, str]]:
     with reading(data) as rows:
-        return set(rows("SELECT id, text FROM messages UNION ALL SELECT id, content FROM records"))
+        return set(
+            rows(
+                """SELECT id, text FROM messages UNION ALL SELECT id, content FROM records
+                UNION ALL SELECT id, 'annotated' FROM annotations JOIN messages ON seq = message"""
+            )
+        )
 
 
 def check(data: Path, done: Sequence[Event], under_way: Sequence[Event] = ()) -> Counter[str]:
@@ -199,6 +235,11 @@ def check(data: Path, done: Sequence[Event], under_way: Sequence[Event] = ()) ->
         records = [content for (content,) in rows("SELECT content FROM records")]
         written = {text for (text,) in rows("SELECT text FROM messages WHERE NOT waiting")}
         texts = [text for _, text in messages]
+        titles = {text for (text,) in rows("SELECT text FROM titles")}
+        unread = rows(
+            """SELECT seq FROM messages EXCEPT SELECT message FROM annotations
+            EXCEPT SELECT message FROM unannotated"""
+        )
         indexed = "SELECT 1 FROM message_words WHERE message_words MATCH ?"
         damage = [
             rows("PRAGMA integrity_check") != [("ok",)],
@@ -210,13 +251,19 @@ def check(data: Path, done: Sequence[Event], under_way: Sequence[Event] = ()) ->
             set(rows("SELECT item FROM record_vectors")) != set(rows("SELECT seq FROM records")),
             set(messages) - before.items() - after.items(),
             set(records) - written,
+            set(rows("SELECT id, channel FROM discussions"))
+            != set(rows("SELECT discussion, channel FROM annotations JOIN messages ON seq = message")),
             # Only an import may stop half done.
             all(event.verb != "import" for event in under_way) and dict(messages) not in (before, after),
         ]
         return +Counter(
-            lost=len((before.items() & after.items()) - set(messages)) + len(written - set(records)),
+            lost=len((before.items() & after.items()) - set(messages))
+            + len(written - set(records))
+            + len(unread),
             duplicated=len(texts) - len(set(texts)) + len(records) - len(set(records)),
-            returned=sum(text in {*texts, *records} or bool(rows(indexed, mark(text))) for text in erased),
+            returned=sum(
+                text in {*texts, *records, *titles} or bool(rows(indexed, mark(text))) for text in erased
+            ),
             damaged=sum(map(bool, damage)),
         )
 
@@ -227,15 +274,20 @@ def mark(text: str) -> str:
 
 def recover(data: Path, done: Sequence[Event], left: Sequence[Event]) -> Counter[str]:
     """Finish the work, deliver and import the live messages again, and check the store and its files."""
-    events, stuck = [*done, *left], 0
+    events, stuck, surplus = [*done, *left], 0, 0
     live = [event for event in events if event.verb == "say"]
     again = importable([event.messages[0] for event in reversed(live)], events)
     with Memory(data, HashEmbedder()) as memory:
         for event in (*left, *live, Event("import", again)):
             perform(memory, event)
-        if events[-1].verb not in ("say", "import"):  # The other two leave their messages waiting.
+        written = any(event.verb == "write" for event in events)
+        if written and events[-1].verb != "import":  # Otherwise the messages are left waiting.
             perform(memory, Event("write"))
             stuck = memory.db.value("SELECT count(*) FROM messages WHERE waiting")
+        if any(event.verb == "annotate" for event in events):
+            list(annotate_all(memory, SpeakerAnnotator()))
+            stuck += memory.db.value("SELECT count(*) FROM unannotated")
+            surplus = memory.db.value("SELECT (SELECT count(*) FROM discussions) - count(*) FROM speakers")
         memory.indexing.catch_up()
         memory.erasure.scrub()
         vectors = set(memory.db.column("SELECT id FROM message_vectors"))
@@ -248,6 +300,7 @@ def recover(data: Path, done: Sequence[Event], left: Sequence[Event]) -> Counter
     }
     return check(data, events) + Counter(
         lost=stuck,
+        duplicated=abs(surplus),
         returned=len(on_disk & set(map(mark, outcome(events)[1]))),
         damaged=int(last < max(vectors) or not vectors.issuperset(ids)),
     )
@@ -323,7 +376,7 @@ def measure(kills: int, seed: int, size: int, jobs: int) -> dict[str, Counter]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200, help="rounded up to a multiple of four")
+    parser.add_argument("--kills", type=int, default=200, help="rounded up to a multiple of five")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--size", type=int, default=80, help="live messages a store; 12 times more are imported"
@@ -333,9 +386,9 @@ def main() -> None:
     counts = measure(options.kills, options.seed, options.size, options.jobs)
     counts["all"] = sum(counts.values(), Counter())
     columns = ("kills", "mid-work", "part stored", *FAULTS)
-    print(" " * 8, *(f"{name:>11}" for name in columns))
+    print(" " * 10, *(f"{name:>11}" for name in columns))
     for phase, row in counts.items():
-        print(f"{phase:<8}", *(f"{row[name]:>11}" for name in columns))
+        print(f"{phase:<10}", *(f"{row[name]:>11}" for name in columns))
     print(f"Seed {options.seed}, {time.monotonic() - began:.0f} s.")
     sys.exit(any(counts["all"][fault] for fault in FAULTS))
 

@@ -41,7 +41,7 @@ class Memory:
         self.erasure: Erasure = Erasure(db, self.roster)
         self.capture = Capture(db, self.erasure, self.policy)
         self.messages = Messages(db)
-        self.annotations = Annotations(db, self.messages, self.policy.person_records)
+        self.annotations = Annotations(db, self.messages, self.policy)
         self.titles = Titles(db)
         self.records = Records(db, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)

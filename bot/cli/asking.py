@@ -1,6 +1,5 @@
 """`sayso ask`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,15 +8,12 @@ import typer
 from bot.asking import answer_question
 from bot.chat.people import accounts_meant
 from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
-from bot.cli.options import JsonOption, find_channel, find_person, settings_with_data
+from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
 from bot.importers.rows import read_rows
 from bot.reports import answer_json
-from memory.audience import Audience
 from memory.errors import SaysoError
-from memory.store import Memory
-from memory.types import Person
 
 app = typer.Typer()
 
@@ -53,7 +49,7 @@ def ask(
         accounts = accounts_meant(person, name) if person and name else ()
         zone = zone_of(memory, *accounts)
         for id_, text in questions:
-            audience = _audience(memory, channel, person, accounts)
+            audience = find_audience(memory, channel, person, accounts)
             answer = answer_question(engine, audience, text, person, fast=fast, zone=zone)
             if explain:
                 note("\n".join(answer.explanation))
@@ -61,17 +57,6 @@ def ask(
                 print_json(({"id": id_} if batch else {}) | answer_json(answer, zone))
             else:
                 print_view(to_view(answer, zone))
-
-
-def _audience(
-    memory: Memory, channel: str | None, person: Person | None, accounts: Sequence[str]
-) -> Audience:
-    if channel is None:
-        return memory.private_audience(accounts) if person else memory.operator_audience()
-    found = find_channel(memory, channel).id
-    if person and found not in memory.private_audience(accounts).channels:
-        raise SaysoError(f"{person.name} cannot read {channel}, and so cannot ask there.")
-    return memory.channel_audience(found)
 
 
 def _checked(question: Any, where: str) -> str:

@@ -13,6 +13,8 @@ from bot.engine import connect
 from bot.findings import Finding
 from memory.errors import SaysoError
 from memory.storage.database import FILE_NAME, Database, explain
+from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import ENCODER, CrossEncoder
@@ -30,6 +32,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Data folder", partial(_data_folder, settings.data))
     yield _attempt("Disk space", partial(_disk_space, settings.data))
     yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
+    yield _attempt("Annotator", _annotator)
     yield _attempt("Reader", _reader)
     if settings.answers.advice:
         yield _attempt("Advice", _advice)
@@ -101,6 +104,11 @@ def _disk_space(folder: Path) -> str:
 def _embedder(name: str) -> str:
     OnnxEmbedder(name).embed(["ready?"])
     return f"{name} works."
+
+
+def _annotator() -> str:
+    TrainedAnnotator().encode(["ready?"])
+    return f"{ANNOTATOR_ENCODER} works."
 
 
 def _reader() -> str:

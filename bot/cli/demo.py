@@ -10,7 +10,7 @@ from bot.asking import answer_question
 from bot.chat.questions import to_view
 from bot.cli.options import settings_of
 from bot.cli.terminal import err, print_view, say
-from bot.cli.writing import write_waiting
+from bot.cli.writing import annotate_waiting, write_waiting
 from bot.config import Privacy
 from bot.engine import Engine
 from bot.importers.plain import import_file, read_messages
@@ -37,7 +37,8 @@ def demo(context: typer.Context) -> None:
             for _, message in read_messages(CHAT, settings.timezone):
                 say(f"  #{message.channel:<8}{message.speaker:<8}{message.text}")
             import_file(engine.memory, CHAT)
-            say("\nThe Writer reads it", "bold")
+            say("\nThe annotator and the Writer read it", "bold")
+            say(annotate_waiting(engine))
             say(write_waiting(engine))
             for question in QUESTIONS:
                 say(f"\n@sayso {question}", "bold")

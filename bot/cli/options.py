@@ -1,6 +1,7 @@
 """Options that commands share. Each takes `--config`, `--data` and `--model`, before or after its name."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ import typer
 from bot.chat.people import one_person
 from bot.config import Endpoint, Settings
 from bot.config_file import load_settings
-from memory.audience import Channel
+from memory.audience import Audience, Channel
 from memory.errors import SaysoError
 from memory.storage.folder import DATABASE, LEDGER
 from memory.store import Memory
@@ -103,6 +104,18 @@ def find_channel(memory: Memory, name: str) -> Channel:
         ids = ", ".join(one.id for one in found)
         raise SaysoError(f"Several channels are called {name}. Give one of: {ids}.")
     return found[0]
+
+
+def find_audience(
+    memory: Memory, channel: str | None, person: Person | None, accounts: Sequence[str]
+) -> Audience:
+    """What `--in` and `--as` may see."""
+    if channel is None:
+        return memory.private_audience(accounts) if person else memory.operator_audience()
+    found = find_channel(memory, channel).id
+    if person and found not in memory.private_audience(accounts).channels:
+        raise SaysoError(f"{person.name} cannot read {channel}, and so cannot ask there.")
+    return memory.channel_audience(found)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -14,6 +14,7 @@ from bot.service.consolidating import consolidate
 from bot.service.status import status as count
 from bot.service.status import status_lines
 from memory.consolidation.loop import count_due
+from memory.discussions.annotating import annotate_all
 from memory.errors import SaysoError
 from memory.writing.loop import write_all
 
@@ -23,21 +24,44 @@ app = typer.Typer()
 @app.command()
 def write(
     context: typer.Context,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Only annotate and build discussions, with no language model.")
+    ] = False,
     retry: Annotated[
-        bool, typer.Option("--retry", help="Try again the segments that were set aside.")
+        bool, typer.Option("--retry", help="Try again the segments and messages that were set aside.")
     ] = False,
     local: Annotated[
         bool, typer.Option("--local", help="Run the Writer here, even if queue.redis_url is set.")
     ] = False,
 ) -> None:
-    """Run the Writer until no message is waiting, however old. With queue.redis_url, workers run it."""
+    """Annotate, then run the Writer, until no message is waiting. With queue.redis_url, workers write."""
     with Engine(settings_with_data(context)) as engine:
+        memory, everything = engine.memory, engine.memory.operator_audience()
         if retry:
-            engine.memory.segments.retry_failed()
-        remote = engine.settings.queue.redis_url and not local
-        say(_write_on_workers(engine) if remote else write_waiting(engine))
-        if failed := engine.memory.segments.count_failed(engine.memory.operator_audience()):
-            raise SaysoError(f"{failed} segments kept failing and were set aside. Run `sayso write --retry`.")
+            memory.annotations.retry_failed()
+        annotated = annotate_waiting(engine)
+        failed = {"messages": memory.annotations.count_failed(everything)}
+        if fast:
+            say(annotated)
+        else:
+            if retry:
+                memory.segments.retry_failed()
+            remote = engine.settings.queue.redis_url and not local
+            say(_write_on_workers(engine) if remote else write_waiting(engine))
+            failed["segments"] = memory.segments.count_failed(everything)
+        if which := " and ".join(f"{number:,} {name}" for name, number in failed.items() if number):
+            raise SaysoError(f"{which} kept failing and were set aside. Run `sayso write --retry`.")
+
+
+def annotate_waiting(engine: Engine) -> str:
+    annotations, everything = engine.memory.annotations, engine.memory.operator_audience()
+    annotations.queue_stale()
+    total, read = annotations.count_waiting(everything), 0
+    with progress("Annotating") as update:
+        for done in annotate_all(engine.memory, engine.annotator):
+            if (read := read + done) < total:
+                update(read, total)
+    return f"Annotated {read:,} messages. There are {len(annotations.discussions(everything)):,} discussions."
 
 
 def write_waiting(engine: Engine) -> str:
@@ -50,7 +74,7 @@ def write_waiting(engine: Engine) -> str:
         engine.models.writing.model_name()
     with progress("Writing") as update:
         update(0, total)
-        for tally in write_all(memory, engine.models.writer):
+        for tally in write_all(memory, engine.models.writer, engine.annotator):
             messages, added, updated = messages + tally.messages, added + tally.added, updated + tally.updated
             refused += tally.refused
             update(messages, max(total, messages))

@@ -36,6 +36,8 @@ class Vitals(Collector):
     failed_segments: int
     embedder_lag: float
     unembedded: int
+    unannotated: int
+    failed_messages: int
 
     @property
     def problems(self) -> list[str]:
@@ -52,6 +54,12 @@ class Vitals(Collector):
             ("writer_failed_segments", self.failed_segments, "Segments set aside after repeated failures."),
             ("embedder_lag_seconds", self.embedder_lag, "Time since the embedder was last level."),
             ("embedder_waiting_messages", self.unembedded, "Messages that have no vector yet."),
+            ("annotator_waiting_messages", self.unannotated, "Messages that the annotator has yet to read."),
+            (
+                "annotator_failed_messages",
+                self.failed_messages,
+                "Messages set aside after repeated failures.",
+            ),
         ):
             yield GaugeMetricFamily(f"sayso_{name}", meaning, float(value))
         platforms = GaugeMetricFamily(
@@ -137,4 +145,6 @@ class Monitor:
             failed_segments=segments.count_failed(everything),
             embedder_lag=max(now - self._embedder_level_at, 0) if unembedded else 0,
             unembedded=unembedded,
+            unannotated=memory.annotations.count_waiting(everything),
+            failed_messages=memory.annotations.count_failed(everything),
         )

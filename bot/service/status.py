@@ -53,6 +53,8 @@ def _counts(engine: Engine, audience: Audience) -> dict[str, Any]:
         "people": len(memory.roster.speakers(audience.channels)),
         "waiting": memory.segments.count_waiting(audience),
         "failed_segments": memory.segments.count_failed(audience),
+        "unannotated": memory.annotations.count_waiting(audience),
+        "failed_messages": memory.annotations.count_failed(audience),
         "model": None if engine.settings.queue.redis_url else engine.models.writer_name(),
     }
 

@@ -16,6 +16,7 @@ from bot.failures import log_failure
 from bot.service.monitoring import Monitor
 from bot.service.writing import Writing
 from memory.chat.capture import SECONDS_A_DAY
+from memory.discussions.annotating import annotate_next
 from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,11 @@ class Upkeep:
             if not await self._slow(self._memory.indexing.embed_batch):
                 self._monitor.embedder_is_level()
                 await self._slow(self._memory.indexing.update_index)
+                return
+
+    async def annotate(self) -> None:
+        while not self._assistant.intake.in_burst:
+            if await self._slow(annotate_next, self._memory, self._assistant.engine.annotator) is None:
                 return
 
     async def write(self) -> None:
@@ -75,7 +81,13 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     # It warns of every tick that is skipped while a long job runs, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    often = ((upkeep.embed, 1), (upkeep.write, 1), (upkeep.erase, 3), (upkeep.redact, 3))
+    often = (
+        (upkeep.embed, 1),
+        (upkeep.annotate, 1),
+        (upkeep.write, 1),
+        (upkeep.erase, 3),
+        (upkeep.redact, 3),
+    )
     seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
     for job, ticks in (*often, *seldom):
         scheduler.add_job(

@@ -103,7 +103,7 @@ class Channels:
                     FROM channels old WHERE old.id = ?1) WHERE id = ?2""",
                     *(old, new),
                 )
-                for table in ("messages", "segments"):
+                for table in ("messages", "segments", "discussions"):
                     db.execute(f"UPDATE {table} SET channel = ? WHERE channel = ?", new, old)
                 db.execute("UPDATE OR REPLACE digests SET channel = ? WHERE channel = ?", new, old)
                 db.execute("DELETE FROM channels WHERE id = ?", old)

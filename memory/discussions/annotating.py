@@ -1,7 +1,10 @@
 """Having the annotator read messages among their neighbours. Its work does not grow with history."""
 
+import logging
 import math
+import sqlite3
 import time
+import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,22 +12,40 @@ from dataclasses import replace
 from memory.audience import Audience
 from memory.chat.capture import SECONDS_A_DAY
 from memory.chat.mentions import find_mentions, spoken_about
+from memory.discussions.annotations import MOST_FAILURES
 from memory.discussions.labels import Act, Annotation, Annotator
+from memory.errors import SaysoError
 from memory.language.speech import own_words
 from memory.store import Memory
 from memory.types import Message, Purpose
+
+logger = logging.getLogger(__name__)
 
 BATCH = 96
 CONTEXT = 48  # Earlier messages that a batch is read with.
 THREAD_CONTEXT = 6
 FOLLOWERS = 24  # Later messages that are read again when one arrives out of order.
-MOST_REPLIES = 10_000
+FAILURES_IN_A_ROW = 10  # So many mean that the fault is in the annotator, and not in a message.
+
+
+class UnreadError(SaysoError):
+    """The annotator failed on some messages, and that is counted against them."""
 
 
 def annotate_all(memory: Memory, annotator: Annotator) -> Iterator[int]:
     """Read until no message is waiting, yielding how many each batch held."""
-    while (done := annotate_next(memory, annotator)) is not None:
-        yield done
+    in_a_row = 0
+    while True:
+        try:
+            if (done := annotate_next(memory, annotator)) is None:
+                return
+        except UnreadError as error:
+            if (in_a_row := in_a_row + 1) >= FAILURES_IN_A_ROW:
+                raise
+            logger.warning("%s", error)
+        else:
+            in_a_row = 0
+            yield done
 
 
 def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
@@ -37,31 +58,41 @@ def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
             return None
         here = Audience(frozenset({first[1]}))
         [start] = memory.messages.numbered(here, [first[0]])
-        run = [start, *memory.messages.after(here, start, BATCH - 1)]
-        waiting = annotations.waiting_among(one.seq for one in run)
+        # After a failure each is read alone, so that the one at fault holds up no other.
+        run = [
+            start,
+            *memory.messages.after(here, start, 0 if annotations.failures([start.seq]) else BATCH - 1),
+        ]
+        seqs = [one.seq for one in run]
+        waiting = annotations.waiting_among(seqs) - annotations.failures(seqs[1:]).keys()
         batch = [one for one in run if one.seq in waiting]
         between = [one for one in run if one.seq not in waiting and one.order < batch[-1].order]
         known = annotations.of([*_context(memory, here, batch), *between])
         openings = annotations.openings(start.channel, start.ts)
-    known |= {one.message.seq: one for one in annotator.recall(batch, openings)}
-    known = {seq: one for seq, one in known.items() if seq not in waiting}
-    read = [_with_subject(memory, here, one) for one in annotator.annotate(_window(batch, known), known)]
-    with memory.db.transaction():
-        now = annotations.of(one.message for one in known.values())
-        moved = any(seq not in now or now[seq].discussion != one.discussion for seq, one in known.items())
-        if moved or annotations.waiting_among(waiting) != waiting:
-            return 0  # Something was erased meanwhile, or another process was faster.
-        first_time = waiting - annotations.of(batch).keys()
-        annotations.put(read)
-        late = [one for one in batch if one.seq in first_time]
-        annotations.read_again({one.seq for one in _followers(memory, here, late)} - waiting)
-    return len(batch)
+    try:
+        known |= {one.message.seq: one for one in annotator.recall(batch, openings)}
+        known = {seq: one for seq, one in known.items() if seq not in waiting}
+        read = [_with_subject(memory, here, one) for one in annotator.annotate(_window(batch, known), known)]
+        if [one.message.seq for one in read] != [one.seq for one in batch]:
+            raise ValueError("A message was left out, and would wait for good.")
+        return _store(memory, read, known, between)
+    except (SaysoError, OSError, sqlite3.OperationalError):
+        raise  # No message is to blame for a missing model or a full disk.
+    except Exception as error:
+        annotations.note_failure(waiting)
+        frame = traceback.extract_tb(error.__traceback__)[-1]  # The error's own words may hold message text.
+        raise UnreadError(
+            f"The annotator failed on a batch of {len(batch)}: "
+            f"{type(error).__name__} in {frame.filename}, line {frame.lineno}."
+        ) from None
 
 
 def annotated(memory: Memory, annotator: Annotator, messages: Iterable[Message]) -> dict[int, Annotation]:
     """Each chat message's annotation, by `seq`. Those that are still waiting are read now, and not stored."""
     chat = sorted((one for one in messages if one.purpose is Purpose.CHAT), key=lambda one: one.order)
     known = memory.annotations.of(chat)
+    failures = memory.annotations.failures(one.seq for one in chat if one.seq not in known)
+    chat = [one for one in chat if failures.get(one.seq, 0) < MOST_FAILURES]
     by_channel: dict[str, list[Message]] = defaultdict(list)
     for message in chat:
         by_channel[message.channel].append(message)
@@ -93,12 +124,24 @@ def _context(memory: Memory, here: Audience, batch: Sequence[Message]) -> list[M
     ]
 
 
-def _followers(memory: Memory, here: Audience, late: Sequence[Message]) -> Iterator[Message]:
-    """What may answer these messages, and was read without them."""
-    if late:
-        yield from memory.messages.after(here, late[-1], FOLLOWERS)
-    for one in late:
-        yield from memory.messages.in_thread(here, one.id, MOST_REPLIES)
+def _store(
+    memory: Memory, read: Sequence[Annotation], known: Mapping[int, Annotation], between: Sequence[Message]
+) -> int:
+    annotations, batch = memory.annotations, [one.message for one in read]
+    seqs = {one.seq for one in batch}
+    with memory.db.transaction():
+        now = annotations.of(one.message for one in known.values())
+        moved = any(seq not in now or now[seq].discussion != one.discussion for seq, one in known.items())
+        if moved or annotations.waiting_among(seqs) != seqs:
+            return 0  # Something was erased meanwhile, or another process was faster.
+        read_before = annotations.of(batch)
+        annotations.put(read)
+        if late := [one for one in batch if one.seq not in read_before]:
+            # What may answer these was read without them.
+            after = memory.messages.after(Audience(frozenset({late[-1].channel})), late[-1], FOLLOWERS)
+            followers = {one.seq for one in (*between, *after) if one.order > late[0].order}
+            annotations.read_again({*followers, *annotations.replies_to(late)} - seqs)
+    return len(batch)
 
 
 def _with_subject(memory: Memory, here: Audience, annotation: Annotation) -> Annotation:
@@ -114,5 +157,5 @@ def _with_subject(memory: Memory, here: Audience, annotation: Annotation) -> Ann
         for person in mention.people
         if person.id != message.person
     }
-    subject = others.pop() if len(others) == 1 else None
-    return replace(annotation, about=subject.id) if subject and not subject.opted_out else annotation
+    named = replace(annotation, about=others.pop().id) if len(others) == 1 else annotation
+    return named if memory.annotations.account_of_subject(named) else annotation

@@ -1,34 +1,43 @@
 """The stored annotations, and the queue of messages that have none."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from memory.audience import Audience
 from memory.chat.messages import Messages
-from memory.discussions.labels import UNKNOWN_ACTS, Act, Annotation
+from memory.discussions.labels import ACTS, UNKNOWN_ACTS, Act, Annotation
 from memory.storage.database import AMONG, Database
-from memory.types import Message, Vectors
+from memory.types import Message, Policy, Vectors
 
 RECALLED_DISCUSSIONS = 200
 RECALLED_OF_EACH = 3
 NEVER = -1e18  # The `latest` of a discussion that is only remarks.
+MOST_FAILURES = 3  # Then a message is set aside.
+_ONLY_A_REMARK = np.array([act is Act.REMARK for act in ACTS], np.float32)
+_SET_ASIDE = f"SELECT message FROM annotation_failures WHERE failures >= {MOST_FAILURES}"
 
 
 class Annotations:
-    def __init__(self, db: Database, messages: Messages, person_records: bool) -> None:
-        self._db, self._messages, self._person_records = db, messages, person_records
+    def __init__(self, db: Database, messages: Messages, policy: Policy) -> None:
+        self._db, self._messages, self._policy = db, messages, policy
 
     def of(self, messages: Iterable[Message]) -> dict[int, Annotation]:
-        """By `seq`, for those that have been read. Whoever holds a message may see its labels."""
+        """By `seq`, for those that have been read. Whoever holds a message may see its labels.
+
+        A message whose record was removed keeps its place, but reads as a remark: it is evidence of nothing.
+        """
         by_seq = {message.seq: message for message in messages}
         rows = self._db.rows(
             f"""SELECT message, discussion, parent, acts, agreement, sensitive, pasted, understood, state,
             (SELECT person FROM accounts WHERE id = about) FROM annotations WHERE message {AMONG}""",
             by_seq,
         )
-        return {row[0]: self._to_annotation(by_seq[row[0]], *row[1:]) for row in rows}
+        withheld = {id_ for id_, _ in self._messages.withheld(by_seq[row[0]].id for row in rows)}
+        found = (self._to_annotation(by_seq[row[0]], *row[1:]) for row in rows)
+        return {one.message.seq: as_remark(one) if one.message.id in withheld else one for one in found}
 
     def in_discussions(self, audience: Audience, discussions: Iterable[int]) -> list[Annotation]:
         """Every message of these discussions, oldest first."""
@@ -43,10 +52,14 @@ class Annotations:
         )
 
     def openings(self, channel: str, before: float) -> list[Annotation]:
-        """How a channel's latest discussions began."""
+        """How the discussions began that were a channel's latest at a time, or were still going on."""
         seqs = self._db.column(
-            """SELECT a.message FROM (SELECT id FROM discussions WHERE channel = ?1 AND latest > ?2
-                ORDER BY latest DESC LIMIT ?3) d CROSS JOIN annotations a
+            """SELECT a.message FROM (
+                SELECT id FROM (SELECT id FROM discussions WHERE channel = ?1 AND latest > ?2 AND latest <= ?4
+                    ORDER BY latest DESC LIMIT ?3)
+                UNION ALL SELECT id FROM (SELECT id FROM discussions WHERE channel = ?1 AND latest > ?4
+                    ORDER BY latest LIMIT ?3)
+            ) d CROSS JOIN annotations a
             WHERE a.message IN (SELECT message FROM annotations WHERE discussion = d.id AND ts <= ?4
                 ORDER BY ts LIMIT ?5)""",
             *(channel, NEVER, RECALLED_DISCUSSIONS, before, RECALLED_OF_EACH),
@@ -55,13 +68,32 @@ class Annotations:
 
     def count_waiting(self, audience: Audience) -> int:
         sql = f"SELECT count(*) FROM unannotated CROSS JOIN messages ON seq = message WHERE +channel {AMONG}"
+        return int(self._db.value(sql, audience.channels)) - self.count_failed(audience)
+
+    def count_failed(self, audience: Audience) -> int:
+        """How many messages kept failing and were set aside. They do not count as waiting."""
+        sql = f"SELECT count(*) FROM messages WHERE seq IN ({_SET_ASIDE}) AND +channel {AMONG}"
         return int(self._db.value(sql, audience.channels))
+
+    def failures(self, seqs: Iterable[int]) -> dict[int, int]:
+        sql = f"SELECT message, failures FROM annotation_failures WHERE message {AMONG}"
+        return dict(self._db.rows(sql, list(seqs)))
+
+    def note_failure(self, seqs: Collection[int]) -> None:
+        self._db.execute(
+            f"""INSERT INTO annotation_failures SELECT message, 1 FROM unannotated WHERE message {AMONG}
+            ON CONFLICT DO UPDATE SET failures = failures + 1""",
+            seqs,
+        )
+
+    def retry_failed(self) -> None:
+        self._db.execute("UPDATE annotation_failures SET failures = 1")
 
     def first_waiting(self, since: float) -> tuple[int, str] | None:
         """The `seq` and channel of the oldest message from then on that is still to be read."""
         rows = self._db.rows(
-            """SELECT seq, channel FROM unannotated u CROSS JOIN messages ON seq = message
-            WHERE u.ts >= ? ORDER BY u.ts, message LIMIT 1""",
+            f"""SELECT seq, channel FROM unannotated u CROSS JOIN messages ON seq = message
+            WHERE u.ts >= ? AND message NOT IN ({_SET_ASIDE}) ORDER BY u.ts, message LIMIT 1""",
             since,
         )
         return rows[0] if rows else None
@@ -75,6 +107,15 @@ class Annotations:
             seqs,
         )
 
+    def replies_to(self, messages: Sequence[Message]) -> list[int]:
+        """The `seq` of each message that the platform says answers one of these. They are oldest first."""
+        ids = [one.id for one in messages]
+        return self._db.column(
+            f"""SELECT seq FROM messages WHERE thread {AMONG} AND ts >= ?
+            AND (+thread {AMONG} OR reply_to {AMONG})""",
+            *({*ids, *(one.thread for one in messages if one.thread)}, messages[0].ts, ids, ids),
+        )
+
     def queue_stale(self) -> None:
         """What followed a message in its discussion was read in its light, and is read again without it."""
         db = self._db
@@ -82,21 +123,29 @@ class Annotations:
             with db.transaction():
                 db.execute(
                     """INSERT OR IGNORE INTO unannotated SELECT message, ts FROM discussions
-                    CROSS JOIN annotations ON discussion = id AND ts >= stale_from WHERE stale_from IS NOT NULL"""
+                    CROSS JOIN annotations ON discussion = id AND ts >= stale_from
+                    WHERE stale_from IS NOT NULL"""
                 )
                 db.execute("UPDATE discussions SET stale_from = NULL WHERE stale_from IS NOT NULL")
 
     def put(self, annotations: Sequence[Annotation]) -> None:
         """Store one channel's annotations, oldest first."""
-        db, stored = self._db, {}
+        db = self._db
+        stored: dict[int, int] = {}
+        seqs = [one.message.seq for one in annotations]
+        left: dict[int, Message] = {}  # The first to leave each discussion.
         with db.transaction():
+            was_in = dict(db.rows(f"SELECT message, discussion FROM annotations WHERE message {AMONG}", seqs))
             for one in annotations:
                 message = one.message
                 if one.discussion < 0 and one.discussion not in stored:
                     stored[one.discussion] = self._opened_by(message, stored.values())
                 discussion = stored.get(one.discussion, one.discussion)
+                if was_in.get(message.seq, discussion) != discussion:
+                    left.setdefault(was_in[message.seq], message)
                 db.execute(
-                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, 0, NULL, 0, ?) ON CONFLICT DO UPDATE
+                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, 0, NULL, 0, ?)
+                    ON CONFLICT DO UPDATE
                     SET discussion = excluded.discussion, parent = excluded.parent, state = excluded.state""",
                     *(
                         message.seq,
@@ -113,18 +162,36 @@ class Annotations:
                     db.execute(
                         "UPDATE discussions SET latest = max(latest, ?) WHERE id = ?", message.ts, discussion
                     )
-            db.execute(
-                f"DELETE FROM unannotated WHERE message {AMONG}", [one.message.seq for one in annotations]
-            )
+            # Only what is strictly later may follow it out, so reading again always ends.
+            for discussion, message in left.items():
+                db.execute(
+                    """INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations
+                    WHERE discussion = ?1 AND ts >= ?2 AND (ts, message) > (?2, ?3)""",
+                    *(discussion, *message.order),
+                )
+            db.execute(f"DELETE FROM unannotated WHERE message {AMONG}", seqs)
 
     def relabel(self, annotation: Annotation) -> None:
         """Replace what a stored message means, leaving its place in its discussion."""
-        self._db.execute(
-            """UPDATE annotations SET acts = ?, agreement = ?, sensitive = ?, pasted = ?, understood = 1,
-            about = (SELECT min(id) FROM accounts WHERE person = ?) WHERE message = ?""",
-            *(_to_blob(annotation.acts), annotation.agreement, annotation.sensitive, annotation.pasted),
-            *(annotation.about if self._person_records else None, annotation.message.seq),
+        with self._db.transaction():
+            self._db.execute(
+                """UPDATE annotations SET acts = ?, agreement = ?, sensitive = ?, pasted = ?, understood = 1,
+                about = ? WHERE message = ?""",
+                *(_to_blob(annotation.acts), annotation.agreement, annotation.sensitive, annotation.pasted),
+                *(self.account_of_subject(annotation), annotation.message.seq),
+            )
+
+    def account_of_subject(self, annotation: Annotation) -> str | None:
+        """None, unless it is about someone on whom the message may leave a note."""
+        if annotation.about is None or not self._policy.person_records:
+            return None
+        account: str | None = self._db.value(
+            """SELECT min(id) FROM accounts WHERE person = ?1 AND (opted_in OR NOT ?2)
+            AND NOT EXISTS (SELECT 1 FROM withheld WHERE message = ?3) AND NOT EXISTS (SELECT 1 FROM accounts
+            WHERE person = ?1 AND (opted_out_by IS NOT NULL OR erased_until >= ?4))""",
+            *(annotation.about, self._policy.opt_in, annotation.message.id, annotation.message.ts),
         )
+        return account
 
     def _opened_by(self, message: Message, taken: Collection[int]) -> int:
         """A message that is read again keeps the discussion that it opened."""
@@ -135,8 +202,10 @@ class Annotations:
         )
         if own is not None and own not in taken:
             return int(own)
-        sql = "INSERT INTO discussions (channel, latest) VALUES (?, ?) RETURNING id"
-        return int(self._db.value(sql, message.channel, NEVER))
+        # The channel's id may have changed since the message was read.
+        sql = """INSERT INTO discussions (channel, latest) SELECT channel, ? FROM messages WHERE seq = ?
+            RETURNING id"""
+        return int(self._db.value(sql, NEVER, message.seq))
 
     def _numbered(self, audience: Audience, seqs: Iterable[int]) -> list[Annotation]:
         found = self.of(self._messages.numbered(audience, seqs))
@@ -146,9 +215,13 @@ class Annotations:
         discussion, parent, acts, agreement, sensitive, pasted, understood, state, about = row
         return Annotation(
             *(message, discussion, parent, _to_vector(acts), agreement, sensitive, pasted, _to_vector(state)),
-            about if self._person_records else None,
+            about if self._policy.person_records else None,
             bool(understood),
         )
+
+
+def as_remark(annotation: Annotation) -> Annotation:
+    return replace(annotation, acts=_ONLY_A_REMARK, agreement=0.0, about=None, understood=True)
 
 
 def _to_blob(vector: Vectors) -> bytes:

@@ -80,6 +80,13 @@ class Erasure:
             self._redact_replies(
                 db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)
             )
+            self._redact_replies(
+                db.column(
+                    f"""UPDATE annotations SET about = NULL WHERE about {AMONG}
+                    RETURNING (SELECT id FROM messages WHERE seq = message)""",
+                    person.accounts,
+                )
+            )
             written = self._where(f"account {AMONG}", person.accounts)
             names = db.column(f"SELECT key FROM names WHERE account {AMONG}", person.accounts)
             records = db.execute(
@@ -97,6 +104,7 @@ class Erasure:
                 )
             ]
             self.records(about)
+            self._titles_about(person, names)
         return Erased(written.messages, written.records + len(about))
 
     def opt_out(self, person: Person, account: str) -> Erased:
@@ -151,6 +159,18 @@ class Erasure:
             return False
         db.execute("DELETE FROM settings WHERE key = ? AND value = ?", _SCRUB_DUE, due)
         return True
+
+    def _titles_about(self, person: Person, names: Collection[str]) -> None:
+        sources = self._db.execute(
+            "SELECT title, text FROM title_sources CROSS JOIN messages ON seq = message"
+        )
+        about = [
+            title
+            for title, text in sources
+            if names_any(text, names) and refers_to(self._roster, text, {person.id}, set())
+        ]
+        if self._db.execute(f"DELETE FROM titles WHERE id {AMONG}", about).rowcount:
+            self._schedule_scrub()
 
     def _where(self, condition: str, parameter: object) -> Erased:
         with self._db.transaction():

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from memory.discussions.annotations import Annotations
 from memory.language.dates import iso
 from memory.records.chains import Records
 from memory.storage.database import AMONG
 from memory.storage.folder import check_destination, drafting
 from memory.store import Memory
-from memory.types import Person, Purpose
+from memory.types import Person, Policy, Purpose
 
 Row = dict[str, Any]
 _BATCH = 500
@@ -47,6 +48,7 @@ class _Export:
         self._channels, self._everything = memory.channels.all(), memory.operator_audience()
         # Records that `privacy.person_records` hides are still held, and so are exported.
         self._held = Records(memory.db, memory.record_vectors, person_records=True)
+        self._messages_held, self._labels = memory.messages, Annotations(memory.db, memory.messages, Policy())
         # An import knows channels and speakers by name, so two that shared one would share their readers.
         self._channel_names = _distinct({id_: one.name for id_, one in self._channels.items()})
         self._speakers = _distinct(
@@ -62,9 +64,12 @@ class _Export:
             "corrections": self._messages(Purpose.CORRECTION),
             "reactions": self._reactions(),
             "records": self._records(),
+            "annotations": self._annotations(),
             "people": self._roster(),
         }
-        return files if self._person else files | {"channels": self._channel_rows(), "admin_log": self._log()}
+        if self._person:
+            return files
+        return files | {"titles": self._titles(), "channels": self._channel_rows(), "admin_log": self._log()}
 
     def _place(self, channel: str) -> Row:
         private = not self._channels[channel].open_to_all
@@ -120,6 +125,38 @@ class _Export:
                     **self._place(record.channel),
                     "model": record.model,
                 }
+
+    def _annotations(self) -> Iterator[Row]:
+        stored = self._db.execute(
+            f"""SELECT a.message, about, (SELECT id FROM messages WHERE seq = a.parent)
+            FROM annotations a CROSS JOIN messages m ON m.seq = a.message
+            WHERE +m.account {AMONG} OR +about {AMONG} ORDER BY a.message""",
+            *(self._accounts, self._accounts),
+        )
+        while batch := stored.fetchmany(_BATCH):
+            labels = self._labels.of(
+                self._messages_held.numbered(self._everything, (row[0] for row in batch))
+            )
+            for seq, about, parent in batch:
+                one = labels[seq]
+                yield {
+                    "message": one.message.id,
+                    **self._place(one.message.channel),
+                    "discussion": one.discussion,
+                    "answers": parent,
+                    "act": one.act if one.understood else None,
+                    "agreement": round(one.agreement, 2),
+                    "sensitive": round(one.sensitive, 2),
+                    "pasted": round(one.pasted, 2),
+                    "about_account": about,
+                }
+
+    def _titles(self) -> Iterator[Row]:
+        for message, of_option, text in self._db.execute(
+            """SELECT m.id, of_option, t.text FROM titles t CROSS JOIN messages m ON m.seq = t.message
+            WHERE t.text IS NOT NULL"""
+        ):
+            yield {"message": message, "of_option": bool(of_option), "text": text}
 
     def _roster(self) -> Iterator[Row]:
         flags = ("guest", "bot", "admin", "opted_in")

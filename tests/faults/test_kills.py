@@ -23,7 +23,7 @@ def test_kills_in_every_phase_lose_nothing():
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
     data, phases = tmp_path_factory.mktemp("kills") / "data", kills.plan(random.Random(1), SIZE)
-    events = [*phases["capture"], *phases["writing"], *phases["erasure"]]
+    events = [*phases["capture"], *phases["annotation"], *phases["writing"], *phases["erasure"]]
     assert not kills.recover(data, [], events)
     return data, events
 
@@ -33,7 +33,9 @@ def sound(tmp_path_factory):
     [
         ("DELETE FROM records WHERE seq = (SELECT min(seq) FROM records)", "lost"),
         ("UPDATE messages SET id = 'other' WHERE seq = (SELECT min(seq) FROM messages)", "lost"),
+        ("DELETE FROM annotations WHERE message = (SELECT max(message) FROM annotations)", "lost"),
         (COPY, "duplicated"),
+        ("INSERT INTO discussions (channel, latest) SELECT min(id), 0 FROM channels", "damaged"),
         ("INSERT INTO message_words (message_words) VALUES ('delete-all')", "damaged"),
     ],
 )
@@ -49,6 +51,20 @@ def test_a_ledger_that_forgets_is_caught_by_the_replay(sound, tmp_path):
         memory.db.execute("UPDATE accounts SET erased_until = NULL")
     assert not kills.check(tmp_path / "data", sound[1])
     assert kills.recover(tmp_path / "data", sound[1], [])["returned"]
+
+
+def test_a_title_with_erased_words_and_a_split_discussion_are_caught(sound, tmp_path):
+    with Memory(shutil.copytree(sound[0], tmp_path / "data"), kills.HashEmbedder()) as memory:
+        last = memory.db.value("SELECT max(message) FROM annotations WHERE parent IS NOT NULL")
+        sql = (
+            "INSERT INTO discussions SELECT NULL, channel, ts, NULL FROM messages WHERE seq = ? RETURNING id"
+        )
+        memory.db.execute(
+            "UPDATE annotations SET discussion = ? WHERE message = ?", memory.db.value(sql, last), last
+        )
+        memory.titles.put([last], min(kills.outcome(sound[1])[1]), of_option=True)
+    assert kills.check(tmp_path / "data", sound[1]) == {"returned": 1}
+    assert kills.recover(tmp_path / "data", sound[1], [])["duplicated"]
 
 
 def test_erased_text_left_in_a_file_is_caught(sound, tmp_path):

@@ -1,11 +1,15 @@
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
 from memory.audience import EVERYONE, Access, Audience, Channel, in_channel, in_private
+from memory.discussions.annotations import MOST_FAILURES
 from memory.index.vectors import Among
+from memory.query.listing import listed
 from memory.types import Account
+from tests.keyword_annotator import KeywordAnnotator
 from tests.memory.team import ANA, BOB, GENERAL, LEADS, START
 
 APART, BRIDGED = frozenset(), frozenset({"slack", "discord"})
@@ -115,6 +119,45 @@ def test_nobody_is_shown_a_channel_that_they_cannot_read():
     assert quoted > 1000
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_no_title_option_position_or_tally_comes_from_a_channel_that_a_reader_cannot_read(team, seed):
+    chance, memory, annotator = random.Random(seed), team.memory, KeywordAnnotator()
+    channels, can_read, accounts = random_workspace(chance)
+    with memory.db.transaction():
+        for account in accounts:
+            memory.roster.see(account)
+        for channel in channels.values():
+            memory.channels.save(channel)
+        # Every channel speaks of the same matter at the same time, and some messages reply across channels.
+        said = []
+        for id_ in chance.sample([*channels] * 3, 3 * len(channels)):
+            parent = chance.choice(said).id if said and chance.random() < 0.3 else None
+            text = f"I prefer in_{id_}_{chance.choice('ab')} for the fence"
+            said.append(team.say(chance.choice(accounts).id, text, id_, reply_to=parent))
+    annotator.read(memory)
+    every = memory.annotations.discussions(team.everything)
+    for one in list(listed(memory, team.everything, annotator))[::2]:
+        memory.titles.put([each.seq for each in one.messages], one.messages[0].text, of_option=False)
+
+    def sources(audience):
+        found = list(listed(memory, audience, annotator))
+        assert found == list(listed(memory, audience, annotator, every)), "a number opens no discussion"
+        assert sum(len(one.messages) for one in found) == 3 * len(audience.channels & channels.keys())
+        shown = repr(
+            [(one.title, one.tally, one.replies, [each.text for each in one.messages]) for one in found]
+        )
+        stands = [stand for one in found for theirs in one.positions for stand in theirs]
+        return {*re.findall(r"(?:in_|')([sdt]\d)[_:]", shown), *(one.message.channel for one in stands)}
+
+    for here in channels:
+        assert all(
+            can_read[here] <= can_read[source] for source in sources(in_channel(channels, here, APART))
+        )
+    for account in accounts:
+        readable = {channel for channel in channels if account.id in can_read[channel]}
+        assert sources(in_private(channels, [account], APART)) == readable
+
+
 def every_read(team, audience, message):
     memory, seqs = team.memory, range(1, 20)
     messages, records = memory.messages, memory.records
@@ -126,7 +169,6 @@ def every_read(team, audience, message):
         messages.in_thread(audience, message.id, 5),
         messages.after(audience, stored, 5),
         messages.before(audience, replace(stored, ts=2 * START), 5),
-        messages.neighbours(audience, seqs),
         messages.matching(audience, ["merger"], 5),
         messages.count_holding(audience, "merger", 5),
         messages.count(audience),
@@ -143,6 +185,11 @@ def every_read(team, audience, message):
         memory.record_vectors.nearest(audience, vector, 5),
         memory.message_vectors.nearest_among(audience, vector, 5, Among([ANA])),
         memory.segments.count_waiting(audience),
+        memory.annotations.discussions(audience),
+        memory.annotations.in_discussions(audience, seqs),
+        memory.annotations.count_waiting(audience),
+        memory.annotations.count_failed(audience),
+        list(listed(memory, audience, KeywordAnnotator(), seqs)),
     ]
 
 
@@ -153,6 +200,11 @@ def test_every_read_takes_its_audience_into_account(team):
     team.say(ANA, "who backs it?", LEADS, thread=message.id, purpose="question")
     memory.capture.react(message.id, ANA, "+1")
     memory.indexing.embed_batch()
+    KeywordAnnotator().read(memory)
+    team.say(ANA, "this one waits", LEADS)
+    team.say(ANA, "this one is set aside", LEADS)
+    for _ in range(MOST_FAILURES):
+        memory.annotations.note_failure([memory.capture.last_seq()])
     assert all(every_read(team, memory.private_audience([ANA]), message))
     for audience in (
         Audience(),

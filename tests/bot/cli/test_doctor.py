@@ -49,6 +49,7 @@ def test_a_sound_set_up_passes(sayso, imported, small_model):
         "Data folder",
         "Disk space",
         "Embedder",
+        "Annotator",
         "Reader",
         "Advice",
         "Filter",

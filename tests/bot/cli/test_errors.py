@@ -43,6 +43,8 @@ def test_an_argument_that_is_not_text_gets_one_line(sayso, imported):
     [
         "status",
         "write",
+        "write --fast",
+        "discussions",
         "roster list",
         "roster advice Ines off",
         "roster log",

@@ -103,12 +103,13 @@ class Bot:
             await asyncio.wait_for(self.assistant.idle(), PATIENCE)
 
     async def digest(self):
-        """Wait for the embedder, the Writer, consolidation and any redaction too."""
+        """Wait for the embedder, the annotator, the Writer, consolidation and any redaction too."""
         await self.settle()
         memory = self.memory
         await until(
             lambda: (
                 not memory.indexing.pending()
+                and not memory.annotations.count_waiting(memory.operator_audience())
                 and not memory.segments.count_waiting(memory.operator_audience())
                 and not (self.settings.writer.consolidate and count_due(memory))
                 and not memory.journal.stale_replies()

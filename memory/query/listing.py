@@ -1,0 +1,118 @@
+"""The stored discussions as an audience may see them: all of them, or those on a topic."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from memory.audience import Audience
+from memory.discussions.annotations import as_remark
+from memory.discussions.labels import Annotation, Annotator
+from memory.discussions.outline import Discussion, State, to_discussions
+from memory.language.speech import own_words
+from memory.language.text import language_of, shorten
+from memory.query.anchor import Anchor
+from memory.query.fixed_words import ENGLISH
+from memory.query.separate import Ranking, separate
+from memory.query.survey import TOPICAL_ABOVE, side_names
+from memory.store import Memory
+from memory.types import CORRECTION, Message
+
+READ_TOGETHER = 200
+LONGEST_TITLE = 60
+
+
+@dataclass(frozen=True)
+class Stand:
+    message: Message
+    option: str | None
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: int
+    title: str
+    state: State
+    messages: Sequence[Message]  # Oldest first.
+    replies: Mapping[str, str]  # From a message's id to that of the message that it answers.
+    tally: Mapping[str, int]  # For each option, the people whose latest position backs it.
+    positions: Sequence[Sequence[Stand]]  # Each person's, oldest first.
+    decision: Message | None
+
+
+def on_topic(memory: Memory, audience: Audience, topic: str, ranking: Ranking) -> list[int]:
+    """The stored discussions from which a survey on the topic would draw, the one with most on it first."""
+    anchor = Anchor(topic, topic, everyone=True, language=language_of(topic))
+    weights: dict[int, float] = defaultdict(float)
+    for one in separate(memory, audience, anchor, ranking).candidates:
+        if one.labels and one.labels.discussion > 0 and one.topical >= TOPICAL_ABOVE:
+            weights[one.labels.discussion] += one.topical
+    return sorted(weights, key=lambda id_: -weights[id_])
+
+
+def listed(
+    memory: Memory, audience: Audience, annotator: Annotator, ids: Sequence[int] | None = None
+) -> Iterator[Listed]:
+    """In the order of `ids`. Without them, every discussion, the latest first."""
+    with memory.db.snapshot():
+        ids = memory.annotations.discussions(audience) if ids is None else ids
+        for start in range(0, len(ids), READ_TOGETHER):
+            some = ids[start : start + READ_TOGETHER]
+            labels = _uncorrected(memory, audience, memory.annotations.in_discussions(audience, some))
+            replies = _replies(memory, audience, labels)
+            found = {one.id: one for one in to_discussions(labels, annotator)}
+            yield from (_to_listed(memory, found[id_], replies) for id_ in some if id_ in found)
+
+
+def _uncorrected(memory: Memory, audience: Audience, labels: Sequence[Annotation]) -> list[Annotation]:
+    """A view or a decision that has been corrected no longer stands."""
+    chains = memory.records.claimed_in(audience, [one.message.seq for one in labels])
+    wrong = {
+        record.from_ids[0]
+        for chain in chains
+        if chain[-1].model == CORRECTION
+        for record in chain
+        if not record.hearsay
+    }
+    return [as_remark(one) if one.message.id in wrong else one for one in labels]
+
+
+def _replies(memory: Memory, audience: Audience, labels: Sequence[Annotation]) -> dict[str, str]:
+    stated = memory.messages.get(audience, {one.message.reply_to for one in labels if one.message.reply_to})
+    parents = memory.messages.numbered(audience, {one.parent for one in labels if one.parent})
+    inferred: dict[int | None, Message] = {one.seq: one for one in parents}
+    return {
+        one.message.id: parent.id
+        for one in labels
+        if (parent := stated.get(one.message.reply_to or "") or inferred.get(one.parent))
+    }
+
+
+def _to_listed(memory: Memory, discussion: Discussion, replies: Mapping[str, str]) -> Listed:
+    on_people = memory.policy.person_records
+    words = ENGLISH if on_people else ENGLISH._replace(with_="Option")
+    stored = memory.titles.option_names(side.views[0].message.seq for side in discussion.sides)
+    named = [
+        replace(side, name=stored.get(side.views[0].message.seq, side.name)) for side in discussion.sides
+    ]
+    names = dict(zip(discussion.sides, side_names(named, words), strict=True))
+    positions = [
+        [Stand(one.view.message, names[one.side] if one.side else None) for one in theirs]
+        for theirs in discussion.positions.values()
+    ]
+    latest = [theirs[-1].option for theirs in positions]
+    messages, decision = [one.message for one in discussion.annotations], discussion.decision
+    return Listed(
+        discussion.id,
+        memory.titles.title_of(discussion.id) or _opening_words(discussion),
+        discussion.state,
+        messages,
+        {one.id: replies[one.id] for one in messages if one.id in replies},
+        {name: latest.count(name) for name in names.values()},
+        positions if on_people else [],
+        decision.message if decision else None,
+    )
+
+
+def _opening_words(discussion: Discussion) -> str:
+    said = (own_words(one.message.text) for one in (discussion.opener, *discussion.annotations))
+    return f"“{shorten(next(filter(None, said), '…'), LONGEST_TITLE)}”"
