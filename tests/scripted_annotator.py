@@ -20,6 +20,11 @@ class ScriptedAnnotator:
         self.rules[text]["labels"] = {"agreement": 0.0, "sensitive": 0.0, "pasted": 0.0} | labels
         return self
 
+    def stand_in_for(self, annotator, monkeypatch):
+        for method in ("annotate", "recall", "sides"):
+            monkeypatch.setattr(annotator, method, getattr(self, method))
+        return self
+
     def annotate(self, window, known):
         read = []
         for message in window:
@@ -27,7 +32,8 @@ class ScriptedAnnotator:
         return [one for one in read if one.message.seq not in known]
 
     def recall(self, messages, earlier):
-        return list(earlier)
+        matters = {self._rule(one)["matter"] for one in messages} - {None}
+        return [one for one in earlier if self._rule(one.message)["matter"] in matters]
 
     def sides(self, views):
         found = defaultdict(list)

@@ -49,13 +49,14 @@ def make_digest(
         waiting = count_waiting(memory, audience, since)
     found = list(_decisions_and_commitments(notebook.chains))
     if memory.policy.person_records:
-        for section in (changes_of_mind, disputes, denials):
-            found += section(discussions, notebook)
+        found += changes_of_mind(discussions, notebook)
+        found += [*disputes(discussions, notebook), *denials(discussions, notebook)]
     items = [item for item in found if not any(note.hidden for note in item.grounds)]
     if reader:
         items += _hearsay_about(reader, notebook.chains, items)
     # A message with no record counts as told only once it is shown, since the Writer may still owe one.
-    notes = [note for each in (*notebook.chains, *items) for note in each.notes]
+    notes = [note for chain in notebook.chains for note in chain.notes]
+    notes += [note for item in items for note in item.notes]
     fresh = [note.message for note in notes if note.fresh]
     if any(item.fresh for item in items):
         faded = max(message.ts for message in fresh) - DISPUTE_FADES

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from memory.digest.items import Item, Role, Section
+from memory.digest.minds import is_sure
 from memory.digest.notes import Note, Notebook
-from memory.digest.sureness import differ, is_sure
 from memory.discussions.labels import LIKELY, Act, Annotation, Side
 from memory.discussions.outline import MAY_REVISE, Discussion
 from memory.types import CORRECTION
@@ -13,18 +13,21 @@ from memory.types import CORRECTION
 SHOWN_PER_SIDE = 3
 
 
-def disputes(discussions: Iterable[Discussion], notebook: Notebook) -> Iterator[Item]:
+def disputes(discussions: Sequence[Discussion], notebook: Notebook) -> Iterator[Item]:
+    decisions = list(filter(None, (one.decision for one in discussions)))
     for discussion in discussions:
-        if _may_be_settled(discussion, notebook):
+        if _may_be_settled(discussion, notebook) or len(held := _held_sides(discussion, notebook)) < 2:
             continue
-        sides = _held_sides(discussion, notebook)
-        if len(sides) >= 2 and differ(discussion, sides[0][-1], sides[1][-1]):
-            shown = sorted((one[-SHOWN_PER_SIDE:] for one in sides[:2]), key=lambda one: one[0].message.order)
-            parts = tuple(
-                (role, notebook.of(view))
-                for role, side in zip((Role.SIDE, Role.OTHER_SIDE), shown, strict=True)
-                for view in side
-            )
+        first, second = sorted(
+            (one[-SHOWN_PER_SIDE:] for one in held[:2]), key=lambda one: one[0].message.order
+        )
+        # A decision is often announced elsewhere, or read into a discussion of its own.
+        later = [one for one in decisions if one.message.order > first[0].message.order]
+        if not discussion.annotator.recall(
+            [one.message for one in (discussion.opener, *first, *second)], later
+        ):
+            sides = ((Role.SIDE, first), (Role.OTHER_SIDE, second))
+            parts = tuple((role, notebook.of(view)) for role, views in sides for view in views)
             yield Item(Section.DISPUTE, parts, notebook.of(discussion.opener))
 
 

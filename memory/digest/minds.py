@@ -5,15 +5,16 @@ from itertools import groupby
 
 from memory.digest.items import Item, Role, Section
 from memory.digest.notes import Notebook
-from memory.digest.sureness import differ, is_sure
-from memory.discussions.labels import Annotation
+from memory.discussions.labels import VIEWS, Annotation
 from memory.discussions.outline import Discussion, Position
+
+SURE_VIEW = 0.8
 
 
 def changes_of_mind(discussions: Iterable[Discussion], notebook: Notebook) -> Iterator[Item]:
     for discussion in discussions:
         for positions in discussion.positions.values():
-            if not (move := _move(discussion, positions)):
+            if not (move := _move(positions)):
                 continue
             before, now = move
             since = [one.view for one in positions if one.view.message.order >= now.message.order]
@@ -25,12 +26,15 @@ def changes_of_mind(discussions: Iterable[Discussion], notebook: Notebook) -> It
                 yield Item(Section.CHANGE_OF_MIND, parts, notebook.of(discussion.opener))
 
 
-def _move(discussion: Discussion, positions: Sequence[Position]) -> tuple[Annotation, Annotation] | None:
+def is_sure(position: Position) -> bool:
+    return position.side is not None and position.view.probability(*VIEWS) >= SURE_VIEW
+
+
+def _move(positions: Sequence[Position]) -> tuple[Annotation, Annotation] | None:
     """The last view on one side, and the first on another. To and fro is more often a misreading."""
     sided = (one for one in positions if one.side)
     spells = [list(spell) for _, spell in groupby(sided, lambda one: one.side)]
     if len(spells) != 2:
         return None
     before, now = spells[0][-1], spells[1][0]
-    sure = is_sure(before) and is_sure(now) and differ(discussion, before.view, now.view)
-    return (before.view, now.view) if sure else None
+    return (before.view, now.view) if is_sure(before) and is_sure(now) else None

@@ -1,4 +1,14 @@
+import pytest
+
 from tests.bot.cli.chat import CHAT
+from tests.scripted_annotator import ScriptedAnnotator
+
+
+@pytest.fixture(autouse=True)
+def scripted(annotator, monkeypatch):
+    script = ScriptedAnnotator().stand_in_for(annotator, monkeypatch)
+    for message, side in zip(CHAT, ("cedar", "larch", "larch"), strict=False):
+        script.on(message["text"], side=side, matter="beds")
 
 
 def test_old_history_is_digested_from_its_end_with_citations(sayso, written):
@@ -16,6 +26,7 @@ def test_old_history_is_digested_from_its_end_with_citations(sayso, written):
 
 def test_unwritten_messages_and_bad_input_are_named(sayso, imported):
     result = sayso("digest", "--in", "garden")
+    assert "Ines, before: “I prefer cedar for the raised beds.”" in result.out
     assert "leaves out 4 messages" in result.out and "sayso write" in result.err
     assert "cannot read “soon”" in sayso("digest", "--in", "garden", "--since", "soon").error
     assert "no channel called shed" in sayso("digest", "--in", "shed").error

@@ -12,6 +12,7 @@ from memory.types import GROUP, Kind
 from tests.bot.scenarios.chats import discuss_wiki, tell_budget
 from tests.bot.scenarios.driver import Shown
 from tests.bot.scenarios.running import until
+from tests.scripted_annotator import ScriptedAnnotator
 
 
 class Calendar:
@@ -44,6 +45,13 @@ class Calendar:
 @pytest.fixture
 def calendar(monkeypatch):
     return Calendar(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def scripted(annotator, monkeypatch):
+    script = ScriptedAnnotator().stand_in_for(annotator, monkeypatch)
+    script.on("I support moving the wiki to Notion, its search is better", side="for", matter="wiki")
+    script.on("I am against moving the wiki to Notion, it is too slow", side="against", matter="wiki")
 
 
 def digests(team):

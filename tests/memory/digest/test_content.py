@@ -10,7 +10,7 @@ from memory.discussions.labels import Act
 from memory.records.corrections import correct, remove
 from memory.store import Memory
 from memory.types import Kind, Policy
-from tests.memory.team import ANA, BOB, CAI, GENERAL, LEADS, START, HashEmbedder
+from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, START, HashEmbedder
 
 DAY = 86_400
 SELF = object()
@@ -96,6 +96,9 @@ def test_a_dispute_is_not_news_twice_and_ends_with_a_decision_or_a_new_view(team
     team.annotator.on("Cedar it is", Act.DECISION, matter="beds")
     team.say(ANA, "Cedar it is", LEADS, later)
     assert found(team, Section.DISPUTE) == dispute  # A private decision does not show through.
+    elsewhere = team.say(ANA, "Cedar it is", DESIGN, later)
+    assert not found(team, Section.DISPUTE)
+    team.memory.erasure.messages([elsewhere.id])
     team.say(ANA, "Cedar it is", ts=later)
     view(team, BOB, "I still hate it", "larch", ts=later + 1)
     assert not found(team, Section.DISPUTE)
@@ -110,6 +113,23 @@ def test_a_dispute_fades_and_a_decision_that_only_the_writer_saw_settles_it(team
     team.annotator.on("Ordered the cedar", matter="beds")
     record(team, CAI, "Ordered the cedar", owner=None, ts=START + 16 * DAY)
     assert not found(team, Section.DISPUTE)
+
+
+def test_the_trained_annotator_finds_a_plain_dispute(team, annotator):
+    team.annotator, dee = annotator, "slack:dee"
+    team.join(dee, "Dee")
+    opener = team.say(ANA, "I propose that we move the wiki to Notion. What do you all think?")
+    views = [
+        team.say(account, text, reply_to=opener.id, thread=opener.id).id
+        for account, text in (
+            (BOB, "I agree, I am all for moving to Notion. Its search is better."),
+            (CAI, "I disagree, I am against moving to Notion. It is too slow."),
+            (dee, "No, I am against it too. I would rather keep the wiki that we have."),
+        )
+    ]
+    assert found(team, Section.DISPUTE) == [[opener.id, *views]]
+    team.say(ANA, "Decided: we are moving the wiki to Notion.", reply_to=opener.id, thread=opener.id)
+    assert not found(team, Section.DISPUTE) and not found(team, Section.CHANGE_OF_MIND)
 
 
 def test_messages_that_wait_for_the_annotator_are_read_too(team):
