@@ -15,8 +15,10 @@ from bot.engine import connect
 from bot.evaluation.grading import judge_prompt, ruled_right
 from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
-from writer.annotator.annotator import ENCODER
+from writer.annotator.annotator import ENCODER, TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.saliency import SaliencyFilter
+from writer.notes.links import LINK_SCORER
 from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling
 from writer.training.examples import CHATS, split, with_records
@@ -62,7 +64,9 @@ def check(chats: Chats = CHATS) -> None:
         say(
             f"{side}: {len(groups)} teams, {sum(len(group.messages) for group in groups):,} messages, "
             f"{len(records):,} records ({sum(bool(record.supersedes) for record in records):,} updates), "
-            f"{sum(len(group.questions) for group in groups):,} questions"
+            f"{sum(len(group.questions) for group in groups):,} questions, "
+            f"{sum(len(group.labels) for group in groups):,} labels, "
+            f"{sum(len(group.matters) for group in groups):,} matters"
         )
 
 
@@ -170,14 +174,26 @@ def export(
 
 
 @app.command("filter")
-def filter_(out: Out, chats: Chats = CHATS, epochs: Epochs = 5) -> None:
-    """Train a saliency filter, for the writer.filter setting."""
-    groups = _checked(chats)
+def filter_(
+    out: Out,
+    chats: Chats = CHATS,
+    epochs: Epochs = 5,
+    links_only: Annotated[
+        bool, typer.Option("--links-only", help="Only fit the link scorer, to the filter that is at --out.")
+    ] = False,
+) -> None:
+    """Train a saliency filter, for the writer.filter setting, and fit the link scorer beside it."""
+    groups, scorer = with_records(_checked(chats)), out.with_name(LINK_SCORER.name)
     with _needing_the_extra():
-        from writer.training.saliency import train_filter
+        from writer.training.links import train_links
 
-        score = train_filter(with_records(groups), out, epochs)
-    say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
+        if not links_only:
+            from writer.training.saliency import train_filter
+
+            score = train_filter(groups, out, epochs)
+            say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
+        train_links(groups, SaliencyFilter(out), TrainedAnnotator(), OnnxEmbedder(), scorer)
+    say(f"Wrote {scorer}.")
 
 
 @app.command()
@@ -219,3 +235,19 @@ def ranker(
 
         train_ranker(groups, OnnxEmbedder(), out, epochs, keep_reader=keep_reader)
     say(f"Wrote {out / READER_FILE} and {out / SCORERS_FILE}.")
+
+
+@app.command()
+def advice(
+    out: Out,
+    touch_up: Annotated[
+        bool, typer.Option("--touch-up", help="Go on from the shipped judge, mostly on the hard examples.")
+    ] = False,
+) -> None:
+    """Train advice's skimmer and judge, on the examples in data/advice."""
+    _checked(CHATS)
+    with _needing_the_extra():
+        from writer.training.advice import train_advice
+
+        train_advice(out, OnnxEmbedder(), touch_up=touch_up)
+    say(f"Wrote advice_skimmer.npz and advice_judge.npz in {out}.")

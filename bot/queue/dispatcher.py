@@ -10,6 +10,7 @@ from redis import RedisError
 from bot.config import Settings
 from bot.queue.connection import NO_WORKER, Trouble, connect, explain
 from bot.queue.outbox import Outbox, Ticket
+from memory.discussions.labels import Annotator
 from memory.store import Memory
 from memory.writing.apply import apply
 from memory.writing.job import Job, Written
@@ -34,8 +35,8 @@ class Attempt:
 class Dispatcher:
     """One process at a time dispatches for a data folder. In any other, a step does nothing."""
 
-    def __init__(self, memory: Memory, settings: Settings) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory, settings: Settings, annotator: Annotator | None = None) -> None:
+        self._memory, self._annotator = memory, annotator
         memory.db.execute("INSERT OR IGNORE INTO settings VALUES ('queue', ?)", secrets.token_hex(8))
         team = memory.db.setting("queue") or ""
         self._outbox = Outbox(connect(settings), team, settings.queue.reclaim_seconds)
@@ -133,7 +134,7 @@ class Dispatcher:
         if segment is None:
             return 0
         with failures_counted(memory, segment):
-            job = prepare(memory, segment)
+            job = prepare(memory, segment, self._annotator)
             if not job.items:
                 apply(memory, segment, job, NOTHING_WRITTEN)
         if job and job.items:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from memory.language.text import one_line, storable
 from memory.types import CORRECTION
-from memory.writing.job import Action, Job, Written
+from memory.writing.job import Action, Job, Name, Verdict, Written
 
 LARGEST_RESULT = 1_000_000  # Bytes. A real one has a few thousand.
 MOST_ACTIONS = 250
@@ -20,6 +20,8 @@ class Result(BaseModel):
 
     model: Annotated[str, Field(max_length=LONGEST_MODEL_NAME)] = ""
     actions: Annotated[tuple[Action, ...], Field(max_length=MOST_ACTIONS)]
+    names: Annotated[tuple[Name, ...], Field(max_length=MOST_ACTIONS)] = ()
+    verdicts: Annotated[tuple[Verdict, ...], Field(max_length=MOST_ACTIONS)] = ()
     # The type of the error that the job caused. It is logged, so it has no room for a message.
     failure: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,59}$")] | None = None
     handed_back: bool = False  # The worker stopped or has no model, which is not the job's fault.
@@ -27,7 +29,8 @@ class Result(BaseModel):
     @classmethod
     def of(cls, written: Written) -> Self:
         actions = tuple(replace(action, content=storable(action.content)) for action in written.actions)
-        return cls(model=written.model, actions=actions)
+        names = tuple(replace(name, text=storable(name.text)) for name in written.names)
+        return cls(model=written.model, actions=actions, names=names, verdicts=tuple(written.verdicts))
 
     @classmethod
     def failed(cls, cause: str) -> Self:
@@ -35,7 +38,7 @@ class Result(BaseModel):
 
     @property
     def written(self) -> Written:
-        return Written(one_line(storable(self.model)), self.actions)
+        return Written(one_line(storable(self.model)), self.actions, self.names, self.verdicts)
 
 
 HANDED_BACK = Result(actions=(), handed_back=True)

@@ -32,7 +32,9 @@ class Writing:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._memory, self._turns = engine, engine.memory, Turns()
         settings = engine.settings
-        self._dispatcher = Dispatcher(engine.memory, settings) if settings.queue.redis_url else None
+        self._dispatcher = (
+            Dispatcher(engine.memory, settings, engine.annotator) if settings.queue.redis_url else None
+        )
         self._consolidates_from = 0.0
 
     def step(self) -> bool:
@@ -52,7 +54,7 @@ class Writing:
         for live in self._turns.order():
             if segment := segments.next(live):
                 self._turns.took(live)
-                write_segment(self._memory, self._engine.models.writer, segment)
+                write_segment(self._memory, self._engine.models.writer, segment, self._engine.annotator)
                 return True
         return False
 
@@ -88,7 +90,7 @@ def write_on_workers(engine: Engine) -> Iterator[None]:
         held = lock.acquire(timeout=2)  # The bot takes it for a moment, to see whether it is free.
     except Timeout:
         raise SaysoError(f"Another `sayso write` is using {engine.settings.data}. Let it finish.") from None
-    with held, closing(Dispatcher(engine.memory, engine.settings)) as dispatcher:
+    with held, closing(Dispatcher(engine.memory, engine.settings, engine.annotator)) as dispatcher:
         while True:
             everything = replace(coverage_of(engine.settings), quiet_since=inf, since=-inf)
             everything.close_segments(segments)

@@ -54,11 +54,7 @@ def join_duplicates(memory: Memory, judge: Judge, record: Record) -> int:
 def join(memory: Memory, earlier: Head, later: Head) -> bool:
     """False if the two may not be joined, or if either has changed since it was read."""
     db, audience = memory.db, Audience(frozenset({later.record.channel}))
-    grounds = {
-        passage.message.seq
-        for item in (earlier.item, later.item)
-        for passage in (item.passage, *item.parents, *item.previous)
-    }
+    grounds = {message.seq for head in (earlier, later) for message in head.item.shown}
     with db.transaction():
         chains = [memory.records.chain_of(audience, one.record.id) for one in (earlier, later)]
         seam = _seam(memory, *chains)

@@ -11,6 +11,8 @@ from memory.store import Memory
 from memory.types import CORRECTION, Vectors, platform_of
 from memory.writing.checks import Checked, RefusedError, check
 from memory.writing.job import Job, Operation, Written
+from memory.writing.naming import store_names
+from memory.writing.relabelling import store_verdicts, with_verdicts
 from memory.writing.segments import Segment
 
 
@@ -24,7 +26,7 @@ class Tally:
 
 def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally:
     """Apply what passes the checks. A refused action costs only itself."""
-    tally, passed = Tally(), []
+    tally, passed, job = Tally(), [], with_verdicts(job, written.verdicts)
     for action in written.actions:
         try:
             if action.operation is not Operation.NOOP:
@@ -49,6 +51,8 @@ def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally
                 applier.store(checked, vector)
             except RefusedError as refusal:
                 tally.refused[str(refusal)] += 1
+        store_verdicts(memory, (item for item in job.items if item.message.seq in pending), written.verdicts)
+        store_names(memory, job.namings, written.names)
         db.execute(f"UPDATE messages SET waiting = 0 WHERE seq {AMONG}", pending)
         memory.segments.finish(segment, len(pending))
     tally.messages = len(pending)

@@ -57,7 +57,11 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
         kinds = OWN_KINDS
     elif action.owner in (person.id for person in possible_subjects(item)):
         kinds = (Kind.OBSERVATION,)
-        if is_sensitive(content) or is_sensitive(item.passage.said):
+        if (
+            is_sensitive(content)
+            or is_sensitive(item.passage.said)
+            or (item.labels and item.labels.sensitive)
+        ):
             raise RefusedError("sensitive hearsay")
     else:
         raise RefusedError("its owner is not named in the message")

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
 
+from memory.discussions.labels import Act
 from memory.language.speech import own_words
 from memory.language.text import language_of
 from memory.types import Kind, Message, Person, Record
@@ -20,18 +21,36 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """What a Writer needs of a message's stored annotation."""
+
+    discussion: int
+    act: Act
+    parent: int | None = None  # The `seq` of the message that it answers.
+    sensitive: bool = False
+    understood: bool = True  # If not, the Writer gives a verdict on it.
+
+
+@dataclass(frozen=True)
 class Item:
     """A message to decide on, with what is needed to understand it."""
 
     passage: Passage
-    parents: tuple[Passage, ...] = ()  # The thread's first message, then the one replied to.
+    parents: tuple[
+        Passage, ...
+    ] = ()  # The first message of its thread or discussion, then the one it answers.
     previous: tuple[Passage, ...] = ()  # What came just before, oldest first.
     named: tuple[Person, ...] = ()  # Others whom it names.
     addressed: frozenset[int] = frozenset()  # Those of them whom it only speaks to, and not about.
+    labels: Labels | None = None  # None until it is annotated.
 
     @property
     def message(self) -> Message:
         return self.passage.message
+
+    @property
+    def shown(self) -> tuple[Message, ...]:
+        return tuple(one.message for one in (self.passage, *self.parents, *self.previous))
 
 
 @dataclass(frozen=True)
@@ -41,10 +60,21 @@ class Head:
 
 
 @dataclass(frozen=True)
+class Naming:
+    """A discussion to title, or an option to name."""
+
+    sources: tuple[Message, ...]  # First the opener, or the view that put the option forward.
+    of_option: bool = False
+    backed: frozenset[str] = frozenset()  # The view's stems that the annotator takes for this option,
+    rivals: frozenset[str] = frozenset()  # and for the others.
+
+
+@dataclass(frozen=True)
 class Job:
     items: tuple[Item, ...]
     heads: tuple[Head, ...] = ()  # The few that these messages might update.
     person_records: bool = True
+    namings: tuple[Naming, ...] = ()
 
     @cached_property
     def language(self) -> str:
@@ -72,9 +102,28 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Name:
+    message: str  # The id of its naming's first source.
+    of_option: bool
+    text: str  # Empty if the model was unsure.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A language model's labels for a message that the annotator did not understand."""
+
+    message: str
+    act: Act
+    agreement: int  # With its parent: 1, -1, or 0 for neither.
+    sensitive: bool
+
+
+@dataclass(frozen=True)
 class Written:
     model: str
     actions: Sequence[Action]
+    names: Sequence[Name] = ()
+    verdicts: Sequence[Verdict] = ()
 
 
 class Writer(Protocol):

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memory.discussions.labels import Annotator
 from memory.errors import SaysoError, WriterCrashedError
 from memory.store import Memory
 from memory.writing.apply import Tally, apply
@@ -35,25 +36,27 @@ def failures_counted(memory: Memory, segment: Segment) -> Iterator[None]:
         count_failure(memory, segment, type(error).__name__)  # An error's text can quote a message.
 
 
-def write_segment(memory: Memory, writer: Writer, segment: Segment) -> Tally:
+def write_segment(
+    memory: Memory, writer: Writer, segment: Segment, annotator: Annotator | None = None
+) -> Tally:
     with failures_counted(memory, segment):
-        job = prepare(memory, segment)
+        job = prepare(memory, segment, annotator)
         return apply(memory, segment, job, writer.write(job) if job.items else NOTHING_WRITTEN)
     return Tally()
 
 
-def write_next(memory: Memory, writer: Writer) -> Tally | None:
+def write_next(memory: Memory, writer: Writer, annotator: Annotator | None = None) -> Tally | None:
     """Write the oldest closed segment. None if there is none."""
     segment = memory.segments.next()
-    return None if segment is None else write_segment(memory, writer, segment)
+    return None if segment is None else write_segment(memory, writer, segment, annotator)
 
 
-def write_all(memory: Memory, writer: Writer) -> Iterator[Tally]:
+def write_all(memory: Memory, writer: Writer, annotator: Annotator | None = None) -> Iterator[Tally]:
     """Write until no message is waiting, other than in segments that were set aside."""
     while True:
         # A few at a time: `serve` finishes whatever an interrupted run leaves closed, however old.
         memory.segments.close_backlog()
-        if (tally := write_next(memory, writer)) is None:
+        if (tally := write_next(memory, writer, annotator)) is None:
             return
         memory.indexing.update_index()
         yield tally

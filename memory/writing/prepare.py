@@ -1,32 +1,37 @@
 """Building a segment's job. Its size depends on the segment, never on the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions, spoken_about
+from memory.discussions.labels import LIKELY, Annotation, Annotator
 from memory.index.vectors import Among
 from memory.language.dates import day_of, pin_dates
 from memory.language.speech import own_words
+from memory.records.chains import Chain
 from memory.store import Memory
-from memory.types import CORRECTION, Message, Purpose, Record, Vectors
-from memory.writing.job import Head, Item, Job, Passage
+from memory.types import CORRECTION, Message, Record, Vectors
+from memory.writing.context import inferred_parents, parents_and_previous
+from memory.writing.job import Head, Item, Job, Labels, Passage
+from memory.writing.naming import namings
 from memory.writing.segments import Segment
 
-PREVIOUS = 2
-PREVIOUS_WITHIN = 6 * 3600
 HEADS_PER_MESSAGE = 4  # Of the speaker's own, and as many of the group's.
+DISCUSSION_RECORDS = 12  # The latest of the speaker and the group in a message's own discussion.
 SEARCHED_RECORDS = 24
 SEARCHED_OWN_RECORDS = 300
 MOST_NAMED = 4
 
 
-def prepare(memory: Memory, segment: Segment) -> Job:
+def prepare(memory: Memory, segment: Segment, annotator: Annotator | None = None) -> Job:
+    """Without an annotator, which finds the sides, nothing is titled or named."""
     audience = memory.channel_audience(segment.channel)
     with memory.db.snapshot():
         messages = memory.messages.in_segment(audience, segment.id)
         items = [to_item(memory, audience, message) for message in messages]
-    items = [item for item in items if item.passage.said and not is_bot(memory, item.message)]
-    return Job(tuple(items), _relevant_heads(memory, audience, items), memory.policy.person_records)
+        items = [item for item in items if item.passage.said and not is_bot(memory, item.message)]
+        to_name = namings(memory, annotator, items) if annotator else ()
+    return Job(tuple(items), _relevant_heads(memory, audience, items), memory.policy.person_records, to_name)
 
 
 def is_bot(memory: Memory, message: Message) -> bool:
@@ -35,42 +40,32 @@ def is_bot(memory: Memory, message: Message) -> bool:
 
 
 def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
-    own_channel = Audience(frozenset({message.channel}))
-
     def passage(one: Message) -> Passage:
         return Passage(one, pin_dates(own_words(one.text), day_of(one.ts, memory.policy.timezone)))
 
-    parents = memory.messages.get(own_channel, filter(None, (message.thread, message.reply_to)))
-    parents.pop(message.id, None)
-    recent = memory.messages.before(own_channel, message, 4 * PREVIOUS)
-    # Inside a thread only the thread counts. Outside one, the nearest message may be what is answered.
-    previous = [
-        one
-        for one in recent
-        if one.id not in parents
-        and (one.thread == message.thread if message.thread else message.ts - one.ts <= PREVIOUS_WITHIN)
-    ]
     this = passage(message)
     mentions = find_mentions(memory.roster, audience, this.said)
     named = {one.people[0].id: one.people[0] for one in mentions if len(one.people) == 1}
     named.pop(message.person, None)
     addressed = frozenset(named) - {one.people[0].id for one in spoken_about(this.said, mentions)}
-    # "No, Ana" answers what Ana last said, and not the thread's first message or whatever came between.
-    if answered := [one for one in previous if one.person in addressed][-1:]:
-        previous = answered
-        if parents and all(one.person not in addressed for one in parents.values()):
-            parents, previous = {answered[0].id: answered[0]}, []
+    annotation = memory.annotations.of([message]).get(message.seq)
+    previous: list[Message] = []
+    if annotation and annotation.understood and not (message.thread or message.reply_to):
+        parents = inferred_parents(memory, annotation)
+    else:
+        parents, previous = parents_and_previous(memory, message, addressed)
     return Item(
         this,
-        tuple(
-            passage(one)
-            for one in sorted(parents.values(), key=lambda one: one.order)
-            if one.purpose is Purpose.CHAT
-        ),
-        tuple(map(passage, previous[-PREVIOUS:])),
+        tuple(map(passage, parents)),
+        tuple(map(passage, previous)),
         tuple(named.values())[:MOST_NAMED],
         addressed,
+        _to_labels(annotation) if annotation else None,
     )
+
+
+def _to_labels(one: Annotation) -> Labels:
+    return Labels(one.discussion, one.act, one.parent, one.sensitive >= LIKELY, one.understood)
 
 
 def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -> tuple[Head, ...]:
@@ -80,6 +75,7 @@ def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -
     records: dict[str, Record] = {}
     for item, vector in zip(items, memory.indexing.embed(texts), strict=True):
         records.update((head.id, head) for head in _heads_near(memory, audience, item.message, vector))
+        records.update((head.id, head) for head in _heads_in_discussion(memory, audience, item))
     claims = memory.messages.get(audience, (record.from_ids[0] for record in records.values()))
     return tuple(
         Head(record, to_item(memory, audience, claims[record.from_ids[0]]))
@@ -94,16 +90,36 @@ def _heads_near(memory: Memory, audience: Audience, message: Message, vector: Ve
     theirs = Among(speaker.accounts, end=message.ts, latest=SEARCHED_OWN_RECORDS)
     near = memory.record_vectors.nearest(audience, vector, SEARCHED_RECORDS)
     near |= memory.record_vectors.nearest_among(audience, vector, 2 * HEADS_PER_MESSAGE, theirs)
-    chains = [
-        chain
-        for chain in memory.records.numbered(audience, near)
-        # The Writer never writes over a person's correction.
-        if chain[0].ts <= message.ts and chain[-1].model != CORRECTION
-    ]
+    chains = _open_chains(memory, audience, near, message)
     chains.sort(key=lambda chain: -max(near.get(record.seq, -1) for record in chain))
     of_group = [chain for chain in chains if chain[-1].owner is None]
     of_speaker = [
         chain for chain in chains if chain[-1].owner is not None and chain[-1].source == message.person
     ]
     for chain in of_group[:HEADS_PER_MESSAGE] + of_speaker[:HEADS_PER_MESSAGE]:
-        yield [record for record in chain if record.ts <= message.ts][-1]
+        yield _head_at(chain, message)
+
+
+def _heads_in_discussion(memory: Memory, audience: Audience, item: Item) -> list[Record]:
+    """A terse message is like none of the records that it may update."""
+    if item.labels is None:
+        return []
+    message = item.message
+    seqs = memory.db.column(
+        """SELECT r.seq FROM annotations a CROSS JOIN records r ON r.message = a.message
+        CROSS JOIN messages m ON m.seq = a.message WHERE discussion = ? AND a.ts <= ?
+        AND (r.owner IS NULL OR (SELECT person FROM accounts WHERE id = m.account) = ?)
+        ORDER BY a.ts DESC LIMIT ?""",
+        *(item.labels.discussion, message.ts, message.person, DISCUSSION_RECORDS),
+    )
+    return [_head_at(chain, message) for chain in _open_chains(memory, audience, seqs, message)]
+
+
+def _open_chains(memory: Memory, audience: Audience, seqs: Iterable[int], message: Message) -> list[Chain]:
+    # The Writer never writes over a person's correction.
+    chains = memory.records.numbered(audience, seqs)
+    return [chain for chain in chains if chain[0].ts <= message.ts and chain[-1].model != CORRECTION]
+
+
+def _head_at(chain: Chain, message: Message) -> Record:
+    return [record for record in chain if record.ts <= message.ts][-1]

@@ -15,11 +15,9 @@ def erased_people(memory: Memory) -> object:
 def is_stale(memory: Memory, segment: Segment, job: Job) -> bool:
     """An edit gives a message a new `seq`, so those still there are unchanged."""
     own = {item.message.seq for item in job.items}
-    shown = {
-        passage.message.seq
-        for item in (*job.items, *(head.item for head in job.heads))
-        for passage in (item.passage, *item.parents, *item.previous)
-    }
+    items = (*job.items, *(head.item for head in job.heads))
+    shown = {message.seq for item in items for message in item.shown}
+    shown |= {message.seq for naming in job.namings for message in naming.sources}
     counts = memory.db.rows(
         f"""SELECT count(*), total(seq {AMONG} AND segment = ? AND channel = ?)
         FROM messages WHERE seq {AMONG}""",

@@ -30,7 +30,9 @@ def team(tmp_path):
     with Memory(tmp_path / "data", HashEmbedder()) as memory:
         team = Team(memory)
         models = SimpleNamespace(writer=team.writer, writer_name=lambda: "scripted")
-        team.engine = SimpleNamespace(settings=Settings(data=tmp_path / "data"), memory=memory, models=models)
+        team.engine = SimpleNamespace(
+            settings=Settings(data=tmp_path / "data"), memory=memory, models=models, annotator=None
+        )
         team.writing = Writing(team.engine)
         yield team
 

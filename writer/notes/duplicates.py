@@ -9,7 +9,7 @@ from memory.writing.job import Head
 from writer.encoders.embedder import DEFAULT_EMBEDDER, OnnxEmbedder
 from writer.encoders.labels import Label
 from writer.encoders.saliency import SaliencyFilter
-from writer.notes.links import Claim, link_features
+from writer.notes.links import Claim, link_log_odds
 
 # The link scorer reads the messages, and the embedder the records. Each must agree, and one be sure.
 LEAST_LOG_ODDS = 1.0
@@ -47,7 +47,7 @@ class DuplicateJudge:
                 return -inf
             if claim(later).reading.odds[Label.SKIP] > MOST_SKIP_ODDS:
                 return -inf
-            log_odds = float(saliency.weights["links"] @ link_features(claim(earlier), claim(later)))
+            log_odds = link_log_odds(claim(earlier), claim(later))
             return log_odds + COSINE_WEIGHT * cosine - ENOUGH if log_odds > LEAST_LOG_ODDS else -inf
 
         return [margin(*pair) for pair in pairs]

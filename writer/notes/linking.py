@@ -7,7 +7,7 @@ from memory.language.text import stems
 from memory.types import Kind
 from memory.writing.job import Action, Item, Job, Operation
 from writer.encoders.saliency import Saliency, SaliencyFilter
-from writer.notes.links import Claim, link_features
+from writer.notes.links import Claim, link_log_odds
 from writer.notes.prompts import SAME_MATTER, same_matter_text
 from writer.runtime.prompt import Complete, Prompt
 
@@ -78,8 +78,8 @@ def _log_odds(saliency: SaliencyFilter | None, old: _Earlier, new: Note) -> floa
         return len(before & after) / len(before | after) / SCORER_WEIGHT if before & after else -UNSURE
     old.reading = old.reading or saliency.read(old.item)
     of_group = old.owner is None
-    features = link_features(
+    log_odds = link_log_odds(
         Claim(old.item, old.reading, old.kind, of_group),
         Claim(new.item, new.reading, new.action.kind, of_group),
     )
-    return float(saliency.weights["links"] @ features) - CAUTION
+    return log_odds - CAUTION

@@ -1,24 +1,19 @@
 """How likely it is that a new claim continues an earlier one with the same owner and source."""
 
-import re
+import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
-from memory.language.dates import MONTHS
+from memory.discussions.labels import VIEWS, Act
 from memory.language.text import commonness, content_words, stem
 from memory.types import Kind, Vectors
-from memory.writing.job import Item
+from memory.writing.job import Item, Labels
 from writer.encoders.saliency import Saliency
 
-_MOVES_ON = re.compile(
-    r"\b(still|now|again|no longer|any ?more|after all|instead|actually|back|wrong|done|finished|new date"
-    r"|tak(e|ing) over|(chang|mov|slip|push|revers|updat|revis|hand|withdraw|convert|postpon|delay)\w*)\b",
-    re.IGNORECASE,
-)
-_MONTH = "|".join(month[:3] for month in MONTHS)
-_DATE = re.compile(rf"\b\d\d?(st|nd|rd|th)\b|\b({_MONTH})\w* \d|\d ({_MONTH})", re.IGNORECASE)
+LINK_SCORER = Path(__file__).parents[1] / "encoders/weights/link_scorer.json"
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,16 @@ class Claim:
     def thread(self) -> str:
         return self.item.message.thread or self.item.message.id
 
+    @property
+    def labels(self) -> Labels | None:
+        return self.item.labels if self.item.labels and self.item.labels.understood else None
+
+
+def link_log_odds(old: Claim, new: Claim) -> float:
+    return float(
+        _weights()["labelled" if old.labels and new.labels else "unlabelled"] @ link_features(old, new)
+    )
+
 
 def link_features(old: Claim, new: Claim) -> Vectors:
     """They rest on the messages alone, so they mean the same whichever model words the records."""
@@ -59,11 +64,28 @@ def link_features(old: Claim, new: Claim) -> Vectors:
             old.kind is new.kind is Kind.DECISION,
             (old.kind is Kind.STANCE) != (new.kind is Kind.STANCE),
             Kind.FACT in (old.kind, new.kind),
-            bool(_MOVES_ON.search(new.item.passage.said)),
-            new.of_group and all(_DATE.search(claim.item.passage.said) for claim in (old, new)),
+            *_label_features(old, new),
         ],
         dtype=np.float32,
     )
+
+
+def _label_features(old: Claim, new: Claim) -> list[bool]:
+    """All false unless both are labelled."""
+    before, after = (claim.labels.act if claim.labels else None for claim in (old, new))
+    together = bool(old.labels and new.labels and old.labels.discussion == new.labels.discussion)
+    moves = [
+        before in VIEWS and after in VIEWS,
+        before is not None and after is Act.DECISION and new.of_group,
+        before is Act.COMMITMENT and after is Act.COMMITMENT,
+        before is Act.COMMITMENT and after is Act.DONE,
+    ]
+    return [together, together and new.of_group, *moves, *(together and move for move in moves)]
+
+
+@cache
+def _weights() -> dict[str, Vectors]:
+    return {name: np.array(row, np.float32) for name, row in json.loads(LINK_SCORER.read_text()).items()}
 
 
 def _weighted(text: str) -> dict[str, float]:

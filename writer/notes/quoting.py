@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from memory.language.dates import MONTHS, WEEKDAYS
 from memory.language.speech import negates, sentences
 from memory.language.text import name_key, shorten, stems, words
-from memory.writing.job import Passage
+from memory.writing.job import Item, Passage
 
 # A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
 MOST_DOUBT = 6.5
@@ -70,13 +70,17 @@ def points_back(said: str) -> bool:
     return _POINTER.search(said) is not None
 
 
-def quotation(passage: Passage, context: Sequence[Passage], attempt: str) -> str | None:
+def quotation(item: Item, context: Sequence[Passage], attempt: str) -> str | None:
     """The message, and what it answers. `attempt` is the model's wording, which shows what part matters."""
+    passage = item.passage
     said = _whole_sentences(passage.said, attempt, LONGEST_QUOTE)
     if said is None:
         return None  # A sentence cut short could say the opposite.
-    # Outside a thread, the message before may belong to another conversation.
-    follows = bool(passage.message.thread) or len(stems(said)) <= TERSE
+    terse = len(stems(said)) <= TERSE
+    if terse and item.parents and not passage.message.thread:
+        context = context[-1:]  # "+1" to an objection must not stand beside the proposal.
+    # With no parent, the message before may belong to another conversation.
+    follows = bool(passage.message.thread or item.parents) or terse
     answered = [one for one in context if len(stems(one.said)) > 2 and (follows or _shared(one.said, said))]
     if not answered:
         return None if _DANGLES.match(said) else f"“{said}”"

@@ -13,8 +13,10 @@ from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.encoders.labels import BY_OWNER, KINDS, Label
 from writer.encoders.saliency import WEIGHTS, Saliency, SaliencyFilter
 from writer.notes.linking import Note, link
+from writer.notes.naming import name
 from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text
 from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points_back, quotation
+from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Prompt, Reply
 
@@ -67,7 +69,14 @@ class ModelWriter:
         actions = [
             decided.get(item.message.id, Action(Operation.NOOP, item.message.id)) for item in job.items
         ]
-        return Written(self._model_name() if drafts else "", actions)
+        # Its choice for the record is a label too, if it chose alone and had every choice.
+        chosen = {
+            one.item.message.id: one.choices[reply.opening].label
+            for one, reply in zip(drafts, replies, strict=True)
+            if one.reading is None and job.person_records and reply.opening in one.choices
+        }
+        names, verdicts = name(job.namings, self._complete), judge(job.items, chosen, self._complete)
+        return Written(self._model_name() if drafts else "", actions, names, verdicts)
 
 
 def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
@@ -110,7 +119,7 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may mislead."""
     item, said = draft.item, draft.item.passage.said
     suspect = job.language == "en" and may_mislead(reply.text, said)
-    suspect |= borrows_a_view(said, (name for one in item.named for name in (one.name, *one.aliases)))
+    suspect |= borrows_a_view(said, (each for one in item.named for each in (one.name, *one.aliases)))
     # With a second person in it, wording easily swaps who said what of whom.
     hearsay = reply.opening.startswith(Label.HEARSAY)
     others = [person.name for person in item.named if hearsay or person.id in item.addressed]
@@ -123,7 +132,7 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
         return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
     if not draft.context and item.parents and points_back(said):
         draft = replace(draft, context=context_of(item))
-    quote = quotation(item.passage, draft.context, reply.text)
+    quote = quotation(item, draft.context, reply.text)
     return draft, Reply(reply.opening, quote or "", finished=quote is not None)
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from memory.chat.labelled import Group, IdealRecord
 from memory.chat.plain import store_plain
+from memory.discussions.annotating import annotate_all
+from memory.discussions.labels import Annotator
 from memory.store import Memory
 from memory.types import GROUP, Embedder
 from memory.writing.apply import apply
@@ -70,10 +72,14 @@ def throwaway_store(group: Group, embedder: Embedder) -> Iterator[Memory]:
         yield memory
 
 
-def labelled_jobs(group: Group, embedder: Embedder) -> list[tuple[Job, list[Example]]]:
+def labelled_jobs(
+    group: Group, embedder: Embedder, annotator: Annotator | None = None
+) -> list[tuple[Job, list[Example]]]:
     ideal = {record.from_ids[0]: record for record in reversed(group.records)}
     jobs = []
     with throwaway_store(group, embedder) as memory:
+        if annotator:
+            sum(annotate_all(memory, annotator))
         memory.segments.close_ready()
         while segment := memory.segments.next():
             job = prepare(memory, segment)
@@ -82,6 +88,6 @@ def labelled_jobs(group: Group, embedder: Embedder) -> list[tuple[Job, list[Exam
     return jobs
 
 
-def examples_of(group: Group, embedder: Embedder) -> list[Example]:
-    found = [example for _, examples in labelled_jobs(group, embedder) for example in examples]
+def examples_of(group: Group, embedder: Embedder, annotator: Annotator | None = None) -> list[Example]:
+    found = [example for _, examples in labelled_jobs(group, embedder, annotator) for example in examples]
     return sorted(found, key=lambda example: example.item.message.order)

@@ -1,4 +1,4 @@
-"""Training the saliency filter: a LoRA adapter on the sentence encoder, then the link scorer."""
+"""Training the saliency filter: a LoRA adapter on the sentence encoder."""
 
 import json
 import logging
@@ -15,16 +15,13 @@ from torch.nn import functional
 from memory.chat.labelled import Group
 from memory.errors import SaysoError
 from memory.language.text import language_of
-from memory.types import GROUP, Vectors
 from writer.encoders.embedder import DEFAULT_EMBEDDER, OnnxEmbedder, load_tokenizer
 from writer.encoders.labels import BY_OWNER, Label
-from writer.encoders.saliency import MOST_TOKENS, SaliencyFilter, to_pair
+from writer.encoders.saliency import MOST_TOKENS, to_pair
 from writer.models.hub import fetch_checkpoint
-from writer.notes.links import Claim, link_features
 from writer.training.adapters import trained_arrays, with_adapter
 from writer.training.examples import Example, examples_of, split
 from writer.training.hardware import device, mixed_precision
-from writer.training.logistic import fit_logistic
 
 logger = logging.getLogger(__name__)
 
@@ -89,33 +86,10 @@ def train_filter(groups: Sequence[Group], out: Path, epochs: int, seed: int = 0)
     languages = {language_of(" ".join(one.item.passage.said for one in team)) for team in training}
     arrays = trained_arrays(network)
     arrays["about"] = json.dumps({"encoder": DEFAULT_EMBEDDER, "languages": sorted(languages)})
-    _save(out, arrays)
-    # On teams that the encoder has not seen, since it knows its own training matters too well.
-    _save(out, arrays | {"links": fit_links(SaliencyFilter(out), validation)})
-    return score
-
-
-def fit_links(saliency: SaliencyFilter, teams: Sequence[Sequence[Example]]) -> Vectors:
-    features, linked = [], []
-    for team in teams:
-        heads: dict[str, tuple[object, Claim]] = {}
-        for example in team:
-            if record := example.record:
-                whose = GROUP if record.owner == GROUP else (record.owner, record.source)
-                claim = Claim(example.item, saliency.read(example.item), record.kind, record.owner == GROUP)
-                for head, (head_whose, old) in heads.items():
-                    if head_whose == whose:
-                        features.append(link_features(old, claim))
-                        linked.append(head == record.supersedes)
-                heads.pop(record.supersedes or "", None)
-                heads[record.id] = whose, claim
-    return fit_logistic(np.array(features), linked)
-
-
-def _save(out: Path, arrays: dict[str, Any]) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("wb") as file:
         np.savez_compressed(file, **arrays)
+    return score
 
 
 def _mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

@@ -1,7 +1,6 @@
 """What `doctor`, `forget` and `purge` do about Redis."""
 
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
@@ -34,7 +33,7 @@ def test_an_erasure_clears_what_a_killed_bot_left(sayso, imported, redis_server,
     use_redis(redis_server.url)
     with Engine(load_settings()) as engine, connect(engine.settings) as client:
         Inbox(client).announce()
-        with closing(Writing(SimpleNamespace(settings=engine.settings, memory=engine.memory))) as killed:
+        with closing(Writing(engine)) as killed:
             assert any(killed.step() and redis_server.holds(SECRET) for _ in range(20))
             killed._dispatcher._lock.release()
             result = sayso(*command, "--yes")

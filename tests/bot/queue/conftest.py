@@ -27,7 +27,7 @@ class Site(Team):
             data=folder, queue={"redis_url": server.url}, writer={"quiet_seconds": 1, "backlog_days": 36_500}
         )
         self.engine = SimpleNamespace(
-            settings=self.settings, memory=self.memory, models=SimpleNamespace(writer=None)
+            settings=self.settings, memory=self.memory, models=SimpleNamespace(writer=None), annotator=None
         )
         self._server, self._stack = server, stack
         self.start()

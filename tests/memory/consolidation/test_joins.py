@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from memory.consolidation.loop import consolidate_next, count_due
+from memory.discussions.annotating import annotate_all
 from memory.errors import SaysoError
 from memory.records import corrections
 from memory.types import GROUP
@@ -58,7 +59,8 @@ def test_a_private_join_does_not_show_through(team):
 def test_a_join_ends_with_its_grounds_and_updates_stay_with_what_they_updated(team):
     team.recorded(1, ANA, GREEN)
     question = team.say(BOB, "what about the other one?", ts=START + 2 * 86_400 - 60)
-    team.recorded(2, ANA, RED)
+    team.writer.on(RED)
+    team.on_day(2, ANA, RED, reply_to=question.id)
     team.consolidate()
     team.recorded(3, ANA, BLUE, updates=RED)
     assert team.chains() == [[GREEN, RED, BLUE]]
@@ -71,11 +73,12 @@ def test_a_join_ends_with_its_grounds_and_updates_stay_with_what_they_updated(te
 def test_an_erasure_while_the_judge_reads_leaves_no_join(team):
     team.recorded(1, ANA, GREEN)
     question = team.say(BOB, "what about the other one?", ts=START + 2 * 86_400 - 60)
-    team.recorded(2, ANA, RED)
+    team.writer.on(RED)
+    team.on_day(2, ANA, RED, reply_to=question.id)
 
     def erase_and_agree(pairs):
         team.memory.erasure.messages([question.id])
-        return [1 if any(head.item.previous for head in pair) else -1 for pair in pairs]
+        return [1 if any(head.item.parents for head in pair) else -1 for pair in pairs]
 
     team.consolidate(SimpleNamespace(same_matter=erase_and_agree))
     assert team.chains() == [[GREEN], [RED]]
@@ -115,6 +118,8 @@ def test_the_same_words_are_joined_in_any_language_unless_they_are_few(team):
 def test_a_missing_model_loses_nothing_and_an_odd_record_blocks_nothing(team, caplog, error, due):
     team.recorded(1, ANA, GREEN)
     team.recorded(2, ANA, RED)
+
+    list(annotate_all(team.memory, team.annotator))
 
     def fail(pairs):
         raise error
