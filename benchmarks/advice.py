@@ -26,9 +26,11 @@ from memory.query.anchor import Asking
 from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
+from writer.ranking.ranker import TrainedRanker
 
 RESAMPLES = 5000
 JUDGE = AdviceJudge()
@@ -68,8 +70,8 @@ def replies(folder: Path, embedder: OnnxEmbedder, ranking: Ranking, modes: list[
                     memory,
                     audience,
                     case["question"],
-                    Asking(asker, now=now),
                     ranking,
+                    Asking(asker, now=now),
                     advice=JUDGE if advice else None,
                 )
                 yield advice, case, answer_json(answer, UTC), time.perf_counter() - started
@@ -96,7 +98,7 @@ def main() -> None:
     if not folders:
         parser.error(f"There is no cases.jsonl in {options.cases}.")
     modes = [True] if options.profile_only else [True, False]
-    embedder, ranking = OnnxEmbedder(), Ranking(CrossEncoder())
+    embedder, ranking = OnnxEmbedder(), Ranking(TrainedRanker(TrainedAnnotator(), CrossEncoder()))
     scores, seconds = {mode: [] for mode in modes}, {mode: [] for mode in modes}
     for folder in folders:
         for advice, case, reply, took in replies(folder, embedder, ranking, modes):

@@ -1,8 +1,14 @@
-"""Peak resident memory, from Linux's /proc. Chroma runs in a child process, so children count too."""
+"""Resident memory, from Linux's /proc. Chroma runs in a child process, so children count too."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
+
+
+def resident_bytes() -> int:
+    """This process's, now."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def peak_bytes(pid: int) -> dict[int, int]:

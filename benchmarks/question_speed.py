@@ -3,6 +3,7 @@
 python benchmarks/question_speed.py LOAD.jsonl.gz TEAMS_FOLDER WORK_FOLDER
 
 The load is spread over 20 channels, of which the asker reads 17. WORK_FOLDER keeps the stores for reuse.
+They are not annotated, so a question reads what it gathers, and a repeated one finds that already encoded.
 """
 
 import argparse
@@ -26,8 +27,10 @@ from memory.chat.plain import SPACE, PlainMessage, store_plain
 from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
+from writer.ranking.ranker import TrainedRanker
 
 CHANNELS, VISIBLE, PEOPLE, SMALL, REPEATS = 20, 17, 20, 10_000, 3
 BLOCK = 500  # Consecutive messages share a channel, so that conversations stay whole.
@@ -42,7 +45,7 @@ TOPICS = (
     ),
 )
 AUDIENCE = Audience(frozenset(f"{SPACE}:load{n}" for n in range(VISIBLE)), here=f"{SPACE}:load0")
-RANKING = Ranking(CrossEncoder())
+RANKING = Ranking(TrainedRanker(TrainedAnnotator(), CrossEncoder()))
 
 
 def spread_load(file: Path) -> list[PlainMessage]:

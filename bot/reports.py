@@ -30,6 +30,7 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
 
     return {
         "answer": "\n".join(plain_lines(view)),
+        "lead": " ".join(span.text for span in answer.lead),
         "abstained": answer.abstained,
         "advice": answer.is_advice,
         "from_ids": view.cited,

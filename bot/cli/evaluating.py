@@ -26,8 +26,18 @@ def evaluate(
         typer.Option(help="A baseline to show beside Sayso; repeat it for more. Default: all that apply."),
     ] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Answer with no language model.")] = False,
-    no_write: Annotated[bool, typer.Option("--no-write", help="Do not run the Writer.")] = False,
-    no_questions: Annotated[bool, typer.Option("--no-questions", help="Score the records only.")] = False,
+    no_write: Annotated[
+        bool, typer.Option("--no-write", help="Run neither the annotator nor the Writer.")
+    ] = False,
+    labels_only: Annotated[
+        bool, typer.Option("--labels-only", help="Run the annotator, but no Writer.")
+    ] = False,
+    no_questions: Annotated[
+        bool, typer.Option("--no-questions", help="Score the labels and records only.")
+    ] = False,
+    validation: Annotated[
+        bool, typer.Option("--validation", help="Keep only the groups that training holds out.")
+    ] = False,
     sample: Annotated[int | None, typer.Option(min=1, help="Ask only so many of the questions.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the sample and the intervals.")] = 0,
     cache: Annotated[
@@ -47,14 +57,17 @@ def evaluate(
     # SciPy and Matplotlib would slow every other command's start.
     from bot.evaluation.answering import WatchedModels
     from bot.evaluation.cache import Cache
-    from bot.evaluation.plan import Plan
+    from bot.evaluation.plan import Plan, Stage
     from bot.evaluation.run import Evaluation, Scored
     from bot.evaluation.table import report_lines
 
     if plot and (plot.suffix.lower() != ".png" or not plot.parent.is_dir()):
         raise SaysoError(f"--plot takes a .png file in a folder that exists, and {plot} is not one.")
+    if no_write and labels_only:
+        raise SaysoError("--labels-only does not go with --no-write. Leave one out.")
+    stage = Stage.IMPORTED if no_write else Stage.ANNOTATED if labels_only else Stage.WRITTEN
     judging = judge_of(judge, judge_model)
-    plan = Plan(folder, system or (), fast, not no_write, not no_questions, sample, seed, judging)
+    plan = Plan(folder, system or (), fast, stage, not no_questions, sample, seed, judging, validation)
     settings = settings_of(context)
     kept = Cache(cache or Settings().models.folder.with_name("eval"), settings)
     with ExitStack() as stack:

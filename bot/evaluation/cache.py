@@ -10,13 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from bot.config import Endpoint, Settings
+from bot.evaluation.plan import Stage
 from memory.chat.labelled import Group
 from writer.encoders.saliency import WEIGHTS
 from writer.models.files import first_available
 from writer.models.presets import PRESETS
 
 ROOT = Path(__file__).parents[2]
-WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py")
+ANNOTATOR_CODE = (
+    *("writer/annotator/*.py", "writer/encoders/weights/annotator.npz"),
+    *("writer/encoders/adapted.py", "writer/encoders/bert.py", "memory/discussions/*.py"),
+    *("memory/language/text.py", "memory/language/speech.py", "memory/chat/mentions.py"),
+)
+WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py", "writer/encoders/weights/link_scorer.json")
 ANSWER_CODE = (
     *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),
     *("memory/records/grounding.py", "memory/chat/mentions.py", "bot/reports.py"),
@@ -52,7 +58,7 @@ class Cache:
         self._writer_code, answer_code, self.baseline_code = map(
             _code_key, (WRITER_CODE, ANSWER_CODE, BASELINE_CODE)
         )
-        self._consolidation_code = _code_key(CONSOLIDATION_CODE)
+        self._annotator_code, self._consolidation_code = map(_code_key, (ANNOTATOR_CODE, CONSOLIDATION_CODE))
         answers = settings.answers
         self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round, answers.advice)
         chosen = settings.writer.filter
@@ -67,15 +73,16 @@ class Cache:
     def answer_model(self) -> tuple[str, str]:
         return self._model(self._settings.answers.endpoint)
 
-    def store_folder(self, group: Group, *, written: bool) -> Path:
-        writer = (self.writer_model, self._filter, self._writer_code) if written else ()
-        key = key_of(list(map(astuple, group.messages)), self._settings.models.embedder, *writer)
+    def store_folder(self, group: Group, stage: Stage) -> Path:
+        annotator = () if stage is Stage.IMPORTED else (self._annotator_code,)
+        writer = (self.writer_model, self._filter, self._writer_code) if stage is Stage.WRITTEN else ()
+        key = key_of(list(map(astuple, group.messages)), self._settings.models.embedder, *annotator, *writer)
         return self._folder / "stores" / key
 
-    def final_folder(self, group: Group, *, written: bool) -> Path:
+    def final_folder(self, group: Group, stage: Stage) -> Path:
         """The store that is scored. Consolidation works on a copy, so that the Writer's serves either way."""
-        folder = self.store_folder(group, written=written)
-        if written and self._settings.writer.consolidate:
+        folder = self.store_folder(group, stage)
+        if stage is Stage.WRITTEN and self._settings.writer.consolidate:
             return folder.with_name(key_of(folder.name, self._consolidation_code))
         return folder
 

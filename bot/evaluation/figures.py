@@ -1,12 +1,14 @@
 """The figures. Each question or group gives a part of a ratio, and the parts are pooled."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from bot.evaluation.baselines import TOP
-from bot.evaluation.reply import SystemReply
+from bot.evaluation.reply import PersonRow, SystemReply
 from memory.chat.labelled import Group, IdealRecord, Question
 from memory.records.scoring import chain_score, match_records, speaker_levenshtein
 from memory.types import Kind, Layer
@@ -19,6 +21,10 @@ TITLES = {
     "voiced": "voiced",
     "silent": "silent",
     "whole": "whole",
+    "sided": "sided",
+    "pairs_right": "pairs right",
+    "leads_right": "leads right",
+    "leads_wrong": "leads wrong",
     "refused": "refused",
     "wrongly_refused": "wrongly refused",
     "token_f1": "token-F1",
@@ -35,6 +41,12 @@ TITLES = {
     "sources_right": "sources right",
     "speaker_levenshtein": "SpeakerLevenshtein",
     "chain_score": "chain score",
+    "acts_right": "acts right",
+    "view_f1": "view F1",
+    "replies_right": "inferred replies right",
+    "b_cubed_f1": "B-cubed F1",
+    "b_cubed_precision": "B-cubed precision",
+    "b_cubed_recall": "B-cubed recall",
 }
 COUNTED = ("citation_faults", "wording_failed")  # One is too many, so these are shown as counts.
 
@@ -58,6 +70,10 @@ def question_parts(question: Question, reply: SystemReply, speakers: Mapping[str
         parts["recall_at_20"] = (len(found) / len(wanted), 1)
     if question.people and reply.people is not None:
         parts |= _row_parts(question.people, {row.name: row.from_ids for row in reply.people}, speakers)
+        if reply.tally is not None:
+            parts |= _side_parts(question.people, question.stances or {}, reply.people)
+    if question.has and reply.lead is not None:
+        parts |= _lead_parts(reply.lead, question.has, question.has_not or ())
     if reply.abstained is not None:
         parts["wrongly_refused" if wanted else "refused"] = (reply.abstained, 1)
     if wanted and question.answer and reply.answer is not None:
@@ -144,6 +160,26 @@ def _row_parts(
         "silent": (sum(silent), len(silent)),
         "whole": (all(voiced + silent), 1),
     }
+
+
+def _side_parts(
+    views: Mapping[str, list[str]], stances: Mapping[str, str], rows: Sequence[PersonRow]
+) -> Parts:
+    """Sides are compared by who shares one, so their names do not matter."""
+    given = {row.name: row.stance for row in rows if row.stance and views.get(row.name)}
+    pairs = [
+        (given[one] == given[other]) == (stances[one] == stances[other])
+        for one, other in combinations(given.keys() & stances.keys(), 2)
+    ]
+    return {"sided": (len(given), sum(map(bool, views.values()))), "pairs_right": (sum(pairs), len(pairs))}
+
+
+def _lead_parts(lead: str, has: Sequence[str], has_not: Sequence[str]) -> Parts:
+    def matches(pattern: str) -> bool:
+        return re.search(pattern, lead, re.IGNORECASE) is not None
+
+    passes = all(map(matches, has)) and not any(map(matches, has_not))
+    return {"leads_right": (bool(lead) and passes, 1), "leads_wrong": (bool(lead) and not passes, 1)}
 
 
 def _citation_faults(reply: SystemReply, speakers: Mapping[str, str]) -> int:

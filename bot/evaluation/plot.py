@@ -23,13 +23,13 @@ STYLE: dict[Any, Any] = {
 COLOURS: dict[str, str] = {System.SAYSO: "#1f6fb2", System.SYSTEM1: "#8dbbe0", System.SYSTEM2: "#8dbbe0"}
 BASELINE_COLOUR = "#bdbdbd"
 BY_CATEGORY = ("recall_at_20", "judged_accuracy")
-LOWER_IS_BETTER = ("wrongly_refused", "seconds", *COUNTED)
+LOWER_IS_BETTER = ("leads_wrong", "wrongly_refused", "seconds", *COUNTED)
 
 
 def save_plot(report: Report, file: Path) -> None:
     panels = [
         (TITLES[name], name, table)
-        for table in (report.systems, report.records)
+        for table in (report.systems, report.records, report.annotator)
         for name in figure_names(table)
     ]
     if len(report.categories) > 1:

@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.config import Settings
 from bot.engine import Engine, connect
+from bot.evaluation.annotations import annotation_parts
 from bot.evaluation.answering import Answerer, WatchedModels, from_sayso
 from bot.evaluation.baselines import Retrieval, from_retrieved, from_whole_chat
 from bot.evaluation.cache import Cache, key_of
@@ -22,13 +23,15 @@ from bot.evaluation.figures import (
     speakers_of,
 )
 from bot.evaluation.grading import choice_prompt, correct_letter, judge_prompt, ruled_right
-from bot.evaluation.plan import Plan
+from bot.evaluation.plan import Plan, Stage
 from bot.evaluation.reply import System, SystemReply
 from bot.evaluation.stores import (
     Progress,
+    annotate_messages,
     consolidate_records,
     copy_store,
     open_store,
+    stored_annotations,
     write_records,
     written_records,
 )
@@ -54,7 +57,7 @@ class Scored:
             "system": self.system,
             **self.question.model_dump(include={"id", "category", "question"}),
             "reference": self.question.model_dump(exclude={"id", "category", "question"}, exclude_none=True),
-            "reply": self.reply.model_dump(exclude_none=True),
+            "reply": {key: value for key, value in self.reply.model_dump().items() if value is not None},
             "figures": {name: total / n for name, (total, n) in self.parts.items() if n},
         }
 
@@ -62,12 +65,15 @@ class Scored:
 @dataclass(frozen=True)
 class Report:
     folder: str
+    validation: bool  # Only the folder's validation groups were scored.
+    stage: Stage
     model: str | None  # The Writer's, or None if no record was written.
     answer_model: str | None  # None if no answer was worded.
     judge_model: str | None
     embedder: str
     seed: int
     groups: list[dict[str, Any]]
+    annotator: Table
     records: Table
     systems: Table
     categories: dict[str, Table]
@@ -86,7 +92,8 @@ class Evaluation:
         plan, cache = self.plan, self.cache
         systems, groups = plan.systems(), plan.groups()
         records: dict[str, list[Parts]] = defaultdict(list)
-        described = [self._prepare(group, records) for group in groups]
+        annotations: list[Parts] = []
+        described = [self._prepare(group, annotations, records) for group in groups]
         asked = sum(len(group.questions) for group in groups)
         scored: list[Scored] = []
         if asked:
@@ -99,12 +106,15 @@ class Evaluation:
                     update(done, asked * len(systems))
         return Report(
             folder=str(plan.folder),
-            model=cache.writer_model[0] if plan.write else None,
+            validation=plan.validation,
+            stage=plan.stage,
+            model=cache.writer_model[0] if Stage.WRITTEN in map(plan.stage_of, groups) else None,
             answer_model=cache.answer_model[0] if asked and not plan.fast else None,
             judge_model=plan.judge.model if plan.judge else None,
             embedder=self.settings.models.embedder,
             seed=plan.seed,
             groups=described,
+            annotator={System.SAYSO: pool(annotations, plan.seed)} if annotations else {},
             records={name: pool(parts, plan.seed) for name, parts in records.items()},
             systems=self._table(scored),
             categories={
@@ -114,12 +124,18 @@ class Evaluation:
             full_context_skipped=asked * len(systems) - len(scored),
         )
 
-    def _prepare(self, group: Group, records: dict[str, list[Parts]]) -> dict[str, Any]:
-        """Fill the group's store, add its records' figures to `records`, and describe it."""
-        folder = self.cache.store_folder(group, written=self.plan.write)
-        final = self.cache.final_folder(group, written=self.plan.write)
+    def _prepare(
+        self, group: Group, annotations: list[Parts], records: dict[str, list[Parts]]
+    ) -> dict[str, Any]:
+        """Fill the group's store, add its figures to `annotations` and `records`, and describe it."""
+        stage = self.plan.stage_of(group)
+        folder, final = self.cache.store_folder(group, stage), self.cache.final_folder(group, stage)
         with open_store(folder, group, self.settings, self.models) as engine:
-            if self.plan.write:
+            if stage is not Stage.IMPORTED:
+                annotate_messages(engine, group.name, self.progress)
+            if group.labels:
+                annotations.append(annotation_parts(stored_annotations(engine.memory), group.labels))
+            if stage is Stage.WRITTEN:
                 write_records(engine, group.name, self.progress)
             written = written_records(engine.memory)
             if final != folder:
@@ -156,9 +172,8 @@ class Evaluation:
 
     def _answerer(self, system: System, group: Group, retrieval: Retrieval, stack: ExitStack) -> Answerer:
         models, cache, complete = self.models, self.cache, self.models.answering.complete
-        folder = cache.final_folder(
-            group, written=self.plan.write and system in (System.SAYSO, System.SYSTEM2)
-        )
+        stage = self.plan.stage if system in (System.SAYSO, System.SYSTEM2) else Stage.IMPORTED
+        folder = cache.final_folder(group, stage)
 
         def engine() -> Engine:
             return stack.enter_context(open_store(folder, group, self.settings, models))

@@ -12,6 +12,8 @@ from bot.service.consolidating import consolidate
 from memory.chat.labelled import Group, IdealRecord
 from memory.chat.plain import store_plain
 from memory.consolidation.loop import count_due
+from memory.discussions.annotating import annotate_all
+from memory.discussions.labels import Annotation
 from memory.errors import SaysoError
 from memory.records.scoring import as_ideal
 from memory.storage.folder import DATABASE, make_private
@@ -33,6 +35,18 @@ def open_store(folder: Path, group: Group, settings: Settings, models: Models) -
         yield engine
 
 
+def annotate_messages(engine: Engine, name: str, progress: Progress) -> None:
+    memory, audience = engine.memory, engine.memory.operator_audience()
+    with FileLock(engine.settings.data.with_suffix(".lock")):
+        if not (waiting := memory.annotations.count_waiting(audience)):
+            return
+        total = memory.messages.count(audience)
+        with progress(f"Annotating {name}") as update:
+            update(total - waiting, total)
+            for _ in annotate_all(memory, engine.annotator):
+                update(total - memory.annotations.count_waiting(audience), total)
+
+
 def write_records(engine: Engine, name: str, progress: Progress) -> None:
     memory, audience = engine.memory, engine.memory.operator_audience()
     with FileLock(engine.settings.data.with_suffix(".lock")):
@@ -42,7 +56,7 @@ def write_records(engine: Engine, name: str, progress: Progress) -> None:
         total = memory.messages.count(audience)
         with progress(f"Writing {name}") as update:
             update(total - memory.segments.count_waiting(audience), total)
-            for _ in write_all(memory, engine.models.writer):
+            for _ in write_all(memory, engine.models.writer, engine.annotator):
                 update(total - memory.segments.count_waiting(audience), total)
     if failed := memory.segments.count_failed(audience):
         raise SaysoError(f"The Writer kept failing on {failed} segments of {name}. Run again to retry them.")
@@ -64,6 +78,11 @@ def consolidate_records(engine: Engine, name: str, progress: Progress) -> None:
         if count_due(engine.memory):
             with progress(f"Consolidating {name}") as update:
                 consolidate(engine, update)
+
+
+def stored_annotations(memory: Memory) -> list[Annotation]:
+    audience = memory.operator_audience()
+    return memory.annotations.in_discussions(audience, memory.annotations.discussions(audience))
 
 
 def written_records(memory: Memory) -> list[IdealRecord]:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from bot.evaluation.figures import COUNTED, TITLES, Figure
+from bot.evaluation.plan import Stage
 from bot.evaluation.run import Report, Table
 
 
 def heading(report: Report) -> str:
     groups, questions = len(report.groups), sum(group["questions"] for group in report.groups)
     facts = [
-        f"groups: {groups}",
+        f"{'validation groups' if report.validation else 'groups'}: {groups}",
         f"questions: {questions}",
+        "labels only" if report.stage is Stage.ANNOTATED else "",
         f"Writer: {report.model or 'none'}",
         f"answers: {report.answer_model or 'fast'}" if questions else "",
         f"judge: {report.judge_model}" if report.judge_model else "",
@@ -25,12 +27,13 @@ def figure_names(table: Table) -> list[str]:
 def report_lines(report: Report) -> Iterator[str]:
     yield heading(report)
     categories = report.categories.items() if len(report.categories) > 1 else ()
-    for title, table in (("Records", report.records), ("All questions", report.systems), *categories):
+    stored = (("Annotator", report.annotator), ("Records", report.records))
+    for title, table in (*stored, ("All questions", report.systems), *categories):
         if table:
             yield ""
             yield from _lines(title, table)
     yield ""
-    yield "In brackets: 95% intervals, from resampling questions (groups, for records)."
+    yield "In brackets: 95% intervals, from resampling questions (groups, for the annotator and records)."
     if report.full_context_skipped:
         yield f"Full context leaves out {report.full_context_skipped} questions, whose chat does not fit."
 

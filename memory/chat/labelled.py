@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, ValidationError
 
 from memory.chat.plain import PlainMessage
 from memory.discussions.labels import Act
@@ -55,6 +55,9 @@ class Question(_Line):
     correct_option: Any = None
     matter: Name | None = None  # That a survey asks about.
     stances: dict[Name, str] | None = None  # Each voiced member's side.
+    borderline: JsonValue = None  # Rows on which careful readers could differ. They are scored like the rest.
+    has: list[str] | None = None  # Patterns. A right lead matches all of these, and none of `has_not`.
+    has_not: list[str] | None = None
     topic: list[str] | None = None  # The parts of the question that name its subject.
 
 

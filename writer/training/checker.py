@@ -1,17 +1,19 @@
 """Checking labelled chats before anything is trained on them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from memory.chat.labelled import Group, IdealRecord, Question
+from memory.chat.labelled import Group, IdealRecord, Matter, MessageLabel, Question
 from memory.chat.plain import PlainMessage
 from memory.types import GROUP, Kind, Layer
 from memory.writing.checks import GROUP_KINDS, OWN_KINDS
 
+ALWAYS_OPTIONS = ("abstain", "other")
+
 
 def problems(group: Group) -> Iterator[str]:
     messages = {message.id: message for message in group.messages}
-    for lines in (group.messages, group.records, group.questions):
+    for lines in (group.messages, group.records, group.questions, group.matters):
         yield from (
             f"{id_}: the id is used twice"
             for id_, uses in Counter(one.id for one in lines).items()
@@ -29,6 +31,21 @@ def problems(group: Group) -> Iterator[str]:
     for question in group.questions:
         if problem := _question_problem(question, messages):
             yield f"{question.id}: {problem}"
+        if question.matter and all(matter.id != question.matter for matter in group.matters):
+            yield f"{question.id}: its matter is not in matters.jsonl"
+    yield from label_problems(group)
+
+
+def label_problems(group: Group) -> Iterator[str]:
+    """A chat may have no labels at all."""
+    if not group.labels:
+        return
+    order = {message.id: (message.ts, at) for at, message in enumerate(group.messages)}
+    uses, matters = Counter(label.id for label in group.labels), {one.id: one for one in group.matters}
+    yield from (f"{id_}: it needs one label, and has {uses[id_]}" for id_ in order if uses[id_] != 1)
+    for label in group.labels:
+        if problem := _label_problem(label, order, matters):
+            yield f"{label.id}: {problem}"
 
 
 def record_problem(
@@ -58,6 +75,21 @@ def layer_and_kinds(owner: str, source: str, kind: Kind) -> tuple[Layer, tuple[K
     if owner == GROUP:
         return Layer.INSIGHT if kind is Kind.NORM else Layer.INTERACTION, GROUP_KINDS
     return (Layer.CORE, OWN_KINDS) if owner == source else (Layer.PROFILE, (Kind.OBSERVATION,))
+
+
+def _label_problem(
+    label: MessageLabel, order: Mapping[str, tuple[float, int]], matters: Mapping[str, Matter]
+) -> str | None:
+    if label.id not in order:
+        return "it is labelled, but is not a message of the chat"
+    if label.matter and label.matter not in matters:
+        return "its matter is not in matters.jsonl"
+    options = (*matters[label.matter].options, *ALWAYS_OPTIONS) if label.matter else ()
+    if label.option and label.option not in options:
+        return "its option is not one of its matter's"
+    if label.parent and (label.parent not in order or order[label.parent] >= order[label.id]):
+        return "its parent is not an earlier message"
+    return None
 
 
 def _question_problem(question: Question, messages: dict[str, PlainMessage]) -> str | None:

@@ -34,12 +34,21 @@ QUESTIONS = [
     {"id": "q2", "category": "unanswerable", "question": "what did the kiln cost?", "answer": "Not known."},
 ]
 
+LABELS = [
+    {"id": "m1", "act": "proposal", "matter": "shed", "option": "green"},
+    {"id": "m2", "act": "view", "matter": "shed", "option": "green", "parent": "m1"},
+    {"id": "m3", "act": "view", "matter": "shed", "option": "other", "parent": "m1"},
+    {"id": "m4", "act": "remark"},
+    {"id": "m5", "act": "view", "matter": "shed", "option": "red", "parent": "m2"},
+]
+MATTERS = [{"id": "shed", "title": "Painting the shed", "options": ["green", "red"]}]
+
 
 def write_lines(path, lines):
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
-def make_group(folder, chat=CHAT, questions=QUESTIONS, records=RECORDS):
+def make_group(folder, chat=CHAT, questions=QUESTIONS, records=RECORDS, labels=()):
     """The messages lie a week apart, so that each is a segment of its own."""
     folder.mkdir(parents=True, exist_ok=True)
     write_lines(
@@ -50,6 +59,8 @@ def make_group(folder, chat=CHAT, questions=QUESTIONS, records=RECORDS):
         ),
     )
     write_lines(folder / "questions.jsonl", questions)
+    write_lines(folder / "labels.jsonl", labels)
+    write_lines(folder / "matters.jsonl", MATTERS)
     write_lines(
         folder / "records.jsonl",
         (

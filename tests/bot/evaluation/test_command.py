@@ -10,10 +10,12 @@ from bot.config_file import load_settings
 from bot.evaluation import cache
 from bot.evaluation.baselines import ANSWER
 from bot.evaluation.grading import CHOOSE
-from bot.evaluation.plan import Plan
+from bot.evaluation.plan import Plan, Stage
 from memory.chat.labelled import read_groups
 from memory.errors import SaysoError
-from tests.bot.evaluation.conftest import CHAT, QUESTIONS, make_group
+from memory.store import Memory
+from tests.bot.evaluation.conftest import CHAT, LABELS, QUESTIONS, make_group
+from writer.training.examples import split
 
 
 def values(figures):
@@ -41,7 +43,7 @@ def test_fast_run_scores_what_ask_gives_and_spares_the_team(run, group, config, 
     asked = json.loads(CliRunner().invoke(app, command).stdout)
     saved = read_lines(tmp_path / "answers.jsonl")[0]
     assert saved["reference"]["answer"] == "Ben wants red"
-    for key in ("answer", "abstained", "from_ids", "evidence", "people"):
+    for key in ("answer", "lead", "abstained", "from_ids", "evidence", "people", "tally"):
         assert saved["reply"][key] == asked[key]
 
 
@@ -72,7 +74,7 @@ def test_keys_follow_the_chat_the_model_and_the_right_code(group, config, tmp_pa
 
     def keys():
         kept = cache.Cache(tmp_path, settings)
-        return kept.store_folder(read_groups(group)[0], written=True), kept.answer_code
+        return kept.store_folder(read_groups(group)[0], Stage.WRITTEN), kept.answer_code
 
     store, answers = keys()
     Path("memory/query/anchor.py").write_text("")
@@ -91,6 +93,69 @@ def test_keys_follow_the_chat_the_model_and_the_right_code(group, config, tmp_pa
         change()
         assert keys()[0] not in seen
         seen.add(keys()[0])
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "writer/encoders/weights/annotator.npz",
+        "writer/annotator/context.py",
+        "memory/discussions/annotating.py",
+    ],
+)
+def test_a_changed_annotator_outdates_each_store_that_it_read(group, config, tmp_path, monkeypatch, file):
+    assert (cache.ROOT / file).exists()
+    monkeypatch.setattr(cache, "ROOT", tmp_path)
+    Path(file).parent.mkdir(parents=True)
+
+    def keys(content):
+        Path(file).write_text(content)
+        kept = cache.Cache(tmp_path, load_settings(config))
+        return [kept.answer_code, *(kept.store_folder(read_groups(group)[0], stage) for stage in Stage)]
+
+    before, after = keys("old"), keys("new")
+    assert len(set(before)) == 4
+    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, False, False]
+
+
+def test_each_stage_takes_its_own_store_that_far(run, group, writer, embedder, monkeypatch):
+    make_group(group, labels=LABELS)
+
+    def waiting(store):
+        with Memory(Path(store), embedder) as memory:
+            return memory.annotations.count_waiting(memory.operator_audience())
+
+    labelled = run(group, "--labels-only", "--fast", "--json")
+    assert list(labelled["systems"]) == ["sayso", "system1", "bm25", "dense"]
+    assert ("sided" in labelled["systems"]["sayso"], "sided" in labelled["systems"]["dense"]) == (True, False)
+    counts = {name: figure["n"] for name, figure in labelled["annotator"]["sayso"].items()}
+    assert {"acts_right": 5, "replies_right": 3, "b_cubed_f1": 4}.items() <= counts.items()
+    assert (waiting(labelled["groups"][0]["store"]), labelled["records"], labelled["model"]) == (0, {}, None)
+
+    imported = run(group, "--no-write", "--fast", "--json", "--system", "sayso")
+    assert (waiting(imported["groups"][0]["store"]), imported["annotator"]) == (len(CHAT), {})
+    assert not writer.jobs
+
+    written = run(group, "--no-questions", "--json")
+    assert (waiting(written["groups"][0]["store"]), written["annotator"]) == (0, labelled["annotator"])
+    assert writer.jobs
+
+
+def test_labels_alone_are_scored_with_no_writer(run, group, writer):
+    table = run(make_group(group, records=[], labels=LABELS), "--no-questions")
+    assert "Writer: none" in table and "Annotator" in table and "B-cubed F1" in table
+    assert not writer.jobs
+
+
+def test_validation_keeps_the_groups_that_training_holds_out(tmp_path):
+    for number in range(12):
+        make_group(tmp_path / f"team{number}")
+    training, held_out = split(read_groups(tmp_path))
+    assert training and Plan(tmp_path, validation=True).groups() == held_out
+    sampled = Plan(tmp_path, stage=Stage.IMPORTED, sample=2, validation=True).groups()
+    assert sum(len(group.questions) for group in sampled) == 2
+    with pytest.raises(SaysoError, match="no validation group"):
+        Plan(tmp_path / training[0].name, validation=True).groups()
 
 
 def test_worded_answers_are_graded_alike_and_cached(run, group, endpoint):
@@ -158,6 +223,10 @@ def test_a_sample_spans_groups_and_follows_its_seed(tmp_path):
         ({}, ["--no-write", "--no-questions"], "Nothing to score"),
         ({}, ["--fast", "--system", "full"], "does not go with --fast"),
         ({}, ["--no-write", "--system", "system2"], "does not go with --no-write"),
+        ({}, ["--labels-only", "--system", "system2"], "does not go with --labels-only"),
+        ({}, ["--labels-only", "--no-write"], "does not go with --no-write"),
+        ({"labels": LABELS[1:]}, [], "m1: it needs one label"),
+        ({"questions": [QUESTIONS[0] | {"has": ["(red"]}]}, [], "is not a pattern"),
         ({}, ["--judge-model", "big"], "both --judge"),
         ({}, ["--plot", "missing/figures.png"], "folder that exists"),
         ({"chat": []}, [], "no messages"),

@@ -1,7 +1,11 @@
 from tests.bot.evaluation.conftest import CHAT, make_group
+from tests.scripted_annotator import ScriptedAnnotator
 
 
-def test_one_written_store_serves_with_and_without_consolidation(run, group, config, writer):
+def test_one_written_store_serves_with_and_without_consolidation(
+    run, group, config, writer, annotator, monkeypatch
+):
+    ScriptedAnnotator().stand_in_for(annotator, monkeypatch)
     make_group(group, [*CHAT, ("m6", "Cy", "we always lock the gate"), ("m7", "Dee", "always lock the gate")])
     endpoints = config.read_text()
 

@@ -40,6 +40,47 @@ def test_rows(cited, voiced, silent):
     assert (found["rows"], found["whole"]) == ((voiced + silent, 2), (voiced and silent, 1))
 
 
+@pytest.mark.parametrize("borderline", [["Ada", "Ben"], {"Ada": "hedges", "Ben": "only asks"}])
+def test_borderline_rows_count_like_the_rest(borderline):
+    found = parts({"people": rows(Ben=["b1"])}, people={"Ada": ["a3"], "Ben": []}, borderline=borderline)
+    assert (found["rows"], found["whole"]) == ((0, 2), (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("given", "sided", "pairs"),
+    [
+        ({"Ada": "For", "Ben": "For", "Cy": "Against"}, 3, (3, 3)),
+        ({"Ada": "For", "Ben": "For", "Cy": "For"}, 3, (1, 3)),
+        ({"Ada": "For", "Ben": "Against", "Cy": None}, 2, (0, 1)),
+        ({"Ada": "For", "Dee": "For", "Stranger": "For"}, 1, (0, 0)),
+    ],
+)
+def test_sides_are_scored_among_the_voiced_whatever_they_are_called(given, sided, pairs):
+    people = [PersonRow(name=name, from_ids=[], stance=stance) for name, stance in given.items()]
+    question = {
+        "people": {"Ada": ["a1"], "Ben": ["b1"], "Cy": ["c1"], "Dee": []},
+        "stances": {"Ada": "red", "Ben": "red", "Cy": "green"},
+    }
+    found = parts({"people": people, "tally": {}}, **question)
+    assert (found["sided"], found["pairs_right"]) == ((sided, 3), pairs)
+    assert "sided" not in parts({"people": people}, **question)
+
+
+@pytest.mark.parametrize(
+    ("lead", "right", "wrong"),
+    [
+        ("It moved to THURSDAY 7 January.", 1, 0),
+        ("It moved to Thursday.", 0, 1),
+        ("Thursday 7 January, or still Tuesday.", 0, 1),
+        ("", 0, 0),
+    ],
+)
+def test_a_lead_must_match_every_pattern_and_no_barred_one(lead, right, wrong):
+    found = parts({"lead": lead}, has=["thursday", r"\b7(th)? jan"], has_not=["never", "still tuesday"])
+    assert (found["leads_right"], found["leads_wrong"]) == ((right, 1), (wrong, 1))
+    assert parts({"lead": lead}).keys() == parts({}, has=["thursday"]).keys() == {"seconds"}
+
+
 def test_a_refusal_is_right_only_without_evidence():
     assert parts({"abstained": True}).keys() == {"seconds", "refused"}
     assert parts({"abstained": True}, evidence=["a1"]).keys() == {"seconds", "wrongly_refused"}

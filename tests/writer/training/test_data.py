@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from memory.chat.labelled import Group, read_groups
+from memory.chat.labelled import Group, Matter, MessageLabel, Question, read_groups
 from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
 from writer.runtime.prompt import Reply
@@ -37,6 +37,38 @@ def test_the_bundled_chats_are_sound_and_split_by_team(groups):
 def test_the_checker_names_each_fault(groups, change, problem):
     broken = replace(groups[0], records=[groups[0].records[0].model_copy(update=change)])
     assert problem in "".join(problems(broken))
+
+
+def labelled_chat(*labels):
+    """Its messages share one time, so their order in the file says which is earlier."""
+    messages = [PlainMessage(id_, "general", "Ada", 0, "a van?") for id_ in ("m1", "m2", "m3")]
+    first, last = {"id": "m1", "matter": "van", "option": "abstain"}, {"id": "m3", "parent": "m1"}
+    lines = [MessageLabel(act="view", **one) for one in (first, *labels, last)]
+    return Group("team", messages, [], [], lines, [Matter(id="van", title="A van", options=["buy"])])
+
+
+@pytest.mark.parametrize(
+    ("labels", "problem"),
+    [
+        ([], "m2: it needs one label, and has 0"),
+        ([{"id": "m2"}] * 2, "m2: it needs one label, and has 2"),
+        ([{"id": "m2"}, {"id": "m9"}], "m9: it is labelled, but is not a message"),
+        ([{"id": "m2", "matter": "bus"}], "m2: its matter is not"),
+        ([{"id": "m2", "matter": "van", "option": "hire"}], "m2: its option is not"),
+        ([{"id": "m2", "option": "buy"}], "m2: its option is not"),
+        *(([{"id": "m2", "parent": parent}], "m2: its parent is not") for parent in ("m2", "m3", "m9")),
+    ],
+)
+def test_the_checker_names_each_fault_in_labels(labels, problem):
+    [found] = problems(labelled_chat(*labels))
+    assert found.startswith(problem)
+
+
+def test_matters_are_named_once_and_surveys_name_one_of_them():
+    chat = labelled_chat({"id": "m2", "matter": "van", "option": "buy", "parent": "m1"})
+    assert not list(problems(chat))
+    broken = replace(chat, matters=chat.matters * 2, questions=[Question(id="q", question="?", matter="bus")])
+    assert list(problems(broken)) == ["van: the id is used twice", "q: its matter is not in matters.jsonl"]
 
 
 def proposal(id_, content, owner="Ada"):
