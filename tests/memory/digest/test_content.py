@@ -4,7 +4,7 @@ import pytest
 
 from bot.chat.digest_view import DigestWording
 from memory.digest.build import make_digest, still_holds
-from memory.digest.items import Section
+from memory.digest.items import Role, Section
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import Act
 from memory.records.corrections import correct, remove
@@ -127,7 +127,9 @@ def test_the_trained_annotator_finds_a_plain_dispute(team, annotator):
             (dee, "No, I am against it too. I would rather keep the wiki that we have."),
         )
     ]
-    assert found(team, Section.DISPUTE) == [[opener.id, *views]]
+    [dispute] = digest_of(team).items
+    roles = {note.message.id: role for role, note in dispute.parts}
+    assert [roles.get(one) for one in views] == [Role.SIDE, Role.OTHER_SIDE, Role.OTHER_SIDE]
     team.say(ANA, "Decided: we are moving the wiki to Notion.", reply_to=opener.id, thread=opener.id)
     assert not found(team, Section.DISPUTE) and not found(team, Section.CHANGE_OF_MIND)
 
