@@ -89,7 +89,8 @@ def _answer(
     with _timed("Resolve", steps):
         answer = resolve(memory, audience, anchored, found, ranking.ranker.annotator)
     with _timed("Compose", steps):
-        if not found.holds_an_answer or (all(row.is_empty for row in answer.rows) and not answer.reactions):
+        # A poll answers a survey even if nobody gave a view in words.
+        if not answer.reactions and (not found.holds_an_answer or all(row.is_empty for row in answer.rows)):
             answer = answer.refused()
         answer.evidence, answer.explanation = _evidence(answer, found), steps
     return answer
