@@ -16,9 +16,9 @@ from memory.index.chroma import ChromaIndex
 from memory.index.indexing import Indexing
 from memory.index.vectors import VectorStore
 from memory.privacy.erasure import Erasure
+from memory.privacy.journal import Journal
 from memory.records.chains import Records
 from memory.storage.database import Database
-from memory.storage.journal import Journal
 from memory.types import Embedder, Policy
 from memory.writing.segments import Segments
 

@@ -16,8 +16,8 @@ from memory.query.answer import Answer, Row, Statement
 from memory.store import Memory
 from memory.types import Message, Person
 
-SURELY_ASKS = 0.65  # Odds that a question asks for advice.
-SURELY_SAID = 0.5  # Odds that memory holds an answer.
+SURELY_ASKS = 0.65  # Probability that a question asks for advice.
+SURELY_SAID = 0.5  # Probability that memory holds an answer.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from memory.advice.requests import Request
 from memory.advice.supersession import telling_words
 from memory.language.text import stems
 
-MATCH = 0.3  # The odds of a facet in the question, times the need's.
+MATCH = 0.3  # The probability of a facet in the question, times the need's.
 SURE = 0.7
 # Cosines between a need and the question's topic.
 RELATED = 0.12
@@ -40,7 +40,7 @@ def closeness(request: Request, need: Need) -> float:
 
 def _answers(request: Request, need: Need) -> bool:
     """Whether it may stand in for a refusal."""
-    if all(need.odds[facet] < SURE for facet in request.facets):
+    if all(need.probabilities[facet] < SURE for facet in request.facets):
         return False
     if request.kind == NEEDS:
         return True
@@ -55,7 +55,9 @@ def _answers(request: Request, need: Need) -> bool:
 
 def _bears(request: Request, need: Need) -> bool:
     asked = request.facets - {Facet.WORK}
-    if any(request.odds[facet] * need.odds[facet] >= MATCH for facet in asked & need.facets):
+    if any(
+        request.probabilities[facet] * need.probabilities[facet] >= MATCH for facet in asked & need.facets
+    ):
         return True
     if need.is_about_time:
         return bool(need.facets and weekdays_in(need.text) & weekdays_in(request.question))
@@ -76,7 +78,11 @@ def _skills(
     is_a_rota = Facet.TIME in request.facets
     least = max(RELATED_TO_A_SHIFT if is_a_rota else RELATED, best * SHARE_OF_BEST)
     found = {need for need in skills if close[need] >= least}
-    found |= {need for need in close if close[need] >= (CLOSE if need.odds[NEED] >= LIKELY else SAME_MATTER)}
+    found |= {
+        need
+        for need in close
+        if close[need] >= (CLOSE if need.probabilities[NEED] >= LIKELY else SAME_MATTER)
+    }
     if is_a_rota or not by_name:
         return found
     # "Rather you than me, I'm hopeless at it" takes its subject from the message before.
@@ -86,7 +92,7 @@ def _skills(
         for need in close
         if answered.get(follows.get(need.message.seq) or 0, need.message.person) != need.message.person
         and cues.SELF.search(need.message.text)
-        and (need in skills or max(need.odds[facet] for facet in Facet) < SURE)
+        and (need in skills or max(need.probabilities[facet] for facet in Facet) < SURE)
     }
     # Each of the candidates is heard, if they have said anything of work.
     for person in {need.message.person for need in skills} - {need.message.person for need in found}:
@@ -96,4 +102,6 @@ def _skills(
 
 def _is_beside_any_job(need: Need) -> bool:
     """Hours count only where the question is about them, and a taste is no skill."""
-    return need.is_about_time or (need.odds[Facet.GIFTS] >= SURE and need.odds[Facet.WORK] < FAINT)
+    return need.is_about_time or (
+        need.probabilities[Facet.GIFTS] >= SURE and need.probabilities[Facet.WORK] < FAINT
+    )

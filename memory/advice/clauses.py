@@ -13,7 +13,7 @@ from memory.language.text import STOP_WORDS, one_line, words
 
 GAP = "…"
 PASSAGE = 280  # Characters that the judge reads at once.
-HIDDEN = 0.35  # The odds at which a word is private.
+HIDDEN = 0.35  # The probability at which a word is private.
 # Sensitive, and also the very thing that a plan has to allow for.
 _IS_THE_NEED = any_of(
     r"allerg\w+|epipens?|co?eliac|kosher|halal|wheelchair|colou?r.?blind\w*",
@@ -112,9 +112,9 @@ def private_words(clause: Clause, reading: Judgement, least: float = HIDDEN) -> 
     for word in _WORD.finditer(clause.text):
         if word[0].lower() in STOP_WORDS and word[0][1:] == word[0][1:].lower():  # A "not" must survive.
             continue
-        odds = reading.within(clause.start + word.start(), clause.start + word.end(), PRIVATE)
+        probabilities = reading.within(clause.start + word.start(), clause.start + word.end(), PRIVATE)
         # What the judge did not reach is not vouched for.
-        is_private = is_sensitive(word[0]) or not len(odds) or odds.max() >= least
+        is_private = is_sensitive(word[0]) or not len(probabilities) or probabilities.max() >= least
         if is_private and not any(start <= word.start() < end for start, end in spared):
             spans.append(word.span())
     return spans

@@ -92,7 +92,11 @@ def said_since(
         [one.message.text for one in found], np.array([one.vector for one in found])
     )
     least = 2 * skimmer.worth_reading  # This runs once for every need, so it lets less through.
-    return [one for one, odds in zip(found, readings, strict=True) if one.chains or odds[CHANGE] >= least]
+    return [
+        one
+        for one, probabilities in zip(found, readings, strict=True)
+        if one.chains or probabilities[CHANGE] >= least
+    ]
 
 
 def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list[Said]:

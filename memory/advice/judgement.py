@@ -25,14 +25,14 @@ LABELS = {
     "tokens": (*Facet, PRIVATE, NEED),
 }
 ANYONE = "Sam"  # Stands for every name in a question.
-Odds = Mapping[str, float]
+Probabilities = Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """The odds that a text states a need of each facet, and that each token is part of it or is private."""
+    """How likely a text is to state a need of each facet, and each token to be part of it or private."""
 
-    odds: Odds
+    probabilities: Probabilities
     starts: Sequence[int]  # Of the tokens, in the text.
     tokens: Vectors
 
@@ -44,10 +44,10 @@ class Judgement:
 class Judge(Protocol):
     def skimmer(self, embedder: str) -> "Skimmer": ...
 
-    def request(self, question: str) -> Odds: ...
+    def request(self, question: str) -> Probabilities: ...
 
     def statements(self, texts: Sequence[str]) -> list[Judgement]: ...
 
 
-def to_odds(logits: Vectors) -> Vectors:
+def to_probabilities(logits: Vectors) -> Vectors:
     return np.asarray((1 + np.tanh(logits / 2)) / 2, dtype=np.float32)

@@ -9,20 +9,20 @@ from memory.advice import cues
 from memory.advice.clauses import Clause, causes, joined, own_clauses, passages, private_words
 from memory.advice.facets import Facet
 from memory.advice.gathering import Said
-from memory.advice.judgement import NEED, Judge, Judgement, Odds
+from memory.advice.judgement import NEED, Judge, Judgement, Probabilities
 from memory.language.speech import only_asks
 from memory.language.text import STOP_WORDS, words
 from memory.store import Memory
 from memory.types import Kind, Message, Record, Vectors
 
 LONGEST_MESSAGE = 2000
-LIKELY = 0.3  # The odds at which a passage states a need of a facet.
+LIKELY = 0.3  # The probability at which a passage states a need of a facet.
 LIKELY_UNOWNED = 0.6  # The same, in a message with no "I" or "my".
-BESIDE = 0.6  # A second facet's odds, as a share of the first's.
-MEANT = 0.4  # The mean of its odds of a facet and of being a need at all. Banter has only the first.
+BESIDE = 0.6  # A second facet's probability, as a share of the first's.
+MEANT = 0.4  # The mean of its probability of a facet and of being a need at all. Banter has only the first.
 FAINT = 0.1  # Enough in words that are close to the question's, or that take something back.
-STATES_IT = 0.5  # A clause's odds, as a share of the best clause's.
-DOUBTFUL = 0.1  # The odds of a private word at which a clause that can be spared is left out.
+STATES_IT = 0.5  # A clause's probability, as a share of the best clause's.
+DOUBTFUL = 0.1  # The probability of a private word at which a clause that can be spared is left out.
 BARE_REPLY = 4  # Words. "Same here" means something only through its record.
 
 
@@ -34,7 +34,7 @@ class Need:
     passage: str
     reading: Judgement
     clauses: Sequence[Clause]
-    odds: Odds  # Nought for the facets that other clauses of the passage state.
+    probabilities: Probabilities  # Nought for the facets that other clauses of the passage state.
     memory: Memory
     record: Record | None = None  # Where the passage is a record's.
 
@@ -54,15 +54,15 @@ class Need:
     @cached_property
     def facets(self) -> set[Facet]:
         likely = LIKELY if self.record or cues.SELF.search(self.message.text) else LIKELY_UNOWNED
-        first = max(self.reading.odds[facet] for facet in Facet)
-        if (first + self.odds[NEED]) / 2 < MEANT:
+        first = max(self.reading.probabilities[facet] for facet in Facet)
+        if (first + self.probabilities[NEED]) / 2 < MEANT:
             return set()
         least = max(likely, BESIDE * first)
-        return {facet for facet in Facet if self.odds[facet] >= least}
+        return {facet for facet in Facet if self.probabilities[facet] >= least}
 
     @property
     def is_about_time(self) -> bool:
-        return max(Facet, key=lambda facet: self.odds[facet]) is Facet.TIME
+        return max(Facet, key=lambda facet: self.probabilities[facet]) is Facet.TIME
 
 
 class NeedReader:
@@ -92,11 +92,11 @@ class NeedReader:
         for said, text, record in texts:
             reading = self._readings[text]
             is_a_poll = only_asks(text) and not cues.SELF.search(text)  # "Bowling or karaoke?"
-            if not is_a_poll and max(reading.odds[label] for label in (*Facet, NEED)) >= FAINT:
+            if not is_a_poll and max(reading.probabilities[label] for label in (*Facet, NEED)) >= FAINT:
                 own = own_clauses(text, self._others_named(said.message))
                 self._read[said.message.seq] += [
-                    Need(said, text, reading, clauses, odds, self._memory, record)
-                    for clauses, odds in _needs(own, reading)
+                    Need(said, text, reading, clauses, probabilities, self._memory, record)
+                    for clauses, probabilities in _needs(own, reading)
                 ]
 
     def _others_named(self, message: Message) -> set[str]:
@@ -121,29 +121,29 @@ def _own_records(said: Said) -> list[Record]:
     return [one for one in heads if one.owner == one.source and one.kind in (Kind.FACT, Kind.PREFERENCE)]
 
 
-def _needs(own: Sequence[Clause], reading: Judgement) -> Iterator[tuple[Sequence[Clause], Odds]]:
+def _needs(own: Sequence[Clause], reading: Judgement) -> Iterator[tuple[Sequence[Clause], Probabilities]]:
     """Facets that the same clauses state make one need."""
-    odds = dict(reading.odds)
-    labels: list[str] = [facet for facet in Facet if odds[facet] >= LIKELY]
+    probabilities = dict(reading.probabilities)
+    labels: list[str] = [facet for facet in Facet if probabilities[facet] >= LIKELY]
     stated: dict[tuple[Clause, ...], list[str]] = {}
     for label in labels or [NEED]:
         if clauses := _stating(own, label, reading):
             stated.setdefault(clauses, []).append(label)
     for clauses, theirs in stated.items():
-        yield clauses, odds | {one: 0.0 for one in labels if one not in theirs}
+        yield clauses, probabilities | {one: 0.0 for one in labels if one not in theirs}
 
 
 def _stating(own: Sequence[Clause], label: str, reading: Judgement) -> tuple[Clause, ...]:
-    def odds(start: int, end: int) -> float:
+    def probabilities(start: int, end: int) -> float:
         """The mean of its likelier half, since a reason may sit inside the clause."""
         tokens = sorted(reading.within(start, end, label), reverse=True)
         likelier = tokens[: (len(tokens) + 1) // 2]
         return float(sum(likelier) / max(len(likelier), 1))
 
-    scores = {one: odds(one.start, one.end) for one in own}
+    scores = {one: probabilities(one.start, one.end) for one in own}
     best = max(scores.values(), default=0.0)
     # The need may lie in the words about someone else.
-    if not best or best < STATES_IT * odds(0, reading.starts[-1] + 1):
+    if not best or best < STATES_IT * probabilities(0, reading.starts[-1] + 1):
         return ()
     stating = [one for one in own if scores[one] >= STATES_IT * best]
     # Even with a gap in it, a reason says too much. But it may hold the only day: "therapy on Tuesdays".

@@ -67,7 +67,7 @@ class Profiler:
             and cues.SOFT.search(text)
             and (self._today - self._said_on(need)).days <= LATELY_DAYS
             and closeness(request, need) >= SAME_MATTER
-            and any(need.odds[facet] >= FAINT for facet in request.facets)
+            and any(need.probabilities[facet] >= FAINT for facet in request.facets)
         )
 
     def _current(self, person: Person, called: Sequence[Need], theirs: Sequence[Need]) -> list[Need]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from memory.advice.cues import any_of
 from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
-from memory.advice.judgement import ADVICE, ANYONE, KINDS, Judge, Odds
+from memory.advice.judgement import ADVICE, ANYONE, KINDS, Judge, Probabilities
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions
 from memory.errors import SaysoError
@@ -13,9 +13,9 @@ from memory.language.text import one_line
 from memory.store import Memory
 from memory.types import Vectors
 
-MAY_ASK = 0.08  # The skimmer's odds, below which the judge is not troubled.
-ASKS = 0.4  # The judge's odds of a kind of question.
-CALLED_FOR = 0.25  # Odds of a facet in a question.
+MAY_ASK = 0.08  # The skimmer's probability, below which the judge is not troubled.
+ASKS = 0.4  # The judge's probability of a kind of question.
+CALLED_FOR = 0.25  # Probability of a facet in a question.
 HINTED = 0.1  # Enough for its likeliest facet.
 # The judge hears the word, and not that it is ruled out.
 _NO_MEAL = any_of(
@@ -29,14 +29,14 @@ _RECALLS = any_of(r"remind (?:me|us),? (?:when|where|who|what|which|how)(?!.*\bs
 class Request:
     question: str
     kind: str
-    sureness: float  # The mean of both models' odds. They are seldom wrong together.
-    odds: Odds
+    sureness: float  # The mean of both models' probabilities. They are seldom wrong together.
+    probabilities: Probabilities
     topic: str
     vector: Vectors  # Of the topic.
 
     @property
     def facets(self) -> set[Facet]:
-        return {facet for facet in Facet if self.odds[facet] >= CALLED_FOR}
+        return {facet for facet in Facet if self.probabilities[facet] >= CALLED_FOR}
 
     @property
     def searched(self) -> set[Facet]:
@@ -55,20 +55,20 @@ def read_request(
     if skimmed is not None and skimmed < MAY_ASK:
         return None
     try:
-        odds = judge.request(nameless)
+        probabilities = judge.request(nameless)
     except SaysoError:  # It has logged why it cannot be loaded.
         return None
-    kind = max(KINDS, key=lambda kind: odds[kind])
-    likeliest = max(odds[facet] for facet in Facet)
+    kind = max(KINDS, key=lambda kind: probabilities[kind])
+    likeliest = max(probabilities[facet] for facet in Facet)
     if kind == ADVICE and _RECALLS.search(question):
         return None
-    if odds[kind] < ASKS or likeliest < (HINTED if kind == ADVICE else CALLED_FOR):
+    if probabilities[kind] < ASKS or likeliest < (HINTED if kind == ADVICE else CALLED_FOR):
         return None
-    # What is surely a request calls for something, however its odds are spread.
-    scale = max(odds[kind] / likeliest, 1) if kind == ADVICE else 1
-    odds = {**odds, **{facet: scale * odds[facet] for facet in Facet}}
-    if odds[Facet.ACTIVITY] >= CALLED_FOR and _NO_MEAL.search(question):
-        odds = {**odds, Facet.FOOD: 0.0}
-    sureness = odds[kind] if skimmed is None else (odds[kind] + skimmed) / 2
+    # What is surely a request calls for something, however its probabilities are spread.
+    scale = max(probabilities[kind] / likeliest, 1) if kind == ADVICE else 1
+    probabilities = {**probabilities, **{facet: scale * probabilities[facet] for facet in Facet}}
+    if probabilities[Facet.ACTIVITY] >= CALLED_FOR and _NO_MEAL.search(question):
+        probabilities = {**probabilities, Facet.FOOD: 0.0}
+    sureness = probabilities[kind] if skimmed is None else (probabilities[kind] + skimmed) / 2
     vector = memory.indexing.embed([topic])[0] if topic else vector
-    return Request(question, kind, sureness, odds, topic, vector)
+    return Request(question, kind, sureness, probabilities, topic, vector)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from memory.advice.facets import Facet
-from memory.advice.judgement import KINDS, LABELS, Odds, to_odds
+from memory.advice.judgement import KINDS, LABELS, Probabilities, to_probabilities
 from memory.language.text import commonness, stem, words
 from memory.types import Vectors
 
 EVERYDAY = 5.0  # Zipf frequency.
 LONGEST = 80  # Words.
-WORTH_READING = 0.004  # Odds.
+WORTH_READING = 0.004  # A probability.
 
 
 def phrases(text: str) -> set[str]:
@@ -30,20 +30,20 @@ class Skimmer:
     def __init__(self, weights: Mapping[str, Any], embedder: str) -> None:
         self._weights = weights
         self.reads_meaning = str(weights["embedder"]) == embedder
-        # Words alone put texts in order, but their odds mean little.
+        # Words alone put texts in order, but their probabilities mean little.
         self.worth_reading = WORTH_READING if self.reads_meaning else 0.0
         self._rows = {
             name: {str(phrase): at for at, phrase in enumerate(weights[f"{name}.phrases"])}
             for name in ("requests", "statements")
         }
 
-    def statements(self, texts: Sequence[str], vectors: Vectors) -> list[Odds]:
+    def statements(self, texts: Sequence[str], vectors: Vectors) -> list[Probabilities]:
         return self._run("statements", texts, vectors)
 
     def asks(self, question: str, vector: Vectors) -> float | None:
-        """The odds that a profile could help with a question. Words alone cannot say."""
-        [odds] = self._run("requests", [question], vector[None])
-        return sum(odds[kind] for kind in KINDS) if self.reads_meaning else None
+        """The probability that a profile could help with a question. Words alone cannot say."""
+        [probabilities] = self._run("requests", [question], vector[None])
+        return sum(probabilities[kind] for kind in KINDS) if self.reads_meaning else None
 
     def probe(self, facet: Facet) -> Vectors:
         """A vector to search by. "Where for dinner?" is nothing like "I'm coeliac", and this is."""
@@ -53,10 +53,10 @@ class Skimmer:
         """Words to search by."""
         return list(map(str, self._weights[f"terms.{facet}"]))
 
-    def _run(self, name: str, texts: Sequence[str], vectors: Vectors) -> list[Odds]:
+    def _run(self, name: str, texts: Sequence[str], vectors: Vectors) -> list[Probabilities]:
         rows, table = self._rows[name], self._weights[f"{name}.words"]
         known = [[rows[one] for one in phrases(text) if one in rows] for text in texts]
         logits = np.array([table[one].sum(axis=0) for one in known]) + self._weights[f"{name}.bias"]
         if self.reads_meaning:
             logits += vectors @ self._weights[f"{name}.meaning"]
-        return [dict(zip(LABELS[name], row, strict=True)) for row in to_odds(logits).tolist()]
+        return [dict(zip(LABELS[name], row, strict=True)) for row in to_probabilities(logits).tolist()]

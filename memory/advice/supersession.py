@@ -10,7 +10,7 @@ from memory.advice.needs import FAINT, Need
 from memory.language.text import commonness, content_words, stem
 from memory.types import CORRECTION
 
-CHANGED = 0.3  # Odds.
+CHANGED = 0.3  # A probability.
 ALIKE = 0.3  # Cosines.
 VERY_ALIKE = 0.45
 LOOSELY_ALIKE = 0.15
@@ -38,7 +38,7 @@ def replaced_in_records(need: Need, later: Sequence[Need]) -> bool:
 
 def replaces(new: Need, old: Need, others: Sequence[Need]) -> bool:
     """A change replaces what it names, and else the one earlier need of its author's that is most like it."""
-    if new.odds[CHANGE] < CHANGED and not _TAKES_BACK.search(new.text):
+    if new.probabilities[CHANGE] < CHANGED and not _TAKES_BACK.search(new.text):
         return False
     likeness = _likeness(new, old)
     rivals = [one for one in others if one.message.order < new.message.order and one.message != old.message]
@@ -54,7 +54,7 @@ def _likeness(new: Need, old: Need) -> float:
     alike = max(float(new.vector @ old.vector), float(new.said.vector @ old.said.vector))
     if _ADDS.search(new.text) or (_ALLERGY.search(old.text) and not shared):
         return 0.0  # Going vegan cures no allergy.
-    if all(new.odds[facet] < FAINT for facet in old.facets) and not (shared and alike >= ALIKE):
+    if all(new.probabilities[facet] < FAINT for facet in old.facets) and not (shared and alike >= ALIKE):
         return 0.0
     days, new_days = weekdays_in(old.text), weekdays_in(new.text)
     moved = new_days and _MOVES.search(new.message.text)

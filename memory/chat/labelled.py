@@ -64,6 +64,12 @@ class Question(_Line):
 class Matter(_Line):
     title: str
     options: list[str] = []
+    proposed: str | None = None  # The option that people say yes to. Null in a choice between peers.
+
+    @property
+    def proposal(self) -> str | None:
+        """Where `proposed` is left out, it is the first option."""
+        return self.proposed if "proposed" in self.model_fields_set else next(iter(self.options), None)
 
 
 class MessageLabel(_Line):

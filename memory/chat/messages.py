@@ -42,6 +42,17 @@ class Messages:
     def after(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         return self._beside(audience, message, ">", "ASC", limit)
 
+    def neighbours(self, audience: Audience, seqs: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
+        """The `seq` of the message before and after each of these."""
+        beside = ", ".join(
+            f"""(SELECT seq FROM messages n WHERE n.channel = m.channel AND n.purpose = 'chat'
+            AND n.ts {side}= m.ts AND (n.ts, n.seq) {side} (m.ts, m.seq)
+            ORDER BY n.ts {order}, n.seq {order} LIMIT 1)"""
+            for side, order in (("<", "DESC"), (">", "ASC"))
+        )
+        sql = f"SELECT seq, {beside} FROM messages m WHERE seq {AMONG} AND +channel {AMONG}"
+        return {row[0]: row[1:] for row in self._db.rows(sql, list(seqs), audience.channels)}
+
     def matching(
         self, audience: Audience, terms: Collection[str], limit: int, *, newest_first: bool = False
     ) -> dict[int, float]:

@@ -8,6 +8,7 @@ from memory.digest.minds import is_sure
 from memory.digest.notes import Note, Notebook
 from memory.discussions.labels import LIKELY, Act, Annotation, Side
 from memory.discussions.outline import MAY_REVISE, Discussion
+from memory.language.speech import negates, own_words
 from memory.types import CORRECTION
 
 SHOWN_PER_SIDE = 3
@@ -45,10 +46,16 @@ def denials(discussions: Iterable[Discussion], notebook: Notebook) -> Iterator[I
             continue
         word: Note | None = corrections.get((head.chain, head.owner))
         reply = replies.get((claim.message.seq, head.owner))
-        if not word and reply and reply.agreement <= -LIKELY and not notebook.is_outdated(reply):
+        if not word and reply and _denies(reply, claim) and not notebook.is_outdated(reply):
             word = notebook.of(reply)
         if word:
             yield Item(Section.DISPUTE, ((Role.SIDE, claim), (Role.OTHER_SIDE, word)))
+
+
+def _denies(reply: Annotation, claim: Note) -> bool:
+    """The annotator learned opposition from views, and seldom hears it in a plain "that is not true"."""
+    contradicts = negates(own_words(reply.message.text)) and not negates(claim.message.text)
+    return reply.agreement <= (0 if contradicts else -LIKELY)
 
 
 def _may_be_settled(discussion: Discussion, notebook: Notebook) -> bool:

@@ -1,7 +1,6 @@
 """Who changed their mind: a position that moved. A false one is worse than a missed one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
 from memory.digest.items import Item, Role, Section
 from memory.digest.notes import Notebook
@@ -9,6 +8,7 @@ from memory.discussions.labels import VIEWS, Annotation
 from memory.discussions.outline import Discussion, Position
 
 SURE_VIEW = 0.8
+SURE_REVERSAL, MAY_REVERSE = 0.5, 0.2  # The second is enough where the sides differ too.
 
 
 def changes_of_mind(discussions: Iterable[Discussion], notebook: Notebook) -> Iterator[Item]:
@@ -31,10 +31,10 @@ def is_sure(position: Position) -> bool:
 
 
 def _move(positions: Sequence[Position]) -> tuple[Annotation, Annotation] | None:
-    """The last view on one side, and the first on another. To and fro is more often a misreading."""
-    sided = (one for one in positions if one.side)
-    spells = [list(spell) for _, spell in groupby(sided, lambda one: one.side)]
-    if len(spells) != 2:
-        return None
-    before, now = spells[0][-1], spells[1][0]
-    return (before.view, now.view) if is_sure(before) and is_sure(now) else None
+    """The last view before a change, and the one that makes it. Sides alone are too often misread."""
+    for at in reversed(range(1, len(positions))):
+        before, now = positions[at - 1], positions[at]
+        moved = is_sure(before) and is_sure(now) and before.side != now.side
+        if now.view.reversal >= (MAY_REVERSE if moved else SURE_REVERSAL):
+            return before.view, now.view
+    return None

@@ -32,7 +32,8 @@ class Annotations:
         by_seq = {message.seq: message for message in messages}
         rows = self._db.rows(
             f"""SELECT message, discussion, parent, acts, agreement, sensitive, pasted, understood, state,
-            (SELECT person FROM accounts WHERE id = about) FROM annotations WHERE message {AMONG}""",
+            reversal, (SELECT person FROM accounts WHERE id = about)
+            FROM annotations WHERE message {AMONG}""",
             by_seq,
         )
         withheld = {id_ for id_, _ in self._messages.withheld(by_seq[row[0]].id for row in rows)}
@@ -144,7 +145,7 @@ class Annotations:
                 if was_in.get(message.seq, discussion) != discussion:
                     left.setdefault(was_in[message.seq], message)
                 db.execute(
-                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, 0, NULL, 0, ?)
+                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, 0, 0, NULL, 0, ?)
                     ON CONFLICT DO UPDATE
                     SET discussion = excluded.discussion, parent = excluded.parent, state = excluded.state""",
                     *(
@@ -176,9 +177,9 @@ class Annotations:
         with self._db.transaction():
             self._db.execute(
                 """UPDATE annotations SET acts = ?, agreement = ?, sensitive = ?, pasted = ?, understood = 1,
-                about = ? WHERE message = ?""",
+                reversal = ?, about = ? WHERE message = ?""",
                 *(_to_blob(annotation.acts), annotation.agreement, annotation.sensitive, annotation.pasted),
-                *(self.account_of_subject(annotation), annotation.message.seq),
+                *(annotation.reversal, self.account_of_subject(annotation), annotation.message.seq),
             )
 
     def account_of_subject(self, annotation: Annotation) -> str | None:
@@ -212,16 +213,16 @@ class Annotations:
         return sorted(found.values(), key=lambda one: one.message.order)
 
     def _to_annotation(self, message: Message, *row: Any) -> Annotation:
-        discussion, parent, acts, agreement, sensitive, pasted, understood, state, about = row
+        discussion, parent, acts, agreement, sensitive, pasted, understood, state, reversal, about = row
         return Annotation(
             *(message, discussion, parent, _to_vector(acts), agreement, sensitive, pasted, _to_vector(state)),
             about if self._policy.person_records else None,
-            bool(understood),
+            *(bool(understood), reversal),
         )
 
 
 def as_remark(annotation: Annotation) -> Annotation:
-    return replace(annotation, acts=_ONLY_A_REMARK, agreement=0.0, about=None, understood=True)
+    return replace(annotation, acts=_ONLY_A_REMARK, agreement=0.0, reversal=0.0, about=None, understood=True)
 
 
 def _to_blob(vector: Vectors) -> bytes:

@@ -41,6 +41,7 @@ class Annotation:
     state: Vectors  # What the annotator needs of it to read later messages. Nothing else looks inside.
     about: int | None = None  # The person whom hearsay speaks of, or who is given a task.
     understood: bool = True  # False in a language that the annotator does not know, until a model labels it.
+    reversal: float = 0.0  # The probability that its speaker leaves a position that they held.
 
     @property
     def act(self) -> Act:

@@ -148,6 +148,7 @@ class _Export:
                     "agreement": round(one.agreement, 2),
                     "sensitive": round(one.sensitive, 2),
                     "pasted": round(one.pasted, 2),
+                    "reversal": round(one.reversal, 2),
                     "about_account": about,
                 }
 

@@ -89,7 +89,7 @@ class Answer:
     anchor: Anchor
     rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
     lead: list[Span] = field(default_factory=list)  # A model's direct answer, checked against its sources.
-    # Opens the discussion answered about. It is given if the match was a guess, or sides are for and against it.
+    # Opens the discussion answered about, if the match was a guess or the sides are for and against it.
     taken_as: Message | None = None
     reactions: list[Reactions] = field(default_factory=list)
     notice: str = ""  # Stands in for an answer: nothing found, declined, or a question back.

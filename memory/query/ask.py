@@ -157,9 +157,7 @@ def _describe_anchor(anchored: Anchor) -> list[str]:
 
 
 def _describe_candidates(found: Separated) -> list[str]:
-    lines = [
-        f"  {len(found.candidates)} candidates; probability that memory holds an answer: {found.answerable:.2f}"
-    ]
+    lines = [f"  {len(found.candidates)} candidates; probability of an answer: {found.answerable:.2f}"]
     for theirs in list(found.by_person().values())[:EVIDENCE]:
         for one in sorted(theirs, key=lambda one: -max(one.view, one.relevance))[:3]:
             scores = f"evidence {one.relevance:.2f}, view {one.view:.2f}"

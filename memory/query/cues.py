@@ -1,4 +1,4 @@
-"""The parts of a question that Anchor finds by their form. Its kind and its topic are the annotator's to say."""
+"""The parts of a question that Anchor finds by their form. A model gives its kind and its topic."""
 
 import re
 

@@ -37,6 +37,7 @@ EXPANDED = 24
 THREAD_REPLIES = 80
 DISCUSSIONS = 10  # Read whole, for a survey.
 LARGEST_DISCUSSION = 10_000
+AROUND = 25
 LONGEST_SPELL = 400
 SPELL_ENDS_AFTER = 3 * 3600
 FOLLOWING = 5
@@ -197,7 +198,7 @@ def _expand(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]
 
 
 def _read_whole(memory: Memory, audience: Audience, pool: Pool, seeds: list[Message]) -> None:
-    """Add every message of the best hits' discussions. Where none is built yet, threads and spells stand in."""
+    """Add all of the best hits' discussions, threads, and spells of talk."""
     labelled = memory.annotations.of(seeds)
     discussions = dict.fromkeys(labelled[seed.seq].discussion for seed in seeds if seed.seq in labelled)
     pool.add(
@@ -205,13 +206,14 @@ def _read_whole(memory: Memory, audience: Audience, pool: Pool, seeds: list[Mess
     )
     for thread in list(dict.fromkeys(seed.thread or seed.id for seed in seeds))[:DISCUSSIONS]:
         pool.add(memory.messages.in_thread(audience, thread, LARGEST_DISCUSSION))
-    unread = [seed for seed in seeds[:DISCUSSIONS] if seed.seq not in labelled]
-    for rank, seed in enumerate(unread):
-        pool.add(memory.messages.before(audience, seed, FOLLOWING))
-        later = memory.messages.after(audience, seed, LONGEST_SPELL if rank == 0 else 4 * FOLLOWING)
-        pool.add(
-            b
-            for a, b in takewhile(
-                lambda two: two[1].ts - two[0].ts < SPELL_ENDS_AFTER, pairwise([seed, *later])
-            )
-        )
+    # A discussion may not be built yet, or may have lost a part to the talk around it.
+    for rank, seed in enumerate(seeds[:DISCUSSIONS]):
+        reach = LONGEST_SPELL if rank == 0 and seed.seq not in labelled else AROUND
+        pool.add(_unbroken([seed, *memory.messages.before(audience, seed, AROUND)[::-1]]))
+        pool.add(_unbroken([seed, *memory.messages.after(audience, seed, reach)]))
+
+
+def _unbroken(messages: list[Message]) -> list[Message]:
+    """Those after the first, up to a long silence."""
+    steps = takewhile(lambda two: abs(two[1].ts - two[0].ts) < SPELL_ENDS_AFTER, pairwise(messages))
+    return [message for _, message in steps]

@@ -23,7 +23,8 @@ def resolve(
     if anchor.everyone:
         answer.taken_as = add_survey(memory, rows, anchor, found, annotator)
         answer.reactions = reactions_in(memory, audience, found)
-        rows.add_silent(asked_about(memory, audience, anchor))
+        voted = {one.id for each in answer.reactions for who in each.people.values() for one in who}
+        rows.add_silent([one for one in asked_about(memory, audience, anchor) if one.id not in voted])
     else:
         add_findings(rows, anchor, found)
     for row in list(rows.by_owner.values()):

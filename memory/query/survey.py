@@ -21,6 +21,7 @@ SECOND_VIEW_ABOVE = 0.3
 NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs to come first.
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
+MAY_BE_TOPICAL = 0.3
 MOST_REACTED = 3
 
 
@@ -29,9 +30,12 @@ def add_survey(
 ) -> Message | None:
     """Add the rows, and return the message that they answer if the asker needs to see it."""
     topical = _topical(found)
-    decided = standing_decision([one.labels for one in topical if one.labels])
-    if decided:
-        rows.add_decision(next(one for one in topical if one.labels is decided))
+    # A decision that is only perhaps on the matter still puts an earlier one in doubt.
+    nearby = sorted((one for one in found.candidates if one.topical >= MAY_BE_TOPICAL), key=_order)
+    decided = standing_decision([one.labels for one in nearby if one.labels])
+    for one in topical:
+        if decided and one.labels is decided:
+            rows.add_decision(one)
     views = {
         person: [one for one in theirs if _can_be_view(one)] for person, theirs in found.by_person().items()
     }
@@ -120,6 +124,8 @@ def _add_person(rows: Rows, views: Sequence[Candidate], side_of: Mapping[str, st
     person = chosen[0].message.person
     # Words on another side are never given as current beside these.
     left = [one for one in views if sides[0] and side_of.get(one.message.id, sides[0]) != sides[0]]
+    if chosen[0].labels and chosen[0].labels.reversal >= LIKELY:
+        left = [one for one in views if one in left or _order(one) < _order(chosen[0])]
     for candidate in (one for one in chosen if one not in left):
         own = [rows.on_topic(record, chain) for record, chain in candidate.claims if record.owner == person]
         rows.add(candidate, own[:1], 1)

@@ -24,6 +24,8 @@ RECALLED = 40
 RECALLED_FOR_EACH = 2
 LANGUAGE_CONTEXT = 3  # Earlier messages, which tell the language of a short one.
 TELLS_ITS_LANGUAGE = 8  # Words.
+# To start a discussion. Two parts of one matter are joined when read, but two matters never part.
+EAGERNESS = 3.0
 LIKE_ENOUGH = 0.3  # A cosine.
 
 
@@ -84,11 +86,18 @@ class TrainedAnnotator:
                         float(flags[row, cues.SENSITIVE.start]),
                         float(flags[row, cues.PASTED.start]),
                         states[row],
+                        reversal=float(sigmoid(read.labels[row, context.REVERSAL.start])),
                     )
                 )
                 if not known_language:
                     found[-1] = replace(
-                        found[-1], acts=UNKNOWN_ACTS, agreement=0, sensitive=0, pasted=0, understood=False
+                        found[-1],
+                        acts=UNKNOWN_ACTS,
+                        agreement=0,
+                        sensitive=0,
+                        pasted=0,
+                        reversal=0,
+                        understood=False,
                     )
             rows[message.id] = row
         return found
@@ -123,4 +132,5 @@ def _likeliest(discussions: Sequence[int], kin: Vectors, new: int) -> int:
     shares: dict[int, float] = defaultdict(float)
     for discussion, share in zip([*discussions, new], kin.tolist(), strict=False):
         shares[discussion] += share
+    shares[new] *= EAGERNESS
     return max(shares, key=shares.__getitem__)

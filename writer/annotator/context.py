@@ -8,16 +8,18 @@ import numpy as np
 from memory.discussions.labels import ACTS
 from memory.types import Message, Vectors
 from writer.annotator import cues, state
-from writer.annotator.graph import Array, Network, attention_from, sigmoid, softmax
+from writer.annotator.graph import Array, Network, attention_from, side_by_side, sigmoid, softmax
 from writer.annotator.pairs import Pairs, stacked
 
 WIDTH, PAIR_WIDTH, HEADS = 48, 32, 4
+GIST = 4  # Few enough numbers of a message's meaning that no topic can be learned by heart.
 FAR = 48  # Messages. A window has gaps beyond this, so distances there mean nothing.
-ACT, RESPONSE, LEANING, SIDED = cues.consecutive(len(ACTS), len(cues.RESPONSES), 1, 1)
+ACT, RESPONSE, LEANING, SIDED, REVERSAL = cues.consecutive(len(ACTS), len(cues.RESPONSES), 1, 1, 1)
 
 
 class Window(NamedTuple):
     cues: Array  # (messages, cues)
+    topics: Array
     form: Array  # (messages, features)
     edges: Array  # (messages, messages, features)
     likeness: Array
@@ -74,6 +76,7 @@ def to_window(messages: Sequence[Message], states: Vectors) -> Window:
     matrices = (likeness, pairs.replies_to & earlier, back == 0, earlier)
     return Window(
         found[:, cues.OF_MESSAGES],
+        topics,
         stacked(form, (count,)),
         stacked(edges, (count, count)),
         *(one.astype(np.float32) for one in matrices),
@@ -81,8 +84,9 @@ def to_window(messages: Sequence[Message], states: Vectors) -> Window:
 
 
 def read_in_context(network: Network, window: Window) -> InContext:
-    """A second round sees the matters that the first found, so a bare "+1" has the topic of what it follows."""
+    """A second round sees the matters that the first found, so a "+1" has the topic of what it follows."""
     states = network.linear("cues", window.cues / 4, WIDTH) + network.linear("form", window.form, WIDTH)
+    states = states + network.linear("gist", network.linear("topics", 2 * window.topics, GIST), WIDTH)
     edges = network.linear("edges", window.edges, PAIR_WIDTH)
     states, first = _round(network, "first", window, states, edges)
     kin = _pointing(network, "first.kin", window, states, first[..., 0])
@@ -95,15 +99,16 @@ def read_in_context(network: Network, window: Window) -> InContext:
         follows @ matter.T,
         (own_speaker @ matter @ shares.T).clip(max=2),
     )
-    for at, matrix in enumerate(spread):
-        edges = edges + network.linear(f"spread{at}", matrix[..., None], PAIR_WIDTH)
+    edges = edges + network.linear("spread", side_by_side(spread), PAIR_WIDTH)
     states, second = _round(network, "second", window, states, edges)
     parents = _pointing(network, "parent", window, states, second[..., 1])
     answered = _as_stated(window, softmax(parents)) * window.earlier @ states
     states = states + network.linear("answered", answered, WIDTH) * (
         1 + network.linear("gate", states, WIDTH)
     )
-    labels = network.two_layers("labels", states, WIDTH, SIDED.stop)
+    labels = network.two_layers("labels", states, WIDTH, REVERSAL.stop) + network.linear(
+        "said", 2 * window.topics, REVERSAL.stop
+    )
     labels[:, : LEANING.stop] += window.cues[:, : cues.PRO.stop]
     return InContext(labels, parents, _pointing(network, "kin", window, states, second[..., 0]), kin)
 

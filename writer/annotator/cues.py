@@ -10,7 +10,7 @@ def consecutive(*widths: int) -> list[slice]:
 
 
 RESPONSES = (None, "agrees", "opposes")
-# Logits, each for a label that training has: PRO is the first of its matter's options, OPENS the first
+# Logits, each for a label that training has: PRO backs what its matter proposes, OPENS the first
 # message of its matter, and CHATTER one of no matter. SURVEY and ONE_VIEW are kinds of question.
 ACT, RESPONSE, PRO, SENSITIVE, PASTED, OPENS, CHATTER, SURVEY, ONE_VIEW, INVITES, ANSWERS = consecutive(
     len(ACTS), len(RESPONSES), 1, 1, 1, 1, 1, 1, 1, 16, 16

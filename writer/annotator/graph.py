@@ -4,7 +4,8 @@ It uses only what NumPy arrays and PyTorch tensors share, so serving and trainin
 """
 
 import math
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,12 @@ def softmax(logits: Array) -> Array:
 
 def largest(values: Array, axis: int) -> Array:
     return values.amax(axis) if hasattr(values, "amax") else values.max(axis)
+
+
+def side_by_side(matrices: Sequence[Array]) -> Array:
+    """Stacked along a new last axis."""
+    library = sys.modules[type(matrices[0]).__module__]
+    return library.stack(list(matrices), -1)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ def pair_table(views: Sequence[Annotation]) -> Vectors:
         *(answers, answers * agreement[:, None], names, names * agreement[:, None], names * leaning[:, None]),
         *(backed @ rejected.T, backed @ said.T, rejected @ said.T, (backed - rejected) @ said.T * leaning),
     ]
+    left = np.tril(pairs.same_speaker, -1) * np.array([one.reversal for one in views])[:, None]
+    one_way += [2 * left, answers * np.array([one.reversal for one in views])[:, None]]
     siblings = same(one.parent or -one.message.seq for one in views)
     both_ways = [
         *(np.outer(leaning, leaning), np.outer(leans, leans), np.abs(leaning[:, None] - leaning)),
@@ -77,7 +79,7 @@ def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
         others = [[one for one in group if one != row] for group in groups]
         fits = np.array([logits[row, group].mean() if group else 0.0 for group in others])
         best = int(fits.argmax())
-        if fits[best] >= 0 and fits[best] - np.delete(fits, best).max(initial=0 - SURE_BY / 2) >= SURE_BY:
+        if fits[best] >= 0 and fits[best] - max(np.delete(fits, best), default=0) >= SURE_BY:
             members[best].append(view)
     return [_to_side(theirs) for theirs in sorted(members.values(), key=len, reverse=True)]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.advice.judgement import LABELS, Judgement, Odds, to_odds
+from memory.advice.judgement import LABELS, Judgement, Probabilities, to_probabilities
 from memory.advice.skimmer import Skimmer
 from writer.encoders.adapted import OnDemand, load_adapted
 from writer.encoders.embedder import THREADS, token_states
@@ -34,8 +34,8 @@ class AdviceJudge:
             }
         return Skimmer(weights, embedder)
 
-    def request(self, question: str) -> Odds:
-        return self._read("requests", question).odds
+    def request(self, question: str) -> Probabilities:
+        return self._read("requests", question).probabilities
 
     def statements(self, texts: Sequence[str]) -> list[Judgement]:
         with ThreadPoolExecutor(THREADS) as threads:
@@ -46,9 +46,9 @@ class AdviceJudge:
         encoding = encoder.tokenizer.encode(text)
         states = token_states(encoder.session, encoding)
         mean = states.mean(axis=0)
-        whole = to_odds(encoder.head(f"heads.{head}", mean / np.linalg.norm(mean)))
+        whole = to_probabilities(encoder.head(f"heads.{head}", mean / np.linalg.norm(mean)))
         return Judgement(
             dict(zip(LABELS[head], whole.tolist(), strict=True)),
             [start for start, _ in encoding.offsets[1:-1]],
-            to_odds(encoder.head("heads.tokens", states[1:-1])),
+            to_probabilities(encoder.head("heads.tokens", states[1:-1])),
         )

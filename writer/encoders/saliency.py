@@ -25,7 +25,7 @@ _LINK = re.compile(r"https?://\S+")
 
 @dataclass(frozen=True)
 class Saliency:
-    odds: dict[Label, float]
+    probabilities: dict[Label, float]
     needs_context: float  # How likely it is that a record must take words from an earlier message.
     matter: Vectors  # Near for messages on the same matter, however terse.
 
@@ -63,10 +63,12 @@ class SaliencyFilter:
         states = token_states(self._session, encoding)
         own = states[np.array(encoding.type_ids) == 0].mean(axis=0)
         logits = self.weights["head.weight"] @ own + self.weights["head.bias"]
-        odds = np.exp(logits[:-1] - np.logaddexp.reduce(logits[:-1]))
+        probabilities = np.exp(logits[:-1] - np.logaddexp.reduce(logits[:-1]))
         matter = states.mean(axis=0)
         return Saliency(
-            dict(zip(Label, odds.tolist(), strict=True)), sigmoid(logits[-1]), matter / np.linalg.norm(matter)
+            dict(zip(Label, probabilities.tolist(), strict=True)),
+            sigmoid(logits[-1]),
+            matter / np.linalg.norm(matter),
         )
 
 

@@ -16,7 +16,7 @@ LEAST_LOG_ODDS = 1.0
 LEAST_COSINE = 0.4
 COSINE_WEIGHT = 10.0
 ENOUGH = 7.5
-MOST_SKIP_ODDS = 0.15  # A record that may be mere chatter must not take the place of a real one.
+MOST_SKIP = 0.15  # A record that may be mere chatter must not take the place of a real one.
 
 
 class DuplicateJudge:
@@ -45,7 +45,7 @@ class DuplicateJudge:
             said = f"{earlier.item.passage.said} {later.item.passage.said}"
             if cosine < LEAST_COSINE or language_of(said) not in saliency.languages:
                 return -inf
-            if claim(later).reading.odds[Label.SKIP] > MOST_SKIP_ODDS:
+            if claim(later).reading.probabilities[Label.SKIP] > MOST_SKIP:
                 return -inf
             log_odds = link_log_odds(claim(earlier), claim(later))
             return log_odds + COSINE_WEIGHT * cosine - ENOUGH if log_odds > LEAST_LOG_ODDS else -inf

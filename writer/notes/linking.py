@@ -56,12 +56,12 @@ def link(
         )
         if not scored:
             continue
-        odds, best = max(scored, key=lambda pair: pair[0])
+        nats, best = max(scored, key=lambda pair: pair[0])
         update = replace(action, operation=Operation.UPDATE, target=best.target)
-        if odds > UNSURE:
+        if nats > UNSURE:
             actions[message.id] = update
-        elif odds > -UNSURE:
-            openings = {"update": SCORER_WEIGHT * odds, "add": 0.0}
+        elif nats > -UNSURE:
+            openings = {"update": SCORER_WEIGHT * nats, "add": 0.0}
             text = same_matter_text(best.content, action.content)
             doubts.append((update, Prompt(SAME_MATTER, text, openings, frozenset(openings), max_tokens=2)))
     replies = complete([prompt for _, prompt in doubts]) if doubts else []

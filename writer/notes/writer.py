@@ -20,7 +20,7 @@ from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Prompt, Reply
 
-PASS_ABOVE = 0.3  # The filter's odds that a message deserves a record.
+PASS_ABOVE = 0.3  # The filter's probability that a message deserves a record.
 SKIP_DISCOUNT = 0.4  # The filter skips too readily, by its record F1 on the validation teams.
 SLIGHT_ABOVE, SLIGHT_WORDS = 0.25, 4
 CONTEXT_ABOVE = 0.3
@@ -101,7 +101,7 @@ def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
 
 def worth_writing(draft: Draft) -> bool:
     labels = {choice.label for choice in draft.choices.values()} - {Label.SKIP}
-    return draft.reading is None or sum(draft.reading.odds[label] for label in labels) > PASS_ABOVE
+    return draft.reading is None or sum(draft.reading.probabilities[label] for label in labels) > PASS_ABOVE
 
 
 def to_action(draft: Draft, reply: Reply) -> Action | None:
@@ -126,7 +126,11 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     others += [item.message.speaker] if hearsay else []
     if reply.finished and not suspect and not names_any(reply.text, others):
         return draft, reply
-    if draft.reading and draft.reading.odds[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
+    if (
+        draft.reading
+        and draft.reading.probabilities[Label.SKIP] > SLIGHT_ABOVE
+        and len(stems(said)) <= SLIGHT_WORDS
+    ):
         return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
     if only_asks(said) and not hearsay:
         return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
@@ -137,13 +141,17 @@ def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
 
 
 def _priors(options: dict[str, Choice], reading: Saliency) -> dict[str, float]:
-    """Rank the openings by the odds of their owner first, since several kinds share each owner's."""
+    """Rank the openings by the probability of their owner first, since several kinds share each owner's."""
     scores = {}
     for opening, choice in options.items():
         kin: Sequence[Label] = next(labels for labels in BY_OWNER if choice.label in labels)
-        odds = [reading.odds[label] for label in kin]
-        share = SKIP_DISCOUNT if choice.label is Label.SKIP else reading.odds[choice.label] / max(odds)
-        scores[opening] = FILTER_WEIGHT * math.log(sum(odds) * share + 1e-9)
+        probabilities = [reading.probabilities[label] for label in kin]
+        share = (
+            SKIP_DISCOUNT
+            if choice.label is Label.SKIP
+            else reading.probabilities[choice.label] / max(probabilities)
+        )
+        scores[opening] = FILTER_WEIGHT * math.log(sum(probabilities) * share + 1e-9)
     return {opening: max(score - max(scores.values()), PRIOR_FLOOR) for opening, score in scores.items()}
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from memory.language.speech import sentences
 from memory.language.text import stem, words
-from writer.ranking.features import Gathered, Matched
+from writer.ranking.features import Matched
+from writer.ranking.gathered import Gathered
 
 _OF_THE_HEARER = re.compile(r"\b(you|yours?|u|ur|congrats|congratulations)\b|\?", re.IGNORECASE)
 _OF_THE_SPEAKER = re.compile(r"\b(i|me|my|mine|we|our)\b", re.IGNORECASE)

@@ -17,7 +17,8 @@ from writer.annotator.graph import Network
 from writer.annotator.questions import to_intent
 from writer.encoders.adapted import read_weights
 from writer.encoders.reader import CrossEncoder
-from writer.ranking.features import Gathered, Matched
+from writer.ranking.features import Matched
+from writer.ranking.gathered import Gathered
 from writer.ranking.rereading import reread
 from writer.ranking.scorer import Scores, score
 
@@ -48,7 +49,7 @@ class TrainedRanker:
 
     def score(self, anchor: Anchor, pool: Pool) -> Separated:
         matched = self.match(anchor, pool)
-        scores, rereading = score(Network(self.weights, "scorer"), matched), None
+        scores, rereading = score(self.weights, matched), None
         if self.reader and _is_readable(matched, scores):
             # A reader that cannot load has said why, and a skimmed answer is better than none.
             with suppress(SaysoError):

@@ -69,7 +69,7 @@ class Rereading:
         return np.array(signs, np.float32)
 
     def fits_another_better(self) -> bool:
-        """Whether a simple question names one person, and the best answer is neither by them nor about them."""
+        """Whether a simple question names one person, and the best answer is not by them or about them."""
         anchor = self.matched.anchor
         simple = not anchor.has_several_parts  # Otherwise, others may rightly answer some of it.
         return simple and len(anchor.named) == 1 and not self._theirs()[self.logits[:, 0].argmax()]

@@ -1,17 +1,19 @@
-"""The network that carries a question's match along discussions, replies and time, and scores each message."""
+"""The network that scores each message, carrying a question's match along matters, replies and time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from memory.types import Vectors
-from writer.annotator.graph import Array, Network, attention_from, largest, sigmoid
+from writer.annotator.graph import Array, Network, attention_from, largest, sigmoid, softmax
 from writer.ranking.features import Matched
+from writer.ranking.kinship import to_kinship, to_neighbourhood
 
 WIDTH, EDGE_WIDTH, HEADS, LAYERS = 48, 20, 4, 3
 EVIDENCE, VIEW, TOPICAL = range(3)
-AT_ONCE = 260  # Messages. The work grows with the square of this.
-IN_EVERY_PART = 80  # The best matches, so that each part of a larger pool is weighed against the same rivals.
+AT_ONCE = 300  # Messages. The work grows with the square of this.
+IN_EVERY_PART = 50  # The best matches, so that each part of a larger pool is weighed against the same rivals.
 
 
 @dataclass(frozen=True)
@@ -24,40 +26,54 @@ class Scores:
     answerable: float
 
 
-def to_logits(network: Network, tables: Array, edges: Array, others: Array) -> tuple[Array, Array]:
+def to_logits(
+    network: Network, tables: Array, edges: Array, kinship: Array, others: Array
+) -> tuple[Array, Array]:
     """For each question's table: its messages' logits, and that of there being an answer."""
-    attention = attention_from(network.two_layers("edges", edges, EDGE_WIDTH, LAYERS * HEADS) - 2, others)
+    pairs = network.linear("edges", edges, EDGE_WIDTH) + network.linear(
+        "kin", 4 * kinship[..., None], EDGE_WIDTH
+    )
+    attention = attention_from(network.linear("attention", pairs.clip(min=0), LAYERS * HEADS) - 2, others)
     states = network.two_layers("messages", tables, WIDTH, WIDTH)
     for layer in range(LAYERS):
         heard = network.heard(f"heard{layer}", states, attention[layer * HEADS : (layer + 1) * HEADS])
         mixed = network.linear(f"own{layer}", states, WIDTH) + network.linear(f"others{layer}", heard, WIDTH)
+        # The messages that the question most likely means pass that on to their kin.
+        meant = softmax(network.linear(f"meant{layer}", 2 * states, 2).swapaxes(-1, -2)) @ kinship
+        mixed = mixed + network.linear(f"picked{layer}", 4 * meant.swapaxes(-1, -2), WIDTH)
         mixed = mixed + network.linear(f"best{layer}", largest(states, -2), WIDTH)[..., None, :]
         states = states + network.linear(f"mixed{layer}", mixed.clip(min=0), WIDTH)
     answerable = network.two_layers("answerable", largest(states, -2), EDGE_WIDTH, 1)
     return network.linear("scores", states, 3), answerable[..., 0]
 
 
-def score(network: Network, matched: Matched) -> Scores:
-    table, gathered = matched.table(), matched.gathered
-    logits, answerable = np.zeros((len(table), 3), np.float32), []
+def score(weights: Mapping[str, Vectors], matched: Matched) -> Scores:
+    logits, answerable = np.zeros((len(matched.match), 3), np.float32), []
     for rows, own in _parts(matched):
+        part = matched if len(rows) == len(logits) else matched.part(rows)
+        around = to_neighbourhood(part.gathered)
+        kinship, others = (
+            to_kinship(Network(weights, "kinship"), around),
+            1 - np.eye(len(rows), dtype=np.float32),
+        )
         found, whole = to_logits(
-            network, table[rows], gathered.edges(rows), 1 - np.eye(len(rows), dtype=np.float32)
+            Network(weights, "scorer"), part.table(kinship), around.edges, kinship, others
         )
         logits[own] = found[np.searchsorted(rows, own)]
         answerable.append(float(sigmoid(whole)))
-    return Scores(*sigmoid(logits).T, answerable=max(answerable))
+    evidence, view, topical = sigmoid(logits).T
+    return Scores(evidence, view, topical, max(answerable))
 
 
 def _parts(matched: Matched) -> list[tuple[list[int], list[int]]]:
-    """The rows that are read together, and those of them whose scores are kept. A discussion stays together."""
+    """The rows that are read together, and those of them whose scores are kept."""
     messages = matched.gathered.messages
     rows = list(range(len(messages)))
     if len(rows) <= AT_ONCE:
         return [(rows, rows)]
     best = np.argsort(-matched.match)[:IN_EVERY_PART].tolist()
-    row_of = {one.id: row for row, one in enumerate(messages)}
-    rows.sort(key=lambda row: (messages[row].channel, matched.gathered.groupings[0][row]))
+    row_of: dict[str | None, int] = {one.id: row for row, one in enumerate(messages)}
+    rows.sort(key=lambda row: messages[row].channel)
     parts = []
     for part in np.array_split(rows, -(-len(rows) // (AT_ONCE - IN_EVERY_PART))):
         own = part.tolist()

@@ -1,10 +1,9 @@
-"""Training advice's skimmer and judge: `python -m writer.training.advice` replaces the shipped weights."""
+"""Training advice's skimmer and judge."""
 
-import argparse
-import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from memory.advice.judgement import LABELS
 from memory.language.text import commonness, content_words
 from memory.types import Embedder, Vectors
 from writer.encoders import advice_judge as judge
-from writer.encoders.embedder import OnnxEmbedder
 from writer.training import advice_texts as texts
 from writer.training.advice_judge import train_judge
 from writer.training.advice_texts import Example
@@ -92,22 +90,13 @@ def train_skimmer(epoch: Epoch, embedder: Embedder) -> dict[str, Any]:
     return weights
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--touch-up", action="store_true", help="go on from the shipped judge, mostly on the hard examples"
-    )
-    options = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    skimming = train_skimmer(epochs(1)[0], OnnxEmbedder())
-    if options.touch_up:
+def train_advice(out: Path, embedder: Embedder, *, touch_up: bool) -> None:
+    skimming = train_skimmer(epochs(1)[0], embedder)
+    if touch_up:
         with np.load(judge.WEIGHTS) as shipped:
             judging = train_judge(epochs(EPOCHS, REHEARSED), skimming, dict(shipped))
     else:
         judging = train_judge(epochs(EPOCHS), skimming)
-    np.savez_compressed(judge.SKIMMER_WEIGHTS, **skimming)
-    np.savez_compressed(judge.WEIGHTS, **judging)
-
-
-if __name__ == "__main__":
-    main()
+    out.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(out / judge.SKIMMER_WEIGHTS.name, **skimming)
+    np.savez_compressed(out / judge.WEIGHTS.name, **judging)

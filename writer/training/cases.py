@@ -65,7 +65,10 @@ def cases_of(
     messages, labels, gathered = lesson.messages, lesson.group.labels, None
     read = [one for channel in lesson.channels for one in ranker.annotator.annotate(channel, {})]
     if not understood:
-        read = [replace(one, acts=UNKNOWN_ACTS, agreement=0, pasted=0, understood=False) for one in read]
+        read = [
+            replace(one, acts=UNKNOWN_ACTS, agreement=0, pasted=0, reversal=0, understood=False)
+            for one in read
+        ]
     vectors = dict(
         zip((one.seq for one in messages), embedder.embed([one.text for one in messages]), strict=True)
     )

@@ -49,7 +49,7 @@ def fit_network(
             optimiser.zero_grad()
             losses.append(loss.item())
         logger.info("The %s network, pass %d of %d: loss %.3f", name, epoch + 1, epochs, fmean(losses))
-    return {name: one.detach().half().numpy() for name, one in network.weights.items()}
+    return {name: one.detach().half().float().numpy() for name, one in network.weights.items()}
 
 
 def tensor(values: Any) -> Any:

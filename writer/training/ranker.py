@@ -1,9 +1,9 @@
-"""Training all that ranks evidence: the scorer, the reader, and how far to trust the one against the other."""
+"""Training all that ranks evidence: the scorer, the reader, and how far to trust each."""
 
 import random
 import shutil
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from memory.errors import SaysoError
 from memory.types import Embedder, Vectors
 from writer.annotator.graph import Network, sigmoid
 from writer.encoders import reader
+from writer.ranking.kinship import to_kinship, to_neighbourhood
 from writer.ranking.ranker import TrainedRanker
 from writer.ranking.rereading import reread
 from writer.ranking.scorer import score
@@ -23,11 +24,12 @@ from writer.training.cached import CachedEmbedder, RememberingAnnotator
 from writer.training.cases import Case, anchored_questions, cases_of
 from writer.training.examples import VALIDATION_EVERY, split
 from writer.training.reader import train_reader
-from writer.training.scorer import Example, to_example, train_scorer
+from writer.training.scorer import to_example, train_kinship, train_scorer
 
 SCORERS_FILE, READER_FILE = "scorers.npz", "reader.npz"
-SCORER_PASSES = 10  # For each of the reader's.
+KINSHIP_PASSES, SCORER_PASSES = 4, 7  # For each of the reader's.
 NOT_UNDERSTOOD = 0.12  # The share of chats that are also shown as if in another language.
+Chat = tuple[Group, list[Case]]
 
 
 def train_ranker(
@@ -46,18 +48,15 @@ def train_ranker(
             "Training needs more teams with questions: some to learn from, and some to hold out."
         )
     out.mkdir(parents=True, exist_ok=True)
-    examples, taught, held_out = lessons_from(
-        asked, TrainedRanker(RememberingAnnotator(), None), embedder, seed
-    )
-    weights = train_scorer(examples, SCORER_PASSES * epochs, seed)
-    scorer = Network({name: one.astype(np.float32) for name, one in weights.items()}, "scorer")
+    chats, taught, held_out = cases_from(asked, TrainedRanker(RememberingAnnotator(), None), embedder, seed)
+    weights = fit_scoring(chats, epochs, seed)
     if keep_reader:
         shutil.copyfile(reader.WEIGHTS, out / READER_FILE)
     else:
         train_reader(
-            [(one, score(scorer, one.matched).evidence) for one in taught], out / READER_FILE, epochs, seed
+            [(one, score(weights, one.matched).evidence) for one in taught], out / READER_FILE, epochs, seed
         )
-    weights |= fit_rereading(held_out, scorer, reader.CrossEncoder(out / READER_FILE))
+    weights |= fit_rereading(held_out, weights, reader.CrossEncoder(out / READER_FILE))
     np.savez_compressed(out / SCORERS_FILE, **weights)
 
 
@@ -67,11 +66,11 @@ def is_held_out(group: Group) -> bool:
     return extra or group in split([group])[1]
 
 
-def lessons_from(
+def cases_from(
     groups: Sequence[Group], ranker: TrainedRanker, embedder: Embedder, seed: int
-) -> tuple[list[Example], list[Case], list[Case]]:
-    """The scorer's examples, and the questions that are no surveys: the reader's, and those held out."""
-    embedder, examples = CachedEmbedder(embedder), []
+) -> tuple[list[Chat], list[Case], list[Case]]:
+    """The training chats in each form, then the reader's questions, then those held out from it."""
+    embedder, chats = CachedEmbedder(embedder), []
     ordinary: dict[bool, list[Case]] = {False: [], True: []}
     for group in groups:
         lesson, chance = to_lesson(group), random.Random(f"{seed}{group.name}")
@@ -82,21 +81,39 @@ def lessons_from(
             others = [cases_of(one, questions, ranker, embedder) for one in with_variants(lesson, chance)[1:]]
             if chance.random() < NOT_UNDERSTOOD:
                 others.append(cases_of(lesson, questions, ranker, embedder, understood=False))
-            examples += [to_example(list(each)) for each in (cases, *others)]
-    return examples, ordinary[False], ordinary[True]
+            chats += [(group, list(each)) for each in (cases, *others)]
+    return chats, ordinary[False], ordinary[True]
 
 
-def fit_rereading(cases: Sequence[Case], scorer: Network, read_with: reader.CrossEncoder) -> dict[str, Any]:
+def fit_scoring(chats: Sequence[Chat], epochs: int, seed: int) -> dict[str, Any]:
+    arounds, labelled = [], []
+    for group, cases in chats:
+        gathered, matters = cases[0].matched.gathered, {one.id: one.matter for one in group.labels}
+        arounds.append(around := to_neighbourhood(gathered))
+        labelled += [(around, [matters[one.id] for one in gathered.messages])] if matters else []
+    if not labelled:
+        raise SaysoError("Training needs chats with labels.jsonl and matters.jsonl.")
+    weights = train_kinship(labelled, KINSHIP_PASSES * epochs, seed)
+    examples = [
+        to_example(cases, around, to_kinship(Network(weights, "kinship"), around))
+        for (_, cases), around in zip(chats, arounds, strict=True)
+    ]
+    return weights | train_scorer(examples, SCORER_PASSES * epochs, seed)
+
+
+def fit_rereading(
+    cases: Sequence[Case], weights: Mapping[str, Vectors], read_with: reader.CrossEncoder
+) -> dict[str, Any]:
     """Linear, since the held-out chats are too few for networks."""
-    read = [(one, reread(read_with, one.matched, score(scorer, one.matched))) for one in cases]
+    read = [(one, reread(read_with, one.matched, score(weights, one.matched))) for one in cases]
     answered = [(case, one) for case, one in read if case.current]
     right = [
         one.matched.gathered.messages[row].id in case.current for case, one in answered for row in one.rows
     ]
-    weights = _fit_linear("evidence", np.concatenate([one.table() for _, one in answered]), right)
-    first = Network(weights, "reread")
+    fitted = _fit_linear("evidence", np.concatenate([one.table() for _, one in answered]), right)
+    first = Network(fitted, "reread")
     signs = [one.signs(sigmoid(first.linear("evidence", one.table(), 1))) for _, one in read]
-    return weights | _fit_linear("answerable", np.array(signs), [bool(case.current) for case, _ in read])
+    return fitted | _fit_linear("answerable", np.array(signs), [bool(case.current) for case, _ in read])
 
 
 def _fit_linear(name: str, table: Vectors, labels: Sequence[bool]) -> dict[str, Any]:

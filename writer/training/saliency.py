@@ -106,9 +106,9 @@ def _batches(teams: Sequence[Sequence[Example]], shuffler: random.Random) -> Ite
 
 
 def _owner_log_odds(logits: torch.Tensor) -> torch.Tensor:
-    odds = logits[:, :-1].log_softmax(-1)
+    log_probabilities = logits[:, :-1].log_softmax(-1)
     return torch.stack(
-        [odds[:, [LABELS.index(one) for one in labels]].logsumexp(-1) for labels in BY_OWNER], -1
+        [log_probabilities[:, [LABELS.index(one) for one in labels]].logsumexp(-1) for labels in BY_OWNER], -1
     )
 
 

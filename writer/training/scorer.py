@@ -1,4 +1,4 @@
-"""Training the network that scores gathered messages."""
+"""Training the networks that score gathered messages: which are kin, and which bear on a question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,29 +8,32 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from memory.types import Vectors
 from writer.annotator.graph import Network
-from writer.annotator.pairs import numbered
+from writer.annotator.pairs import numbered, same
+from writer.ranking.kinship import Neighbourhood, kinship_logits
 from writer.ranking.scorer import EVIDENCE, VIEW, to_logits
 from writer.training.cases import Case
 from writer.training.graphs import fit_network, tensor
 
 QUESTIONS = 14  # Of one chat, in a step.
-NOISE = 0.15  # The annotator is too sure of the chats that it learned from.
+NOISE = 0.05  # The annotator is too sure of the chats that it learned from.
 UNKNOWN = -1
 
 
 @dataclass(frozen=True)
 class Example:
-    """One chat, with its questions along the first axis of all but `edges` and `speakers`."""
+    """One chat, with its questions along the first axis of `tables`, `wanted` and `answerable`."""
 
     edges: Any
+    kinship: Any
     speakers: Any  # (people, messages)
     tables: Any
     wanted: Any  # For each message: evidence, view and topical.
     answerable: Any
 
 
-def to_example(cases: Sequence[Case]) -> Example:
+def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -> Example:
     gathered = cases[0].matched.gathered
     ids, speakers = [one.id for one in gathered.messages], numbered(one.person for one in gathered.messages)
 
@@ -46,12 +49,31 @@ def to_example(cases: Sequence[Case]) -> Example:
         ]
 
     return Example(
-        gathered.edges(range(len(ids))).astype(np.float16),
+        around.edges,
+        kinship,
         np.eye(speakers.max() + 1, dtype=bool)[speakers].T,
-        np.array([case.matched.table() for case in cases], np.float16),
+        np.array([case.matched.table(kinship) for case in cases], np.float16),
         np.array(list(map(wanted, cases)), np.int8),
         np.array([bool(case.question.evidence) for case in cases]),
     )
+
+
+def train_kinship(
+    chats: Sequence[tuple[Neighbourhood, Sequence[str | None]]], epochs: int, seed: int
+) -> dict[str, Any]:
+    """Each chat comes with its messages' matters."""
+
+    def loss(network: Network, chat: tuple[Neighbourhood, Sequence[str | None]]) -> Any:
+        around = Neighbourhood(*map(tensor, chat[0]))
+        kin = tensor(same(matter or row for row, matter in enumerate(chat[1])))
+        weights = torch.outer(around.weights, around.weights).fill_diagonal_(0)
+        losses = [
+            functional.binary_cross_entropy_with_logits(one, kin, weights)
+            for one in kinship_logits(network, around)
+        ]
+        return 10 * losses[-1] + 3 * sum(losses[:-1])
+
+    return fit_network("kinship", chats, loss, epochs, seed)
 
 
 def train_scorer(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, Any]:
@@ -62,7 +84,11 @@ def _loss(network: Network, example: Example) -> Any:
     asked = torch.randperm(len(example.tables))[:QUESTIONS].numpy()
     tables, wanted, edges = map(tensor, (example.tables[asked], example.wanted[asked], example.edges))
     logits, answerable = to_logits(
-        network, tables + NOISE * torch.randn_like(tables), edges, 1 - torch.eye(len(edges))
+        network,
+        tables + NOISE * torch.randn_like(tables),
+        edges,
+        tensor(example.kinship),
+        1 - torch.eye(len(edges)),
     )
     each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(min=0), reduction="none")
     loss = (each * (wanted >= 0)).sum((0, 1)) @ tensor([1, 1, 0.4])

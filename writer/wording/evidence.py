@@ -30,7 +30,7 @@ def teller(row: Row, statement: Statement) -> str:
     return row.name if row.person else "Team"
 
 
-def prior(odds: float) -> float:
+def prior(probability: float) -> float:
     """The scorers' opinion, as a log-prior that only a sure model overrules."""
-    odds = min(max(odds, 0.02), 0.98)
-    return PRIOR_WEIGHT * math.log(odds / (1 - odds))
+    probability = min(max(probability, 0.02), 0.98)
+    return PRIOR_WEIGHT * math.log(probability / (1 - probability))

@@ -17,6 +17,7 @@ CREATE TABLE annotations (
     agreement REAL NOT NULL,
     sensitive REAL NOT NULL,
     pasted REAL NOT NULL,
+    reversal REAL NOT NULL,
     about TEXT REFERENCES accounts,
     understood INTEGER NOT NULL,
     state BLOB NOT NULL -- Float16, and the annotator's own.

@@ -35,15 +35,15 @@ def test_only_what_is_said_of_oneself_is_read(text, own):
 
 
 @pytest.mark.parametrize(
-    ("text", "odds", "shown"),
+    ("text", "probabilities", "shown"),
     [
         ("I'm at church on Sundays", 0, "I'm at … on Sundays"),
         ("my osteopath says no running", 0, "no running"),
         ("I'm not allergic since my operation", 1, "I'm not allergic …"),
     ],
 )
-def test_some_words_are_hidden_or_kept_whatever_the_judge_says(text, odds, shown):
-    reading = Judgement({}, range(len(text)), np.full((len(text), len(LABELS["tokens"])), odds))
+def test_some_words_are_hidden_or_kept_whatever_the_judge_says(text, probabilities, shown):
+    reading = Judgement({}, range(len(text)), np.full((len(text), len(LABELS["tokens"])), probabilities))
     assert discreetly([Clause(text, 0)], reading) == shown
 
 

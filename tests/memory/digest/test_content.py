@@ -28,8 +28,8 @@ def record(team, account, said, content=None, *, owner=SELF, kind=None, after=No
     return memory.records.claimed_in(team.everything, [sources[0].seq])[0][-1]
 
 
-def view(team, account, text, side, *, matter="beds", sure=1.0, **details):
-    team.annotator.on(text, Act.VIEW, side=side, matter=matter, sure=sure)
+def view(team, account, text, side, *, matter="beds", sure=1.0, reversal=0.3, **details):
+    team.annotator.on(text, Act.VIEW, side=side, matter=matter, sure=sure, reversal=reversal)
     return team.say(account, text, **details)
 
 
@@ -62,7 +62,8 @@ def debate(team):
         ([{"side": None}], None),
         ([{"side": "larch", "sure": 0.6}], None),
         ([{"side": "larch", "matter": "shed"}], None),
-        ([{"side": "larch"}, {"side": "cedar"}], None),
+        ([{"side": "larch", "reversal": 0}], None),
+        ([{"side": None, "reversal": 0.9}], [0, 2]),
     ],
 )
 def test_only_a_sure_move_within_a_discussion_is_a_change_of_mind(team, later, shown):

@@ -1,5 +1,6 @@
 import pytest
 
+from memory.query.ask import ask
 from memory.types import GROUP, Kind
 from tests.chats import chat
 from tests.scripted import ScriptedWriter
@@ -35,3 +36,8 @@ def studio(memory):
     )
     chat(memory, STUDIO, writer)
     return memory
+
+
+@pytest.fixture
+def asked(ranking):
+    return lambda memory, question: ask(memory, memory.operator_audience(), question, ranking)

@@ -12,9 +12,11 @@ NOW = datetime(2026, 4, 15, 23, 30, tzinfo=UTC).timestamp()  # A Wednesday
 
 
 @pytest.fixture
-def anchored(memory):
+def anchored(memory, ranking):
     chat(memory, "1 Ada: hi\n2 Bo: hi\n3 Will: hi\n4 ledger: hi")
-    return lambda question, **asking: anchor(memory, memory.operator_audience(), question, Asking(**asking))
+    return lambda question, **asking: anchor(
+        memory, memory.operator_audience(), question, Asking(**asking), ranking.ranker.understand
+    )
 
 
 def names(found):
@@ -58,6 +60,11 @@ def test_other_questions_are_not_surveys(anchored, question):
 )
 def test_names_are_told_from_words(anchored, question, expected):
     assert names(anchored(question)) == expected
+
+
+@pytest.mark.parametrize("topic", ["Go", "Pro plan", "message queue", "opinion column", "standing desks"])
+def test_a_topic_keeps_words_that_elsewhere_only_ask(anchored, topic):
+    assert anchored(f"what does everyone think about {topic}?").topic == topic
 
 
 def test_one_persons_view_of_another(anchored):

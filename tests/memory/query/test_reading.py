@@ -1,6 +1,5 @@
 """The pipeline with the trained reader, as the bot runs it."""
 
-from dataclasses import replace
 from datetime import UTC
 
 import pytest
@@ -8,15 +7,14 @@ import pytest
 from memory.query.anchor import Asking, anchor
 from memory.query.ask import ask
 from memory.query.compose import Composer
-from memory.query.naming import namings
-from memory.query.odds import DECISION
-from memory.query.ownership import rivals_lead_in_words
-from memory.query.separate import Ranking, gather_features, separate
+from memory.query.separate import Ranking, gather_labelled
 from memory.types import Person
 from tests.chats import chat
 from tests.memory.query.conftest import STUDIO
-from writer.encoders.labels import Label
 from writer.encoders.reader import CrossEncoder
+from writer.ranking.naming import namings
+from writer.ranking.ownership import rivals_lead_in_words
+from writer.ranking.ranker import TrainedRanker
 
 FRIENDS = """
 1 Ada: Hey Bo! How was your weekend?
@@ -30,7 +28,7 @@ FRIENDS = """
 
 class Counting:
     def __init__(self, reader):
-        self.reader, self.kinds, self.seen = reader, reader.kinds, []
+        self.reader, self.seen = reader, []
 
     def read(self, query, passages):
         self.seen += [query, *passages]
@@ -70,15 +68,6 @@ def test_greeting_someone_is_not_speaking_of_them(text, about):
     assert [is_about for _, is_about in namings(text, Person(1, "Ada"))] == about
 
 
-def test_a_survey_is_read_only_when_it_is_reconsidered(studio, ranking):
-    counting = Counting(ranking.reader)
-    fast = asked(studio, "where do we all stand on moving the studio to Lisbon?", Ranking(counting))
-    assert fast.rows and not counting.seen
-    rows = {row.name: [one.message.id for one in row.own] for row in fast.reconsider("", None).rows}
-    assert counting.seen
-    assert (rows["Bo"], rows["Cy"], rows["Di"], rows["Eve"]) == (["8"], ["3"], [], [])
-
-
 CATS = """
 1 Ada: I think we should get a studio cat, the mice are eating the clay bags. Opinions on a studio cat?
 2 Bo ^1: nah. fur in every glaze
@@ -91,7 +80,6 @@ CATS = """
 def test_one_persons_terse_view_is_found_beneath_the_proposal_that_it_answers(memory, ranking):
     chat(memory, CATS)
     answer = asked(memory, "what does Bo think about a studio cat?", ranking)
-    assert "Again, as a question about everyone" in answer.explanation
     assert [(row.name, row.own[0].message.id) for row in answer.rows] == [("Bo", "2")]
     assert answer.evidence[0].id in answer.rows[0].own[0].from_ids and not answer.anchor.everyone
 
@@ -114,45 +102,17 @@ def test_nobody_is_lent_a_view_from_another_person_or_discussion(memory, ranking
     assert asked(memory, question, ranking).abstained
 
 
-TWO_DEBATES = """
-1 Ada: I think we should buy a second kiln for the studio this year
-2 Bo ^1: I'm against that, one kiln is plenty for all of us
-3 Cy: I think we should buy a proper van for the studio this year
-4 Di ^3: I'm in favour of that, my car is far too small
-"""
-
-
-@pytest.mark.parametrize(("favoured", "opener"), [("kiln", "1"), ("van", "3")])
-def test_an_arbiter_settles_which_discussion_a_vague_survey_means(memory, ranking, favoured, opener):
-    chat(memory, TWO_DEBATES)
-    audience = memory.operator_audience()
-    anchored = anchor(memory, audience, "what does everyone think about that large investment?", Asking())
-    arbitrated = replace(
-        ranking, arbiter=lambda openers: [-50.0 * (favoured not in one.text) for one in openers]
-    )
-    assert separate(memory, audience, anchored, arbitrated).opener.id == opener
-
-
-def test_a_clear_survey_needs_no_arbiter(memory, ranking):
-    chat(memory, TWO_DEBATES)
-    audience = memory.operator_audience()
-    anchored = anchor(memory, audience, "what does everyone think about buying a second kiln?", Asking())
-    arbitrated = replace(ranking, arbiter=lambda openers: pytest.fail("The arbiter was asked."))
-    assert separate(memory, audience, anchored, arbitrated).opener.id == "1"
-
-
 def test_a_survey_shows_a_decision_with_its_speaker_though_it_has_no_record(memory, ranking):
     chat(memory, STUDIO)
     fast = asked(memory, "where do we all stand on moving the studio to Lisbon?", ranking)
-    [decided] = [line for line in Composer(UTC).lines(fast.reconsider("", None)) if line.label == "Decided"]
+    [decided] = [line for line in Composer(UTC).lines(fast) if line.label == "Decided"]
     assert decided.from_ids == ["10"] and "(Ada, " in decided.spans[0].text
-    assert list(Label)[DECISION] is Label.DECISION
 
 
 def test_a_decision_on_another_matter_is_not_the_surveys_though_it_is_in_its_thread(memory, ranking):
     chat(memory, STUDIO + "12 Ada ^1 +13d: Also decided: Saturdays get a six-week trial, starting in May")
     fast = asked(memory, "where do we all stand on moving the studio to Lisbon?", ranking)
-    [decided] = [line for line in Composer(UTC).lines(fast.reconsider("", None)) if line.label == "Decided"]
+    [decided] = [line for line in Composer(UTC).lines(fast) if line.label == "Decided"]
     assert decided.from_ids == ["10"]
 
 
@@ -163,9 +123,10 @@ def test_a_german_question_is_answered_in_german_without_the_reader(memory, rank
         2 Bo ^1: Ich bin gegen den Umzug nach Lissabon, meine Kunden sind hier
         3 Cy +3d: Der Drucker ist schon wieder kaputt""",
     )
-    counting = Counting(ranking.reader)
-    fast = asked(memory, "Was denkt jeder über den Umzug nach Lissabon?", Ranking(counting))
-    answer = fast.reconsider("", None)
+    counting = Counting(ranking.ranker.reader)
+    ranking = Ranking(TrainedRanker(ranking.ranker.annotator, counting))
+    assert not asked(memory, "Warum ist die Miete in Lissabon wichtig für uns?", ranking).abstained
+    answer = asked(memory, "Was denkt jeder über den Umzug nach Lissabon?", ranking)
     assert answer.anchor.topic == "Umzug nach Lissabon" and not counting.seen
     lines = Composer(UTC, answer.anchor.language).lines(answer)
     assert {line.label: line.from_ids[:1] for line in lines} == {"Ada": ["1"], "Bo": ["2"], "": []}
@@ -185,9 +146,11 @@ def test_someones_unread_retraction_comes_before_their_record(studio, ranking):
     assert next(row for row in answer.rows if row.name == "Cy").own[0].message.id == "12"
 
 
-def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(studio, tmp_path, monkeypatch, caplog):
+def test_a_reader_that_cannot_be_had_leaves_the_skimmed_answer(
+    studio, annotator, tmp_path, monkeypatch, caplog
+):
     monkeypatch.setattr("writer.encoders.reader.ENCODER", str(tmp_path))
-    ranking = Ranking(CrossEncoder())
+    ranking = Ranking(TrainedRanker(annotator, CrossEncoder()))
     for _ in range(2):
         assert next(asked(studio, "when is the pottery fair?", ranking).statements()).message.id == "9"
     assert caplog.text.count("without the reader") == 1
@@ -200,14 +163,15 @@ def test_old_chat_does_not_drown_recent_chat_and_still_answers(memory, ranking, 
     lines += ["130 Bo +1500d: you can fire your pots in the big oven, nobody has it"]
     chat(memory, "\n".join(lines))
     audience = memory.operator_audience()
-    pool, _ = gather_features(memory, audience, anchor(memory, audience, "which kiln is free?", Asking()))
-    assert "130" in pool.messages
+    anchored = anchor(memory, audience, "which kiln is free?", Asking(), ranking.ranker.understand)
+    assert "130" in gather_labelled(memory, audience, anchored, ranking).messages
     assert next(asked(memory, "who is our glaze supplier?", ranking).statements()).message.id == "1"
 
 
 @pytest.mark.parametrize(("name", "lead"), [("Ada", 1), ("Bo", -1)])
-def test_words_said_to_someone_make_the_topic_theirs(memory, name, lead):
+def test_words_said_to_someone_make_the_topic_theirs(memory, ranking, name, lead):
     chat(memory, "1 Ada: How is your pottery shop?\n2 Bo: Busy, thanks.")
     audience = memory.operator_audience()
-    anchored = anchor(memory, audience, f"how is {name}'s pottery shop?", Asking())
-    assert rivals_lead_in_words(gather_features(memory, audience, anchored)[1]) == lead
+    anchored = anchor(memory, audience, f"how is {name}'s pottery shop?", Asking(), ranking.ranker.understand)
+    matched = ranking.ranker.match(anchored, gather_labelled(memory, audience, anchored, ranking))
+    assert rivals_lead_in_words(matched) == pytest.approx(lead)

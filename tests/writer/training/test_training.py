@@ -20,7 +20,6 @@ from safetensors.numpy import load_file, save_file
 from memory.chat.plain import store_plain
 from memory.errors import SaysoError
 from memory.query.ask import ask
-from memory.query.scorers import Scorers
 from memory.query.separate import Ranking
 from tests.chats import chat
 from tests.writer.training.models import BASE, save_tiny_model
@@ -28,9 +27,10 @@ from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.models.files import ModelFile
 from writer.notes.writer import ModelWriter
+from writer.ranking.ranker import TrainedRanker
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import run_to_end
-from writer.training import checkpoints, export, networks, sft
+from writer.training import checkpoints, export, sft
 from writer.training.checkpoints import ADAPTER_FILE, STATE_FILE, checkpoint_of, load
 from writer.training.examples import examples_of, shortened
 from writer.training.packing import Pair
@@ -128,25 +128,23 @@ def test_a_trained_filter_is_served_with_its_adapter(tmp_path, sides, embedder):
     assert all(
         np.abs(weights).max() > 0 for name, weights in saliency.weights.items() if name.endswith(".up")
     )
-    assert sum(saliency.read(examples_of(groups[0], embedder)[0].item).odds.values()) == pytest.approx(
-        1, abs=1e-4
-    )
+    assert sum(
+        saliency.read(examples_of(groups[0], embedder)[0].item).probabilities.values()
+    ) == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("fit", [networks.fit_linear, networks.fit_networks])
-def test_a_fitted_scorer_takes_features_at_their_own_scale(fit):
-    table = np.random.default_rng(0).normal([500, 0], [100, 1], (200, 2)).astype(np.float32)
-    odds = Scorers(fit("first", table, table[:, 0] > 550, 0)).odds("first", table)
-    assert np.mean((odds > 0.5) == (table[:, 0] > 550)) > 0.9
-
-
-def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, memory):
+def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, embedder, annotator, memory):
     def with_few_questions(group):
         survey = next(one for one in group.questions if one.people)
         plain = [one for one in group.questions if one.evidence and not one.people][:2]
         cited = {id_ for one in (survey, *plain) for id_ in (*one.evidence, *one.stale)}
         kept = [one for at, one in enumerate(group.messages) if one.id in cited or at % 10 == 0]
-        return replace(group, messages=kept, questions=[survey, *plain])
+        return replace(
+            group,
+            messages=kept,
+            labels=[one for one in group.labels if one.id in {each.id for each in kept}],
+            questions=[survey, *plain],
+        )
 
     train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
     adapter = np.load(tmp_path / READER_FILE)
@@ -156,8 +154,7 @@ def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, 
     store_plain(memory, unseen.messages)
     while memory.indexing.embed_batch():
         pass
-    scorers = Scorers(dict(np.load(tmp_path / SCORERS_FILE)))
-    ranking = Ranking(CrossEncoder(tmp_path / READER_FILE), scorers=scorers)
+    ranking = Ranking(TrainedRanker(annotator, CrossEncoder(tmp_path / READER_FILE), tmp_path / SCORERS_FILE))
     found = []
     for question in [one for one in unseen.questions if one.evidence][::3]:
         best = ask(memory, memory.operator_audience(), question.question, ranking=ranking).evidence[:5]

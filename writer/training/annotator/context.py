@@ -1,6 +1,6 @@
 """The second stage: the network that reads a message among its neighbours."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +16,11 @@ from writer.annotator import context
 from writer.annotator.graph import Network
 from writer.annotator.pairs import same
 from writer.training.annotator.lessons import Lesson, LinkedLine, to_lesson
-from writer.training.annotator.texts import response_of, side_of
+from writer.training.annotator.texts import backs_proposal, response_of, side_of
 from writer.training.graphs import fit_network, tensor
 
 States = Callable[[Sequence[Message]], Vectors]
+LABELS = (context.ACT, context.RESPONSE, context.LEANING, context.SIDED, context.REVERSAL)
 UNKNOWN = -100
 NOISE = 0.6  # On the encoder's logits, which are too sure of the messages that it learned from.
 FULL_WINDOW = 100  # Messages.
@@ -30,12 +31,13 @@ class Example:
     window: context.Window
     parents: Any  # The right columns of each row. None of them, where the labels do not say.
     kin: Any
-    classes: Any  # Each message's act, response, leaning and whether it takes a side.
+    classes: Any  # Each message's act, response and leaning, and whether it takes a side or leaves one.
 
 
 def chat_examples(lesson: Lesson, states: States) -> list[Example]:
-    labels, options = lesson.labels, {one.id: one.options for one in lesson.group.matters}
+    labels, matters = lesson.labels, {one.id: one for one in lesson.group.matters}
     stated, found = any(one.response for one in labels.values()), []
+    reversals = set(_reversals(lesson))
     for messages in lesson.channels:
         theirs = [labels[one.id] for one in messages]
         earlier = np.tri(len(messages), k=-1, dtype=bool)
@@ -47,8 +49,9 @@ def chat_examples(lesson: Lesson, states: States) -> list[Example]:
             [
                 ACTS.index(one.act),
                 response_of(one, labels.get(one.parent or ""), stated),
-                side_of(one) and options.get(one.matter or "", [])[:1] == [one.option],
+                backs_proposal(one, matters),
                 bool(side_of(one)) if one.act in VIEWS else None,
+                one.id in reversals,
             ]
             for one in theirs
         ]
@@ -67,12 +70,21 @@ def linked_example(lines: Sequence[LinkedLine], states: States) -> Example:
         conversation[message.id] = conversation.get(ids[0], ids[0]) if ids else message.id
     parents = np.tril(np.array([[other.id in ids for other in messages] for ids in links]))
     kin = np.tril(same(conversation[one.id] for one in messages), -1) | parents
-    classes = np.full((len(messages), 4), UNKNOWN)
-    return Example(_window(messages, states), parents, kin & parents.any(axis=1)[:, None], classes)
+    classes = np.full((len(messages), len(LABELS)), UNKNOWN)
+    return Example(_window(messages, states), parents, kin & parents.any(axis=1, keepdims=True), classes)
 
 
 def train_context(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, Any]:
     return fit_network("context", examples, _loss, epochs, seed)
+
+
+def _reversals(lesson: Lesson) -> Iterator[str]:
+    labels, held = lesson.labels, dict[tuple[int, str | None], str]()
+    for message in lesson.messages:
+        if side := side_of(label := labels[message.id]):
+            if held.get((message.person, label.matter), side) != side:
+                yield message.id
+            held[message.person, label.matter] = side
 
 
 def _window(messages: Sequence[Message], states: States) -> context.Window:
@@ -81,13 +93,16 @@ def _window(messages: Sequence[Message], states: States) -> context.Window:
 
 def _loss(network: Network, example: Example) -> Any:
     window = context.Window(*map(tensor, example.window))
-    window = window._replace(cues=window.cues + NOISE * torch.randn_like(window.cues))
+    window = window._replace(
+        cues=window.cues + NOISE * torch.randn_like(window.cues),
+        topics=functional.dropout(window.topics, 0.3),
+    )
     read, classes = context.read_in_context(network, window), torch.as_tensor(example.classes)
     inferred = 1 - window.stated.sum(1, keepdim=True)
     kin = tensor(example.kin) * inferred
     loss = _pointing(read.parents, tensor(example.parents) * inferred)
     loss += _pointing(read.kin, kin) + 0.3 * _pointing(read.first_kin, kin)
-    for column, part in enumerate((context.ACT, context.RESPONSE, context.LEANING, context.SIDED)):
+    for column, part in enumerate(LABELS):
         logits = read.labels[:, part]
         logits = functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
         loss += functional.cross_entropy(logits, classes[:, column], reduction="sum", ignore_index=UNKNOWN)

@@ -130,7 +130,7 @@ def _picking(cosines: Any, right: Any) -> Any:
 
 
 def _class_loss(texts: Sequence[Text], found: Any) -> Any:
-    loss = 0.0
+    loss: Any = 0.0
     for part, weight in (*CHOICES.values(), *zip(FLAGS, FLAG_WEIGHTS, strict=True)):
         if rows := [row for row, one in enumerate(texts) if part.start in one.classes]:
             right, logits = _tensor([texts[row].classes[part.start] for row in rows]), found[rows, part]

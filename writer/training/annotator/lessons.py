@@ -12,10 +12,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from memory.chat.labelled import Group, MessageLabel
+from memory.discussions.labels import Act
 from memory.errors import SaysoError
 from memory.types import Message
 
 SPELL_ENDS_AFTER = 2 * 3600
+LOST_REMARKS = 0.3
 LINKED_WINDOW, LINKED_CONTEXT = 128, 32
 
 
@@ -60,12 +62,14 @@ def to_lesson(group: Group) -> Lesson:
     return Lesson(group, messages)
 
 
-def with_variants(lesson: Lesson, chance: random.Random, mixes: int = 1) -> list[Lesson]:
-    """A live meeting is already unthreaded and mixed."""
-    spells = list(_spells(lesson))
-    if len(spells) == 1 or not lesson.group.labels:
+def with_variants(lesson: Lesson, chance: random.Random) -> list[Lesson]:
+    """A live meeting is mixed already, so it is shown again at another pace, with some lines lost."""
+    if not lesson.group.labels:
         return [lesson]
-    return [lesson, *(replace(lesson, messages=_mixed(spells, lesson.labels, chance)) for _ in range(mixes))]
+    spells = list(_spells(lesson))
+    if len(spells) == 1:
+        return [lesson, *(replace(lesson, messages=_retimed(lesson, chance)) for _ in range(2))]
+    return [lesson, replace(lesson, messages=_mixed(spells, lesson.labels, chance))]
 
 
 def read_linked(path: Path) -> list[list[LinkedLine]]:
@@ -85,6 +89,16 @@ def linked_windows(logs: Sequence[Sequence[LinkedLine]]) -> Iterator[Sequence[Li
         labelled = [at for at, one in enumerate(log) if one.parents]
         for start in labelled[:: LINKED_WINDOW - LINKED_CONTEXT]:
             yield log[max(start - LINKED_CONTEXT, 0) :][:LINKED_WINDOW]
+
+
+def _retimed(lesson: Lesson, chance: random.Random) -> list[Message]:
+    start, pace, labels = lesson.messages[0].ts, chance.uniform(0.5, 2.5), lesson.labels
+    kept = [
+        one
+        for one in lesson.messages
+        if labels[one.id].act is not Act.REMARK or chance.random() > LOST_REMARKS
+    ]
+    return [replace(one, ts=start + pace * (one.ts - start)) for one in kept]
 
 
 def _spells(lesson: Lesson) -> Iterator[list[Message]]:

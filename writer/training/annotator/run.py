@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,19 +11,26 @@ from memory.chat.labelled import Group, read_lines
 from memory.errors import SaysoError
 from memory.types import Message, Vectors
 from writer.annotator.state import to_state
-from writer.encoders.adapted import BASE, base_of
+from writer.encoders.adapted import base_of
 from writer.training.annotator.context import chat_examples, linked_example, train_context
 from writer.training.annotator.encoder import train_encoder
 from writer.training.annotator.lessons import LinkedLine, linked_windows, to_lesson, with_variants
 from writer.training.annotator.sides import side_pairs, train_sides
-from writer.training.annotator.texts import Phrasing, Remark, Text, phrasing_text, question_text, remark_text
+from writer.training.annotator.texts import (
+    Phrasing,
+    Remark,
+    Text,
+    phrasing_text,
+    question_text,
+    remark_text,
+    split_singles,
+)
 from writer.training.cached import RememberingAnnotator
 from writer.training.examples import split
 
 ENCODER_FILE, ANNOTATOR_FILE = "encoder.npz", "annotator.npz"
 CONTEXT_PASSES, SIDES_PASSES = 4, 2  # For each of the encoder's.
 MOST_LINKED_WINDOWS = 300  # More would outweigh the chats.
-Single = TypeVar("Single")
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,6 @@ class Material:
     groups: Sequence[Group]
     linked: Sequence[Sequence[LinkedLine]] = ()
     singles: Sequence[Text] = ()
-
-
-def split_singles(lines: Sequence[Single]) -> tuple[list[Single], list[Single]]:
-    """A tenth is for validation. Remarks come in look-alike pairs, which stay together."""
-    return [one for at, one in enumerate(lines) if at // 2 % 10], [
-        one for at, one in enumerate(lines) if not at // 2 % 10
-    ]
 
 
 def own_singles(folder: Path) -> list[Text]:
@@ -60,7 +59,7 @@ def train_annotator(material: Material, repository: str, out: Path, epochs: int,
     if not (out / ENCODER_FILE).exists():
         asked = [question_text(one) for group in training if not group.labels for one in group.questions[::2]]
         adapter = train_encoder(repository, labelled, [*material.singles, *asked], epochs, seed)
-        np.savez(out / ENCODER_FILE, **adapter | {BASE: repository})
+        np.savez(out / ENCODER_FILE, base=repository, **adapter)
     annotator, chance = RememberingAnnotator(out / ENCODER_FILE), random.Random(seed)
 
     def states(messages: Sequence[Message]) -> Vectors:
@@ -75,4 +74,4 @@ def train_annotator(material: Material, repository: str, out: Path, epochs: int,
     annotator.learn(train_context(examples, CONTEXT_PASSES * epochs, seed))
     pairs = [pair for lesson in lessons for pair in side_pairs(lesson, annotator)]
     weights = annotator.learn(train_sides(pairs, SIDES_PASSES * epochs, seed))
-    np.savez_compressed(out / ANNOTATOR_FILE, **weights | {BASE: base_of(out / ENCODER_FILE)})
+    np.savez_compressed(out / ANNOTATOR_FILE, base=base_of(out / ENCODER_FILE), **weights)

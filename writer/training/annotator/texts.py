@@ -2,13 +2,13 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel
 
-from memory.chat.labelled import Group, MessageLabel, Question
+from memory.chat.labelled import Group, Matter, MessageLabel, Question
 from memory.discussions.labels import ACTS, VIEWS, Act
 from memory.language.text import WORD, fold, stem, stems
 from writer.annotator import cues
@@ -17,6 +17,7 @@ from writer.annotator.encoder import to_input
 STRETCH = 40  # Messages.
 QUERIES = 7  # For each stretch.
 UNSIDED = (None, "other", "abstain")
+Single = TypeVar("Single")
 
 
 class Remark(BaseModel):
@@ -46,8 +47,20 @@ class Stretch:
     singles: list[Text]
 
 
+def split_singles(lines: Sequence[Single]) -> tuple[list[Single], list[Single]]:
+    """A tenth is for validation. Remarks come in look-alike pairs, which stay together."""
+    return [one for at, one in enumerate(lines) if at // 2 % 10], [
+        one for at, one in enumerate(lines) if not at // 2 % 10
+    ]
+
+
 def side_of(label: MessageLabel) -> str | None:
     return label.option if label.act in VIEWS and label.option not in UNSIDED else None
+
+
+def backs_proposal(label: MessageLabel, matters: Mapping[str, Matter]) -> bool | None:
+    proposal = matters[label.matter].proposal if label.matter else None
+    return label.option == proposal if proposal and side_of(label) else None
 
 
 def response_of(label: MessageLabel, parent: MessageLabel | None, stated: bool) -> int | None:
@@ -60,7 +73,7 @@ def response_of(label: MessageLabel, parent: MessageLabel | None, stated: bool) 
 
 
 def message_texts(group: Group) -> list[Text]:
-    by_id, options = {one.id: one for one in group.labels}, {one.id: one.options for one in group.matters}
+    by_id, matters = {one.id: one for one in group.labels}, {one.id: one for one in group.matters}
     stated, opened, found = any(one.response for one in group.labels), set(), []
     for message in group.messages:
         label, text = by_id[message.id], to_input(message.text)
@@ -74,8 +87,8 @@ def message_texts(group: Group) -> list[Text]:
         }
         opened.add(label.matter)
         spans = {}
-        if (side := side_of(label)) and side in (choices := options.get(label.matter or "", [])):
-            classes[cues.PRO.start] = side == choices[0]
+        if (side := side_of(label)) and side in (choices := matters[label.matter or ""].options):
+            classes[cues.PRO.start] = backs_proposal(label, matters)
             own, others = stems(side), stems(" ".join(one for one in choices if one != side))
             spans = {
                 cues.BACKED_WORD: _places_of(own - others, text),
