@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import dropwhile
 
 from memory.audience import Audience
 from memory.chat.mentions import Mention, find_mentions
-from memory.language.text import WORD, content_words, language_of, one_line
+from memory.language.text import STOP_WORDS, WORD, content_words, language_of, one_line
 from memory.query import cues
 from memory.query.periods import Period, find_period
 from memory.store import Memory
@@ -113,7 +114,7 @@ def _anchor_one(
         said = (
             word for word in WORD.finditer(nameless) if any(a <= word.start() < b for a, b in intent.topic)
         )
-        topic = " ".join(word[0] for word in said)
+        topic = " ".join(dropwhile(STOP_WORDS.__contains__, (word[0] for word in said)))
     else:
         everyone, topic = (
             bool(cues.EVERYONE_ELSEWHERE.search(question)),

@@ -108,6 +108,10 @@ def to_table(rows: Sequence[Mapping[str, float]]) -> Vectors:
     return table
 
 
+def unit(rows: Vectors) -> Vectors:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6), np.float32)
+
+
 def stacked(columns: Sequence[Array], shape: tuple[int, ...]) -> Vectors:
     """Features side by side, on a last axis."""
     table = np.empty((len(columns), *shape), np.float32)

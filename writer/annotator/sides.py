@@ -10,15 +10,16 @@ from memory.language.text import stems
 from memory.types import Vectors
 from writer.annotator import state
 from writer.annotator.graph import Array, Network, sigmoid
-from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table
+from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table, unit
 
 HIDDEN = 24
 COMPARED = 60  # Views that are compared with each other. The rest of a crowd is compared with these.
 TAKES_A_SIDE = 0.4  # The probability that a view is more than a comment.
-SURE_BY = 0.6  # Log-odds, by which a view must fit its own side and no other.
-CLEAR_PHRASE = 0.6
-CLEAR_LEANING = 0.8  # Log-odds.
+SURE_BY = 1.5  # Log-odds, by which a view must fit its own side and no other.
+CLEAR_PHRASE = 0.35
+CLEAR_LEANING = 1.3  # Log-odds.
 MOST_SIDES = 4
+TERSE = 4  # Words.
 
 
 def pair_table(views: Sequence[Annotation]) -> Vectors:
@@ -26,11 +27,18 @@ def pair_table(views: Sequence[Annotation]) -> Vectors:
     pairs, count = Pairs([one.message for one in views]), len(views)
     states = np.array([one.state for one in views])
     leaning, topics = np.tanh(states[:, state.LEANING.start] / 2), states[:, state.TOPIC]
+    sure = np.clip(states[:, state.LEANING.start] / 2, -3, 3)
     agreement = np.array([one.agreement for one in views])
     answers = points_at([one.parent for one in views], [one.message.seq for one in views])
     phrases = [_phrase_stems(one, part) for part in (state.BACKED, state.REJECTED) for one in views]
     table = to_table([*phrases, *(dict.fromkeys(stems(one.message.text), 1.0) for one in views)])
     backed, rejected, said = table.reshape(3, count, -1)
+    # A phrase names an option only if others use it too.
+    uses = said.sum(axis=0)
+    backed, rejected = (np.sqrt(one) * (uses > 1) for one in (backed, rejected))
+    options = said * backed.sum(axis=0) / (uses + 1)
+    naming, likeness = options.sum(axis=1), unit(options) @ unit(options).T
+    terse = np.array([len(found) <= TERSE for found in pairs.words])
     # A view that only agrees or disagrees stands where that puts it, beside the view that it answers.
     carried = np.eye(count) + answers * agreement[:, None]
     wants, leans = carried @ (backed - rejected), carried @ leaning
@@ -53,6 +61,9 @@ def pair_table(views: Sequence[Annotation]) -> Vectors:
             pairs.same_speaker * np.log1p(np.abs(pairs.seconds) / 600) / 4,
         ),
         same(one.discussion for one in views),
+        *(likeness, np.minimum.outer(naming, naming) * (1 - likeness), options @ options.T, np.outer(terse, terse)),
+        same(found[0] if found else None for found in pairs.words) * (1 + np.outer(terse, terse)),
+        np.outer(sure, sure) / 4,
     ]
     columns = [*(one.astype(np.float32) + one.T for one in one_way), *both_ways]
     return np.clip(stacked(columns, (count, count)), -2, 2)
@@ -81,7 +92,7 @@ def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
         best = int(fits.argmax())
         if fits[best] >= 0 and fits[best] - max(np.delete(fits, best), default=0) >= SURE_BY:
             members[best].append(view)
-    return [_to_side(theirs) for theirs in sorted(members.values(), key=len, reverse=True)]
+    return [_to_side(theirs, views) for theirs in sorted(members.values(), key=len, reverse=True)]
 
 
 def _compared(network: Network, views: Sequence[Annotation]) -> Vectors:
@@ -104,14 +115,15 @@ def _grouped(logits: Vectors) -> list[list[int]]:
     return groups
 
 
-def _to_side(views: Sequence[Annotation]) -> Side:
+def _to_side(views: Sequence[Annotation], everyones: Sequence[Annotation]) -> Side:
     support: dict[frozenset[str], float] = defaultdict(float)
     spelled: dict[frozenset[str], str] = {}
-    for view in views:
-        for part, sign in ((state.BACKED, 1), (state.REJECTED, -1)):
-            if phrase := _phrase_stems(view, part):
-                support[frozenset(phrase)] += sign * view.state[part][2]
-                spelled.setdefault(frozenset(phrase), state.phrase_at(view.message.text, view.state[part]))
+    own = set(views)
+    for view in everyones:
+        if phrase := frozenset(_phrase_stems(view, state.BACKED)):
+            clear = view.state[state.BACKED][2] - view.state[state.REJECTED][2] / 2
+            support[phrase] += clear if view in own else -max(clear, 0)
+            spelled.setdefault(phrase, state.phrase_at(view.message.text, view.state[state.BACKED]))
     best = max(support, key=support.__getitem__, default=None)
     leaning = float(np.mean([one.state[state.LEANING] for one in views]))
     return Side(

@@ -73,10 +73,6 @@ class Gathered:
         ]
 
 
-def unit(rows: Vectors) -> Vectors:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6), np.float32)
-
-
 def _unread(message: Message, topic_width: int) -> Annotation:
     blank = np.zeros(state.TOPIC.start + topic_width, np.float32)
     return Annotation(message, -message.seq, None, UNKNOWN_ACTS, 0, 0, 0, blank, understood=False)

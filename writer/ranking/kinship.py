@@ -12,8 +12,8 @@ import numpy as np
 from memory.types import Vectors
 from writer.annotator import cues, state
 from writer.annotator.graph import Array, Network, side_by_side, sigmoid, softmax
-from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table
-from writer.ranking.gathered import Gathered, unit
+from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table, unit
+from writer.ranking.gathered import Gathered
 
 WIDTH, PAIR_WIDTH, ROUNDS = 32, 28, 3
 REACHES = (2.0, 6.0)  # In messages, over which the talk before and after one is compared.

@@ -29,7 +29,7 @@ from writer.training.cached import RememberingAnnotator
 from writer.training.examples import split
 
 ENCODER_FILE, ANNOTATOR_FILE = "encoder.npz", "annotator.npz"
-CONTEXT_PASSES, SIDES_PASSES = 4, 2  # For each of the encoder's.
+CONTEXT_PASSES, SIDES_PASSES = 4, 3  # For each of the encoder's.
 MOST_LINKED_WINDOWS = 300  # More would outweigh the chats.
 
 
