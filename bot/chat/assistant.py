@@ -55,13 +55,14 @@ class Assistant:
 
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
+        unanswered_bot = heard.author.bot and heard.question is None
         with latencies.CAPTURE.time():
             heard = await self.intake.commit(heard)
         if is_edit:
             self._direct_questions.drop([heard.message.id])
-        if is_edit or heard.author.bot:
+        if is_edit or unanswered_bot:
             return
-        if notices.are_due(self.memory, heard) and self.listens(heard.place.channel):
+        if not heard.author.bot and notices.are_due(self.memory, heard) and self.listens(heard.place.channel):
             self.spawn(self._give_notices(heard))
         if heard.question is not None:
             self.spawn(self._answer(heard, heard.question))
@@ -122,7 +123,7 @@ class Assistant:
                 return replace(heard, question=message.text if heard.question is None else heard.question)
             if heard.question is None and follow_ups.is_follow_up(memory, message):
                 heard = replace(heard, question=message.text)
-            purpose = Purpose.CHAT if heard.question is None else Purpose.QUESTION
+            purpose = message.purpose if heard.question is None else Purpose.QUESTION
             if self.listens(message.channel):
                 memory.capture.store(replace(message, purpose=purpose))
             elif message.revision:

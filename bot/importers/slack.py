@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
@@ -11,12 +12,14 @@ from pydantic import BaseModel
 from bot.importers import slack_shapes as shapes
 from bot.importers.archive import File, Files, composed
 from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped
+from bot.importers.limits import LONGEST_TEXT
 from bot.slack import markup
 from bot.slack.api import Json
 from bot.slack.channels import HIDDEN_NAME
+from bot.slack.content import SPEECH, content_of, poster_of
 from bot.slack.ids import NAME, Installation, slack_id, stored_id
 from bot.slack.installation import UNKNOWN_URL, recall
-from bot.slack.messages import SPEECH, author_of, reactions_of, to_incoming
+from bot.slack.messages import author_of, consents, reactions_of, to_incoming
 from bot.slack.people import SLACKBOT, teams_of, to_account
 from memory.audience import Access, Channel
 from memory.errors import SaysoError
@@ -66,12 +69,15 @@ class SlackExport:
         message = shapes.to_json(shapes.Message, entry, where)
         if entry.get("subtype") == "tombstone":
             return Deleted(stored_id(channel, message["ts"]))
-        user, text = message.get("user"), message.get("text", "")
+        user = poster_of(message)
         if user in self._own or message.get("bot_id") == self._installation.bot:
             return Skipped.OWN
         account = self._account(user, message.get("user_profile")) if user else None
         if (author := author_of(message, account, self._bots)) is None:
             return Skipped.BOT if user or "bot_id" in message or "username" in message else Skipped.NO_AUTHOR
+        content = content_of(message, partial(consents, self._memory))
+        if len(text := content.whole) > LONGEST_TEXT:
+            raise SaysoError(f"{where}: it shows more than {LONGEST_TEXT:,} characters.")
         mentioned = markup.mentioned_users(text)
         readable = markup.to_text(
             text,
@@ -79,7 +85,7 @@ class SlackExport:
             {one: self._channel_name(one, channel) for one in markup.unlabelled_channels(text)},
         )
         incoming = to_incoming(self._installation, channel, message, author.id, readable)
-        if not author.bot and any(markup.addresses(text, own) for own in self._own & mentioned):
+        if any(markup.addresses(content.own, own) for own in self._own & mentioned):
             incoming = replace(incoming, purpose=Purpose.QUESTION)
         reactions = [(one, emoji) for one, emoji in reactions_of(message) or () if not self._account(one).bot]
         others = self._people([*sorted(mentioned), *(one for one, _ in reactions)])

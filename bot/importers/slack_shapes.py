@@ -13,6 +13,7 @@ from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 Ts = Annotated[str, Field(pattern=r"^[0-9]{1,11}\.[0-9]{1,9}$")]
 Name = Annotated[str, Field(max_length=LONGEST_FIELD)]
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
 class _Names(BaseModel):
@@ -60,9 +61,20 @@ class _Reaction(BaseModel):
     count: int = 0
 
 
+class _Comment(BaseModel):
+    user: Id | None = None
+    comment: Text | None = None
+
+
 class Message(BaseModel):
     ts: Ts
-    text: Annotated[str, Field(max_length=LONGEST_TEXT)] | None = None
+    subtype: Name | None = None
+    text: Text | None = None
+    blocks: list[dict[str, Any]] | None = None
+    attachments: list[dict[str, Any]] | None = None
+    topic: Text | None = None
+    purpose: Text | None = None
+    comment: _Comment | None = None
     user: Id | None = None
     user_profile: _Names | None = None
     thread_ts: Ts | None = None

@@ -1,24 +1,25 @@
 """Slack's messages as what the assistant hears."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from urllib.parse import quote
 
 from bot.chat.platform import Heard, Place
 from bot.slack import markup
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.channels import Channels
+from bot.slack.content import SPEECH, content_of, poster_of
 from bot.slack.ids import Installation, stored_id
 from bot.slack.people import People
-from memory.types import Account, Incoming
-
-SPEECH = (None, "me_message", "file_share", "thread_broadcast", "bot_message")
+from memory.store import Memory
+from memory.types import Account, Incoming, Purpose
 
 
 def author_of(message: Json, account: Account | None, bots: Collection[str]) -> Account | None:
     """`account` is that of the message's user. None for a bot that is not among `bots`."""
-    user, bot = message.get("user"), message.get("bot_id")
-    # An app that posts with a person's token leaves its bot_id on words that may not be theirs.
-    if account and not account.bot and not bot:
+    user, bot = poster_of(message), message.get("bot_id")
+    if account and not account.bot and (not bot or _is_posted_as(account, message)):
         return account
     if {one.removeprefix(stored_id("")) for one in bots}.isdisjoint((user, bot, message.get("app_id"))):
         return None
@@ -28,6 +29,13 @@ def author_of(message: Json, account: Account | None, bots: Collection[str]) -> 
         return account
     name = (message.get("bot_profile") or {}).get("name")
     return Account(stored_id(bot), name or bot, bot=True) if bot else None
+
+
+def consents(memory: Memory, user: str) -> bool:
+    """Whether a user's words may be stored when someone else forwards them."""
+    if memory.roster.account(stored_id(user)) is None:
+        return not memory.policy.opt_in
+    return memory.capture.consents(stored_id(user))
 
 
 def to_incoming(installation: Installation, channel: str, message: Json, author: str, text: str) -> Incoming:
@@ -54,6 +62,16 @@ def reactions_of(message: Json) -> list[tuple[str, str]] | None:
     return [(user, markup.to_emoji(one["name"])) for one in given for user in one["users"]]
 
 
+def _is_posted_as(account: Account, message: Json) -> bool:
+    """An app that posts with a person's token leaves its bot_id, yet readers see the person."""
+    described = account.name != poster_of(message)  # A user whom nobody describes may be the app's own.
+    return described and message.get("subtype") != "bot_message" and not message.get("username")
+
+
+def _is_workflow(message: Json) -> bool:
+    return "workflow_id" in message or bool((message.get("bot_profile") or {}).get("is_workflow_bot"))
+
+
 def _is_cut_short(message: Json) -> bool:
     return any(one["count"] > len(one["users"]) for one in message.get("reactions", []))
 
@@ -64,21 +82,31 @@ def _parent_ts(message: Json) -> str | None:
 
 class Messages:
     def __init__(
-        self, api: Api, installation: Installation, people: People, channels: Channels, bots: Collection[str]
+        self,
+        api: Api,
+        memory: Memory,
+        installation: Installation,
+        people: People,
+        channels: Channels,
+        bots: Collection[str],
     ) -> None:
         self._installation, self._people, self._channels = installation, people, channels
-        self._api, self._bots = api, bots
+        self._api, self._memory, self._bots = api, memory, bots
 
     async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
-        """None for notices and ignored bots. Attachments are others' words, and are left out."""
+        """None for notices and ignored bots."""
         author = await self._author(message) if message.get("subtype") in SPEECH else None
         if author is None:
             return None
-        text, me = message.get("text") or "", self._installation.user
-        readable = await self._to_text(text, channel, as_ids=False)
+        content, me = content_of(message, partial(consents, self._memory)), self._installation.user
+        readable = await self._to_text(content.whole, channel, as_ids=False)
         incoming = to_incoming(self._installation, channel, message, author.id, readable)
-        asked = not author.bot and (direct or markup.addresses(text, me))
-        question = await self.to_request(markup.without_mention(text, me), channel) if asked else None
+        question = None
+        if direct or markup.addresses(content.own, me):
+            incoming = replace(incoming, purpose=Purpose.QUESTION)
+            # Another bot could answer back for ever, and a bridge asks for people outside the workspace.
+            if not author.bot or _is_workflow(message):
+                question = await self.to_request(markup.without_mention(content.own, me), channel)
         place = Place(incoming.channel, _parent_ts(message) or ("" if direct else message["ts"]), direct)
         return Heard(incoming, author, place, question)
 
@@ -109,7 +137,7 @@ class Messages:
         return markup.to_text(text, users, channels)
 
     async def _author(self, message: Json) -> Account | None:
-        user, bot = message.get("user"), message.get("bot_id")
+        user, bot = poster_of(message), message.get("bot_id")
         if user == self._installation.user or bot == self._installation.bot:
             return None
         account = (await self._people.meet([user]))[user] if user else None

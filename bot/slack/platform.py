@@ -50,7 +50,7 @@ class SlackPlatform:
         installation, socket_url = await self._sign_in()
         self._people = people = People(self._api, memory, installation)
         self._channels = channels = Channels(self._api, memory, installation, people)
-        messages = Messages(self._api, installation, people, channels, self._settings.slack.bots)
+        messages = Messages(self._api, memory, installation, people, channels, self._settings.slack.bots)
         self._history = History(self._api, memory, messages)
         self._events = Events(assistant, installation, people, channels, messages)
         interactions = Interactions(assistant, self._api, messages)
@@ -95,11 +95,15 @@ class SlackPlatform:
         await self._api.call("chat.delete", channel=slack_id(reference), ts=ts_of(reference))
 
     async def whisper(self, place: Place, account: str, view: View) -> None:
+        if self._is_bot(account):
+            return
         # Never in the thread: Slack shows nothing in one that has no replies yet.
         channel, message = slack_id(place.channel), blocks.to_message(view)
         await self._api.call("chat.postEphemeral", channel=channel, user=slack_id(account), **message)
 
     async def rights(self, account: str, channel: str) -> Rights:
+        if self._is_bot(account):
+            return Rights()
         return await self._people.rights(slack_id(account), with_groups=bool(self._settings.rights.commands))
 
     async def refresh(self, channels: Collection[str]) -> None:
@@ -114,6 +118,11 @@ class SlackPlatform:
         self, channel: str, state: dict[str, Any], scanned_until: float | None
     ) -> AsyncIterator[HistoryPage]:
         return self._history.pages(slack_id(channel), state, scanned_until)
+
+    def _is_bot(self, account: str) -> bool:
+        """A workflow can ask, but is no user."""
+        known = self._assistant.memory.roster.account(account)
+        return known is not None and known.bot
 
     async def _sign_in(self) -> tuple[Installation, str]:
         try:

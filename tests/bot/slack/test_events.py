@@ -96,15 +96,36 @@ async def test_reactions_are_stored_as_characters(slack, bot, ana, bob, general)
     assert bot.reactions() == [(id_of(bob), ":partyparrot:"), (id_of(bob), "👍")]
 
 
-async def test_forwards_notices_and_quoted_mentions_are_not_the_posters_words(slack, bot, ana, general):
-    forward = [{"is_share": True, "author_name": "Bob", "text": "I resign"}]
+async def test_forwards_are_kept_as_quotes_and_a_quoted_mention_asks_nothing(slack, bot, ana, general):
+    forward = [{"is_share": True, "author_name": "Bob", "text": f"{slack.bot.mention} I resign"}]
     await slack.say(ana, general, "look", attachments=forward)
-    await slack.say(ana, general, "", attachments=forward)
-    await slack.say(ana, general, "set the topic", subtype="channel_topic")
+    bare = await slack.say(ana, general, "", attachments=forward)
+    await slack.say(ana, general, "renamed the channel", subtype="channel_name")
     quoted = await slack.say(ana, general, f"&gt; {slack.bot.mention} who?\n<!everyone> good question")
     await bot.assistant.idle()
-    assert bot.texts() == ["look", "> @Sayso who?\n@everyone good question"]
-    assert not slack.replies_to(quoted)
+    forwarded = "> Forwarded from Bob:\n> @Sayso I resign"
+    assert bot.texts() == [f"look\n{forwarded}", forwarded, "> @Sayso who?\n@everyone good question"]
+    assert not slack.replies_to(quoted) and not slack.replies_to(bare)
+
+
+async def test_a_forward_of_someone_who_opted_out_is_left_out(slack, bot, ana, bob, general):
+    bot.memory.erasure.opt_out(bot.memory.roster.person_of(id_of(bob)), id_of(bob))
+    forwards = [{"is_share": True, "author_id": one.id, "text": "I resign"} for one in (bob, ana)]
+    await slack.say(ana, general, "look", attachments=forwards)
+    assert bot.texts() == ["look\n> Forwarded from @Ana:\n> I resign"]
+
+
+async def test_a_listed_workflow_gets_one_answer(slack, stopped, bob, general, settings):
+    flow = slack.add_user("flow", bot=True)
+    settings.slack.bots = [flow.bot_id]
+    await stopped.start()
+    said = await slack.say(bob, general, "The kiln code is tangerine")
+    question, workflow = f"{slack.bot.mention} what is the kiln code?", {"workflow_id": "Wf1"}
+    asked = await slack.say(flow, general, question, subtype="bot_message", username="Check", **workflow)
+    await stopped.assistant.idle()
+    [reply] = slack.replies_to(asked)
+    assert len(asked.acks) == 2 and said.permalink in reply.content
+    assert stopped.texts() == [said.text] and not slack.refused
 
 
 async def test_an_empty_channel_label_is_resolved_unless_the_channel_is_private(slack, bot, ana, general):
@@ -131,7 +152,8 @@ async def test_only_configured_bots_are_heard_and_their_usernames_stay_apart(
     await stopped.assistant.idle()
     people = [stopped.memory.roster.person_of(stopped.column("account", one)) for one in said]
     assert [person.name for person in people] == ["Kim Lee", "Max"]
-    assert stopped.texts() == ["@Sayso hi"] * 2 and not slack.replies_to(said[0])
+    assert stopped.memory.db.column("SELECT purpose FROM messages") == ["question"] * 2
+    assert not slack.replies_to(said[0])
 
 
 async def test_a_direct_message_is_answered_from_the_askers_channels_and_never_stored(slack, bot, ana):

@@ -7,7 +7,7 @@ from .core import Core
 from .model import OTHER_TEAM_ID, Ack, Channel, Message, User
 from .wire import to_message_event, to_message_json, to_user_json
 
-_SPEECH = (None, "me_message", "file_share", "thread_broadcast")
+_SPEECH = (None, "me_message", "file_share", "thread_broadcast", "bot_message")
 
 
 class Activity(Core):
@@ -47,7 +47,7 @@ class Activity(Core):
 
     async def unfurl(self, message: Message, preview: str = "A preview of the link") -> Ack | None:
         """Attach a link preview: message_changed, with the same text."""
-        attachments = [{"id": 1, "text": preview, "fallback": preview}]
+        attachments = [{"id": 1, "from_url": "https://example.com/", "text": preview, "fallback": preview}]
         return await self.change(message, extra=message.extra | {"attachments": attachments})
 
     async def react(self, user: User, message: Message, name: str = "+1") -> Ack | None:
