@@ -18,6 +18,8 @@ from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders import advice_judge as judge
 from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
+from writer.encoders.entailment import ENCODER as ENTAILMENT_ENCODER
+from writer.encoders.entailment import Entailment
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.models.files import pull
@@ -31,6 +33,7 @@ ENCODER_FILES = {
     DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
     ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     ANNOTATOR_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+    ENTAILMENT_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     judge.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
 }
 
@@ -109,6 +112,11 @@ def embedder():
 @pytest.fixture(scope="session")
 def annotator():
     return TrainedAnnotator()
+
+
+@pytest.fixture(scope="session")
+def entailment():
+    return Entailment()
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from bot.cli.terminal import print_table, say
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.models import files
@@ -49,4 +50,5 @@ def pull(
     TrainedAnnotator().encode(["ready?"])
     CrossEncoder().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
+    Entailment().judge([("ready?", "yes")])
     say(f"{file.name} is ready: {file.path}")

@@ -43,11 +43,11 @@ def read_weights(path: Path) -> dict[str, Vectors]:
         return {name: stored[name].astype(np.float32) for name in stored if name != BASE}
 
 
-def load_adapted(repository: str, adapter: Path, most_tokens: int) -> AdaptedEncoder:
+def load_adapted(repository: str, adapter: Path | None, most_tokens: int) -> AdaptedEncoder:
     from writer.encoders.bert import load_bert, to_onnx  # Commands that ask nothing are spared onnx.
 
     config, weights = load_bert(repository)
-    trained = read_weights(adapter)
+    trained = read_weights(adapter) if adapter else {}
     for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
         weights[f"{layer}.weight"] += trained[f"{layer}.up"] @ trained[f"{layer}.down"]
     heads = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}

@@ -1,4 +1,4 @@
-"""A BERT encoder from its safetensors checkpoint, as an 8-bit ONNX graph. It needs no PyTorch."""
+"""A BERT or RoBERTa encoder from its safetensors checkpoint, as an 8-bit ONNX graph. It needs no PyTorch."""
 
 import json
 from collections.abc import Mapping
@@ -14,21 +14,32 @@ from memory.types import Vectors
 from writer.models.hub import CHECKPOINT, fetch_file
 
 _FUSED = "com.microsoft"  # onnxruntime's own operators.
+_PLACES = "embeddings.position_embeddings.weight"
+_RENAMED = {
+    "Norm.gamma": "Norm.weight",  # The oldest checkpoints' names.
+    "Norm.beta": "Norm.bias",
+    "classifier.dense": "pooler.dense",  # RoBERTa's classifier is BERT's pooler and a head.
+    "classifier.out_proj": "head",
+}
 
 
 def load_bert(repository: str) -> tuple[dict[str, Any], dict[str, Vectors]]:
     """The configuration and the weights."""
     config = json.loads(fetch_file(repository, "config.json").read_bytes())
-    design = [config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type")]
-    if design not in (["bert", "gelu", "absolute"], ["bert", "gelu", None]):
+    family, places = config.get("model_type"), config.get("position_embedding_type") or "absolute"
+    if family not in ("bert", "roberta") or (config.get("hidden_act"), places) != ("gelu", "absolute"):
         raise SaysoError(f"{repository} is not a plain BERT model, and has no quantised ONNX weights.")
     stored = load_file(fetch_file(repository, CHECKPOINT))
-    return config, {_usual_name(name): np.require(one, np.float32, "W") for name, one in stored.items()}
+    weights = {usual_name(name): np.require(one, np.float32, "W") for name, one in stored.items()}
+    if family == "roberta":  # It counts positions from after the padding token's id.
+        weights[_PLACES] = weights[_PLACES][config["pad_token_id"] + 1 :]
+    return config, weights
 
 
-def _usual_name(name: str) -> str:
-    """The oldest checkpoints call a normalisation's weights gamma and beta."""
-    return name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+def usual_name(name: str) -> str:
+    for theirs, ours in _RENAMED.items():
+        name = name.replace(theirs, ours)
+    return name.removeprefix("bert.").removeprefix("roberta.")
 
 
 def to_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors]) -> bytes:
