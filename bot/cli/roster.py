@@ -50,6 +50,11 @@ def alias(context: typer.Context, person: Who, name: str) -> None:
     _run(context, "alias", person=person, name=name)
 
 
+@app.command(help=COMMANDS["roster unalias"].summary)
+def unalias(context: typer.Context, person: Who, name: str) -> None:
+    _run(context, "unalias", person=person, name=name)
+
+
 @app.command(help=COMMANDS["roster role"].summary)
 def role(
     context: typer.Context, person: Who, text: Annotated[str, typer.Argument(help="A few words, or none.")]

@@ -21,11 +21,12 @@ ANNOTATOR_CODE = (
     *("writer/annotator/*.py", "writer/encoders/weights/annotator.npz"),
     *("writer/encoders/adapted.py", "writer/encoders/bert.py", "memory/discussions/*.py"),
     *("memory/language/text.py", "memory/language/speech.py", "memory/chat/mentions.py"),
+    *("memory/language/name*.py", "memory/chat/names.py"),
 )
 WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py", "writer/encoders/weights/link_scorer.json")
 ANSWER_CODE = (
     *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),
-    *("memory/records/grounding.py", "memory/chat/mentions.py", "bot/reports.py"),
+    *("memory/records/grounding.py", "memory/chat/mentions.py", "memory/chat/names.py", "bot/reports.py"),
     *(
         "writer/wording/*.py",
         "writer/annotator/*.py",

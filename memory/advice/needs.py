@@ -102,17 +102,11 @@ class NeedReader:
     def _others_named(self, message: Message) -> set[str]:
         """Names as they are written, and in lower case too unless that makes an everyday word."""
         names = set()
-        for key, people in self._memory.roster.named_in(message.text[:LONGEST_MESSAGE]).items():
-            if all(person.id != message.person for person in people):
-                spelt = {
-                    part
-                    for one in people
-                    for name in (one.name, *one.aliases)
-                    for part in (name, name.split()[0])
-                }
-                names |= spelt | (
-                    {one.lower() for one in spelt} if key not in STOP_WORDS | {"may"} else set()
-                )
+        for key, callings in self._memory.roster.callings_in(message.text[:LONGEST_MESSAGE]).items():
+            if all(one.person != message.person for one in callings):
+                spelt = {one.spelling for one in callings if not one.doubtful}
+                is_word = key in STOP_WORDS | {"may"} or all(one.surname for one in callings)
+                names |= spelt if is_word else spelt | {one.lower() for one in spelt}
         return names
 
 

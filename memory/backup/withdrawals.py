@@ -4,6 +4,7 @@ The later state is attached as `later`. It is a database, a newer backup, or a l
 messages or records. It is not migrated, so it may lack all but the first migration's tables and columns.
 """
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -120,11 +121,7 @@ def _accounts(memory: Memory) -> None:
             OR (theirs.opted_out_by IS NOT NULL AND ours.opted_out_by IS NULL)"""
         )
     )
-    db.execute(
-        f"""INSERT OR IGNORE INTO main.names (key, account, name, partial)
-        SELECT key, account, name, partial FROM later.names WHERE account {AMONG}""",
-        erased,
-    )
+    _names(memory, erased)
     for account in erased:
         person = roster.person_of(account)
         if person and not erased.keys() >= set(person.accounts):  # They have been unlinked since.
@@ -145,6 +142,20 @@ def _accounts(memory: Memory) -> None:
         guest = theirs.guest, has_left = theirs.has_left, admin = ours.admin AND theirs.admin
         FROM later.accounts theirs WHERE theirs.id = ours.id"""
     )
+
+
+def _names(memory: Memory, erased: Collection[str]) -> None:
+    """An erasure must take the same words for names as it did then. A removed alias stays removed."""
+    db = memory.db
+    known = db.column("SELECT name FROM pragma_table_info('names', 'later')")
+    columns, removed = ", ".join(known), "standing = 'removed'" if "standing" in known else "false"
+    for account, name in db.rows(
+        f"""INSERT OR REPLACE INTO main.names ({columns}) SELECT {columns} FROM later.names
+        WHERE NOT partial AND account IN (SELECT id FROM main.accounts) AND (account {AMONG} OR {removed})
+        RETURNING account, name""",
+        erased,
+    ):
+        memory.roster.names.index_parts(account, name)
 
 
 def _advice_choices(memory: Memory) -> None:

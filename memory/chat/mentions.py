@@ -1,25 +1,17 @@
 """Finding people's names in running text, where "Will" and "mark" may be only words."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from memory.audience import Audience
+from memory.chat.names import Calling
 from memory.chat.roster import MOST_NAME_WORDS, Roster
-from memory.language.dates import MONTHS
-from memory.language.text import STOP_WORDS, UNSPACED_RUN, WORD, commonness, fold, name_key
+from memory.language.name_use import Place, Use
+from memory.language.names import parts_of
+from memory.language.text import UNSPACED_RUN, WORD, name_key
 from memory.types import Person
 
-_EVERYDAY = 5.5  # Zipf frequencies: "will" and "may" are above this, and "bob" and "sam" below.
-_FAMILIAR = 3.0
-_NAME_COMES_NEXT = re.compile(
-    r"(?:\b(?:does|did|is|was|has|ask|and|with|about|from|told)\s+|^)$", re.IGNORECASE
-)
-_NAME_CAME_BEFORE = re.compile(
-    r"['’]s\b|\s*:|\s+(?:think|thinks|thought|say|says|said|want|wants|feel|feels|told|like|likes|prefer|prefers)\b",
-    re.IGNORECASE,
-)
-_VERB_FOLLOWS = re.compile(r"\s+(?:had|will|can|should|and|\w*[^\Ws]s|\w+[^\We]ed)\b")
 _NAME = "\0"
 _ADDRESSING = re.compile(
     # "Ana, Bo: …" and "Ana, he left", but not "Ana, Bo and I met".
@@ -37,16 +29,20 @@ class Mention:
     people: tuple[Person, ...]  # More than one if the name is shared.
 
 
-def find_mentions(roster: Roster, audience: Audience, text: str) -> list[Mention]:
+def find_mentions(roster: Roster, audience: Audience, text: str, least: Use = Use.NAME) -> list[Mention]:
     """The names in the text of people whom the audience knows, longest match first, left to right."""
     mentions: list[Mention] = []
-    for start, end, people in _candidates(roster, text):
-        if (not mentions or start >= mentions[-1].end) and _reads_as_name(text, start, end, people):
-            people = roster.known_to(audience, people) or [one for one in people if _is_roster_only(one)]
-            # "alex" and "Alex" can be two people, and then the spelling tells them apart.
-            people = [one for one in people if _spells(one, text[start:end])] or people
-            if people:
-                mentions.append(Mention(start, end, tuple(people)))
+    for place, callings in _uses(roster, text, least):
+        if mentions and place.start < mentions[-1].end:
+            continue
+        people = roster.get({one.person for one in callings})
+        people = roster.known_to(audience, people) or [one for one in people if _is_roster_only(one)]
+        known = {one.id for one in people}
+        callings = _likeliest([one for one in callings if one.person in known])
+        # "alex" and "Alex" can be two people, and then the spelling tells them apart.
+        meant = {one.person for one in [one for one in callings if one.spelling == place.written] or callings}
+        if meant:
+            mentions.append(Mention(place.start, place.end, tuple(one for one in people if one.id in meant)))
     return mentions
 
 
@@ -56,52 +52,30 @@ def refers_to(roster: Roster, text: str, erased: Set[int], concerned: Set[int | 
     A name that is shared with one of those `concerned`, the record's owner and source, is taken as theirs.
     """
     taken_until = 0
-    for start, end, people in _candidates(roster, text):
-        written = text[start:end]
-        doubtful = any(_spells(one, written) for one in people) and (
-            not _is_everyday(written) or (written[0].isupper() and _VERB_FOLLOWS.match(text, end))
-        )
-        if start >= taken_until and (doubtful or _reads_as_name(text, start, end, people)):
-            taken_until, ids = end, {one.id for one in people}
+    for place, callings in _uses(roster, text, Use.PERHAPS):
+        if place.start >= taken_until:
+            taken_until, ids = place.end, {one.person for one in _likeliest(callings)}
             if not ids.isdisjoint(erased) and concerned.isdisjoint(ids - erased):
                 return True
     return False
 
 
-def _candidates(roster: Roster, text: str) -> Iterator[tuple[int, int, list[Person]]]:
-    """Each span that spells a name, with those who go by it: left to right, the longest first."""
-    by_key = roster.named_in(text)
-    if not by_key:
-        return
-    spans = [
-        (match.start(), match.start() + len(re.sub("['’]s$", "", match[0]))) for match in WORD.finditer(text)
-    ]
-    candidates = [
-        (start, end)
-        for at, (start, _) in enumerate(spans)
-        for _, end in reversed(spans[at : at + MOST_NAME_WORDS])
-    ]
-    names = {name for people in by_key.values() for one in people for name in (one.name, *one.aliases)}
-    for name in filter(UNSPACED_RUN.match, names):  # No spaces mark where these names start.
-        candidates += [match.span() for match in re.finditer(re.escape(name), text)]
-    for start, end in sorted(candidates, key=lambda span: (span[0], -span[1])):
-        if people := by_key.get(name_key(text[start:end])):
-            yield start, end, people
-
-
-def _frequency(written: str) -> float:
-    return min(commonness(part) for part in name_key(written).split())
-
-
-def _is_everyday(written: str) -> bool:
-    word = fold(written)
-    return (
-        len(word) < 2
-        or word.isdigit()
-        or word in STOP_WORDS
-        or word in MONTHS
-        or _frequency(written) >= _EVERYDAY
-    )
+def mentions_of(person: Person, text: str) -> list[Mention]:
+    """Where a text names someone who is already known to be meant. It needs no roster."""
+    callings = [Calling(person.id, name, shown=True) for name in (person.name, *person.aliases)]
+    callings += [Calling(person.id, part, surname=at > 0) for at, part in enumerate(parts_of(person.name))]
+    by_key: dict[str, list[Calling]] = {}
+    for calling in callings:
+        by_key.setdefault(name_key(calling.spelling), []).append(calling)
+    mentions: list[Mention] = []
+    for place, found in _places(text, by_key):
+        uses = {_use(place, one) for one in found}
+        is_meant = max(uses) >= Use.PERHAPS or (
+            Use.THING not in uses and not all(one.surname for one in found)
+        )
+        if is_meant and (not mentions or place.start >= mentions[-1].end):
+            mentions.append(Mention(place.start, place.end, (person,)))
+    return mentions
 
 
 def spoken_about(text: str, mentions: Sequence[Mention]) -> list[Mention]:
@@ -116,33 +90,58 @@ def spoken_about(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     ]
 
 
-def _spells(person: Person, written: str) -> bool:
-    return any(f"{name} ".startswith(f"{written} ") for name in (person.name, *person.aliases))
+def _uses(roster: Roster, text: str, least: Use) -> Iterator[tuple[Place, list[Calling]]]:
+    """Each place that reads as a name, with the ways in which it does."""
+    places = _places(text, roster.callings_in(text))
+    read = [(place, {one: _use(place, one) for one in callings}) for place, callings in places]
+    # A text keeps to one sense of a word: "Ruby 3.4 is out, and Ruby is faster now".
+    things = {place.written for place, uses in read if set(uses.values()) == {Use.THING}}
+    for place, uses in read:
+        needed = Use.PERSON if place.written in things else least
+        found = [one for one, use in uses.items() if use >= needed]
+        if found := [one for one in found if not _is_a_namesake(roster, place, one)]:
+            yield place, found
+
+
+def _use(place: Place, one: Calling) -> Use:
+    return place.use(one.spelling, surname=one.surname, shown=one.shown, doubtful=one.doubtful)
+
+
+def _places(text: str, by_key: Mapping[str, list[Calling]]) -> Iterator[tuple[Place, list[Calling]]]:
+    """Each span that spells a name: left to right, the longest first."""
+    if not by_key:
+        return
+    spans = [
+        (match.start(), match.start() + len(re.sub("['’]s$", "", match[0]))) for match in WORD.finditer(text)
+    ]
+    openings = {key.partition(" ")[0] for key in by_key}
+    candidates = {
+        (start, end)
+        for at, (start, first_end) in enumerate(spans)
+        if name_key(text[start:first_end]).partition(" ")[0] in openings
+        for _, end in spans[at : at + MOST_NAME_WORDS]
+    }
+    names = {one.spelling for callings in by_key.values() for one in callings}
+    for name in filter(UNSPACED_RUN.match, names):  # No spaces mark where these names start.
+        candidates.update(match.span() for match in re.finditer(re.escape(name), text))
+    for start, end in sorted(candidates, key=lambda span: (span[0], -span[1])):
+        if callings := by_key.get(name_key(text[start:end])):
+            yield Place(text, start, end), callings
+
+
+def _is_a_namesake(roster: Roster, place: Place, calling: Calling) -> bool:
+    """Michael Jordan is not Ana Jordan, nor Ana Lind either."""
+    if calling.shown or not (neighbour := place.neighbour(before=calling.surname)):
+        return False
+    return len(parts_of(calling.spelling)) == 1 and (
+        not roster.callings_in(neighbour) and len(parts_of(roster.get([calling.person])[0].name)) > 1
+    )
+
+
+def _likeliest(callings: list[Calling]) -> list[Calling]:
+    """A word that is one person's given name and another's surname means the first."""
+    return [one for one in callings if not one.surname] or callings
 
 
 def _is_roster_only(person: Person) -> bool:
     return all(account.startswith("roster:") for account in person.accounts)
-
-
-def _reads_as_name(text: str, start: int, end: int, people: list[Person]) -> bool:
-    written, before = text[start:end], text[:start]
-    if before.endswith("@") or UNSPACED_RUN.match(written):
-        return True
-    if len(written) < 2 or written.isdigit():
-        return False
-    frequency = _frequency(written)
-    followed = _NAME_CAME_BEFORE.match(text, end) is not None
-    starts_sentence = not before.strip() or before.rstrip()[-1] in ".?!"
-    if _is_everyday(written):
-        is_date = (
-            re.search(r"(\d(st|nd|rd|th)?|\b(in|of|since|until|by|before|after))\s+$", before) is not None
-            or re.match(r" \d", text[end:]) is not None
-        )
-        spelled_so = any(person.name.split()[0] == written.split()[0] for person in people)
-        return written[0].isupper() and spelled_so and (followed or not (starts_sentence or is_date))
-    if frequency < _FAMILIAR or followed:
-        return True
-    # A capitalised roster name is a name however it is typed; a nickname like "ledger" is mostly a word.
-    return any(person.name[0].isupper() for person in people) and (
-        written[0].isupper() or frequency < 4.5 or _NAME_COMES_NEXT.search(before) is not None
-    )

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from memory.audience import Audience
 from memory.chat.channels import Channels
+from memory.chat.names import Calling, Names
 from memory.errors import SaysoError
 from memory.language.text import name_key, one_line, storable, words
 from memory.privacy.ledger import mark_ledger_due
@@ -19,6 +20,7 @@ MOST_NAME_WORDS = 4
 class Roster:
     def __init__(self, db: Database, channels: Channels) -> None:
         self._db, self._channels = db, channels
+        self.names = Names(db)
 
     def see(self, account: Account) -> int:
         """Store what a platform says about an account, and return its person. Old names stay as aliases."""
@@ -39,7 +41,7 @@ class Roster:
                 SET name = ?3, guest = ?4, has_left = ?5, bot = ?6, timezone = ?7""",
                 *(account.id, person, name, account.guest, account.left, account.bot, account.timezone),
             )
-            self._add_names(account.id, [name, *account.aliases])
+            self.names.see(account.id, [name, *filter(None, map(_tidy, account.aliases))])
         return int(person)
 
     def account(self, account_id: str) -> Account | None:
@@ -61,7 +63,8 @@ class Roster:
         rows = self._db.rows(
             f"""SELECT people.id, people.name, role, marked_left OR min(has_left),
                 max(opted_out_by IS NOT NULL), min(advice IS NOT 0), json_group_array(DISTINCT accounts.id),
-                json_group_array(DISTINCT names.name) FILTER (WHERE NOT partial AND names.name != people.name)
+                json_group_array(DISTINCT names.name)
+                FILTER (WHERE NOT partial AND standing != 'removed' AND names.name != people.name)
             FROM people JOIN accounts ON person = people.id LEFT JOIN names ON names.account = accounts.id
             WHERE people.id {AMONG} GROUP BY people.id""",
             list(ids),
@@ -138,21 +141,23 @@ class Roster:
             return self.get([int(name[1:])])
         if person := self.person_of(name):
             return [person]
-        found = self._by_keys([name_key(name)]).get(name_key(name), [])
+        callings = self.names.callings([name_key(name)]).get(name_key(name), [])
+        found = self.get({one.person for one in [one for one in callings if not one.surname] or callings})
         return [person for person in found if person.name == name] or found
 
-    def named_in(self, text: str) -> dict[str, list[Person]]:
-        """Map each run of words in the text that is somebody's name to those who go by it."""
+    def callings_in(self, text: str) -> dict[str, list[Calling]]:
+        """Each run of words in the text that spells a name, whether or not it is used as one."""
         found = words(text)
         sizes = range(1, MOST_NAME_WORDS + 1)
-        return self._by_keys({" ".join(found[at : at + size]) for size in sizes for at in range(len(found))})
+        runs = {" ".join(found[at : at + size]) for size in sizes for at in range(len(found))}
+        return self.names.callings(runs)
 
     def starting_with(self, prefix: str, limit: int) -> list[Person]:
         key = name_key(prefix)
         return self.get(
             self._db.column(
                 """SELECT DISTINCT person FROM names JOIN accounts ON accounts.id = account
-                WHERE key >= ? AND key < ? LIMIT ?""",
+                WHERE key >= ? AND key < ? AND standing != 'removed' LIMIT ?""",
                 *(key, key + "\U0010ffff", limit),
             )
         )
@@ -171,10 +176,21 @@ class Roster:
             self._db.execute(
                 "UPDATE people SET name = ?, name_is_chosen = 1 WHERE id = ?", _checked(name), person.id
             )
-            self.alias(person, name)
+            self.names.choose(person.accounts, _checked(name), instead_of=person.name)
 
     def alias(self, person: Person, alias: str) -> None:
-        self._add_names(person.accounts[0], [_checked(alias)])
+        self.names.choose(person.accounts, _checked(alias))
+
+    def unalias(self, person: Person, alias: str) -> None:
+        """Stop a name, or one word of a name, from standing for someone."""
+        key = name_key(alias := _checked(alias))
+        if key == name_key(person.name):
+            raise SaysoError(f"{person.name} is the name that is shown. Rename them first.")
+        if all(one.person != person.id for one in self.names.callings([key]).get(key, [])):
+            raise SaysoError(f"{person.name} is not known as {alias}. The roster list shows their names.")
+        with self._db.transaction():
+            self.names.remove(person.accounts, alias)
+            mark_ledger_due(self._db)
 
     def set_role(self, person: Person, role: str) -> None:
         if len(role := _tidy(role)) > LONGEST_NAME:
@@ -243,30 +259,8 @@ class Roster:
             givers,
         )
         for giver in self.get(givers):
-            self._add_names(giver.accounts[0], [giver.name])
-
-    def _by_keys(self, keys: Collection[str]) -> dict[str, list[Person]]:
-        rows = self._db.rows(
-            f"SELECT DISTINCT key, person FROM names JOIN accounts ON id = account WHERE key {AMONG}",
-            list(keys),
-        )
-        people = {person.id: person for person in self.get({person for _, person in rows})}
-        found: dict[str, list[Person]] = {}
-        for key, person in sorted(rows):
-            found.setdefault(key, []).append(people[person])
-        return found
-
-    def _add_names(self, account_id: str, names: Iterable[str]) -> None:
-        for name in filter(None, map(_tidy, names)):
-            self._db.execute(
-                "INSERT INTO names VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET name = ?3, partial = 0",
-                *(name_key(name), account_id, name),
-            )
-            first, _, rest = name.partition(" ")
-            if rest and len(name_key(first)) > 2:
-                self._db.execute(
-                    "INSERT OR IGNORE INTO names VALUES (?, ?, ?, 1)", name_key(first), account_id, first
-                )
+            if giver not in self.named(giver.name):
+                self.names.choose(giver.accounts, giver.name)
 
 
 def _sorted(stored: str) -> tuple[str, ...]:

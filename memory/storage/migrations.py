@@ -4,6 +4,9 @@ from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
 
+from memory.language.names import parts_of
+from memory.language.text import name_key
+
 migrations = Migrations("sayso")
 
 
@@ -49,6 +52,17 @@ def m007_discussions(db: Database) -> None:
 @migrations()
 def m008_titles(db: Database) -> None:
     _run_script(db, "008_titles.sql")
+
+
+@migrations()
+def m009_names(db: Database) -> None:
+    _run_script(db, "009_names.sql")
+    for account, name in db.execute("SELECT account, name FROM names WHERE NOT partial").fetchall():
+        for part in parts_of(name):
+            db.execute(
+                "INSERT OR IGNORE INTO names (key, account, name, partial) VALUES (?, ?, ?, 1)",
+                [name_key(part), account, part],
+            )
 
 
 def known_migrations() -> set[str]:

@@ -2,8 +2,6 @@ from datetime import date
 
 import pytest
 
-from memory.audience import Audience
-from memory.chat.mentions import find_mentions
 from memory.language.dates import pin_dates
 from memory.language.speech import is_sensitive, only_asks, own_words
 
@@ -101,31 +99,3 @@ def test_dates_with_one_reading_are_pinned(text, pinned):
 )
 def test_other_dates_are_left_alone(text):
     assert pin_dates(text, WEDNESDAY) == text
-
-
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("ask bob and Ana's team", [["Bob"], ["Ana"]]),
-        ("what does Will think?", [["Will Stone"]]),
-        ("Will it work? It will.", []),
-        ("@will hello", [["Will Stone"]]),
-        ("we ship in May, maybe May 14", []),
-        ("May says no", [["May"]]),
-        ("Alex is away", [["Alex Chen", "Alex Kim"]]),
-        ("Alex Kim is away", [["Alex Kim"]]),
-        ("zoe agrees", [["Zoë"]]),
-        ("田中さんは賛成です", [["田中"]]),
-        ("banana", []),
-    ],
-)
-def test_mentions(team, text, found):
-    for number, name in enumerate(["Will Stone", "May", "Alex Chen", "Alex Kim", "Zoë", "田中"]):
-        team.join(f"slack:{number}", name)
-        team.say(f"slack:{number}", "hello")
-    mentions = find_mentions(team.memory.roster, team.everything, text)
-    assert [[person.name for person in one.people] for one in mentions] == found
-
-
-def test_an_audience_finds_only_people_whom_it_knows(team):
-    assert find_mentions(team.memory.roster, Audience(), "ask Bob") == []

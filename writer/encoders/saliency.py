@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from memory.chat.mentions import mentions_of
 from memory.errors import SaysoError
 from memory.language.text import shorten
 from memory.types import Vectors
@@ -34,8 +35,8 @@ def to_pair(item: Item) -> tuple[str, str]:
     """The message and its context, as the encoder sees them in training and in serving."""
     said = _LINK.sub("link", item.passage.said)
     for person in item.named:
-        for name in sorted({person.name, *person.aliases, person.name.split()[0]}, key=len, reverse=True):
-            said = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", _SOMEONE, said, flags=re.IGNORECASE)
+        for mention in reversed(mentions_of(person, said)):
+            said = said[: mention.start] + _SOMEONE + said[mention.end :]
     earlier = item.parents[::-1] or item.previous[::-1]
     context = " ".join(
         ("me: " if one.message.person == item.message.person else "they: ")

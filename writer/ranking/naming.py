@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory.chat.mentions import Mention, spoken_about
+from memory.chat.mentions import Mention, mentions_of, spoken_about
 from memory.types import Person
 
 _ONE_WORD_IN = re.compile(r"(?:^|[.!?]\s+)\w+,? @?$")
@@ -12,9 +12,7 @@ _PAUSE = re.compile(r"\s*[,!.?–—-]")
 
 def namings(text: str, person: Person) -> Iterator[tuple[Mention, bool]]:
     """Each use of their name, last first, and whether it speaks of them rather than to them."""
-    names = sorted({person.name, person.name.split()[0], *person.aliases}, key=len, reverse=True)
-    found = re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", text, re.IGNORECASE)
-    mentions = [Mention(*match.span(), (person,)) for match in found]
+    mentions = mentions_of(person, text)
     about = spoken_about(text, mentions) if mentions else []
     for mention in reversed(mentions):
         # "Wow Ana!" and "That's great, Ana - well done".

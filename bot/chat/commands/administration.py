@@ -49,6 +49,12 @@ def roster_alias(call: Call) -> View:
     return View.of(f"{person.name} is also known as {call.text('name')}.")
 
 
+def roster_unalias(call: Call) -> View:
+    person = call.person()
+    call.memory.roster.unalias(person, call.text("name"))
+    return View.of(f"{call.text('name')} no longer stands for {person.name}.")
+
+
 def roster_role(call: Call) -> View:
     person, role = call.person(), call.text("text").strip()
     if role.casefold() == "none":
@@ -182,6 +188,7 @@ COMMANDS = tuple(
         Command("roster add", "Add someone who has no account", roster_add, (NAME,)),
         Command("roster rename", "Change the name that I show for someone", roster_rename, (WHO, NAME)),
         Command("roster alias", "Add another name for someone", roster_alias, (WHO, NAME)),
+        Command("roster unalias", "Stop a name from standing for someone", roster_unalias, (WHO, NAME)),
         Command("roster role", "Say what someone does in the team", roster_role, (WHO, ROLE)),
         Command(
             "roster link",

@@ -1,0 +1,167 @@
+"""Whether a word that spells someone's name is used as one: "Ruby said", against "Ruby 3.4"."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from memory.language.dates import MONTHS, WEEKDAYS
+from memory.language.names import COMMON, EVERYDAY, FAMILIAR, frequency, is_known_name, is_only_a_word
+from memory.language.text import STOP_WORDS, UNSPACED_RUN, fold, language_of
+
+NEARBY = 60  # Characters before a name that can bear on it.
+_PRONOUNS = frozenset({"he", "she", "it", "we", "you", "they", "this", "that", "who"})
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{pattern})$", re.IGNORECASE)
+
+
+_AT = _ending(r"(?<!\w)@")
+_SPOKEN_TO = _ending(r"\b(?:ask|asked|tell|told|thanks?|ping|pinged|cc|according to|mrs?\.?|ms\.?|dr\.?)\s+")
+_GIVEN_TO = _ending(r"\b(?:give|gave|given|pay|paid|owes?|send|sent|offer|offered|meet|meeting|call)\s+")
+_NAME_COMES_NEXT = _ending(r"\b(?:does|did|is|was|has|and|with|about|from)\s+|^")
+_SENTENCE_START = _ending(r"(?:^|[.?!\n])[\W_]*")
+_DATE_COMES_NEXT = _ending(r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|since|until|by|before|after))\s+")
+_DETERMINER = _ending(r"\b(?:the|an?|our|your|their|its|any|every|some)\s+")
+_TOOL_COMES_NEXT = _ending(
+    r"\b(?:(?:re)?(?:written|write|wrote|writing)|coded?|implement(?:ed)?|built)(?: \w+){0,3} in\s+"
+    r"|\b(?:(?:un)?install|(?:up|down)grad|migrat)(?:e|ed|es|s|ing)?(?:(?: \w+){0,2} (?:to|from))?\s+"
+)
+_USED = _ending(r"\b(?:use[sd]?|using|learn(?:ing)?|runs? on)\s+")
+_IN_CODE = _ending(r"[`#]|\w_|://\S*")
+_CAPITALISED_BEFORE = re.compile(r"\b([^\W\d_]{2,}) $")
+
+_SPEAKS = re.compile(r"\s+(?:thinks?|thought|says?|said|wants?|feels?|told|likes?|prefers?)\b", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"['’]s\b")
+_OWNS_OR_LABELS = re.compile(r"['’]s\b|\s*:")
+_VERB = re.compile(r"\s+(?:had|will|can|should|and|got|went|left|took|\w*[^\Ws]s|\w+[^\We]ed)\b")
+_FINITE_VERB = re.compile(r"\s+(?:is|was|has|had|will|got|went|left|took|\w+[^\We]ed)\b")
+_OBJECT = re.compile(r"\s+(?:the|an?|all|every|them|these|those)\b")
+_VERSION = re.compile(
+    r"[ -]v?\d+(?:\.(?:\d+|x))+(?!\w| ?(?:[ap]m\b|%))|[ -]v\d+\b| [<>=~]+ ?\d"
+    r"| \d{1,4}(?=[.,;?!)]?\s*$|[.,;?!)]\s| (?:is|was|has|will|and|or)\b)"
+)
+_CODE_FOLLOWS = re.compile(r"`|_\w|\(\)|\.[a-z]{2,4}\b")
+_CAPITALISED_AFTER = re.compile(r" ([^\W\d_]{2,})\b")
+
+
+class Use(IntEnum):
+    THING = 0  # The sentence shows that something else is meant.
+    WORD = 1
+    PERHAPS = 2
+    NAME = 3
+    PERSON = 4  # The sentence shows that a person is meant.
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a text spells a name."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def written(self) -> str:
+        return self.text[self.start : self.end]
+
+    def use(self, spelling: str, *, surname: bool, shown: bool, doubtful: bool) -> Use:
+        written = self.written
+        if self._after(_AT):
+            return Use.PERSON
+        if UNSPACED_RUN.match(written):
+            return Use.WORD if doubtful else Use.NAME
+        if len(written) < 2 or written.isdigit():
+            return Use.WORD
+        if " " not in spelling and self._is_a_thing():
+            return Use.THING
+        if doubtful:
+            is_person = self._after(_SPOKEN_TO) or self._before(_SPEAKS)
+            return Use.PERSON if is_person and (shown or written == spelling) else Use.WORD
+        if fold(written) in STOP_WORDS or fold(written) in MONTHS or frequency(written) >= EVERYDAY:
+            return self._of_everyday_word(spelling)
+        if len(written) == 2 and written.isupper() and written != spelling and not self.text.isupper():
+            return Use.WORD  # "AI" is not Ai.
+        if self._after(_SPOKEN_TO) or self._before(_SPEAKS):
+            return Use.PERSON
+        if self._is_also_a_word(spelling, surname, shown):
+            return self._of_familiar_word(spelling, surname)
+        if not frequency(written) or self._before(_OWNS_OR_LABELS):
+            return Use.NAME
+        if frequency(written) >= COMMON and self._after(_SENTENCE_START) and self._before(_OBJECT):
+            return Use.WORD  # "Bill the client".
+        # A capitalised name is a name however it is typed. One like "ledger" is mostly a word.
+        if (spelling[0].isupper() or is_known_name(spelling)) and (
+            written[0].isupper() or frequency(written) < COMMON or self._after(_NAME_COMES_NEXT)
+        ):
+            return Use.NAME
+        return Use.PERHAPS if written == spelling else Use.WORD
+
+    def neighbour(self, *, before: bool) -> str:
+        """A known name that stands right beside it, as "Michael" does in "Michael Jordan"."""
+        found = self._after(_CAPITALISED_BEFORE) if before else self._before(_CAPITALISED_AFTER)
+        word = found[1] if found else ""
+        is_name = word.istitle() and fold(word) not in (*MONTHS, *WEEKDAYS) and frequency(word) < EVERYDAY
+        return word if is_name and is_known_name(word) else ""
+
+    def _is_a_thing(self) -> bool:
+        if self._after(_SPOKEN_TO) or self._after(_GIVEN_TO):
+            return False
+        if self._before(_VERSION):
+            return True
+        if not frequency(self.written) or self._before(_POSSESSIVE):  # "The Mensah case" is about Mensah.
+            return False
+        acts = self.written[0].isupper() and (self._before(_FINITE_VERB) or self._before(_SPEAKS))
+        return bool(self._after(_TOOL_COMES_NEXT)) or (
+            (self.written.islower() or frequency(self.written) >= FAMILIAR)
+            and bool(
+                (self._after(_DETERMINER) and not acts)
+                or self._after(_IN_CODE)
+                or self._before(_CODE_FOLLOWS)
+                or (self._after(_USED) and not self.text.startswith(" as ", self.end))
+            )
+        )
+
+    def _is_also_a_word(self, spelling: str, surname: bool, shown: bool) -> bool:
+        written = self.written
+        if len(written) == 2:
+            return written.islower()
+        if surname:
+            return bool(frequency(written) or (written.islower() and frequency(written, self._language())))
+        return not shown and all(map(is_only_a_word, spelling.split())) and not spelling.istitle()
+
+    def _of_everyday_word(self, spelling: str) -> Use:
+        """Will, May and An are names only with their capital, and where no other reason for it shows."""
+        written = self.written
+        if not written[0].isupper() or written != spelling:
+            return Use.WORD
+        starts = self._after(_SENTENCE_START)
+        if starts and fold(written) in _PRONOUNS:
+            return Use.WORD
+        if self._before(_SPEAKS) or self._before(_OWNS_OR_LABELS):
+            return Use.NAME
+        is_month = fold(written) in MONTHS
+        if is_month and (self._after(_DATE_COMES_NEXT) or self.text[self.end + 1 : self.end + 2].isdigit()):
+            return Use.WORD
+        if not starts or (self._before(_FINITE_VERB) and not is_month):
+            return Use.NAME
+        return Use.PERHAPS if self._before(_VERB) else Use.WORD
+
+    def _of_familiar_word(self, spelling: str, surname: bool) -> Use:
+        """Stone needs its capital, and a verb if it opens a sentence. In lower case, "jo" needs a verb."""
+        written, starts = self.written, self._after(_SENTENCE_START)
+        is_subject = self._before(_VERB) or self._before(_OWNS_OR_LABELS)
+        if written[0].isupper() and spelling[0].isupper():
+            return Use.NAME if is_subject or not starts else Use.WORD
+        if len(written) == 2 and not surname and frequency(written, self._language()) < EVERYDAY:
+            return Use.NAME if is_subject or self._after(_NAME_COMES_NEXT) else Use.WORD
+        return Use.PERHAPS if starts and is_subject and written in (spelling, spelling.lower()) else Use.WORD
+
+    def _language(self) -> str:
+        return language_of(self.text[max(0, self.start - NEARBY) : self.end + NEARBY])
+
+    def _after(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.search(self.text, max(0, self.start - NEARBY), self.start)
+
+    def _before(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.end)

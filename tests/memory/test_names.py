@@ -1,0 +1,114 @@
+"""Which of someone's names an erasure reaches, and which words it leaves to the team."""
+
+import time
+
+import pytest
+
+from memory.chat.mentions import find_mentions
+from memory.chat.names import BRIEF_SECONDS
+from memory.errors import SaysoError
+from memory.types import GROUP
+from tests.memory.team import ANA, BOB, DESIGN, HashEmbedder
+
+MARA = "slack:mara"
+
+
+@pytest.fixture
+def embedder():
+    return HashEmbedder()
+
+
+def assert_erasure_reaches(team, reached, spared):
+    for text in (*reached, *spared):
+        team.note(ANA, text, owner=GROUP)
+    assert len(team.chains()) == len(reached) + len(spared)
+    team.memory.erasure.opt_out(team.person(MARA), MARA)
+    assert team.chains() == [[text] for text in spared]
+    for text in (*reached, *spared):
+        team.say(BOB, text, DESIGN)
+    team.write()
+    assert team.chains() == [[text] for text in spared] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "reached", "spared"),
+    [
+        ("Jo Li", ["Jo owns billing", "Search goes to Li"], ["Join the lint rota"]),
+        ("Kofi Mensah", ["Mensah owns billing"], []),
+        ("Dana Price", ["Billing goes to Price"], ["We raise the price", "Price list goes out Monday"]),
+        ("Ruby", ["Ruby owns billing"], ["We move to Ruby 3.4", "Search is written in Ruby"]),
+        ("ledger", ["Billing goes to ledger"], ["We keep the ledger"]),
+    ],
+)
+def test_erasure_reaches_short_names_and_surnames_and_spares_things(team, name, reached, spared):
+    team.join(MARA, name)
+    assert_erasure_reaches(team, reached, spared)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Mara", "Kubernetes Queen", "Mara"],
+        ["Mara", "Kubernetes Queen"],
+        ["Kubernetes Queen", "Mara"],
+        ["Mara", "Kubernetes King"],
+        ["Mara", "Captain Kubernetes"],
+        ["Mara", "Kubernetes Whisperer", "Mara"],
+        ["Mara", "Kubernetes", "Mara"],
+        ["Mara", "Mara (Kubernetes)"],
+    ],
+    ids=" > ".join,
+)
+def test_a_nickname_takes_no_word_from_the_team(team, names):
+    for name in names:
+        team.join(MARA, name)
+    team.say(MARA, "hello")
+    roster, everything = team.memory.roster, team.everything
+    assert find_mentions(roster, everything, "What did we decide about Kubernetes?") == []
+    nickname = next(name for name in names if name != "Mara")
+    reached = ["Mara owns billing", f"Search goes to @{nickname}"]
+    assert_erasure_reaches(team, reached, ["We deploy on Kubernetes", "Kubernetes runs staging"])
+
+
+def test_nor_does_a_display_name_an_alias_or_a_name_that_an_admin_took_back(team):
+    roster = team.memory.roster
+    roster.alias(team.join(MARA, "Mara Okafor", aliases=("Docker Ninja",)), "Terraform Wizard")
+    for name in ("Grafana", "Mara Okafor"):
+        roster.rename(team.person(MARA), name)
+    assert roster.named("Docker") == roster.named("Terraform") == []
+    spared = ["Docker stays", "Terraform stays", "Grafana stays"]
+    assert_erasure_reaches(team, ["Docker Ninja owns billing", "Terraform Wizard owns search"], spared)
+
+
+def test_a_word_that_the_team_already_used_stays_the_teams(team):
+    team.join(MARA, "Mara")
+    team.say(BOB, "Kubernetes is slow today")
+    team.join(MARA, "Kubernetes")
+    assert_erasure_reaches(team, ["Ask Kubernetes for billing access"], ["Kubernetes runs staging"])
+
+
+def test_names_that_someone_really_went_by_are_reached(team, monkeypatch):
+    for name in ("Mara Okafor", "Zorblax"):
+        team.join(MARA, name)
+    with monkeypatch.context() as patch:
+        later = time.time() + BRIEF_SECONDS + 1
+        patch.setattr(time, "time", lambda: later)
+        team.join(MARA, "Mara Bridge")
+    assert_erasure_reaches(team, ["Okafor owns billing", "Zorblax owns search", "Bridge owns design"], [])
+
+
+def test_a_removed_alias_stays_removed_until_an_admin_adds_it(team):
+    roster = team.memory.roster
+    roster.unalias(team.join(MARA, "Mara Jenkins", aliases=("Zephyr",)), "zephyr")
+    roster.unalias(team.person(MARA), "Jenkins")
+    assert team.join(MARA, "Mara Jenkins", aliases=("Zephyr",)).aliases == ()
+    assert roster.named("Zephyr") == roster.named("Jenkins") == roster.starting_with("zep", 5) == []
+    assert_erasure_reaches(team, ["Mara Jenkins owns billing"], ["Zephyr ships Monday", "Jenkins stays"])
+    roster.alias(team.person(MARA), "Zephyr")
+    assert roster.named("Zephyr") == [team.person(MARA)]
+
+
+@pytest.mark.parametrize(("alias", "reason"), [("ana", "Rename them first"), ("Bob", "not known as Bob")])
+def test_only_an_alias_can_be_removed(team, alias, reason):
+    with pytest.raises(SaysoError, match=reason):
+        team.memory.roster.unalias(team.person(ANA), alias)
