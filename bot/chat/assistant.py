@@ -23,7 +23,7 @@ from bot.failures import log_failure
 from bot.service import latencies
 from memory.errors import SaysoError
 from memory.query.answer import Line
-from memory.types import Purpose, platform_of
+from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
 
@@ -121,11 +121,9 @@ class Assistant:
                 memory.roster.see(heard.author)
             if heard.place.direct:
                 return replace(heard, question=message.text if heard.question is None else heard.question)
-            if heard.question is None and follow_ups.is_follow_up(memory, message):
-                heard = replace(heard, question=message.text)
-            purpose = message.purpose if heard.question is None else Purpose.QUESTION
+            heard = follow_ups.with_purpose(memory, heard)
             if self.listens(message.channel):
-                memory.capture.store(replace(message, purpose=purpose))
+                memory.capture.store(heard.message)
             elif message.revision:
                 # No longer listening is no reason to keep words that their author replaced.
                 memory.erasure.revision(message.id, message.revision)

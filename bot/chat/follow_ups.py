@@ -1,17 +1,54 @@
-"""Questions that continue an earlier one, and need no mention of the bot."""
+"""What follows an answer: a further question, which may need no mention of the bot, or more chat."""
 
 import re
+from dataclasses import replace
 
+from bot.chat.platform import Heard
 from memory.audience import Audience
+from memory.language.speech import own_words, sentences
+from memory.language.text import words
 from memory.store import Memory
-from memory.types import Incoming
+from memory.types import Incoming, Purpose
 
 DEPTH = 4
+FEWEST_WORDS = 3  # Of a statement beside a question. Fewer are only "thanks" or "I see".
 _WORDING = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
+_QUESTION_MARK = re.compile(r"[?？؟](?!\w)|¿")
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|will|would|can|could|should)"
+# English shows a question or a request by its word order, so people leave out the mark.
+_ASKING_ORDER = re.compile(
+    r"(?:(?:and|so|but|ok|okay|also|now|thanks|please|pls)\b\W*)*(?:"
+    r"(?:tell|show|give|remind) (?:me|us)\b|(?:list|summari[sz]e|recap|explain|find|help|same for)\b"
+    r"|(?:who|what|when|where|why|how|which)"
+    rf"(?:\W*$|['’]s\b|(?: (?!(?:i|you|we|he|she|they|it)\b)\w+){{0,2}} (?:{_AUXILIARY}|about|else)\b)"
+    r"|who \w+"
+    rf"|{_AUXILIARY} (?:(?:i|you|we|he|she|they|there|anyone|everyone)\b|[@<]|(?-i:[A-Z]))[^.!]*$"
+    r")|and (?:[@<]|(?-i:[A-Z]))\S{2,}$",
+    re.IGNORECASE,
+)
 
 
-def is_follow_up(memory: Memory, message: Incoming) -> bool:
-    return bool(_WORDING.fullmatch(message.text) and earlier_questions(memory, message))
+def read_reply(text: str) -> tuple[bool, bool]:
+    """Whether a reply to the bot asks it something, and whether it is chat. It can be both."""
+    said = sentences(own_words(text))
+    stated = [one for one in said if not (_QUESTION_MARK.search(one) or _ASKING_ORDER.match(one))]
+    asks = len(stated) < len(said)
+    return asks, not asks or any(len(words(one)) >= FEWEST_WORDS for one in stated)
+
+
+def with_purpose(memory: Memory, heard: Heard) -> Heard:
+    """Settle whether a message in a channel is to be answered, and whether it is remembered as chat."""
+    message, question = heard.message, heard.question
+    if question is None:
+        if not (_WORDING.fullmatch(message.text) and earlier_questions(memory, message)):
+            return heard
+        question = message.text
+    elif heard.replies_to_bot or earlier_questions(memory, message):
+        asks, is_chat = read_reply(question)
+        if is_chat:
+            chat = replace(message, text=heard.as_chat or message.text, purpose=Purpose.CHAT)
+            return replace(heard, message=chat, question=question if asks else None)
+    return replace(heard, message=replace(message, purpose=Purpose.QUESTION), question=question)
 
 
 def earlier_questions(memory: Memory, message: Incoming) -> list[str]:

@@ -39,6 +39,8 @@ class Heard:
     place: Place
     question: str | None = None  # Without the bot's mention, if it was addressed to the bot.
     reactions: Sequence[tuple[str, str]] | None = None  # Every (account, emoji), where history gives them.
+    replies_to_bot: bool = False  # Where the platform says so. Otherwise its thread shows it.
+    as_chat: str = ""  # Its text if it turns out to be no question, where that differs.
 
 
 @dataclass(frozen=True)

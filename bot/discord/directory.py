@@ -75,7 +75,8 @@ class Directory:
                 place = await server.fetch_channel(channel_id)
         if not isinstance(place, discord.Thread) or place.is_private():
             return Location(channel_id, channel_id)
-        return Location(place.parent_id, channel_id, isinstance(place.parent, discord.ForumChannel))
+        in_forum = isinstance(place.parent, discord.ForumChannel)
+        return Location(place.parent_id, channel_id, in_forum, place.name if in_forum else "")
 
     async def track(self, server: discord.Guild, channel_id: int) -> None:
         """Store a channel or private thread now, unless it is already being kept current."""

@@ -8,6 +8,7 @@ from typing import Any
 import discord
 
 from bot.chat.assistant import Assistant
+from bot.discord.connection import refusals
 from bot.discord.directory import Directory
 from bot.discord.ids import Location, to_id
 from bot.discord.messages import Translator, to_emoji
@@ -69,7 +70,7 @@ class Events:
             "member_update": self._member_updated,
             "user_update": lambda _, user: self._renamed(user),
             **dict.fromkeys(("thread_create", "thread_join", "thread_remove"), self._thread_changed),
-            "thread_update": lambda _, thread: self._thread_changed(thread),
+            "thread_update": self._thread_updated,
             "thread_member_join": lambda member: self._thread_changed(member.thread),
             "raw_thread_member_remove": self._thread_member_removed,
             "raw_thread_delete": self._thread_deleted,
@@ -159,7 +160,7 @@ class Events:
             at = Location(message.channel.id, message.channel.id)
         else:
             return
-        heard = self._translator.to_heard(message, server, at)
+        heard = await self._translator.to_heard(message, server, at)
         if heard is None:
             return
         if server and (heard.question is not None or self._directory.is_configured(at.channel)):
@@ -239,6 +240,14 @@ class Events:
     async def _thread_changed(self, thread: discord.Thread) -> None:
         if server := self._servers.get(thread.guild.id):
             await self._directory.thread_changed(server, thread)
+
+    async def _thread_updated(self, before: discord.Thread, thread: discord.Thread) -> None:
+        await self._thread_changed(thread)
+        is_post = isinstance(thread.parent, discord.ForumChannel)
+        if is_post and before.name != thread.name and self._reactions.is_stored(thread.id, thread.id):
+            with refusals():
+                opener = await thread.fetch_message(thread.id)
+            await self._message(opener, is_edit=True)
 
     async def _thread_member_removed(self, event: discord.RawThreadMembersUpdate) -> None:
         server = self._servers.get(event.guild_id)

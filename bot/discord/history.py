@@ -53,14 +53,15 @@ class Scan:
                 yield page
         if not isinstance(channel, discord.TextChannel | discord.ForumChannel):
             return
-        for thread in sorted(await self._public_threads(channel), reverse=True):
+        for thread, name in sorted((await self._public_threads(channel)).items(), reverse=True):
             if from_start or thread <= state["place"]:
                 before = state["before"] if thread == resumed_in else None
-                async for page in self._pages_in(Location(channel.id, thread, in_forum), before):
+                at = Location(channel.id, thread, in_forum, name if in_forum else "")
+                async for page in self._pages_in(at, before):
                     yield page
 
-    async def _public_threads(self, channel: discord.TextChannel | discord.ForumChannel) -> set[int]:
-        """Private threads that turn up are stored as channels, and get scans of their own."""
+    async def _public_threads(self, channel: discord.TextChannel | discord.ForumChannel) -> dict[int, str]:
+        """Their names by id. Private ones that turn up are stored as channels, with scans of their own."""
         with refusals():
             threads = [one for one in await self._server.active_threads() if one.parent_id == channel.id]
             threads += [one async for one in channel.archived_threads(limit=None)]
@@ -72,7 +73,8 @@ class Scan:
             await self._directory.track(self._server, thread.id)
         # A thread that is stored but not listed is read too: only Discord's word shows that it was deleted.
         stored = await asyncio.to_thread(self._directory.messages_by_place, channel.id)
-        return {*stored, *(one.id for one in threads if not one.is_private())} - {channel.id}
+        listed = {one.id: one.name for one in threads if not one.is_private()}
+        return dict.fromkeys(stored.keys() - {channel.id}, "") | listed
 
     async def _pages_in(self, at: Location, before: int | None) -> AsyncIterator[HistoryPage]:
         while before != 0:
@@ -105,7 +107,7 @@ class Scan:
             raise PlatformError("The bot lacks Read Message History there.")
 
     async def _to_heard(self, message: discord.Message, at: Location) -> Heard | None:
-        heard = self._translator.to_heard(message, self._server, at)
+        heard = await self._translator.to_heard(message, self._server, at)
         if heard is None or self._is_settled(message):
             return heard
         try:

@@ -37,6 +37,7 @@ class Location:
     channel: int
     lies_in: int
     in_forum: bool = False
+    title: str = ""  # Of a forum post.
 
     def link(self, server: int | None, message: int) -> str:
         return f"https://discord.com/channels/{server or '@me'}/{self.lies_in}/{message}"

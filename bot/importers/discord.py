@@ -4,10 +4,10 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 
+from bot.discord.authors import webhook_account
 from bot.discord.identity import recall
 from bot.discord.ids import Location, time_of, to_id
 from bot.discord.markup import as_account, with_names, without_skin_tone
-from bot.discord.messages import webhook_account
 from bot.importers.archive import File
 from bot.importers.discord_shapes import Message, Part, User, read_messages, read_part
 from bot.importers.exports import BOT_NAME, Entry, Said, Skipped

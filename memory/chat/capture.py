@@ -94,6 +94,13 @@ class Capture:
             )
         )
 
+    def everyone_consents(self) -> bool:
+        return not (self._policy.opt_in or self._db.value("SELECT count(opted_out_by) FROM accounts"))
+
+    def was_erased(self, message_id: str) -> bool:
+        """Whether all of it was, and not only an earlier revision."""
+        return bool(self._db.value("SELECT kept_from IS NULL FROM erased WHERE message = ?", message_id))
+
     def _refusal(self, message: Incoming) -> Outcome | None:
         if not self.consents(message.account):
             return Outcome.NO_CONSENT

@@ -22,7 +22,7 @@ async def test_history_includes_archived_threads_forums_and_reactions_and_answer
         discord.archive(thread)
     discord.remove_member(team.guild, team.ines)
     async with team.running():
-        assert team.stored() == ["old question?", "In public", "In private", "In a post"]
+        assert team.stored() == ["old question?", "In public", "In private", "Shelves\nIn a post"]
         assert team.stored("channel")[1:] == [id_of(team.general), id_of(private), id_of(forum)]
         assert team.memory.db.rows("SELECT account, emoji FROM reactions") == [(id_of(team.kofi), "👍")]
         assert not team.replies_to(stale) and private.archived

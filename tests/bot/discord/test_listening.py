@@ -105,17 +105,6 @@ async def test_only_configured_bots_are_heard_and_a_webhooks_speakers_stay_apart
         assert first == third and len({first, second, id_of(team.ines)}) == 3
 
 
-async def test_forwarded_words_and_system_notices_are_not_the_posters(team):
-    lounge = team.discord.add_channel(team.guild, "lounge")
-    async with team.running():
-        original = team.discord.say(team.kofi, lounge, "I dislike celadon")
-        team.discord.say(team.ines, team.general, forward=original)
-        team.discord.say(team.ines, team.general, "Look at this", forward=original)
-        team.discord.say(team.ines, team.general, "a thread's name", type=18)
-        await team.settle()
-        assert (team.stored(), team.stored("reply_to")) == (["Look at this"], [None])
-
-
 async def test_markup_is_stored_as_readable_text(team):
     hidden = team.discord.add_channel(team.guild, "layoffs", only=[team.kofi])
     potters = team.discord.add_role(team.guild, "Potters")

@@ -82,6 +82,11 @@ class DiscordDriver(Driver):
             channel = begun or self.service.add_thread(channel, "thread", start=thread)
         return self.service.say(user, channel, text, at=at)
 
+    async def answer_back(self, user, asked, text):
+        said = self.service.say(user, asked.channel, text, reply_to=self.reply_to(asked).messages[0])
+        await self.bot.settle()
+        return said
+
     async def edit(self, message, text):
         self.service.edit(message, text)
 

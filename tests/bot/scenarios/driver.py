@@ -73,6 +73,10 @@ class Driver(ABC):
         await self.bot.settle()
         return self.reply_to(asked)
 
+    async def answer_back(self, user, asked, text):
+        """Say something to the bot, under its answer to `asked`."""
+        return await self.say(user, self.general, f"{self.service.bot.mention} {text}", thread=asked)
+
     async def ask_directly(self, user, question):
         await self.bot.digest()
         before = len(self.posts_in(direct := self.service.dm(user)))

@@ -31,6 +31,24 @@ async def test_a_follow_up_in_the_thread_needs_no_mention(bot, team):
     ).messages
 
 
+async def test_a_statement_in_reply_to_the_bot_is_remembered_and_not_answered(bot, team):
+    await bot.start()
+    await discuss_wiki(team)
+    asked = await team.mention(team.ines, team.general, KOFI)
+    await bot.settle()
+    changed = f"That is out of date, {team.mara.mention} won me over and I am against it now."
+    for user, text in ((team.ines, "thanks!"), (team.kofi, changed)):
+        assert not team.reply_to(await team.answer_back(user, asked, text)).messages
+    both = await team.answer_back(team.mara, asked, "I still find it too slow. What does Ines think?")
+    assert team.reply_to(both).messages
+    assert team.reply_to(await team.answer_back(team.ines, asked, "what about Mara")).messages
+    assert [text.removeprefix("@Sayso ") for text in bot.stored()[3:]] == [
+        "thanks!",
+        "That is out of date, @Mara won me over and I am against it now.",
+        "I still find it too slow. What does Ines think?",
+    ]
+
+
 async def test_direct_questions_follow_up_and_are_never_stored(bot, team):
     await bot.start()
     chat, budget = await discuss_wiki(team), await tell_budget(team, team.leads)

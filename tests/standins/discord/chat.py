@@ -7,6 +7,7 @@ from .servers import Servers
 from .state import COMPONENTS_V2, DM, FORUM, HAS_SNAPSHOT, LOADING, Channel, Message, User, flatten, now
 
 REPLY = 19
+DELETED_USER = 456226577798135808
 
 
 class Chat(Servers):
@@ -38,11 +39,18 @@ class Chat(Servers):
             message.flags |= HAS_SNAPSHOT
         return self.publish(message)
 
-    def say_by_webhook(self, channel, name, content, *, webhook_id=None, at=None):
+    def say_by_webhook(self, channel, name, content, *, webhook_id=None, at=None, **fields):
         """Post under any name. By default all names share the channel's one webhook, and so its id."""
         webhook_id = webhook_id or (channel.parent or channel).id ^ (1 << 21)
         author = User(webhook_id, name, bot=True)
-        return self.publish(Message(self.new_id(at), channel, author, content, webhook_id=webhook_id))
+        message = Message(self.new_id(at), channel, author, content, webhook_id=webhook_id, **fields)
+        return self.publish(message)
+
+    def say_as_deleted(self, channel, content):
+        """Put in history a message of an account that has since been deleted. They all share one id."""
+        author = User(DELETED_USER, "Deleted User")
+        with self.offline():
+            return self.publish(Message(self.new_id(), channel, author, content))
 
     def add_post(self, user, forum, title, content):
         """Start a forum post and return its first message, whose `channel` is the new thread."""

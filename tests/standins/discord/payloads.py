@@ -207,6 +207,8 @@ def message(item, world, *, live=False, nested=False):
         data |= location(item.channel) | _standing(item.author, item.channel.guild)
     if item.webhook_id:
         data["webhook_id"] = str(item.webhook_id)
+    if item.application_id:
+        data["application_id"] = str(item.application_id)
     if item.interaction_metadata:
         data |= {"interaction_metadata": item.interaction_metadata, "application_id": str(world.bot.id)}
     if source := item.reply_to or item.forwarded:

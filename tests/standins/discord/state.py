@@ -153,6 +153,7 @@ class Message:
     forwarded: Message | None = field(default=None, repr=False)
     mentions_replied: bool = field(default=False, repr=False)
     webhook_id: int | None = field(default=None, repr=False)
+    application_id: int | None = field(default=None, repr=False)
     interaction_metadata: dict | None = field(default=None, repr=False)
     viewer: User | None = field(default=None, repr=False)
     reactions: dict[str, list[User]] = field(default_factory=dict, repr=False)
