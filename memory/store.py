@@ -2,8 +2,11 @@
 
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import tzinfo
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from memory.audience import Audience, in_channel, in_private
 from memory.chat.capture import Capture
@@ -57,6 +60,14 @@ class Memory:
     def operator_audience(self) -> Audience:
         """Everything: whoever holds the data folder can read it anyway."""
         return Audience(frozenset(self.channels.all()))
+
+    def zone_of(self, *accounts: str) -> tzinfo:
+        """The first time zone that a platform gave for these accounts, or else the team's."""
+        for account in map(self.roster.account, accounts):
+            if account and account.timezone:
+                with suppress(ZoneInfoNotFoundError, ValueError):
+                    return ZoneInfo(account.timezone)
+        return self.policy.timezone
 
     def close(self) -> None:
         self.index.close()

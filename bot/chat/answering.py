@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.chat.platform import Refresh
-from bot.chat.questions import read_question, to_view, zone_of
+from bot.chat.questions import read_question, to_view
 from bot.chat.threads import Threads
 from bot.chat.view import View
 from bot.engine import Engine
@@ -60,7 +60,7 @@ class Answering:
         for _ in range(ATTEMPTS + 1):
             answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
-                return to_view(answer, zone_of(memory, self.account))
+                return to_view(answer, memory.zone_of(self.account))
             self.answer = None
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 

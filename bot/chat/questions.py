@@ -3,9 +3,7 @@
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.chat.people import MENTION, Acquaintances
 from bot.chat.view import View
@@ -37,21 +35,12 @@ class QuestionLimits:
         asked.append(now)
 
 
-def zone_of(memory: Memory, *accounts: str) -> tzinfo:
-    """The first time zone that a platform gave for these accounts, or else the team's."""
-    for account in map(memory.roster.account, accounts):
-        if account and account.timezone:
-            with suppress(ZoneInfoNotFoundError, ValueError):
-                return ZoneInfo(account.timezone)
-    return memory.policy.timezone
-
-
 def read_question(memory: Memory, account: str, question: str, earlier: Sequence[str]) -> tuple[str, Asking]:
     """The question with a name for each mention, and who is asking it."""
     known = Acquaintances(memory, account, memory.private_audience([account]))
     return known.with_names(question), Asking(
         memory.roster.person_of(account),
-        zone_of(memory, account),
+        memory.zone_of(account),
         [known.with_names(one) for one in earlier],
         frozenset(filter(known.mentioned, MENTION.findall(question))),
     )

@@ -7,7 +7,7 @@ import typer
 
 from bot.asking import answer_question
 from bot.chat.people import accounts_meant
-from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
+from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
@@ -47,7 +47,7 @@ def ask(
         memory = engine.memory
         person = None if name is None else find_person(memory, name)
         accounts = accounts_meant(person, name) if person and name else ()
-        zone = zone_of(memory, *accounts)
+        zone = memory.zone_of(*accounts)
         for id_, text in questions:
             audience = find_audience(memory, channel, person, accounts)
             answer = answer_question(engine, audience, text, person, fast=fast, zone=zone)

@@ -14,8 +14,7 @@ from bot.reports import message_json
 from memory.audience import Audience
 from memory.digest.build import make_digest
 from memory.digest.items import Digest
-from memory.digest.since import DEFAULT_SINCE, parse_since
-from memory.language.dates import iso
+from memory.language.dates import DEFAULT_SINCE, iso, parse_since
 
 app = typer.Typer()
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from bot.chat.people import accounts_meant
-from bot.chat.questions import LONGEST_QUESTION, zone_of
+from bot.chat.questions import LONGEST_QUESTION
 from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
 from bot.cli.terminal import note, print_json, say
 from bot.engine import Engine
@@ -42,7 +42,7 @@ def discussions(
         memory = engine.memory
         person = None if name is None else find_person(memory, name)
         accounts = accounts_meant(person, name) if person and name else ()
-        audience, zone = find_audience(memory, channel, person, accounts), zone_of(memory, *accounts)
+        audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
         ids = None
         if topic:
             ids = on_topic(

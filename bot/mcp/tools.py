@@ -6,7 +6,7 @@ from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
 from bot.chat.commands import reading
 from bot.chat.commands.call import Call
-from bot.chat.questions import LONGEST_QUESTION, to_view, zone_of
+from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.chat.view import View
 from bot.engine import Engine
 from bot.mcp.results import Answered, Cited, Result, bounded, messages_view, to_answered, to_cited
@@ -28,7 +28,7 @@ class Tools:
         memory, question = self._memory, _checked(question, "question")
 
         def read(viewer: Viewer) -> View | None:
-            audience, zone = viewer.audience(memory), zone_of(memory, *viewer.accounts)
+            audience, zone = viewer.audience(memory), memory.zone_of(*viewer.accounts)
             answer = answer_question(self._engine, audience, question, viewer.person, fast=True, zone=zone)
             if not still_holds(memory, viewer.audience(memory), answer):
                 return None

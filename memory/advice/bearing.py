@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from memory.advice import cues
-from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
 from memory.advice.judgement import ADVICE, NEED, NEEDS
 from memory.advice.needs import FAINT, LIKELY, Need
 from memory.advice.requests import Request
 from memory.advice.supersession import telling_words
+from memory.language.dates import weekdays_in
 from memory.language.text import stems
 
 MATCH = 0.3  # The probability of a facet in the question, times the need's.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memory.advice import cues
 from memory.advice.cues import any_of
-from memory.advice.expiry import weekdays_in
+from memory.language.dates import names_a_date, weekdays_in
 from memory.language.speech import negates
 from memory.language.text import stems
 from memory.query.answer import Force, Statement
@@ -62,9 +62,7 @@ _SUBJECTS = any_of(*(words for rule in _RULES_OUT for words in rule))
 _AGAINST = any_of(
     r"allerg\w+|intoleran\w+|out|off|scared|afraid|terrif\w+|hate|avoid|sick|gives? me|makes? me"
 )
-_DAYS = any_of(cues.DAY)
 _HOURS = any_of(cues.CLOCK, cues.PART_OF_DAY, r"early|late|lunch|time ?zone|utc|hours")
-_DATES = any_of(cues.MONTH, r"\d\d?(?:st|nd|rd|th)|today|tomorrow|tonight|(?:this|next) (?:week|month)")
 
 
 def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], question: str = "") -> bool:
@@ -93,11 +91,11 @@ def breaks_a_constraint(suggestion: str, statements: Sequence[Statement], questi
 
 def _breaks_timing(offered: str, excluded: str, constraint: str) -> bool:
     """Hours and dates are not worked out, so none may be offered beside a constraint on them."""
-    if not cues.WHEN.search(constraint):
+    if not cues.tells_when(constraint):
         return False
     if _HOURS.search(offered) and _HOURS.search(constraint):
         return True
-    if _DATES.search(offered) or (_DATES.search(constraint) and _DAYS.search(offered)):
+    if names_a_date(offered) or (names_a_date(constraint) and weekdays_in(offered)):
         return True
     days, named = weekdays_in(offered), weekdays_in(constraint)
     if named and re.search(r"\bonly\b|\bI work\b", constraint, re.IGNORECASE) and not negates(constraint):

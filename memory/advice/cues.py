@@ -2,6 +2,8 @@
 
 import re
 
+from memory.language.dates import DAY, names_a_date
+
 
 def any_of(*patterns: str) -> re.Pattern[str]:
     """Whole words. Apostrophes in a pattern stand for either kind, or for none."""
@@ -9,11 +11,6 @@ def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w'’])(?:{joined})(?!\w)", re.IGNORECASE)
 
 
-DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thu(?:rs?)?|fri)"
-MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?<=\d )may|may(?= \d)|(?-i:May)|june?|july?"
-    r"|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _HOUR = r"(?:\d\d?(?:[:.]\d\d)?|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 CLOCK = (
     r"(?:\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight|half (?:past )?" + _HOUR + r"|\w+ o'clock"
@@ -21,11 +18,11 @@ CLOCK = (
     r"|min|hour|day|week|year)))"
 )
 PART_OF_DAY = r"(?:mornings?|afternoons?|evenings?|nights?|lunchtimes?|weeknights?|weekends?|weekdays?)"
-WHEN = any_of(
-    *(DAY, CLOCK, PART_OF_DAY, rf"\d\d?(?:st|nd|rd|th)|{MONTH}|(?:this|next|all|that) (?:week|month)"),
+_WHEN = any_of(
+    *(DAY, CLOCK, PART_OF_DAY),
     r"time ?zones?|utc|gmt|bst|ces?t|[ep][sd]t|ist|aest|hours? (?:ahead|behind)|my (?:time|hours are)",
     r"part.time|days? (?:off|a week)|on (?:leave|holiday|vacation)|ooo|pto|out of (?:the )?office|away",
-    r"early|earlies|lates|shifts?|sundown|sunset|availab\w+|hard stop|tomorrow|night owl|meetings?",
+    r"early|earlies|lates|shifts?|sundown|sunset|availab\w+|hard stop|night owl|meetings?",
 )
 SELF = any_of(r"i|i'm|i've|i'd|i'll|me|my|mine|myself")
 POINTS_BACK = any_of(r"^and|(?:it|them|those|these|one|the stuff)\W*$|allergic(?! to)")
@@ -37,14 +34,13 @@ _OVERRIDES_SOFT = any_of(
     r"can't(?! stand)|cannot|allerg\w+|intoleran\w+|must|need|vegan|vegetarian|co?eliac|halal|kosher",
     r"wheelchair|don't (?:eat|drink|work|drive|fly)",
 )
-HABIT = any_of(
-    rf"always|never|every|each|usually|generally|ever|in general|as a rule|daily|weekly|(?=\w+days){DAY}",
-    r"mornings|afternoons|evenings|nights|weekends|weekdays|from now on|going forward|permanent\w*|for good",
-    r"these days|any ?more|no longer|as of|starting|onwards?",
-)
 LIFELONG = any_of(
     r"allerg\w+|co?eliac|intoleran\w+|vegan|vegetarian|halal|kosher|wheelchair|teetotal|i don't"
 )
+
+
+def tells_when(text: str) -> bool:
+    return _WHEN.search(text) is not None or names_a_date(text)
 
 
 def times_in(text: str) -> set[str]:

@@ -144,7 +144,7 @@ def _stating(own: Sequence[Clause], label: str, reading: Judgement) -> tuple[Cla
     reasons = {
         one
         for one in causes(own)
-        if private_words(one, reading, DOUBTFUL) or (label == Facet.TIME and not cues.WHEN.search(one.text))
+        if private_words(one, reading, DOUBTFUL) or (label == Facet.TIME and not cues.tells_when(one.text))
     }
     plain = [one for one in stating if one not in reasons and not private_words(one, reading)]
     told = cues.times_in(joined(plain))
@@ -169,5 +169,5 @@ def _stating(own: Sequence[Clause], label: str, reading: Judgement) -> tuple[Cla
 def _completes(clause: Clause, label: str) -> bool:
     """Without its "but I can't have it", "I love cheese" would mislead."""
     first = words(clause.text)[0]
-    says_when = label == Facet.TIME and cues.WHEN.search(clause.text) is not None
+    says_when = label == Facet.TIME and cues.tells_when(clause.text)
     return first in ("but", "except") or (first == "so" and says_when)

@@ -8,7 +8,6 @@ from itertools import groupby
 from memory.advice import cues
 from memory.advice.bearing import SAME_MATTER, called_for, closeness
 from memory.advice.clauses import discreetly
-from memory.advice.expiry import Days, days_asked_about, days_meant
 from memory.advice.facets import Facet
 from memory.advice.gathering import gather, said_since
 from memory.advice.judgement import ADVICE, Judge
@@ -16,7 +15,7 @@ from memory.advice.needs import FAINT, Need, NeedReader
 from memory.advice.requests import Request
 from memory.advice.supersession import replaced_in_records, replaces
 from memory.audience import Audience
-from memory.language.dates import day_of
+from memory.language.dates import Days, day_of, days_asked_about, days_meant
 from memory.language.text import shorten, stems
 from memory.query.answer import Force, Statement
 from memory.store import Memory

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from memory.advice.cues import any_of
-from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
 from memory.advice.judgement import ADVICE, ANYONE, KINDS, Judge, Probabilities
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions
 from memory.errors import SaysoError
+from memory.language.dates import weekdays_in
 from memory.language.text import one_line
 from memory.store import Memory
 from memory.types import Vectors

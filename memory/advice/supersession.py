@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from memory.advice.cues import any_of
-from memory.advice.expiry import weekdays_in
 from memory.advice.facets import Facet
 from memory.advice.judgement import CHANGE
 from memory.advice.needs import FAINT, Need
+from memory.language.dates import weekdays_in
 from memory.language.text import commonness, content_words, stem
 from memory.types import CORRECTION
 

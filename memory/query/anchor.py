@@ -9,9 +9,9 @@ from itertools import dropwhile
 
 from memory.audience import Audience
 from memory.chat.mentions import Mention, find_mentions
+from memory.language.dates import Period, find_period
 from memory.language.text import STOP_WORDS, WORD, content_words, language_of, one_line
 from memory.query import cues
-from memory.query.periods import Period, find_period
 from memory.store import Memory
 from memory.types import Person
 

@@ -1,12 +1,13 @@
 """Building a segment's job. Its size depends on the segment, never on the store."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions, spoken_about
 from memory.discussions.labels import LIKELY, Annotation, Annotator
 from memory.index.vectors import Among
-from memory.language.dates import day_of, pin_dates
+from memory.language.dates import pin_dates
 from memory.language.speech import own_words
 from memory.records.chains import Chain
 from memory.store import Memory
@@ -41,7 +42,8 @@ def is_bot(memory: Memory, message: Message) -> bool:
 
 def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     def passage(one: Message) -> Passage:
-        return Passage(one, pin_dates(own_words(one.text), day_of(one.ts, memory.policy.timezone)))
+        said_at = datetime.fromtimestamp(one.ts, memory.zone_of(one.account))
+        return Passage(one, pin_dates(own_words(one.text), said_at))
 
     this = passage(message)
     mentions = find_mentions(memory.roster, audience, this.said)

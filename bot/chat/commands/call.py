@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.chat.people import MENTION, SOMEONE, Acquaintances, accounts_meant
-from bot.chat.questions import zone_of
 from bot.chat.view import Button
 from bot.engine import Engine
 from memory.audience import Audience, Channel
@@ -46,7 +45,7 @@ class Call:
 
     @property
     def composer(self) -> Composer:
-        return Composer(zone_of(self.memory, self.account))
+        return Composer(self.memory.zone_of(self.account))
 
     @property
     def me(self) -> Person:

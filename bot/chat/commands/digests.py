@@ -6,19 +6,17 @@ from functools import partial
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.digest_view import DigestWording
-from bot.chat.questions import zone_of
 from bot.chat.view import View
 from memory.digest.build import concerns, make_digest
 from memory.digest.schedules import Every, Schedules, last_due
-from memory.digest.since import DEFAULT_SINCE, parse_since
 from memory.errors import SaysoError
-from memory.language.dates import WEEKDAYS, long_date
+from memory.language.dates import DEFAULT_SINCE, WEEKDAYS, long_date, parse_since
 
 SINCE = Parameter("since", Takes.TEXT, "A date, or yesterday, last week, 3 days. Default: 7 days", False)
 
 
 def catchup(call: Call) -> View:
-    memory, me, zone = call.memory, call.me, zone_of(call.memory, call.account)
+    memory, me, zone = call.memory, call.me, call.memory.zone_of(call.account)
     since = parse_since(call.text("since").strip() or DEFAULT_SINCE, time.time(), zone)
     digest = make_digest(memory, call.audience, call.engine.annotator, since, reader=me, own=call.own_records)
     mine = [item for item in digest.items if concerns(memory, call.audience, item, me)]

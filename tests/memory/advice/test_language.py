@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from memory.advice.clauses import Clause, discreetly, own_clauses
-from memory.advice.expiry import days_meant
 from memory.advice.facets import Facet
 from memory.advice.judgement import LABELS, Judgement
+from memory.language.dates import days_meant
 from writer.encoders.advice_judge import AdviceJudge
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from memory.audience import Channel
 from memory.digest.schedules import Every, Schedules, last_due
-from memory.digest.since import parse_since
 from memory.errors import SaysoError
+from memory.language.dates import parse_since
 from tests.memory.team import ANA, GENERAL, START
 
 BERLIN = ZoneInfo("Europe/Berlin")

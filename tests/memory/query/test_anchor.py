@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from memory.language.dates import find_period
 from memory.query.anchor import Asking, anchor
-from memory.query.periods import find_period
 from memory.types import Account
 from tests.chats import chat
 
