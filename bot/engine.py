@@ -8,6 +8,7 @@ from typing import Self
 from bot.config import API_KEY, Endpoint, Settings
 from bot.service.stopping import unwinding_on_sigterm
 from memory.audience import Audience
+from memory.chat.spellings import join_spellings
 from memory.errors import SaysoError
 from memory.query.anchor import Asking
 from memory.query.answer import Answer
@@ -79,6 +80,7 @@ class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
+        join_spellings(self.memory)
         self.annotator = TrainedAnnotator()
         self.ranker = TrainedRanker(self.annotator, CrossEncoder())
         self.ranking = Ranking(self.ranker, settings.answers.second_hop)

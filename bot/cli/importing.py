@@ -1,5 +1,6 @@
 """`sayso import`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,8 @@ from bot.cli.options import settings_of
 from bot.cli.terminal import progress, say
 from bot.engine import Engine
 from bot.importers.exports import QUESTION
-from bot.importers.sources import import_path
+from bot.importers.sources import Choices, import_path
+from bot.importers.times import Order
 from memory.chat.capture import Outcome
 
 app = typer.Typer()
@@ -18,15 +20,31 @@ app = typer.Typer()
 @app.command("import")
 def import_(
     context: typer.Context,
-    path: Annotated[
-        Path,
-        typer.Argument(help="A Slack export, DiscordChatExporter JSON, JSON Lines, a JSON array or CSV."),
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="A Slack export, DiscordChatExporter's files, JSON Lines, a JSON array or CSV."),
     ],
     prefix: Annotated[str, typer.Option(help="Put this before every id, to keep two chats' ids apart.")] = "",
+    dates: Annotated[
+        Order | None, typer.Option(help="The order of day, month and year in a date such as 02/03/26.")
+    ] = None,
+    workspace: Annotated[
+        str | None,
+        typer.Option(help="Which workspace of an Enterprise Grid export: its folder's name, or its id."),
+    ] = None,
 ) -> None:
     """Store and index chat history. Runs no language model."""
-    with Engine(settings_of(context)) as engine, progress("Importing") as update:
-        outcomes = import_path(engine.memory, engine.settings, path, prefix, update)
+    choices = Choices(prefix, dates, workspace)
+    with Engine(settings_of(context)) as engine:
+        for path in paths:
+            with progress("Importing") as update:
+                outcomes = import_path(engine.memory, engine.settings, path, choices, update)
+            if len(paths) > 1:
+                say(str(path), "bold")
+            _report(outcomes)
+
+
+def _report(outcomes: Counter[str]) -> None:
     stored = outcomes.pop(Outcome.STORED, 0)
     say(f"Stored {stored:,} message{'' if stored == 1 else 's'}.")
     if edited := outcomes.pop(Outcome.EDITED, 0):

@@ -13,6 +13,7 @@ from bot.config import Endpoint, Settings
 from bot.config_file import load_settings
 from memory.audience import Audience, Channel
 from memory.errors import SaysoError
+from memory.language.spelling import spelling_key
 from memory.storage.folder import DATABASE, LEDGER
 from memory.store import Memory
 from memory.types import Person
@@ -97,7 +98,9 @@ def find_person(memory: Memory, name: str) -> Person:
 
 
 def find_channel(memory: Memory, name: str) -> Channel:
-    found = [one for one in memory.channels.all().values() if name.removeprefix("#") in (one.id, one.name)]
+    stored = memory.channels.all().values()
+    found = [one for one in stored if name.removeprefix("#") in (one.id, one.name)]
+    found = found or [one for one in stored if spelling_key(name) in map(spelling_key, (one.id, one.name))]
     if not found:
         raise SaysoError(f"There is no channel called {name}. Check its spelling.")
     if len(found) > 1:

@@ -1,4 +1,4 @@
-"""The JSON files of an export, whether in a zip or a folder. Nothing is unpacked to disk."""
+"""The JSON and CSV files of an export, whether in a zip or a folder. Nothing is unpacked to disk."""
 
 import unicodedata
 import zipfile
@@ -14,6 +14,7 @@ from bot.importers.textfiles import as_text, check_unpacked, open_text
 from memory.errors import SaysoError
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_READ = (".json", ".csv")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, OSError)
 
 
@@ -33,7 +34,7 @@ Files = Mapping[PurePosixPath, File]
 @contextmanager
 def open_archive(path: Path) -> Iterator[Files]:
     if path.is_dir():
-        found = (file for file in path.rglob("*.json") if file.is_file())
+        found = (file for file in path.rglob("*") if file.name.endswith(_READ) and file.is_file())
         yield {_key(file.relative_to(path).as_posix()): File.at(file) for file in found}
         return
     try:
@@ -43,7 +44,7 @@ def open_archive(path: Path) -> Iterator[Files]:
     with archive:
         if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise SaysoError(f"{path} is a spreadsheet or a document. Save it as CSV, in UTF-8.")
-        members = {_name(one): one for one in archive.infolist() if one.filename.endswith(".json")}
+        members = {_name(one): one for one in archive.infolist() if one.filename.endswith(_READ)}
         check_unpacked(path, path.stat().st_size, sum(one.file_size for one in members.values()))
         for one in members.values():
             # Other methods unpack a whole block at once, whatever size the zip states.

@@ -1,15 +1,15 @@
-"""Reading DiscordChatExporter's JSON, with mentions as tokens or already written as names."""
+"""Reading DiscordChatExporter's files, with mentions as tokens or already written as names."""
 
 import re
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.discord.authors import webhook_account
 from bot.discord.identity import recall
-from bot.discord.ids import Location, time_of, to_id
+from bot.discord.ids import Location, time_of, to_id, to_snowflake
 from bot.discord.markup import as_account, with_names, without_skin_tone
-from bot.importers.archive import File
-from bot.importers.discord_shapes import Message, Part, User, read_messages, read_part
+from bot.importers.discord_shapes import Message, Part, User
+from bot.importers.discord_stand_ins import fate_of_original, stand_ins_for
 from bot.importers.exports import BOT_NAME, Entry, Said, Skipped
 from bot.importers.pipeline import scratch_database
 from memory.audience import Channel
@@ -25,28 +25,30 @@ _SPEECH = ("Default", "Reply")
 class DiscordExport:
     members: Sequence[Account] = ()  # An export lists none.
 
-    def __init__(self, memory: Memory, files: Collection[File], bots: Collection[str]) -> None:
+    def __init__(self, memory: Memory, parts: Iterable[Part], bots: Collection[str]) -> None:
         self._memory, self._bots = memory, bots
         # Parents go before their threads, and each place's parts in order.
-        self._parts = sorted(
-            map(read_part, files), key=lambda one: (_is_thread(one), one.place.id, one.first_message)
-        )
+        self._parts = sorted(parts, key=lambda one: (_is_thread(one), one.place.id, one.first_message))
         found = [channel for part in self._parts if not _is_direct(part) for channel in _channels(part)]
         self.channels = list({channel.id: channel for channel in found}.values())
         self._forums = self._find_forums()
-        known = list(filter(None, (recall(memory, server) for server in {one.server for one in self._parts})))
+        stored = memory.channels.all()
+        servers = {one.server or 0 for one in self._parts} | {
+            to_snowflake(one.space) for one in stored.values()
+        }
+        known = list(filter(None, (recall(memory, server) for server in servers)))
         self._own_users, self._own_roles = {one.user for one in known}, {one.role for one in known}
-        self._open_channels = {id_: one.name for id_, one in memory.channels.all().items() if one.open_to_all}
+        self._open_channels = {id_: one.name for id_, one in stored.items() if one.open_to_all}
         # The first reading of the export completes these for the second, which stores it.
         self._own_names = {BOT_NAME, BOT_NAME.title()}
-        self._roles = {part.server: "everyone" for part in self._parts}
+        self._roles = {part.server or 0: "everyone" for part in self._parts}
 
     def entries(self) -> Iterator[Entry]:
         with scratch_database() as replies:
             replies.execute("CREATE TABLE replies (id INTEGER PRIMARY KEY, question INTEGER)")
             for part in self._parts:
                 at = self._locate(part)
-                for message in read_messages(part.file):
+                for message in part.messages():
                     yield Skipped.DIRECT if _is_direct(part) else self._to_entry(part, at, message, replies)
 
     def _to_entry(self, part: Part, at: Location, message: Message, replies: sqlite3.Connection) -> Entry:
@@ -69,6 +71,10 @@ class DiscordExport:
         # Outside a forum, a thread's first message lies in the parent channel.
         lies = Location(at.channel, at.channel) if message.id == at.lies_in and not at.in_forum else at
         id_, author = to_id(lies.lies_in, message.id), _to_account(user)
+        if part.precision and (
+            fate := fate_of_original(self._memory, at.lies_in, message.id, author.id, part.precision)
+        ):
+            return fate
         question = self._question(message, follows_up=bool(answered))
         incoming = Incoming(
             id_,
@@ -78,7 +84,7 @@ class DiscordExport:
             self._text(message) if question is None else question,
             reply_to or (None if lies.starter == id_ else lies.starter),
             lies.starter,
-            lies.link(part.server, message.id),
+            None if part.precision else lies.link(part.server, message.id),
             message.timestamp_edited.timestamp() if message.timestamp_edited else 0,
             Purpose.CHAT if question is None else Purpose.QUESTION,
         )
@@ -91,7 +97,10 @@ class DiscordExport:
         others = [
             _to_account(one) for one in (*(one for one, _ in reactions), *message.mentions) if not one.is_bot
         ]
-        return Said(incoming, [*others, author], [(to_id(one.id), emoji) for one, emoji in reactions])
+        replaces = [] if part.precision else stand_ins_for(self._memory, at.lies_in, message.id, author.id)
+        return Said(
+            incoming, [*others, author], [(to_id(one.id), emoji) for one, emoji in reactions], replaces
+        )
 
     def _learn_from(self, user: User) -> None:
         self._roles.update((role.id, role.name) for role in user.roles)
@@ -157,7 +166,7 @@ def _whole_word(spelling: str) -> str:
 
 
 def _is_direct(part: Part) -> bool:
-    return not part.server or part.place.type.startswith("Direct")
+    return part.server == 0 or part.place.type.startswith("Direct")
 
 
 def _is_thread(part: Part) -> bool:
@@ -166,7 +175,7 @@ def _is_thread(part: Part) -> bool:
 
 def _channels(part: Part) -> list[Channel]:
     """With no readers, each is visible only in itself until the bot learns its permissions."""
-    place, space = part.place, to_id(part.server)
+    place, space = part.place, to_id(part.server or 0)
     if not _is_thread(part):
         return [Channel(to_id(place.id), place.name, space)]
     parent = Channel(to_id(place.category_id or 0), place.category or "channel", space)

@@ -1,8 +1,9 @@
 """The parts of a DiscordChatExporter JSON file that are read."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
@@ -85,10 +86,11 @@ class Message(_Shape):
 class Part:
     """One file: a channel or a thread, or part of one."""
 
-    file: File
-    server: int  # 0 for direct messages.
+    messages: Callable[[], Iterator[Message]]
+    server: int | None  # 0 for direct messages. CSV does not say.
     place: Place
     first_message: int
+    precision: int = 0  # Of its times, in milliseconds, if its messages' ids are made up from them.
 
 
 def read_part(file: File) -> Part:
@@ -97,7 +99,7 @@ def read_part(file: File) -> Part:
         first = next(messages, None)
     server = checked(_Named, head.get("guild"), f"{file.name}, guild")
     place = checked(Place, head.get("channel"), f"{file.name}, channel")
-    return Part(file, server.id, place, first.id if first else 0)
+    return Part(partial(read_messages, file), server.id, place, first.id if first else 0)
 
 
 def read_messages(file: File, head: dict[str, Any] | None = None) -> Generator[Message, None, None]:

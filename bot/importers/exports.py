@@ -30,6 +30,7 @@ class Skipped(StrEnum):
     NO_AUTHOR = "no author"
     DELETED = "deleted before the export"
     UNLISTED = "in a folder that the export's channel lists do not name"
+    OTHER_WORKSPACE = "in the organisation's other workspaces"
     SWITCHED_OFF = "in a channel that is switched off"
 
 
@@ -38,6 +39,7 @@ class Said:
     message: Incoming
     accounts: Sequence[Account]  # Its author, and the people whom it mentions or who reacted.
     reactions: Sequence[tuple[str, str]] = ()
+    replaces: Sequence[str] = ()  # The ids under which a poorer export stored it.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Deleted:
     id: str
 
 
-Entry = Said | Deleted | Skipped
+Entry = Said | Deleted | Skipped | Outcome
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -89,7 +91,7 @@ def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
     said, switched = [one for one in batch if isinstance(one, Said)], cache(memory.channels.switched)
 
     def store(entry: Entry) -> str:
-        if isinstance(entry, Skipped):
+        if isinstance(entry, Skipped | Outcome):
             return entry
         if isinstance(entry, Deleted):
             memory.erasure.messages([entry.id])
@@ -112,6 +114,7 @@ def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
 
 def _store(memory: Memory, said: Said) -> str:
     message = said.message
+    memory.erasure.messages(said.replaces)
     if is_follow_up(memory, message):
         message = replace(message, purpose=Purpose.QUESTION)
     outcome = memory.capture.store(message)

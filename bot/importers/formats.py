@@ -4,19 +4,26 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
-from bot.importers.textfiles import open_text
+from bot.importers.archive import File
+from bot.importers.fields import REQUIRED
+from bot.importers.tables import has_header
 from memory.errors import SaysoError
 
 START = 4096
+DISCORD_COLUMNS = ("authorid", "author", "date", "content")
 _DISCORD = re.compile(r'\s*\{\s*"(guild|channel)"\s*:\s*\{')
 
 
 class Format(Enum):
     ARCHIVE = auto()  # A zip or a folder.
     DISCORD = auto()
+    DISCORD_CSV = auto()
     JSON_ARRAY = auto()
     JSON_LINES = auto()
     CSV = auto()
+
+
+EXPORTS = (Format.ARCHIVE, Format.DISCORD, Format.DISCORD_CSV)
 
 
 def format_of(path: Path) -> Format:
@@ -27,14 +34,20 @@ def format_of(path: Path) -> Format:
     with path.open("rb") as raw:
         if raw.read(4) in (b"PK\x03\x04", b"PK\x05\x06"):
             return Format.ARCHIVE
-    with open_text(path) as file:
-        start = file.read(START).lstrip("\ufeff\x1a\xa0\u200b \t\n")
-    if starts_discord_export(start):
+    return format_of_text(File.at(path))
+
+
+def format_of_text(file: File) -> Format:
+    with file.open() as text:
+        start = text.read(START).lstrip("\ufeff\x1a\xa0\u200b \t\n")
+    if _DISCORD.match(start) and '"guild"' in start:
         return Format.DISCORD
     if start[:1] in ("{", ""):
         return Format.JSON_LINES
-    return Format.JSON_ARRAY if re.match(r"\[\s*([][{]|$)", start) else Format.CSV
-
-
-def starts_discord_export(start: str) -> bool:
-    return bool(_DISCORD.match(start)) and '"guild"' in start
+    if re.match(r"\[\s*([][{]|$)", start):
+        return Format.JSON_ARRAY
+    return (
+        Format.DISCORD_CSV
+        if has_header(start, DISCORD_COLUMNS) and not has_header(start, REQUIRED)
+        else Format.CSV
+    )

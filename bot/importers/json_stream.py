@@ -23,8 +23,10 @@ class JsonStream:
         self._events = self._parse()
 
     def entries(self) -> Iterator[dict[str, Any]]:
-        """The objects of the array that comes next."""
-        if next(self._events)[0] != "start_array":
+        """The objects of the array that comes next. Some exporters write `null` for an empty one."""
+        if (first := next(self._events)[0]) == "null":
+            return
+        if first != "start_array":
             raise self._error("expected a JSON array")
         number = 1
         self.where = f"{self._name}, entry 1"

@@ -1,61 +1,80 @@
 """Reading a Slack export: lists of users and channels, and a folder of days for each channel."""
 
+import logging
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
-
-from pydantic import BaseModel
 
 from bot.importers import slack_shapes as shapes
 from bot.importers.archive import File, Files, composed
 from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped
 from bot.importers.limits import LONGEST_TEXT
+from bot.importers.slack_workspaces import choose_workspace, is_shared, workspaces_of
 from bot.slack import markup
 from bot.slack.api import Json
 from bot.slack.channels import HIDDEN_NAME
 from bot.slack.content import SPEECH, content_of, poster_of
-from bot.slack.ids import NAME, Installation, slack_id, stored_id
+from bot.slack.ids import Installation, slack_id, stored_id
 from bot.slack.installation import UNKNOWN_URL, recall
 from bot.slack.messages import author_of, consents, reactions_of, to_incoming
-from bot.slack.people import SLACKBOT, teams_of, to_account
+from bot.slack.people import SLACKBOT, to_account
 from memory.audience import Access, Channel
 from memory.errors import SaysoError
 from memory.store import Memory
-from memory.types import Account, Purpose, platform_of
+from memory.types import Account, Purpose
+
+logger = logging.getLogger(__name__)
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
 
 class SlackExport:
-    def __init__(self, memory: Memory, files: Files, root: PurePosixPath, bots: Collection[str]) -> None:
-        self._memory, self._files, self._root, self._bots = memory, files, root, bots
-        self._name = files[root / "channels.json"].name.removesuffix("channels.json")[:-1] or "."
+    def __init__(
+        self,
+        memory: Memory,
+        files: Files,
+        roots: Sequence[PurePosixPath],
+        name: str,
+        bots: Collection[str],
+        workspace: str | None = None,
+    ) -> None:
+        """`roots` is the export's top folder, then any workspace folders in it."""
+        self._memory, self._files, self._name, self._bots = memory, files, name, bots
         self._moves = {slack_id(old): slack_id(new) for old, new in memory.channels.moves().items()}
-        users = [*self._list("org_users.json", shapes.User), *self._list("users.json", shapes.User)]
-        self._installation = self._find_installation(users)
-        self._listed = {
-            user["id"]: self._as_known(to_account(user, self._installation.team)) for user in users
+        self._workspace = chosen = choose_workspace(memory, files, roots, name, workspace)
+        self._installation = recall(memory) or Installation(chosen.team, UNKNOWN_URL, "", "")
+        users = chosen.users
+        self._listed = {user["id"]: self._as_known(to_account(user, chosen.team)) for user in users}
+        self._only_here = {user["id"] for user in users if workspaces_of(user) == {chosen.team}}
+        self._elsewhere = {
+            user["id"] for user in users if chosen.team not in (workspaces_of(user) or {chosen.team})
         }
         self._own = {self._installation.user, *(user["id"] for user in users if _is_named_sayso(user))} - {""}
-        self._days: dict[str, list[File]] = defaultdict(list)
+        self._days: dict[PurePosixPath, list[File]] = defaultdict(list)
         for path in sorted(files):
-            if path.parent.parent == root != path.parent and _DAY.fullmatch(path.name):
-                self._days[path.parent.name].append(files[path])
-        self._folders = self._read_folders()
-        listed = {name: one for name, one in self._folders.items() if isinstance(one, Channel)}
-        self.channels = [one for name, one in listed.items() if name in self._days]
+            if path.parent.parent in roots and path.parent not in roots and _DAY.fullmatch(path.name):
+                self._days[path.parent].append(files[path])
+        self._read_from = list(dict.fromkeys((chosen.folder, roots[0])))
+        self._folders = {
+            path: one for root in self._read_from for path, one in self._read_folders(root).items()
+        }
+        listed = {path: one for path, one in self._folders.items() if isinstance(one, Channel)}
+        self.channels = [one for path, one in listed.items() if path in self._days]
         readers = sorted({slack_id(reader) for one in self.channels for reader in one.readers})
         self.members = self._people(readers)
         # A sealed channel is one that the bot is not in, which says nothing of whether it is private.
         known = [one for one in memory.channels.all().values() if one.readers]
         self._mentionable = {one.id: one for one in (*listed.values(), *known)}
+        for other in chosen.others:
+            logger.warning("Left out the workspace %s. Import it with --workspace and another --data.", other)
 
     def entries(self) -> Iterator[Entry]:
         for folder, days in self._days.items():
-            channel = self._folders.get(folder, Skipped.UNLISTED)
+            unlisted = Skipped.UNLISTED if folder.parent in self._read_from else Skipped.OTHER_WORKSPACE
+            channel = self._folders.get(folder, unlisted)
             for day in days:
                 for where, entry in shapes.read_entries(day):
                     if isinstance(channel, Skipped):
@@ -113,56 +132,40 @@ class SlackExport:
         known = self._mentionable.get(stored_id(channel))
         return known.name if known and (known.open_to_all or channel == seen_in) else HIDDEN_NAME
 
-    def _list(self, name: str, shape: type[BaseModel]) -> list[Json]:
-        file = self._files.get(self._root / name)
-        return [shapes.to_json(shape, one, where) for where, one in shapes.read_entries(file)] if file else []
-
-    def _find_installation(self, users: list[Json]) -> Installation:
-        teams = Counter(team for user in users for team in sorted(teams_of(user)))
-        if not teams:
-            raise SaysoError(
-                f"{self._name} has no users.json that names its workspace. Give the whole export."
-            )
-        live, stored = recall(self._memory), self._memory.channels.all().values()
-        known = (
-            {live.team} if live else {slack_id(one.space) for one in stored if platform_of(one.id) == NAME}
-        )
-        # An Enterprise user also carries the organisation's id, which starts with E.
-        team = max(teams, key=lambda one: (one in known, one.startswith("T"), teams[one]))
-        if known and team not in known:
-            raise SaysoError(
-                f"{self._name} is from another Slack workspace than {min(known)}, which this data folder "
-                "holds. Import it into a folder of its own, with --data."
-            )
-        return live or Installation(team, UNKNOWN_URL, "", "")
-
-    def _read_folders(self) -> dict[str, Channel | Skipped]:
-        folders: dict[str, Channel | Skipped] = {}
-        for name in ("channels.json", "groups.json", "mpims.json", "dms.json"):
-            for info in self._list(name, shapes.Conversation):
+    def _read_folders(self, root: PurePosixPath) -> dict[PurePosixPath, Channel | Skipped]:
+        folders: dict[PurePosixPath, Channel | Skipped] = {}
+        for name in (*shapes.CHANNEL_LISTS, "mpims.json", "dms.json"):
+            for info in shapes.read_list(self._files, root / name, shapes.Conversation):
                 folder = composed(info.get("name") or info["id"])
                 # Older exports list group DMs among the private channels.
                 direct = info.get("is_im") or info.get("is_mpim") or folder.startswith("mpdm-")
                 found: Channel | Skipped = Skipped.DIRECT
-                if not (direct or name in ("mpims.json", "dms.json")):
-                    found = self._to_channel(info, name == "groups.json" or info.get("is_private", False))
-                if folders.setdefault(folder, found) != found:
+                if not direct and name in shapes.CHANNEL_LISTS:
+                    private = name == "groups.json" or info.get("is_private", False)
+                    found = self._to_channel(info, private, of_organisation=root != self._workspace.folder)
+                if folders.setdefault(root / folder, found) != found:
                     raise SaysoError(
                         f"{self._name} lists two conversations named {folder!r}, so who may read that "
                         f"folder is unknown. Remove the wrong one from the lists, such as {name}."
                     )
         return folders
 
-    def _to_channel(self, info: Json, private: bool) -> Channel:
-        members = [self._account(user) for user in info.get("members", ()) if user not in self._own]
-        shared = any(map(info.get, ("is_shared", "is_ext_shared", "is_org_shared")))
+    def _to_channel(self, info: Json, private: bool, *, of_organisation: bool) -> Channel | Skipped:
+        users = [user for user in info.get("members", ()) if user not in self._own]
+        if users and self._elsewhere.issuperset(users):
+            private = True
+            if of_organisation:
+                return Skipped.OTHER_WORKSPACE
+        # Only a member who is in no other workspace shows that an organisation's channel is open to this one.
+        private |= of_organisation and self._only_here.isdisjoint(users)
+        members = list(map(self._account, users))
         return Channel(
             stored_id(self._id_now(info["id"])),
             info.get("name") or info["id"],
             stored_id(self._installation.team),
             Access.PRIVATE if private else Access.PUBLIC,
             frozenset(member.id for member in members),
-            shared or any(member.guest and not member.left for member in members),
+            of_organisation or is_shared(info) or any(one.guest and not one.left for one in members),
         )
 
 

@@ -1,14 +1,17 @@
 """The parts of a Slack export that are read. They are checked, then handed on as Slack's own JSON."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from bot.importers.archive import File
+from bot.importers.archive import File, Files
 from bot.importers.exports import checked
 from bot.importers.json_stream import JsonStream
 from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
+
+CHANNEL_LISTS = ("channels.json", "groups.json")
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 Ts = Annotated[str, Field(pattern=r"^[0-9]{1,11}\.[0-9]{1,9}$")]
@@ -93,6 +96,10 @@ def read_entries(file: File) -> Iterator[tuple[str, dict[str, Any]]]:
         for entry in stream.entries():
             yield stream.where, entry
         stream.finish()
+
+
+def read_list(files: Files, path: PurePosixPath, shape: type[BaseModel]) -> list[dict[str, Any]]:
+    return [to_json(shape, one, where) for where, one in read_entries(files[path])] if path in files else []
 
 
 def to_json(shape: type[BaseModel], entry: dict[str, Any], where: str) -> dict[str, Any]:

@@ -2,43 +2,63 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import IO, Any
 
+from bot.importers.archive import File
+from bot.importers.cut_texts import CutTexts
 from bot.importers.fields import REQUIRED
 from bot.importers.limits import LONGEST_ENTRY, TOO_LONG
+from bot.importers.pipeline import scratch_database
 from bot.importers.rows import plain_key
-from bot.importers.textfiles import open_text
 from memory.errors import SaysoError
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50  # Lines. Titles and notes may come first.
 _NO_VALUE = {"null", "none", "nan", "na", "n/a", "#n/a", "\\n", "-"}
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _QUOTING = 'Put a text that holds the delimiter, a quote or a line break in "quotes", and double its own'
 
 
-def read_table(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row, with the line that it starts on. Keys are as `read_rows` gives them."""
+def read_table(
+    file: File, required: Sequence[str] = REQUIRED, text: str = "text"
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row, with the line that it starts on. Keys are as `read_rows` gives them.
+
+    A text that was cut at an unquoted delimiter may be refused only after the last row.
+    """
     csv.field_size_limit(LONGEST_ENTRY)
-    with open_text(path) as file:
-        lines = _Lines(file, path)
-        header, delimiter = _find_header(lines, path)
+    with file.open() as opened, scratch_database() as scratch:
+        lines = _Lines(opened, file.name)
+        header, delimiter = _find_header(lines, file.name, required)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        cuts = CutTexts(scratch, header, text, delimiter)
         try:
             lines.start_row()
             for cells in reader:
                 if any(map(str.strip, cells)) and not _repeats(header, cells):
-                    yield lines.row_starts, _to_row(header, cells)
+                    row = _to_row(header, cells)
+                    cuts.see(lines.row_starts, "".join(lines.row), cells, row)
+                    yield lines.row_starts, row
                 lines.start_row()
         except csv.Error as error:
             cause = f"a quote is misplaced or never closed. {_QUOTING}"
             raise SaysoError(
-                f"{path}, line {lines.row_starts}: {error if isinstance(error, _CellError) else cause}."
+                f"{file.name}, line {lines.row_starts}: {error if isinstance(error, _CellError) else cause}."
             ) from None
+        if line := cuts.first_line():
+            raise SaysoError(
+                f"{file.name}, line {line}: an unquoted {delimiter!r} seems to have moved part of the text "
+                f"into {cuts.next_column!r}. {_QUOTING}."
+            )
+
+
+def has_header(start: str, required: Sequence[str]) -> bool:
+    with suppress(SaysoError):
+        return bool(_find_header(start.splitlines(), "", required))
+    return False
 
 
 class _CellError(csv.Error):
@@ -48,40 +68,42 @@ class _CellError(csv.Error):
 class _Lines:
     """Counts lines, and refuses an overlong row before it is all in memory."""
 
-    def __init__(self, file: IO[str], path: Path) -> None:
-        self._file, self._path = file, path
+    def __init__(self, file: IO[str], name: str) -> None:
+        self._file, self._name = file, name
         self._number = self._row_size = 0
         self.row_starts = 1
+        self.row: list[str] = []
 
     def start_row(self) -> None:
-        self.row_starts, self._row_size = self._number + 1, 0
+        self.row_starts, self._row_size, self.row = self._number + 1, 0, []
 
     def __iter__(self) -> Iterator[str]:
         while line := self._file.readline(LONGEST_ENTRY + 1):
             self._number += 1
             self._row_size += len(line)
             if self._row_size > LONGEST_ENTRY:
-                raise SaysoError(f"{self._path}, line {self.row_starts}: {TOO_LONG}.")
-            yield line.lstrip("\ufeff").rstrip("\x1a")
+                raise SaysoError(f"{self._name}, line {self.row_starts}: {TOO_LONG}.")
+            self.row.append(line.lstrip("\ufeff").rstrip("\x1a"))
+            yield self.row[-1]
 
 
-def _find_header(lines: _Lines, path: Path) -> tuple[list[str], str]:
-    missing = list(REQUIRED)
+def _find_header(lines: Iterable[str], name: str, required: Sequence[str]) -> tuple[list[str], str]:
+    missing = list(required)
     for line in islice(lines, HEADER_WITHIN):
         for delimiter in DELIMITERS:
             header = []
             with suppress(csv.Error):
                 header = [*map(plain_key, *csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-            missing = min(missing, [key for key in REQUIRED if key not in header], key=len)
+            missing = min(missing, [key for key in required if key not in header], key=len)
             if missing:
                 continue
-            if twice := [key for key in (*REQUIRED, "reply_to", "private") if header.count(key) > 1]:
-                raise SaysoError(f"{path} has two columns named {twice[0]!r}. Remove or rename one.")
+            if twice := [key for key in (*required, "reply_to", "private") if header.count(key) > 1]:
+                raise SaysoError(f"{name} has two columns named {twice[0]!r}. Remove or rename one.")
             return header, delimiter
-    needs = f"CSV needs a header row with {', '.join(REQUIRED)}"
-    if len(missing) < len(REQUIRED):
-        raise SaysoError(f"{path} has no column named {' or '.join(map(repr, missing))}. {needs}.")
-    raise SaysoError(f"{path} is not JSON, JSON Lines or an export, and has no header. {needs}.")
+    needs = f"CSV needs a header row with {', '.join(required)}"
+    if len(missing) < len(required):
+        raise SaysoError(f"{name} has no column named {' or '.join(map(repr, missing))}. {needs}.")
+    raise SaysoError(f"{name} is not JSON, JSON Lines or an export, and has no header. {needs}.")
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
@@ -102,7 +124,7 @@ def _to_row(header: list[str], cells: list[str]) -> dict[str, Any]:
     for key in ("reply_to", "private"):
         if (row.get(key) or "").strip().lower() in _NO_VALUE:
             row[key] = None
-    for key in ("id", "reply_to", "ts"):
+    for key in ("id", "reply_to", "ts", "authorid"):
         if _ROUNDED.fullmatch(row.get(key) or ""):
             raise _CellError(f"a spreadsheet has rounded {key!r} to {row[key]}. Format that column as text")
     return row

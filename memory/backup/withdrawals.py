@@ -177,6 +177,8 @@ def _erased_messages(memory: Memory) -> list[str]:
         """INSERT INTO main.erased (message, kept_from) SELECT message, kept_from FROM later.erased WHERE true
         ON CONFLICT DO UPDATE SET kept_from = max(kept_from, excluded.kept_from)"""  # NULL, a deletion, wins.
     )
+    if db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'erased_origins'"):
+        db.execute("INSERT OR IGNORE INTO main.erased_origins SELECT * FROM later.erased_origins")
     gone = db.rows(
         """SELECT id, kept_from FROM main.erased CROSS JOIN main.messages ON id = message
         WHERE kept_from IS NULL OR revision < kept_from"""

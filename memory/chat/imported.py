@@ -22,6 +22,8 @@ def adopt_channel(memory: Memory, channel: Channel) -> None:
                 "WHERE id = ?",
                 *(channel.parent, channel.id),
             )
+        elif stored.space.endswith(":0"):  # It came from a file that does not name its server.
+            channels.save(channel)
         elif channel.access is Access.PRIVATE and not _is_live(memory, stored):
             channels.save(replace(stored, access=Access.PRIVATE, readers=stored.readers & channel.readers))
 

@@ -1,11 +1,14 @@
 """The plain message format, for chat that comes from a file and not from a platform."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memory.audience import Access, Channel
-from memory.chat.capture import Outcome
+from memory.chat.capture import SECONDS_A_DAY, Outcome
+from memory.language.spelling import spelling_key
 from memory.language.text import storable
+from memory.privacy.origins import origin_of
 from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import Account, Incoming
@@ -24,27 +27,40 @@ class PlainMessage:
     private: bool = False  # Only those who spoke in the channel can read it.
 
 
+def key_of(id_: str) -> str:
+    """The same for every spelling of a channel's or an account's id."""
+    return spelling_key(id_.removeprefix(f"{SPACE}:"))
+
+
 def compare_plain(memory: Memory, messages: Sequence[PlainMessage]) -> list[Outcome | None]:
-    """For each message: DUPLICATE, ERASED, CONFLICT, or None if its id is free. One read, and no lock."""
-    rows = memory.db.rows(
-        f"""SELECT id, ts, text, id IN (SELECT message FROM erased), channel, account
-        FROM messages WHERE id {AMONG}""",
-        [one.id for one in messages],
-    )
+    """For each message: DUPLICATE, ERASED, CONFLICT, or None if its id is free. It takes no lock."""
+    db, ids = memory.db, [one.id for one in messages]
+    with db.snapshot():
+        rows = db.rows(f"SELECT id, ts, text, channel, account FROM messages WHERE id {AMONG}", ids)
+        erased = dict(
+            db.rows(
+                f"""SELECT message, origin FROM erased LEFT JOIN erased_origins USING (message)
+                WHERE message {AMONG}""",
+                ids,
+            )
+        )
     stored = {row[0]: row[1:] for row in rows}
+    unknown = [one for one in messages if one.id not in stored and erased.get(one.id, 0) is None]
+    explained = _covered_by_an_erasure(memory, unknown)
 
     def compare(message: PlainMessage) -> Outcome:
-        ts, text, edited, *origin = stored[message.id]
-        if (
-            origin != [f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}"]
-            or abs(ts - message.ts) >= 1
-        ):
+        channel, account = f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}"
+        if message.id not in stored:
+            same = message in explained or erased[message.id] == origin_of(channel, account, message.ts)
+            return Outcome.ERASED if same else Outcome.CONFLICT
+        ts, text, *origin = stored[message.id]
+        if list(map(key_of, origin)) != [key_of(channel), key_of(account)] or abs(ts - message.ts) >= 1:
             return Outcome.CONFLICT
         if text == storable(message.text):
             return Outcome.DUPLICATE
-        return Outcome.ERASED if edited else Outcome.CONFLICT
+        return Outcome.ERASED if message.id in erased else Outcome.CONFLICT
 
-    return [compare(message) if message.id in stored else None for message in messages]
+    return [compare(one) if one.id in stored or one.id in erased else None for one in messages]
 
 
 def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcome]:
@@ -53,8 +69,10 @@ def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcom
     channels: dict[str, Channel] = {}
     accounts: set[str] = set()
     with memory.db.transaction():
+        channel_ids = _ids(memory, "channels", (one.channel for one in batch))
+        account_ids = _ids(memory, "accounts", (one.speaker for one in batch))
         for message, known in zip(batch, compare_plain(memory, batch), strict=True):
-            channel_id, account = f"{SPACE}:{message.channel}", f"{SPACE}:{message.speaker}"
+            channel_id, account = channel_ids[message.channel], account_ids[message.speaker]
             if channel_id not in channels:
                 new = Channel(channel_id, message.channel, SPACE, Access.PUBLIC)
                 channels[channel_id] = memory.channels.get(channel_id) or new
@@ -71,3 +89,39 @@ def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcom
                 spoke = memory.db.column("SELECT account FROM speakers WHERE channel = ?", channel.id)
                 memory.channels.save(replace(channel, readers=channel.readers.union(spoke)))
     return outcomes
+
+
+def _ids(memory: Memory, table: str, names: Iterable[str]) -> dict[str, str]:
+    """The id for each name. The spelling that was stored first stands for all the others."""
+    db, ids = memory.db, {name: f"{SPACE}:{name}" for name in names}
+    exact = set(db.column(f"SELECT id FROM {table} WHERE id {AMONG}", list(ids.values())))
+    if exact.issuperset(ids.values()):
+        return ids
+    # An earlier version may have stored two. A new spelling must not get round the erasure of either.
+    stored = db.column(f"SELECT id FROM {table} WHERE id GLOB '{SPACE}:*' ORDER BY erased_until, rowid DESC")
+    first = {key_of(id_): id_ for id_ in stored}
+    return {name: id_ if id_ in exact else first.setdefault(key_of(id_), id_) for name, id_ in ids.items()}
+
+
+def _covered_by_an_erasure(memory: Memory, messages: Sequence[PlainMessage]) -> set[PlainMessage]:
+    """Those that a purge, a `forget` or their age accounts for. An earlier version kept no origins."""
+    if not messages:
+        return set()
+    days = memory.policy.retention_days
+    oldest = time.time() - days * SECONDS_A_DAY if days else -1
+    erasures = f"WHERE id GLOB '{SPACE}:*' AND erased_until IS NOT NULL ORDER BY erased_until"
+    purged, forgotten = (
+        {
+            key_of(id_): until
+            for id_, until in memory.db.rows(f"SELECT id, erased_until FROM {table} {erasures}")
+        }
+        for table in ("channels", "accounts")
+    )
+    return {
+        one
+        for one in messages
+        if one.ts
+        <= max(
+            oldest, purged.get(spelling_key(one.channel), -1), forgotten.get(spelling_key(one.speaker), -1)
+        )
+    }

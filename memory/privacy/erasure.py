@@ -8,6 +8,7 @@ from memory.chat.mentions import refers_to
 from memory.chat.roster import Roster
 from memory.language.text import names_any
 from memory.privacy.ledger import Ledger, mark_ledger_due
+from memory.privacy.origins import note_origins
 from memory.records.chains import CONSOLIDATION
 from memory.storage.database import AMONG, Database
 from memory.types import Person
@@ -201,6 +202,7 @@ class Erasure:
             f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'",
             [claim for _, claim, model in resting if model != CONSOLIDATION],
         )
+        note_origins(db, seqs)
         db.execute(f"DELETE FROM messages WHERE seq {AMONG}", seqs)
         self._schedule_scrub()
         return Erased(len(seqs), len(resting))

@@ -8,6 +8,7 @@ from typing import Any
 
 from memory.discussions.annotations import Annotations
 from memory.language.dates import iso
+from memory.language.spelling import spelling_key
 from memory.records.chains import Records
 from memory.storage.database import AMONG
 from memory.storage.folder import check_destination, drafting
@@ -196,5 +197,5 @@ class _Export:
 def _distinct(names: Mapping[str, str]) -> dict[str, str]:
     """The name for each id, followed by the id itself wherever it would be taken for another's."""
     plain = {id_: " ".join(name.split()).lstrip("# ") or id_ for id_, name in names.items()}
-    uses = Counter([*plain.values(), *(f"{name} ({id_})" for id_, name in plain.items())])
-    return {id_: name if uses[name] == 1 else f"{name} ({id_})" for id_, name in plain.items()}
+    uses = Counter(map(spelling_key, [*plain.values(), *(f"{name} ({id_})" for id_, name in plain.items())]))
+    return {id_: name if uses[spelling_key(name)] == 1 else f"{name} ({id_})" for id_, name in plain.items()}

@@ -69,7 +69,10 @@ def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
     if None not in leanings and len(set(leanings)) == len(sides):
         return [words.for_ if backs else words.against for backs in leanings]
     clear = [name if [*map(fold, names)].count(fold(name)) == 1 else "" for name in names]
-    first = [name or words.with_.format(side.views[0].message.speaker) for name, side in zip(clear, sides, strict=True)]
+    first = [
+        name or words.with_.format(side.views[0].message.speaker)
+        for name, side in zip(clear, sides, strict=True)
+    ]
     return [name if first.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(first, 1)]
 
 

@@ -65,5 +65,10 @@ def m009_names(db: Database) -> None:
             )
 
 
+@migrations()
+def m010_erased_origins(db: Database) -> None:
+    _run_script(db, "010_erased_origins.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

@@ -63,6 +63,13 @@ def test_an_export_ends_with_what_was_stored_and_skipped_and_why(sayso):
     ]
 
 
+def test_several_files_are_imported_in_turn_with_the_given_order_of_dates(sayso):
+    files = [save([message(number, "Una", "Hello.", ts="06/04/26")], f"{number}.jsonl") for number in (1, 2)]
+    assert "--dates dmy or mdy or ymd" in sayso("import", *files).error
+    lines = sayso("import", *files, "--dates", "dmy").out.splitlines()
+    assert lines == ["1.jsonl", "Stored 1 message.", "2.jsonl", "Stored 1 message."]
+
+
 def changed(**fields):
     return json.dumps(CHAT[1] | fields)
 

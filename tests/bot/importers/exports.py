@@ -5,14 +5,14 @@ import zipfile
 from pathlib import Path
 
 from bot.config import Settings
-from bot.importers.sources import import_path
+from bot.importers.sources import Choices, import_path
 
 SERVER, KILNS = 1_200_000_000_000_000_000, 1_200_000_000_000_000_001
 FIRST_ID = 1_300_000_000_000_000_000
 
 
-def run(memory, path, **settings):
-    return dict(import_path(memory, Settings(**settings), Path(path)))
+def run(memory, path, workspace=None, **settings):
+    return dict(import_path(memory, Settings(**settings), Path(path), Choices(workspace=workspace)))
 
 
 def column(memory, name, purpose="chat"):

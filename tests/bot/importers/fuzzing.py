@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from bot.config import Settings
 from bot.discord import markup as discord_markup
 from bot.importers.exports import store_batch
-from bot.importers.formats import Format, format_of
+from bot.importers.formats import EXPORTS, format_of
 from bot.importers.plain import read_messages
 from bot.importers.sources import open_export
 from bot.slack import markup as slack_markup
@@ -127,7 +127,7 @@ def is_stored_or_refused(memory, path, content):
     path.write_bytes(content)
     try:
         with _undone(memory):
-            if format_of(path) in (Format.ARCHIVE, Format.DISCORD):
+            if format_of(path) in EXPORTS:
                 with open_export(memory, SETTINGS, path) as export:
                     for channel in export.channels:
                         adopt_channel(memory, channel)

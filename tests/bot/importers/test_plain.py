@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from bot.importers.plain import import_file, read_messages
+from bot.importers.plain import PURGED, import_file, read_messages
+from memory.backup.restoring import restore
 from memory.chat.capture import Outcome
 from memory.chat.labelled import read_groups
 from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
+from memory.store import Memory
 from memory.types import Incoming
 from tests.bot.cli.chat import CHAT, message, save
 
@@ -119,3 +121,89 @@ def test_checking_a_longer_file_takes_no_more_memory(memory, monkeypatch):
 def test_a_labelled_chat_trims_names_as_an_import_does():
     path = Path(save([message(1, " Ines ", "Hello.", " kilns")], "messages.jsonl"))
     assert read_groups(Path())[0].messages == [one for _, one in read_messages(path, UTC)]
+
+
+def table(*tails, last="reply_to"):
+    rows = (f"{number},kilns,Kofi,2026-03-02,{tail}\n" for number, tail in enumerate(tails, 1))
+    return HEADER.replace("reply_to", last) + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("Clay?", "Yes, but not at this price"),
+        table("Clay?,", "Red,green,"),
+        table("Clay?,", "Red,green"),
+        table("Clay?", "It costs 1,200"),
+        table("Clay?,", "Shelves 2,1,"),
+        table("Clay?", "I take shelf two, 1"),
+        table("Clay?", "Objections, none"),
+        table("Clay?,", "Well, no", last="private"),
+        table("Clay?", "Yes, if it is dry", last="notes"),
+        table("Clay?", "Yes; if it is dry").replace(",", ";"),
+        table("Clay?", "Yes,if it is dry").replace(",", ", "),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_a_text_that_an_unquoted_delimiter_cut_is_refused(text):
+    with pytest.raises(SaysoError, match=r"line 3: an unquoted '.' seems to have moved part of the text"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (table("Clay?", "Yes,1"), ("Yes", "1")),
+        (table("Clay?,", "At 5,1"), ("At 5", "1")),
+        (table("Clay?", '"At 5",1'), ("At 5", "1")),
+        (table("Clay?", "Yes,907"), ("Yes", "907")),
+        (table("Clay?", '"Yes",the first post'), ("Yes", "the first post")),
+        (table("Clay?,", "Yes,1").replace(",", ", "), ("Yes", "1")),
+        (table("Clay?", "Yes,sent by phone", last="notes"), ("Yes", None)),
+    ],
+)
+def test_a_whole_row_is_not_taken_for_a_cut_one(text, expected):
+    last = read(text)[-1]
+    assert (last.text, last.reply_to) == expected
+
+
+def erase(memory, how):
+    if how == "purge":
+        memory.erasure.channel("import:garden")
+    elif how == "forget":
+        memory.erasure.person(memory.roster.person_of("import:Ines"))
+    else:
+        memory.erasure.older_than(2e9)
+
+
+@pytest.mark.parametrize("how", ["purge", "forget", "age"])
+@pytest.mark.parametrize("change", [{"channel": "kitchen"}, {"speaker": "Noor"}, {"ts": "2026-03-03"}])
+def test_another_chat_under_erased_ids_is_refused_and_the_same_chat_stays_erased(memory, how, change):
+    import_file(memory, Path(save(CHAT[:1])))
+    erase(memory, how)
+    assert import_file(memory, Path(save([CHAT[0] | {"speaker": "INES"}]))) == {Outcome.ERASED: 1}
+    with pytest.raises(SaysoError, match=r"line 2: .*--prefix"):
+        import_file(memory, Path(save([CHAT[4], CHAT[0] | change])))
+    assert memory.db.column("SELECT id FROM messages") == []
+
+
+@pytest.mark.parametrize("how", ["purge", "forget"])
+def test_ids_that_an_earlier_version_erased_are_told_apart_too(memory, how):
+    import_file(memory, Path(save(CHAT[:1])))
+    erase(memory, how)
+    memory.db.execute("DELETE FROM erased_origins")
+    assert import_file(memory, Path(save(CHAT[:1]))) == {Outcome.ERASED: 1}
+    assert import_file(memory, Path(save(CHAT[:1])), "again-") == {PURGED: 1}
+    other = Path(save([message(1, "Noor", "The oven is new.", "kitchen")]))
+    with pytest.raises(SaysoError, match="--prefix"):
+        import_file(memory, other)
+    assert import_file(memory, other, "b-") == {Outcome.STORED: 1}
+
+
+def test_a_ledger_alone_still_tells_an_erased_message_from_another(memory, embedder):
+    import_file(memory, Path(save(CHAT[:1])))
+    erase(memory, "age")
+    memory.erasure.ledger.save()
+    restore(Path("new"), memory.db.folder / "ledger.db", embedder, need_ledger=False)
+    with Memory(Path("new"), embedder) as restored:
+        assert import_file(restored, Path(save(CHAT[:1]))) == {Outcome.ERASED: 1}

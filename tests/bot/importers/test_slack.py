@@ -207,3 +207,9 @@ def test_another_workspace_is_refused(memory):
     memory.channels.save(Channel("slack:C9", "general", "slack:T2"))
     with pytest.raises(SaysoError, match="another Slack workspace than T2"):
         run(memory, save_zip(slack_export(HELLO)))
+
+
+@pytest.mark.parametrize("lists", [{"channels.json": "null", "dms.json": "null"}, {}])
+def test_an_export_of_private_channels_alone_needs_no_other_list(memory, lists):
+    files = {name: slack_export()[name] for name in ("users.json", "groups.json")}
+    assert run(memory, save_zip(files | lists | PAY | {"pay/2026-03-03.json": "null"})) == {Outcome.STORED: 1}
