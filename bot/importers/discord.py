@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from bot.chat.platform import Heard, Place
 from bot.discord.authors import webhook_account
 from bot.discord.identity import recall
 from bot.discord.ids import Location, time_of, to_id, to_snowflake
@@ -15,7 +16,7 @@ from bot.importers.pipeline import scratch_database
 from memory.audience import Channel
 from memory.chat.imported import stored_revisions
 from memory.store import Memory
-from memory.types import Account, Incoming, Purpose
+from memory.types import Account, Incoming
 
 _PUBLIC_THREADS = ("GuildPublicThread", "GuildNewsThread")
 _PRIVATE_THREAD = "GuildPrivateThread"
@@ -75,18 +76,17 @@ class DiscordExport:
             fate := fate_of_original(self._memory, at.lies_in, message.id, author.id, part.precision)
         ):
             return fate
-        question = self._question(message, follows_up=bool(answered))
+        text, question = self._text(message), self._question(message, follows_up=bool(answered))
         incoming = Incoming(
             id_,
             to_id(at.channel),
             author.id,
             time_of(message.id),
-            self._text(message) if question is None else question,
+            text if question is None else question,
             reply_to or (None if lies.starter == id_ else lies.starter),
             lies.starter,
             None if part.precision else lies.link(part.server, message.id),
             message.timestamp_edited.timestamp() if message.timestamp_edited else 0,
-            Purpose.CHAT if question is None else Purpose.QUESTION,
         )
         reactions = [
             (one, f":{given.emoji.name}:" if given.emoji.id else without_skin_tone(given.emoji.name))
@@ -98,9 +98,9 @@ class DiscordExport:
             _to_account(one) for one in (*(one for one, _ in reactions), *message.mentions) if not one.is_bot
         ]
         replaces = [] if part.precision else stand_ins_for(self._memory, at.lies_in, message.id, author.id)
-        return Said(
-            incoming, [*others, author], [(to_id(one.id), emoji) for one, emoji in reactions], replaces
-        )
+        given = [(to_id(one.id), emoji) for one, emoji in reactions]
+        heard = Heard(incoming, author, Place(incoming.channel), question, given, bool(answered), text)
+        return Said(heard, others, replaces)
 
     def _learn_from(self, user: User) -> None:
         self._roles.update((role.id, role.name) for role in user.roles)

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, partial
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.chat.follow_ups import is_follow_up
+from bot.chat.follow_ups import with_purpose
+from bot.chat.platform import Heard
 from bot.importers.pipeline import Progress, batches, count, store_all
 from memory.audience import Channel
 from memory.chat.capture import Outcome
@@ -36,10 +37,13 @@ class Skipped(StrEnum):
 
 @dataclass(frozen=True)
 class Said:
-    message: Incoming
-    accounts: Sequence[Account]  # Its author, and the people whom it mentions or who reacted.
-    reactions: Sequence[tuple[str, str]] = ()
+    heard: Heard
+    others: Sequence[Account]  # The people whom it mentions, or who reacted.
     replaces: Sequence[str] = ()  # The ids under which a poorer export stored it.
+
+    @property
+    def message(self) -> Incoming:
+        return self.heard.message
 
 
 @dataclass(frozen=True)
@@ -108,18 +112,16 @@ def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
     with memory.db.transaction():
         stored = stored_revisions(memory, (one.message.id for one in said))
         heard = (one for one in said if switched(one.message.channel) is not False)
-        adopt_accounts(memory, (account for one in heard for account in one.accounts))
+        adopt_accounts(memory, (account for one in heard for account in (*one.others, one.heard.author)))
         return list(map(store, batch))
 
 
 def _store(memory: Memory, said: Said) -> str:
-    message = said.message
+    message = with_purpose(memory, said.heard).message
     memory.erasure.messages(said.replaces)
-    if is_follow_up(memory, message):
-        message = replace(message, purpose=Purpose.QUESTION)
     outcome = memory.capture.store(message)
     if outcome in (Outcome.STORED, Outcome.EDITED):  # Otherwise one that was taken back could return.
-        for account, emoji in said.reactions:
+        for account, emoji in said.heard.reactions or ():
             memory.capture.react(message.id, account, emoji)
     if outcome is Outcome.CONFLICT:  # The platform's id is proof. Only a name in the text can differ.
         return Outcome.DUPLICATE

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
+from bot.chat.platform import Heard, Place
 from bot.importers import slack_shapes as shapes
 from bot.importers.archive import File, Files, composed
 from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped
@@ -24,7 +25,7 @@ from bot.slack.people import SLACKBOT, to_account
 from memory.audience import Access, Channel
 from memory.errors import SaysoError
 from memory.store import Memory
-from memory.types import Account, Purpose
+from memory.types import Account
 
 logger = logging.getLogger(__name__)
 
@@ -98,17 +99,18 @@ class SlackExport:
         if len(text := content.whole) > LONGEST_TEXT:
             raise SaysoError(f"{where}: it shows more than {LONGEST_TEXT:,} characters.")
         mentioned = markup.mentioned_users(text)
-        readable = markup.to_text(
-            text,
-            {one: f"@{self._account(one).name}" for one in mentioned},
-            {one: self._channel_name(one, channel) for one in markup.unlabelled_channels(text)},
+        to_text = partial(
+            markup.to_text,
+            users={one: f"@{self._account(one).name}" for one in mentioned},
+            channels={one: self._channel_name(one, channel) for one in markup.unlabelled_channels(text)},
         )
-        incoming = to_incoming(self._installation, channel, message, author.id, readable)
-        if any(markup.addresses(content.own, own) for own in self._own & mentioned):
-            incoming = replace(incoming, purpose=Purpose.QUESTION)
+        incoming = to_incoming(self._installation, channel, message, author.id, to_text(text))
+        addressed = (own for own in sorted(self._own & mentioned) if markup.addresses(content.own, own))
+        question = next((to_text(markup.without_mention(content.own, own)) for own in addressed), None)
         reactions = [(one, emoji) for one, emoji in reactions_of(message) or () if not self._account(one).bot]
         others = self._people([*sorted(mentioned), *(one for one, _ in reactions)])
-        return Said(incoming, [author, *others], [(stored_id(one), emoji) for one, emoji in reactions])
+        given = [(stored_id(one), emoji) for one, emoji in reactions]
+        return Said(Heard(incoming, author, Place(incoming.channel), question, given), others)
 
     def _account(self, user: str, profile: Json | None = None) -> Account:
         """Someone whom the export does not list counts as a guest."""
