@@ -18,9 +18,10 @@ Refresh = Callable[[Collection[str]], Awaitable[None]]  # `Platform.refresh`, fo
 class PlatformError(SaysoError):
     """The platform refused a call. The message holds its error code, and never message text or a token."""
 
-    def __init__(self, message: str, *, lasting: bool = True) -> None:
+    def __init__(self, message: str, *, lasting: bool = True, gone: bool = False) -> None:
         super().__init__(message)
         self.lasting = lasting  # False if trying again later may work.
+        self.gone = gone  # The message, or its channel, has been deleted.
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from weakref import WeakValueDictionary
 
 from bot.chat.platform import Place, Platform, PlatformError
+from bot.chat.rechecking import recheck_replies
 from bot.chat.view import View, split
 from memory.audience import Audience
 from memory.store import Memory
@@ -13,7 +14,7 @@ from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
 
-REDACTED = View.of("This reply was withdrawn, because something that it cited has been changed or erased.")
+REDACTED = View.of("This reply was withdrawn, because something that it cited was changed, erased or hidden.")
 
 _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -51,7 +52,7 @@ class Reply:
 
     async def _note(self, reference: str, page: View) -> None:
         self.posted[reference] = page
-        await asyncio.to_thread(self._memory.journal.note_reply, reference, page.cited)
+        await asyncio.to_thread(self._memory.journal.note_reply, reference, page.cited, page.about)
         # An erasure between the last check and now could not know of this reply.
         await asyncio.to_thread(self._mark_unsafe, {reference: page})
 
@@ -59,11 +60,14 @@ class Reply:
         memory, audience = self._memory, self._audience()
         for reference, page in pages.items():
             cited = [page.sources[id_].seq for id_ in page.cited]
-            if len(memory.messages.numbered(audience, cited)) < len(cited):
+            subjects = filter(None, map(memory.roster.person_of, page.about))
+            lost = len(memory.messages.numbered(audience, cited)) < len(cited)
+            if lost or any(one.opted_out for one in subjects):
                 memory.journal.mark_stale([reference])
 
 
 async def redact_stale_replies(memory: Memory, platforms: Mapping[str, Platform]) -> None:
+    await recheck_replies(memory, platforms)
     for reference in await asyncio.to_thread(memory.journal.stale_replies):
         if platform := platforms.get(platform_of(reference)):
             async with _editing(reference):
@@ -73,9 +77,20 @@ async def redact_stale_replies(memory: Memory, platforms: Mapping[str, Platform]
 
 async def _redact(memory: Memory, platform: Platform, reference: str) -> None:
     try:
-        await platform.edit(reference, REDACTED)
+        await _take_down(platform, reference)
     except PlatformError as error:
-        logger.warning("Could not redact the reply %s. %s", reference, error)
-        if not error.lasting:
+        if not error.gone:
+            logger.warning("Could not redact the reply %s. %s", reference, error)
+            if error.lasting:
+                await asyncio.to_thread(memory.journal.postpone, reference)
             return
     await asyncio.to_thread(memory.journal.drop_reply, reference)
+
+
+async def _take_down(platform: Platform, reference: str) -> None:
+    try:
+        await platform.edit(reference, REDACTED)
+    except PlatformError as error:
+        if error.gone or not error.lasting:
+            raise
+        await platform.delete(reference)  # A locked thread, or a closed edit window, still allows this.

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
 from bot.chat.people import MENTION, Acquaintances
@@ -47,4 +48,6 @@ def read_question(memory: Memory, account: str, question: str, earlier: Sequence
 
 
 def to_view(answer: Answer, zone: tzinfo) -> View:
-    return View.citing(Composer(zone, answer.anchor.language).lines(answer), answer.evidence)
+    view = View.citing(Composer(zone, answer.anchor.language).lines(answer), answer.evidence)
+    subjects = [*answer.anchor.named, *(row.person for row in answer.rows if row.person and row.hearsay)]
+    return replace(view, about=frozenset(account for one in subjects for account in one.accounts))

@@ -26,6 +26,7 @@ class View:
     numbers: Mapping[str, int] = field(default_factory=dict)  # Each citation's [n], the same on every page.
     # Buttons that go with one line, by its index. Splitting moves them into their page's `buttons`.
     line_buttons: Mapping[int, tuple[Button, ...]] = field(default_factory=dict)
+    about: frozenset[str] = frozenset()  # The accounts of those whom it may quote others about.
 
     @classmethod
     def of(cls, text: str, *buttons: Button) -> "View":

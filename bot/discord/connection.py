@@ -12,7 +12,7 @@ from bot.chat.platform import PlatformError
 from bot.config import Secrets
 from memory.errors import SaysoError
 
-UNKNOWN_CHANNEL, THREAD_ARCHIVED, REPLY_NEEDS_HISTORY = 10003, 50083, 160002
+UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, REPLY_NEEDS_HISTORY = 10003, 10008, 160002
 NO_TOKEN = "DISCORD_TOKEN is not set. Copy it from the Bot page of Discord's Developer Portal."
 WRONG_TOKEN = "Discord refused DISCORD_TOKEN. Reset it on the Bot page of Discord's Developer Portal."
 NO_INTENTS = "Switch on Server Members Intent and Message Content Intent on the Developer Portal's Bot page."
@@ -25,7 +25,11 @@ class Refusal(PlatformError):
         passing = error.status == HTTPStatus.TOO_MANY_REQUESTS or isinstance(
             error, discord.DiscordServerError
         )
-        super().__init__(f"Discord refused (HTTP {error.status}, code {error.code}).", lasting=not passing)
+        super().__init__(
+            f"Discord refused (HTTP {error.status}, code {error.code}).",
+            lasting=not passing,
+            gone=error.code in (UNKNOWN_CHANNEL, UNKNOWN_MESSAGE),
+        )
         self.code = error.code
 
 

@@ -78,14 +78,8 @@ class DiscordPlatform:
         return f"{place.channel}:{target.id}:{sent.id}"
 
     async def edit(self, reference: str, view: View) -> None:
-        try:
-            with refusals():
-                await self._posted(reference).edit(**self._renderer.to_message(view))
-        except Refusal as refusal:
-            if refusal.code != connection.THREAD_ARCHIVED:
-                raise
-            # An archived thread allows only deleting, and a reply that is due for redaction must not stay.
-            await self.delete(reference)
+        with refusals():
+            await self._posted(reference).edit(**self._renderer.to_message(view))
 
     async def delete(self, reference: str) -> None:
         with refusals():

@@ -37,7 +37,7 @@ class SlackError(PlatformError):
         message = (
             f"Slack did not answer {method}." if code == UNREACHABLE else f"Slack refused {method}: {code}."
         )
-        super().__init__(message, lasting=code not in _PASSING)
+        super().__init__(message, lasting=code not in _PASSING, gone=code == "message_not_found")
         self.code = code
 
 

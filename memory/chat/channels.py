@@ -1,6 +1,7 @@
 """The stored channels: who reads each, whether the bot listens, and how far its history is scanned."""
 
 import json
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -22,6 +23,7 @@ def _to_channel(row: Any) -> Channel:
 
 
 _COLUMNS = "id, name, space, access, readers, outsiders, parent"
+_CHANGED = "channels_changed"
 
 
 class Channels:
@@ -29,9 +31,10 @@ class Channels:
         self._db, self._erase = db, erase
 
     def save(self, channel: Channel) -> None:
-        self._db.execute(
+        self._change(
             f"""INSERT INTO channels ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
-            SET name = ?2, space = ?3, access = ?4, readers = ?5, outsiders = ?6, parent = ?7""",
+            SET name = ?2, space = ?3, access = ?4, readers = ?5, outsiders = ?6, parent = ?7
+            WHERE ({_COLUMNS}) IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)""",
             *(channel.id, channel.name, channel.space, channel.access),
             *(sorted(channel.readers), channel.outsiders, channel.parent),
         )
@@ -45,10 +48,19 @@ class Channels:
 
     def seal(self, channel_id: str) -> None:
         """Make a channel visible only in itself, because who reads it is no longer known."""
-        self._db.execute(
+        self._change(
             "UPDATE channels SET access = ?, readers = '[]', outsiders = 1, parent = NULL WHERE id = ?",
             *(Access.PRIVATE, channel_id),
         )
+
+    def last_change(self) -> str | None:
+        """A value that differs whenever a channel was added, renamed, or given other readers."""
+        return self._db.setting(_CHANGED)
+
+    def _change(self, sql: str, *parameters: object) -> None:
+        with self._db.transaction():
+            if self._db.execute(sql, *parameters).rowcount:
+                self._db.set_setting(_CHANGED, str(time.time_ns()))
 
     def switch(self, channel_id: str, listening: bool) -> None:
         self._db.execute("UPDATE channels SET listening = ? WHERE id = ?", listening, channel_id)

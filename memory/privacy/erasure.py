@@ -77,6 +77,7 @@ class Erasure:
             latest = db.value("SELECT max(ts) FROM messages WHERE ts < ?", time.time() + CLOCK_SKEW)
             until = max(time.time(), latest or 0)
             db.execute("UPDATE accounts SET erased_until = ? WHERE person = ?", until, person.id)
+            self._redact_replies(person.accounts)
             mark_ledger_due(db)
             self._redact_replies(
                 db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)

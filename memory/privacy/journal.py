@@ -1,24 +1,31 @@
 """What the bot itself has done: replies posted, notices given, admin actions. None of it is message text."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection
 
 from memory.privacy.ledger import mark_ledger_due
 from memory.storage.database import AMONG, Database
+
+_POSTPONED = 2  # In `replies.stale`.
 
 
 class Journal:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def note_reply(self, reference: str, cited: Collection[str]) -> None:
-        """Remember what a posted reply cites now. `reference` starts with its platform's name."""
+    def note_reply(self, reference: str, cited: Collection[str], about: Collection[str] = ()) -> None:
+        """Remember what a posted reply cites now. `reference` starts with its platform's name.
+
+        The accounts that it is about are kept among its citations, as erasing either withdraws it.
+        """
         with self._db.transaction():
             self.drop_reply(reference)
             if cited:
                 self._db.execute("INSERT INTO replies (reference) VALUES (?)", reference)
                 self._db.execute(
-                    "INSERT INTO reply_citations SELECT value, ? FROM json_each(?)", reference, set(cited)
+                    "INSERT INTO reply_citations SELECT value, ? FROM json_each(?)",
+                    *(reference, {*cited, *about}),
                 )
 
     def mark_stale(self, references: Collection[str]) -> None:
@@ -26,7 +33,24 @@ class Journal:
 
     def stale_replies(self) -> list[str]:
         """Replies that cite something since erased, and so are due for redaction."""
-        return self._db.column("SELECT reference FROM replies WHERE stale")
+        return self._db.column("SELECT reference FROM replies WHERE stale AND stale != ?", _POSTPONED)
+
+    def postpone(self, reference: str) -> None:
+        """Set aside a redaction that the platform refuses, until `mark_stale` queues it again."""
+        self._db.execute("UPDATE replies SET stale = ? WHERE reference = ?", _POSTPONED, reference)
+
+    def postponed_replies(self) -> list[str]:
+        return self._db.column("SELECT reference FROM replies WHERE stale AND stale = ?", _POSTPONED)
+
+    def cited_channels(self) -> dict[str, set[str]]:
+        """For each reply that stands, the channels of the messages that it cites."""
+        found = defaultdict(set)
+        for reference, channel in self._db.rows(
+            """SELECT DISTINCT reference, channel FROM replies CROSS JOIN reply_citations ON reply = reference
+            CROSS JOIN messages ON id = message WHERE NOT stale"""
+        ):
+            found[reference].add(channel)
+        return found
 
     def drop_reply(self, reference: str) -> None:
         self._db.execute("DELETE FROM replies WHERE reference = ?", reference)

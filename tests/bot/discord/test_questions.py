@@ -2,7 +2,6 @@
 
 import threading
 
-from bot.chat.posting import redact_stale_replies
 from tests.bot.discord.conftest import id_of
 from tests.standins import PATIENCE
 
@@ -132,19 +131,6 @@ async def test_it_answers_without_read_message_history(team):
     async with team.running():
         await team.ask(team.ines, team.general, "any glaze news?")
         assert any("found nothing" in sent.text for sent in team.general.messages.values())
-
-
-async def test_a_reply_is_redacted_or_in_an_archived_thread_deleted(team):
-    thread = team.discord.add_thread(team.general, "kiln")
-    async with team.running():
-        said = team.discord.say(team.kofi, team.general, "The kiln firing is on Thursday")
-        (in_channel,) = await team.ask(team.ines, team.general, "when is the kiln firing?")
-        (in_thread,) = await team.ask(team.ines, thread, "when is the kiln firing?")
-        team.discord.archive(thread)
-        team.discord.delete(said)
-        await team.settle()
-        await redact_stale_replies(team.memory, team.assistant.platforms)
-        assert "Thursday" not in in_channel.text and in_thread.deleted
 
 
 async def test_a_server_of_3000_gets_one_readable_reply(team):

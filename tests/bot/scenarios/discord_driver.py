@@ -140,6 +140,9 @@ class DiscordDriver(Driver):
     def refuse_posts(self, channel):
         self.service.fail(POST, times=None, channel=channel)
 
+    def refuse_edits(self):
+        self.service.fail("PATCH /channels/{channel}/messages/{message}", 403, 160005, times=None)
+
     async def run(self, user, channel, name, arguments):
         typed = {one.name for one in COMMANDS[name].parameters if one.takes is not Takes.PERSON}
         options = {

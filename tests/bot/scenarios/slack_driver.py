@@ -134,6 +134,9 @@ class SlackDriver(Driver):
     def refuse_posts(self, channel):
         self.service.fail("chat.postMessage", "restricted_action", times=None)
 
+    def refuse_edits(self):
+        self.service.fail("chat.update", "edit_window_closed", times=None)
+
     async def run(self, user, channel, name, arguments):
         words = [one.mention if isinstance(one, User) else _on_the_wire(one) for one in arguments.values()]
         return (await self.service.command(user, channel, " ".join([name, *words]))).replies

@@ -22,6 +22,11 @@ def _message(world, call, *needed):
     return found(_channel(world, call, *needed).messages.get(int(call.params["message"])), 10008, "Message")
 
 
+def _need_unlocked(world, channel):
+    if channel.locked and not world.can(world.bot, channel, "manage_threads"):
+        raise ApiError(403, 160005, "Thread is locked")
+
+
 def history(world, call):
     channel, limit = _channel(world, call), page_size(call, 50, 100)
     bounds = {key: int(call.query[key]) for key in ("before", "after", "around") if key in call.query}
@@ -46,8 +51,7 @@ def create_message(world, call):
     _channel(world, call, *needed, *(["attach_files"] if call.files else []))
     if channel.type == FORUM:
         raise ApiError(400, 50008, "Cannot send messages in a non-text channel")
-    if channel.locked and not world.can(world.bot, channel, "manage_threads"):
-        raise ApiError(403, 160005, "Thread is locked")
+    _need_unlocked(world, channel)
     if channel.type == DM:
         (user,) = channel.members
         if not (user.accepts_dms and any(user.id in guild.members for guild in world.joined_guilds())):
@@ -76,6 +80,7 @@ def edit_message(world, call):
     message = _message(world, call)
     if message.author is not world.bot:
         raise ApiError(403, 50005, "Cannot edit a message authored by another user")
+    _need_unlocked(world, message.channel)
     if message.channel.archived:
         raise ApiError(400, 50083, "Thread is archived")
     return payloads.message(world.accept_edit(message, call.body, call.files), world)
