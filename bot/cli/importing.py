@@ -9,7 +9,7 @@ import typer
 from bot.cli.options import settings_of
 from bot.cli.terminal import progress, say
 from bot.engine import Engine
-from bot.importers.exports import QUESTION
+from bot.importers.exports import QUESTION, REREAD
 from bot.importers.sources import Choices, import_path
 from bot.importers.times import Order
 from memory.chat.capture import Outcome
@@ -49,6 +49,8 @@ def _report(outcomes: Counter[str]) -> None:
     say(f"Stored {stored:,} message{'' if stored == 1 else 's'}.")
     if edited := outcomes.pop(Outcome.EDITED, 0):
         say(f"Updated {edited:,}: edited since they were stored.")
+    if reread := outcomes.pop(REREAD, 0):
+        say(f"Updated {reread:,}: stored earlier with less of their text, or under another author.")
     if questions := outcomes.pop(QUESTION, 0):
         say(f"Set aside {questions:,}: questions to the bot, which are never evidence.")
     for outcome, number in outcomes.most_common():

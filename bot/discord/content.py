@@ -4,11 +4,14 @@ It knows no SDK objects, so that an export is read as the live bot would read it
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from discord import ComponentType, MessageType
+
+from memory.language.text import one_line, storable
 
 Json = Mapping[str, Any]
 
@@ -70,6 +73,13 @@ def to_markup(shown: Shown) -> str:
         else:
             own += _embedded(embed)
     return _lines([*own, *repeated, *map(_forward, shown.forwarded)])
+
+
+def distinct_answers(answers: Mapping[int, str]) -> dict[int, str]:
+    """A poll's answers by id. Those that read alike are numbered, so that their votes stay apart."""
+    texts = {id_: one_line(storable(text)) for id_, text in answers.items()}
+    uses = Counter(texts.values())
+    return {id_: text if uses[text] == 1 else f"{text} ({id_})" for id_, text in texts.items()}
 
 
 def _forward(shown: Shown) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -13,12 +12,12 @@ from bot.chat.platform import Heard, Place, PlatformError
 from bot.config import Settings
 from bot.discord.authors import DELETED_USER, deleted_account, webhook_account
 from bot.discord.connection import refusals
-from bot.discord.content import SPEECH, WORDED, Shown, to_markup
+from bot.discord.content import SPEECH, WORDED, Shown, distinct_answers, to_markup
 from bot.discord.ids import Location, time_of, to_id
 from bot.discord.markup import as_account, to_text, without_skin_tone
 from bot.discord.servers import Servers
 from memory.audience import Audience
-from memory.language.text import one_line, storable
+from memory.language.text import storable
 from memory.store import Memory
 from memory.types import Account, Incoming, Purpose
 
@@ -30,10 +29,7 @@ def to_emoji(emoji: discord.PartialEmoji | discord.Emoji | str) -> str:
 
 
 def answers_of(poll: discord.Poll) -> dict[int, str]:
-    """Their texts by id. Answers that read alike are numbered, so that their votes stay apart."""
-    texts = {answer.id: one_line(storable(answer.text)) for answer in poll.answers}
-    uses = Counter(texts.values())
-    return {id_: text if uses[text] == 1 else f"{text} ({id_})" for id_, text in texts.items()}
+    return distinct_answers({answer.id: answer.text for answer in poll.answers})
 
 
 class Translator:

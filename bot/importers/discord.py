@@ -5,10 +5,12 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.chat.platform import Heard, Place
-from bot.discord.authors import webhook_account
+from bot.discord.authors import DELETED_USER, deleted_account, webhook_account
+from bot.discord.content import SPEECH, Shown, to_markup
 from bot.discord.identity import recall
 from bot.discord.ids import Location, time_of, to_id, to_snowflake
 from bot.discord.markup import as_account, with_names, without_skin_tone
+from bot.importers.discord_content import Contents, answers_of
 from bot.importers.discord_shapes import Message, Part, User
 from bot.importers.discord_stand_ins import fate_of_original, stand_ins_for
 from bot.importers.exports import BOT_NAME, Entry, Said, Skipped
@@ -20,7 +22,6 @@ from memory.types import Account, Incoming
 
 _PUBLIC_THREADS = ("GuildPublicThread", "GuildNewsThread")
 _PRIVATE_THREAD = "GuildPrivateThread"
-_SPEECH = ("Default", "Reply")
 
 
 class DiscordExport:
@@ -32,7 +33,7 @@ class DiscordExport:
         self._parts = sorted(parts, key=lambda one: (_is_thread(one), one.place.id, one.first_message))
         found = [channel for part in self._parts if not _is_direct(part) for channel in _channels(part)]
         self.channels = list({channel.id: channel for channel in found}.values())
-        self._forums = self._find_forums()
+        self._forums, self._contents = self._find_forums(), Contents(memory, self._parts)
         stored = memory.channels.all()
         servers = {one.server or 0 for one in self._parts} | {
             to_snowflake(one.space) for one in stored.values()
@@ -56,13 +57,13 @@ class DiscordExport:
         user, reference = message.author, message.reference
         for one in (user, *message.mentions):
             self._learn_from(one)
-        if message.type not in _SPEECH:
+        if (shown := self._contents.to_shown(message, at)) is None:
             return Skipped.NOTICE
         referred = reference.message_id if reference and message.type == "Reply" else None
         if user.id in self._own_users:
             replies.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (message.id, referred))
             return Skipped.OWN
-        if user.is_bot and str(user.id) not in self._bots:
+        if user.is_bot and user.id != DELETED_USER and str(user.id) not in self._bots:
             return Skipped.BOT
         # The bot's replies are never stored, so a follow-up hangs on the question.
         [answered] = replies.execute("SELECT max(question) FROM replies WHERE id = ?", [referred]).fetchone()
@@ -71,12 +72,14 @@ class DiscordExport:
             reply_to = to_id(reference.channel_id or at.lies_in, answered or referred)
         # Outside a forum, a thread's first message lies in the parent channel.
         lies = Location(at.channel, at.channel) if message.id == at.lies_in and not at.in_forum else at
-        id_, author = to_id(lies.lies_in, message.id), _to_account(user)
+        id_ = to_id(lies.lies_in, message.id)
+        author = deleted_account(message.id) if user.id == DELETED_USER else _to_account(user)
         if part.precision and (
-            fate := fate_of_original(self._memory, at.lies_in, message.id, author.id, part.precision)
+            fate := fate_of_original(self._memory, at.lies_in, message.id, user.id, part.precision)
         ):
             return fate
-        text, question = self._text(message), self._question(message, follows_up=bool(answered))
+        text = self._text(message, shown)
+        question = self._question(message, follows_up=bool(answered)) if shown.type in SPEECH else None
         incoming = Incoming(
             id_,
             to_id(at.channel),
@@ -88,19 +91,12 @@ class DiscordExport:
             None if part.precision else lies.link(part.server, message.id),
             message.timestamp_edited.timestamp() if message.timestamp_edited else 0,
         )
-        reactions = [
-            (one, f":{given.emoji.name}:" if given.emoji.id else without_skin_tone(given.emoji.name))
-            for given in message.reactions
-            for one in given.users
-            if not one.is_bot
-        ]
-        others = [
-            _to_account(one) for one in (*(one for one, _ in reactions), *message.mentions) if not one.is_bot
-        ]
-        replaces = [] if part.precision else stand_ins_for(self._memory, at.lies_in, message.id, author.id)
+        reactions = _reactions_and_votes(message)
+        people = filter(_is_someone, (*(one for one, _ in reactions), *message.mentions))
+        replaces = [] if part.precision else stand_ins_for(self._memory, at.lies_in, message.id, user.id)
         given = [(to_id(one.id), emoji) for one, emoji in reactions]
         heard = Heard(incoming, author, Place(incoming.channel), question, given, bool(answered), text)
-        return Said(heard, others, replaces)
+        return Said(heard, list(map(_to_account, people)), replaces)
 
     def _learn_from(self, user: User) -> None:
         self._roles.update((role.id, role.name) for role in user.roles)
@@ -128,16 +124,13 @@ class DiscordExport:
             content = mention.sub(lambda one: others[one[1]] + one[2] if one[1] in others else " ", content)
         return with_names(content, as_account, self._roles.get, self._channel_name) if addressed else None
 
-    def _text(self, message: Message) -> str:
+    def _text(self, message: Message, shown: Shown) -> str:
         def name(user_id: int) -> str:
             listed = (_to_account(one) for one in message.mentions if one.id == user_id)
             known = self._memory.roster.account(to_id(user_id)) or next(listed, None)
             return f"@{known.name if known else 'someone'}"
 
-        # A bot speaks in embeds. A person's are previews of what someone else wrote.
-        embeds = message.embeds if message.author.is_bot else []
-        parts = [message.content, *(part for one in embeds for part in (one.title, one.description))]
-        return with_names("\n".join(filter(None, parts)), name, self._roles.get, self._channel_name)
+        return with_names(to_markup(shown), name, self._roles.get, self._channel_name)
 
     def _channel_name(self, channel_id: int) -> str | None:
         return self._open_channels.get(to_id(channel_id))
@@ -145,7 +138,8 @@ class DiscordExport:
     def _locate(self, part: Part) -> Location:
         place = part.place
         if place.type in _PUBLIC_THREADS and place.category_id:
-            return Location(place.category_id, place.id, place.category_id in self._forums)
+            in_forum = place.category_id in self._forums
+            return Location(place.category_id, place.id, in_forum, place.name if in_forum else "")
         return Location(place.id, place.id)
 
     def _find_forums(self) -> set[int]:
@@ -182,6 +176,20 @@ def _channels(part: Part) -> list[Channel]:
     if place.type in _PUBLIC_THREADS:
         return [parent]
     return [parent, Channel(to_id(place.id), place.name, space, parent=parent.id)]
+
+
+def _reactions_and_votes(message: Message) -> list[tuple[User, str]]:
+    groups = [
+        (one.users, f":{one.emoji.name}:" if one.emoji.id else without_skin_tone(one.emoji.name))
+        for one in message.reactions
+    ]
+    if poll := message.poll:
+        groups += zip((one.users for one in poll.answers), answers_of(poll), strict=False)
+    return [(user, emoji) for users, emoji in groups for user in users if _is_someone(user)]
+
+
+def _is_someone(user: User) -> bool:
+    return not user.is_bot and user.id != DELETED_USER
 
 
 def _is_webhook(user: User) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from bot.importers.archive import File
@@ -60,9 +60,52 @@ class _Reaction(_Shape):
     users: list[User] = []
 
 
+class _Caption(_Shape):
+    """An embed's author, footer or field."""
+
+    name: Text | None = None
+    text: Text | None = None
+    value: Text | None = None
+
+
 class _Embed(_Shape):
     title: Text | None = None
+    url: Text | None = None
     description: Text | None = None
+    author: _Caption | None = None
+    footer: _Caption | None = None
+    fields: list[_Caption] = []
+
+
+class _Component(_Shape):
+    type: int | Name | None = None
+    content: Text | None = None
+    components: list["_Component"] = []
+
+
+def _text_of(value: Any) -> Any:
+    """Discord's own JSON wraps each of a poll's texts in an object."""
+    return value.get("text") if isinstance(value, dict) else value
+
+
+_PollText = Annotated[Text, BeforeValidator(_text_of)]
+
+
+class _Answer(_Shape):
+    id: int | None = Field(None, validation_alias=AliasChoices("id", "answerId", "answer_id"))
+    text: _PollText = Field("", validation_alias=AliasChoices("text", "pollMedia", "poll_media"))
+    users: list[User] = Field([], validation_alias=AliasChoices("users", "voters"))
+
+
+class Poll(_Shape):
+    question: _PollText = ""
+    answers: list[_Answer] = []
+
+
+class Body(_Shape):
+    content: Text | None = None
+    embeds: list[_Embed] = []
+    components: list[_Component] = []
 
 
 class _Reference(_Shape):
@@ -70,13 +113,13 @@ class _Reference(_Shape):
     channel_id: OptionalSnowflake = None
 
 
-class Message(_Shape):
+class Message(Body):
     id: Snowflake
     type: Name
     timestamp_edited: AwareDatetime | None = None
-    content: Text | None = None
     author: User
-    embeds: list[_Embed] = []
+    poll: Poll | None = None
+    forwarded_message: Body | None = None
     reactions: list[_Reaction] = []
     mentions: list[User] = []
     reference: _Reference | None = None

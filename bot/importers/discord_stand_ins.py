@@ -1,6 +1,7 @@
 """Ids for messages from CSV, which has none. Each stands in until JSON or the live bot gives the real one."""
 
-from bot.discord.ids import time_of, to_id, to_snowflakes
+from bot.discord.authors import DELETED_USER
+from bot.discord.ids import to_id, to_snowflakes
 from memory.chat.capture import Outcome
 from memory.store import Memory
 
@@ -17,37 +18,39 @@ def stand_in_id(ts: float, number: int) -> int:
 
 
 def fate_of_original(
-    memory: Memory, lies_in: int, stand_in: int, account: str, precision: int
+    memory: Memory, lies_in: int, stand_in: int, author: int, precision: int
 ) -> Outcome | None:
     """Whether the message was stored under its real id, or erased under it."""
-    start = stand_in >> _TIME_SHIFT
-    span = [to_id(lies_in, one << _TIME_SHIFT) for one in (start, start + precision)]
-    stored = memory.db.column(
-        "SELECT id FROM messages WHERE id >= ? AND id < ? AND +account = ?", *span, account
-    )
+    span = _span(lies_in, stand_in, precision)
+    if not all(map(_is_stand_in, _stored_in(memory, span, author))):
+        return Outcome.DUPLICATE
     erased = memory.db.column(
         "SELECT message FROM erased WHERE message >= ? AND message < ? AND kept_from IS NULL", *span
     )
-    for ids, outcome in ((stored, Outcome.DUPLICATE), (erased, Outcome.ERASED)):
-        if not all(map(_is_stand_in, ids)):
-            return outcome
-    return None
+    return None if all(map(_is_stand_in, erased)) else Outcome.ERASED
 
 
-def stand_ins_for(memory: Memory, lies_in: int, real: int, account: str) -> list[str]:
-    ts, millisecond = time_of(real), (real >> _TIME_SHIFT) + _DISCORD_BEGAN
+def stand_ins_for(memory: Memory, lies_in: int, real: int, author: int) -> list[str]:
+    millisecond = real >> _TIME_SHIFT
     times = {millisecond - millisecond % precision for precision in (MILLISECOND, SECOND, MINUTE)}
-    rows = memory.db.rows(
-        "SELECT id, ts FROM messages WHERE account = ? AND ts BETWEEN ? AND ? AND url IS NULL",
-        account,
-        ts - 60,
-        ts,
+    stored = _stored_in(memory, _span(lies_in, real, MINUTE), author)
+    stand_ins = filter(_is_stand_in, set(stored) - {to_id(lies_in, real)})
+    return [id_ for id_ in stand_ins if to_snowflakes(id_)[1] >> _TIME_SHIFT in times]
+
+
+def _span(lies_in: int, message: int, precision: int) -> list[str]:
+    """The first id of the message's millisecond, second or minute, and of the next."""
+    start = (message >> _TIME_SHIFT) // precision * precision
+    return [to_id(lies_in, one << _TIME_SHIFT) for one in (start, start + precision)]
+
+
+def _stored_in(memory: Memory, span: list[str], author: int) -> list[str]:
+    """One export can be from before an account was deleted, and the other from after."""
+    return memory.db.column(
+        """SELECT id FROM messages WHERE id >= ? AND id < ?
+        AND (? OR account || '-' GLOB ? OR account || '-' GLOB ?)""",
+        *(*span, author == DELETED_USER, f"{to_id(author)}-*", f"{to_id(DELETED_USER)}-*"),
     )
-    return [
-        id_
-        for id_, its_ts in rows
-        if _is_stand_in(id_) and to_snowflakes(id_)[0] == lies_in and round(its_ts * 1000) in times
-    ]
 
 
 def _is_stand_in(message_id: str) -> bool:

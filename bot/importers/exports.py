@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, partial
 from typing import Any, Protocol, TypeVar
@@ -16,10 +16,12 @@ from memory.audience import Channel
 from memory.chat.capture import Outcome
 from memory.chat.imported import adopt_accounts, adopt_channel, stored_revisions
 from memory.errors import SaysoError
+from memory.language.text import storable
 from memory.store import Memory
 from memory.types import Account, Incoming, Purpose
 
 QUESTION = "question"  # Stored, but never evidence.
+REREAD = "reread"
 BOT_NAME = "sayso"  # Tells the bot from other bots until it has run with this data folder.
 
 
@@ -102,7 +104,8 @@ def store_batch(memory: Memory, batch: list[Entry]) -> list[str]:
             return Skipped.DELETED
         message = entry.message
         if stored.get(message.id, -1) >= message.revision:
-            return Outcome.DUPLICATE
+            rereadable = stored[message.id] == message.revision and switched(message.channel) is not False
+            return _reread(memory, entry) if rereadable else Outcome.DUPLICATE
         if switched(message.channel) is False:
             if message.revision:
                 memory.erasure.revision(message.id, message.revision)
@@ -126,3 +129,28 @@ def _store(memory: Memory, said: Said) -> str:
     if outcome is Outcome.CONFLICT:  # The platform's id is proof. Only a name in the text can differ.
         return Outcome.DUPLICATE
     return QUESTION if outcome is Outcome.STORED and message.purpose is Purpose.QUESTION else outcome
+
+
+def _reread(memory: Memory, said: Said) -> str:
+    """Replace what an earlier version stored without all its text, or under the wrong author."""
+    message, author = with_purpose(memory, said.heard).message, said.heard.author
+    rows = memory.db.rows(
+        """SELECT text, purpose, account, bot, has_left FROM messages JOIN accounts ON accounts.id = account
+        WHERE messages.id = ?""",
+        message.id,
+    )
+    for text, purpose, account, by_bot, has_left in rows:
+        # A bot's blocks replace its text. Anyone else's other parts come beside theirs.
+        by_app = by_bot and not has_left  # A deleted account passes for a bot that has left.
+        fuller = set(text.splitlines()) < set(storable(message.text).splitlines())
+        fuller |= by_app and len(text) < len(message.text)
+        posted_by_app, shared_id = by_app and not author.bot, author.id.startswith(f"{account}-")
+        addressed = said.heard.question is not None
+        is_chat_now = addressed and (purpose, message.purpose) == (Purpose.QUESTION, Purpose.CHAT)
+        if fuller or posted_by_app or shared_id or is_chat_now:
+            revision = message.revision + 0.001  # Any real edit is later.
+            memory.erasure.revision(message.id, revision)
+            heard = replace(said.heard, message=replace(said.message, revision=revision))
+            outcome = _store(memory, replace(said, heard=heard))
+            return REREAD if outcome in (Outcome.STORED, QUESTION) else outcome
+    return Outcome.DUPLICATE

@@ -89,7 +89,9 @@ class Capture:
     def consents(self, account: str) -> bool:
         return bool(
             self._db.value(
-                "SELECT opted_out_by IS NULL AND (opted_in OR bot OR NOT ?) FROM accounts WHERE id = ?",
+                # A deleted person's account passes for a bot that has left.
+                """SELECT opted_out_by IS NULL AND (opted_in OR (bot AND NOT has_left) OR NOT ?)
+                FROM accounts WHERE id = ?""",
                 *(self._policy.opt_in, account),
             )
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.importers.exports import QUESTION, Skipped
+from bot.importers.exports import QUESTION, REREAD, Skipped
 from memory.audience import Access, Channel
 from memory.chat.capture import Outcome
 from memory.errors import SaysoError
@@ -213,3 +213,13 @@ def test_another_workspace_is_refused(memory):
 def test_an_export_of_private_channels_alone_needs_no_other_list(memory, lists):
     files = {name: slack_export()[name] for name in ("users.json", "groups.json")}
     assert run(memory, save_zip(files | lists | PAY | {"pay/2026-03-03.json": "null"})) == {Outcome.STORED: 1}
+
+
+def test_importing_again_mends_a_dropped_attachment_and_a_post_that_went_to_an_app(memory):
+    through_app = said(2, "U2", "I will fire it.", bot_id="B2")
+    by_app = through_app | {"user": None, "bot_profile": {"name": "Dictation"}}
+    run(memory, save_zip(slack_export(HELLO, by_app)), slack={"bots": ["B2"]})
+    whole = HELLO | {"attachments": [{"is_share": True, "author_name": "Una", "text": "Porcelain cracks."}]}
+    assert run(memory, save_zip(slack_export(whole, through_app))) == {REREAD: 2}
+    assert column(memory, "account") == ["slack:U1", "slack:U2"]
+    assert column(memory, "text")[0] == "I prefer stoneware.\n> Forwarded from Una:\n> Porcelain cracks."
