@@ -13,6 +13,7 @@ from memory.language.speech import own_words
 from memory.language.text import shorten
 from memory.query.answer import Line, Span, Statement
 from memory.query.compose import OPENER_QUOTE, Composer
+from memory.types import Kind
 
 MOST_POSTED = 20
 HEADINGS = {
@@ -67,7 +68,9 @@ class DigestWording:
         if note.quote and (item.opener or (item.parts[0][1] is not note and _answers_same(note, item))):
             text, cited = f"“{note.quote}”", cited[:1]
         owner = "" if note.owner is None else record.owner_name if record else note.message.speaker
-        if record and record.hearsay:
+        if record and record.hearsay and record.kind is Kind.COMMITMENT:
+            lead_in = f"{owner}, assigned by {record.source_name}: "
+        elif record and record.hearsay:
             named = "" if note.quote or text.startswith(owner) else f"{owner} "
             lead_in = f"Hearsay about {owner}: {record.source_name} says {named}"
         elif item.section is Section.CHANGE_OF_MIND:

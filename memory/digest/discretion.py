@@ -30,6 +30,8 @@ class Discretion:
         memory, message = self._memory, note.message
         if not own_words(message.text) or is_bot(memory, message) or memory.messages.withheld([message.id]):
             return True
+        if note.labels and note.labels.hides_a_paste:
+            return True
         forgotten = {person for person, until in self._forgotten if until >= message.ts}
         return self._names(note, forgotten - {message.person})
 

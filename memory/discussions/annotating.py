@@ -16,6 +16,7 @@ from memory.discussions.annotations import MOST_FAILURES
 from memory.discussions.labels import Act, Annotation, Annotator
 from memory.errors import SaysoError
 from memory.language.speech import own_words
+from memory.language.transcripts import has_transcript
 from memory.store import Memory
 from memory.types import Message, Purpose
 
@@ -72,7 +73,10 @@ def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
     try:
         known |= {one.message.seq: one for one in annotator.recall(batch, openings)}
         known = {seq: one for seq, one in known.items() if seq not in waiting}
-        read = [_with_subject(memory, here, one) for one in annotator.annotate(_window(batch, known), known)]
+        read = [
+            _with_subject(memory, here, _with_paste(one))
+            for one in annotator.annotate(_window(batch, known), known)
+        ]
         if [one.message.seq for one in read] != [one.seq for one in batch]:
             raise ValueError("A message was left out, and would wait for good.")
         return _store(memory, read, known, between)
@@ -106,7 +110,7 @@ def annotated(memory: Memory, annotator: Annotator, messages: Iterable[Message])
                 earlier = [known[one.seq] for one in theirs[:start]]
                 context |= {one.message.seq: one for one in annotator.recall(batch, earlier)}
                 for one in annotator.annotate(_window(batch, context), context):
-                    known[one.message.seq] = _with_subject(memory, here, one)
+                    known[one.message.seq] = _with_subject(memory, here, _with_paste(one))
     return known
 
 
@@ -142,6 +146,11 @@ def _store(
             followers = {one.seq for one in (*between, *after) if one.order > late[0].order}
             annotations.read_again({*followers, *annotations.replies_to(late)} - seqs)
     return len(batch)
+
+
+def _with_paste(annotation: Annotation) -> Annotation:
+    """The annotator reads a transcript as one text, so any view that it finds there may be anyone's."""
+    return replace(annotation, pasted=1.0) if has_transcript(annotation.message.text) else annotation
 
 
 def _with_subject(memory: Memory, here: Audience, annotation: Annotation) -> Annotation:

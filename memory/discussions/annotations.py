@@ -145,7 +145,7 @@ class Annotations:
                 if was_in.get(message.seq, discussion) != discussion:
                     left.setdefault(was_in[message.seq], message)
                 db.execute(
-                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, 0, 0, NULL, 0, ?)
+                    """INSERT INTO annotations VALUES (?, ?, ?, ?, ?, 0, 0, ?, 0, NULL, 0, ?)
                     ON CONFLICT DO UPDATE
                     SET discussion = excluded.discussion, parent = excluded.parent, state = excluded.state""",
                     *(
@@ -154,6 +154,7 @@ class Annotations:
                         discussion,
                         one.parent,
                         _to_blob(UNKNOWN_ACTS),
+                        one.pasted,
                         _to_blob(one.state),
                     ),
                 )

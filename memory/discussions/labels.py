@@ -7,6 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+from memory.language.speech import own_words
+from memory.language.text import one_line
 from memory.types import Message, Vectors
 
 LIKELY = 0.5
@@ -54,6 +56,11 @@ class Annotation:
     @property
     def is_view(self) -> bool:
         return self.probability(*VIEWS) >= LIKELY > self.pasted
+
+    @property
+    def hides_a_paste(self) -> bool:
+        """It has other people's words, and `own_words` cannot tell which they are."""
+        return self.pasted >= LIKELY and own_words(self.message.text) == one_line(self.message.text)
 
     def probability(self, *acts: Act) -> float:
         return sum(float(self.acts[ACTS.index(act)]) for act in acts)

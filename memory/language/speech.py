@@ -3,6 +3,7 @@
 import re
 
 from memory.language.text import one_line, words
+from memory.language.transcripts import without_transcripts
 
 _NOT_OWN = re.compile(
     r"```.*?(?:```|\Z)"  # pasted code or logs
@@ -60,7 +61,11 @@ _SENSITIVE = re.compile(
 
 def own_words(text: str) -> str:
     """The message without what it quotes, pastes or forwards."""
-    return one_line(_RELAYED.sub(r"\1[…]", _NOT_OWN.sub(" ", text)))
+    return one_line(own_lines(text))
+
+
+def own_lines(text: str) -> str:
+    return _RELAYED.sub(r"\1[…]", without_transcripts(_NOT_OWN.sub(" ", text)))
 
 
 def sentences(text: str) -> list[str]:

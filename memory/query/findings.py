@@ -24,6 +24,8 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
         candidates = [one for one in candidates if one.names_asked or one.message.person in named]
     if anchor.informant:
         candidates = [one for one in candidates if one.message.person == anchor.informant.id]
+    if anchor.view:
+        candidates = [one for one in candidates if not (one.labels and one.labels.hides_a_paste)]
     # A question is never an answer, though it helps to find one.
     candidates = [one for one in candidates if one.claims or not only_asks(one.message.text)]
     chosen = [

@@ -41,6 +41,7 @@ def check(job: Job, action: Action) -> Checked:
     if not stems(content) - _SAYS_NOTHING:
         raise RefusedError("too vague")
     _check_owner(job, item, action, content)
+    _check_whose_words(item, action)
     return Checked(item, action, content, _find_sources(job, item, action, content))
 
 
@@ -55,6 +56,8 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
         raise RefusedError("person records are off")
     elif action.owner == item.message.person:
         kinds = OWN_KINDS
+    elif action.kind is Kind.COMMITMENT and any(action.owner in one.owners for one in item.assignments):
+        kinds = (Kind.COMMITMENT,)
     elif action.owner in (person.id for person in possible_subjects(item)):
         kinds = (Kind.OBSERVATION,)
         if (
@@ -72,6 +75,16 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
     of_themselves = action.owner is not None and not _FIRST_PERSON.isdisjoint(words(item.passage.said))
     if named and is_sensitive(content) and not (of_themselves and named.isdisjoint(words(content))):
         raise RefusedError("sensitive hearsay")
+
+
+def _check_whose_words(item: Item, action: Action) -> None:
+    speaker, tasks = item.message.person, item.assignments
+    speaks_for_us = action.owner == speaker or action.kind in (Kind.DECISION, Kind.NORM)
+    if speaks_for_us and item.labels and item.labels.pasted:
+        raise RefusedError("its words are pasted")
+    for_others = action.owner == speaker and tasks and all(speaker not in one.owners for one in tasks)
+    if for_others and stems(action.content).isdisjoint(item.stems_beside_assignments):
+        raise RefusedError("it is someone else's task")
 
 
 def possible_subjects(item: Item) -> tuple[Person, ...]:

@@ -8,8 +8,9 @@ from typing import Protocol
 
 from memory.discussions.labels import Act
 from memory.language.speech import own_words
-from memory.language.text import language_of
+from memory.language.text import language_of, stems
 from memory.types import Kind, Message, Person, Record
+from memory.writing.assignments import MARKER_WORDS, Assignment
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Labels:
     parent: int | None = None  # The `seq` of the message that it answers.
     sensitive: bool = False
     understood: bool = True  # If not, the Writer gives a verdict on it.
+    pasted: bool = False  # It has other people's words, which no layout marks off.
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,17 @@ class Item:
     named: tuple[Person, ...] = ()  # Others whom it names.
     addressed: frozenset[int] = frozenset()  # Those of them whom it only speaks to, and not about.
     labels: Labels | None = None  # None until it is annotated.
+    assignments: tuple[Assignment, ...] = ()
 
     @property
     def message(self) -> Message:
         return self.passage.message
+
+    @property
+    def stems_beside_assignments(self) -> set[str]:
+        return stems(self.passage.said) - stems(
+            " ".join([MARKER_WORDS, *(one.text for one in self.assignments)])
+        )
 
     @property
     def shown(self) -> tuple[Message, ...]:

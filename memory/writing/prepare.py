@@ -8,10 +8,11 @@ from memory.chat.mentions import find_mentions, spoken_about
 from memory.discussions.labels import LIKELY, Annotation, Annotator
 from memory.index.vectors import Among
 from memory.language.dates import pin_dates
-from memory.language.speech import own_words
+from memory.language.speech import own_lines, own_words
 from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import CORRECTION, Message, Record, Vectors
+from memory.writing.assignments import assignments
 from memory.writing.context import inferred_parents, parents_and_previous
 from memory.writing.job import Head, Item, Job, Labels, Passage
 from memory.writing.naming import namings
@@ -41,9 +42,11 @@ def is_bot(memory: Memory, message: Message) -> bool:
 
 
 def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
+    def dated(said: str, one: Message) -> str:
+        return pin_dates(said, datetime.fromtimestamp(one.ts, memory.zone_of(one.account)))
+
     def passage(one: Message) -> Passage:
-        said_at = datetime.fromtimestamp(one.ts, memory.zone_of(one.account))
-        return Passage(one, pin_dates(own_words(one.text), said_at))
+        return Passage(one, dated(own_words(one.text), one))
 
     this = passage(message)
     mentions = find_mentions(memory.roster, audience, this.said)
@@ -63,11 +66,14 @@ def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
         tuple(named.values())[:MOST_NAMED],
         addressed,
         _to_labels(annotation) if annotation else None,
+        tuple(assignments(memory.roster, audience, dated(own_lines(message.text), message), message.person)),
     )
 
 
 def _to_labels(one: Annotation) -> Labels:
-    return Labels(one.discussion, one.act, one.parent, one.sensitive >= LIKELY, one.understood)
+    return Labels(
+        one.discussion, one.act, one.parent, one.sensitive >= LIKELY, one.understood, one.hides_a_paste
+    )
 
 
 def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -> tuple[Head, ...]:

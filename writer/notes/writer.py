@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memory.language.speech import only_asks
 from memory.language.text import names_any, stems
+from memory.types import Kind
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.encoders.labels import BY_OWNER, KINDS, Label
@@ -55,7 +56,8 @@ class ModelWriter:
 
     def write(self, job: Job) -> Written:
         saliency = self.saliency if self.saliency and job.language in self.saliency.languages else None
-        drafts = [draft(job, item, saliency.read(item) if saliency else None) for item in job.items]
+        open_ = [item for item in job.items if not _only_assigns(job, item)]
+        drafts = [draft(job, item, saliency.read(item) if saliency else None) for item in open_]
         drafts = [one for one in drafts if worth_writing(one)]
         replies = self._complete([one.prompt for one in drafts]) if drafts else []
         notes = [
@@ -69,6 +71,9 @@ class ModelWriter:
         actions = [
             decided.get(item.message.id, Action(Operation.NOOP, item.message.id)) for item in job.items
         ]
+        assigned = [action for item in job.items for action in _assigned(job, item)]
+        noted = {(one.message, one.owner) for one in assigned}
+        actions = [one for one in actions if (one.message, one.owner) not in noted] + assigned
         # Its choice for the record is a label too, if it chose alone and had every choice.
         chosen = {
             one.item.message.id: one.choices[reply.opening].label
@@ -76,7 +81,21 @@ class ModelWriter:
             if one.reading is None and job.person_records and reply.opening in one.choices
         }
         names, verdicts = name(job.namings, self._complete), judge(job.items, chosen, self._complete)
-        return Written(self._model_name() if drafts else "", actions, names, verdicts)
+        return Written(self._model_name() if drafts or assigned else "", actions, names, verdicts)
+
+
+def _only_assigns(job: Job, item: Item) -> bool:
+    return bool(_assigned(job, item)) and not item.stems_beside_assignments
+
+
+def _assigned(job: Job, item: Item) -> list[Action]:
+    """An action item says whose it is, so the model is not asked."""
+    return [
+        Action(Operation.ADD, item.message.id, owner, Kind.COMMITMENT, f"“{one.text}”")
+        for one in item.assignments
+        for owner in one.owners
+        if job.person_records
+    ]
 
 
 def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
