@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from bot.config import API_KEY, Endpoint, Settings
+from bot.config import API_KEY, Endpoint, ModelSettings, Settings
 from bot.service.stopping import unwinding_on_sigterm
 from memory.audience import Audience
 from memory.chat.spellings import join_spellings
@@ -21,11 +21,11 @@ from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
-from writer.models.files import first_available, on_disk
+from writer.models.files import ModelFile, first_available, on_disk
 from writer.notes.writer import ModelWriter
 from writer.ranking.ranker import TrainedRanker
 from writer.runtime.endpoint import EndpointModel
-from writer.runtime.process import ProcessModel, load_local
+from writer.runtime.process import ProcessModel, plan_local
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.worker import ModelWorker
 from writer.wording import word
@@ -65,8 +65,12 @@ class Models:
     def _load_local(self) -> LanguageModel:
         models = self._settings.models
         file = first_available(models.order, models.folder)
-        load = partial(load_local, file, models.gpu_layers, models.threads)
-        return ProcessModel(file.name, load, models.hang_seconds)
+        return start_local(file, models)
+
+
+def start_local(file: ModelFile, models: ModelSettings) -> ProcessModel:
+    plan = partial(plan_local, file, models.gpu_layers, models.threads)
+    return ProcessModel(file.name, plan, models.hang_seconds)
 
 
 def connect(endpoint: Endpoint) -> EndpointModel:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from bot.config import Endpoint, ModelSettings, Settings
-from bot.engine import connect
+from bot.engine import connect, start_local
 from bot.findings import Finding
 from memory.errors import SaysoError
 from memory.storage.database import FILE_NAME, Database, explain
@@ -20,9 +21,8 @@ from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
-from writer.runtime.process import load_local
-from writer.runtime.prompt import run_to_end
-from writer.runtime.trial import TRIAL, try_in_child
+from writer.runtime.process import LocalLoad
+from writer.runtime.trial import try_out
 
 GIGABYTE = 10**9
 LEAST_FREE_BYTES = GIGABYTE // 2
@@ -127,7 +127,7 @@ def _filter(path: Path) -> str:
 
 def _endpoint(endpoint: Endpoint) -> str:
     with closing(connect(endpoint)) as model:
-        run_to_end(model.steps([TRIAL]))
+        try_out(model)
         return f"{model.name} answers."
 
 
@@ -138,9 +138,9 @@ def _local_model(models: ModelSettings) -> Iterator[Finding]:
         mend = "Run `sayso models pull`, or correct models.order."
         yield Finding("Model", False, f"not on disk: {', '.join(models.order)}. {mend}")
         return
-    load = partial(load_local, file, models.gpu_layers, models.threads)
     try:
-        offload = try_in_child(file.name, load, models.hang_seconds)
+        with closing(start_local(file, models)) as model:
+            try_out(model)
     except SaysoError as error:
         yield Finding("Model", False, str(error))
         return
@@ -149,4 +149,5 @@ def _local_model(models: ModelSettings) -> Iterator[Finding]:
         detail += f" Sayso first tries to fetch what is listed before it: {', '.join(earlier)}."
     yield Finding("Model", True, detail)
     has_driver = shutil.which("nvidia-smi") is not None
-    yield gpu_finding(models.gpu_layers, offload.layers, supported=offload.supported, has_driver=has_driver)
+    load = cast(LocalLoad, model.load)
+    yield gpu_finding(models.gpu_layers, load.gpu_layers, supported=load.has_gpu, has_driver=has_driver)

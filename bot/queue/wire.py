@@ -22,6 +22,7 @@ class Result(BaseModel):
     actions: Annotated[tuple[Action, ...], Field(max_length=MOST_ACTIONS)]
     names: Annotated[tuple[Name, ...], Field(max_length=MOST_ACTIONS)] = ()
     verdicts: Annotated[tuple[Verdict, ...], Field(max_length=MOST_ACTIONS)] = ()
+    unanswered: Annotated[int, Field(ge=0, le=MOST_ACTIONS)] = 0
     # The type of the error that the job caused. It is logged, so it has no room for a message.
     failure: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,59}$")] | None = None
     handed_back: bool = False  # The worker stopped or has no model, which is not the job's fault.
@@ -30,7 +31,13 @@ class Result(BaseModel):
     def of(cls, written: Written) -> Self:
         actions = tuple(replace(action, content=storable(action.content)) for action in written.actions)
         names = tuple(replace(name, text=storable(name.text)) for name in written.names)
-        return cls(model=written.model, actions=actions, names=names, verdicts=tuple(written.verdicts))
+        return cls(
+            model=written.model,
+            actions=actions,
+            names=names,
+            verdicts=tuple(written.verdicts),
+            unanswered=written.unanswered,
+        )
 
     @classmethod
     def failed(cls, cause: str) -> Self:
@@ -38,7 +45,9 @@ class Result(BaseModel):
 
     @property
     def written(self) -> Written:
-        return Written(one_line(storable(self.model)), self.actions, self.names, self.verdicts)
+        return Written(
+            one_line(storable(self.model)), self.actions, self.names, self.verdicts, self.unanswered
+        )
 
 
 HANDED_BACK = Result(actions=(), handed_back=True)

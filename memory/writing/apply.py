@@ -27,6 +27,7 @@ class Tally:
 def apply(memory: Memory, segment: Segment, job: Job, written: Written) -> Tally:
     """Apply what passes the checks. A refused action costs only itself."""
     tally, passed, job = Tally(), [], with_verdicts(job, written.verdicts)
+    tally.refused += Counter({"the reply was declined or could not be read": written.unanswered})
     for action in written.actions:
         try:
             if action.operation is not Operation.NOOP:

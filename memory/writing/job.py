@@ -133,6 +133,7 @@ class Written:
     actions: Sequence[Action]
     names: Sequence[Name] = ()
     verdicts: Sequence[Verdict] = ()
+    unanswered: int = 0  # Messages on which the model gave no usable reply.
 
 
 class Writer(Protocol):

@@ -5,9 +5,10 @@ import logging
 import os
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
-from writer.runtime.prompt import ModelError, Preamble, Prompt, Reply
+from writer.runtime.prompt import ModelError, NoRoomError, Preamble, Prompt, Reply
 
 
 class Obedient:
@@ -32,6 +33,14 @@ class Obedient:
 
     def close(self):
         pass
+
+
+def plan(*loads):
+    return partial(list, loads)
+
+
+def no_room():
+    raise NoRoomError("The GPU has no room.")
 
 
 def missing():

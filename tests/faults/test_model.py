@@ -11,17 +11,17 @@ from functools import partial
 
 import pytest
 
-from tests.faults.models import Obedient, missing, prompts
+from tests.faults.models import Obedient, missing, no_room, plan, prompts
 from tests.faults.processes import PATIENCE, environment, state, until
 from writer.runtime.process import ProcessModel
 from writer.runtime.prompt import ModelCrashedError, ModelError, Reply, run_to_end
 from writer.runtime.worker import ModelWorker
 
 PARENT = """
-from tests.faults.models import Obedient, prompts
+from tests.faults.models import Obedient, plan, prompts
 from writer.runtime.process import ProcessModel
 from writer.runtime.prompt import run_to_end
-model = ProcessModel("obedient", Obedient, 600)
+model = ProcessModel("obedient", plan(Obedient), 600)
 print(run_to_end(model.steps(prompts("pid")))[0].text, flush=True)
 run_to_end(model.steps(prompts("hang hanging")))
 """
@@ -29,7 +29,7 @@ run_to_end(model.steps(prompts("hang hanging")))
 
 @pytest.fixture
 def model():
-    with closing(ProcessModel("obedient", Obedient, PATIENCE)) as started:
+    with closing(ProcessModel("obedient", plan(Obedient), PATIENCE)) as started:
         yield started
 
 
@@ -71,11 +71,24 @@ def test_the_child_logs_through_its_parent_ignores_ctrl_c_and_imports_little(mod
     assert not {"bot", "pytest", "sqlite3", "onnxruntime"} & set(say(model, "modules").split())
 
 
-@pytest.mark.parametrize(("load", "cause"), [(missing, "no such file"), (partial(os._exit, 3), "status 3")])
+@pytest.mark.parametrize(
+    ("load", "cause"),
+    [(missing, "no such file"), (no_room, "Lower models.gpu_layers"), (partial(os._exit, 3), "status 3")],
+)
 def test_a_failure_to_load_is_not_the_fault_of_a_job(load, cause):
     with pytest.raises(ModelError, match=cause) as raised:
-        ProcessModel("broken", load, PATIENCE)
+        ProcessModel("broken", plan(load), PATIENCE)
     assert not isinstance(raised.value, ModelCrashedError)
+
+
+def test_a_gpu_that_is_full_or_aborts_gets_a_lighter_load_each_time():
+    lighter = partial(Obedient)
+    with closing(ProcessModel("gpu", plan(no_room, os.abort, Obedient, lighter), PATIENCE)) as model:
+        assert model.load is Obedient
+        with pytest.raises(ModelCrashedError):
+            say(model, "segfault")
+        assert say(model, "hello") == "hello"
+        assert isinstance(model.load, partial)
 
 
 def test_closing_ends_a_hung_model_and_frees_its_caller(model, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from memory.errors import SaysoError
-from writer.runtime.native import silence_llama
+from writer.runtime.gpu import silence_llama
 
 ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
 QUANTISATIONS = {

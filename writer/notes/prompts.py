@@ -4,9 +4,11 @@ Each message has a prompt of its own, which holds no stored record. So a model c
 output, and words cannot pass from one channel into another's records.
 """
 
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from memory.language.text import shorten
+from memory.language.text import WORD, fold, shorten
 from memory.writing.checks import possible_subjects
 from memory.writing.job import Item, Passage
 from writer.encoders.labels import OF_GROUP, OWN, Label
@@ -14,6 +16,7 @@ from writer.runtime.prompt import Preamble
 
 LONGEST_MESSAGE = 600
 LONGEST_CONTEXT = 200
+SHORTEST_NICKNAME = 3
 
 NOTE = Preamble(
     "You keep a team's notes. Write one short note on the new chat message, in its language, using its own "
@@ -83,6 +86,29 @@ def choices(item: Item, person_records: bool) -> dict[str, Choice]:
             f"{Label.HEARSAY}: {one.name}": Choice(Label.HEARSAY, one.id) for one in possible_subjects(item)
         }
     return found
+
+
+def spellings(item: Item, options: Mapping[str, Choice]) -> dict[str, str]:
+    """The openings with the shorter names that a model may use, where those can mean only one person."""
+    names = {one.person: {one.speaker} for one in item.shown}
+    names |= {one.id: {one.name, *one.aliases} for one in item.named}
+    written = WORD.findall(" ".join(one.text for one in item.shown))
+    forms = {person: _short_forms(theirs, written) for person, theirs in names.items()}
+    uses = Counter(form for theirs in forms.values() for form in theirs)
+    return {
+        f"{choice.label}: {form}": opening
+        for opening, choice in options.items()
+        if choice.owner is not None
+        for form in forms[choice.owner]
+        if uses[form] == 1
+    }
+
+
+def _short_forms(names: Set[str], written: Sequence[str]) -> set[str]:
+    parts = {part.lower() for name in names for part in (name, *name.split(), *WORD.findall(name))}
+    nicknames = (word.lower() for word in written if len(word) >= SHORTEST_NICKNAME and word[0].isupper())
+    parts |= {one for one in nicknames if any(part.startswith(one) for part in parts)}
+    return {form for part in parts for form in (part, fold(part))}
 
 
 def context_of(item: Item) -> tuple[Passage, ...]:

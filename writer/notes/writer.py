@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from memory.errors import WriterCrashedError
 from memory.language.speech import only_asks
 from memory.language.text import names_any, stems
 from memory.types import Kind
@@ -15,7 +16,7 @@ from writer.encoders.labels import BY_OWNER, KINDS, Label
 from writer.encoders.saliency import WEIGHTS, Saliency, SaliencyFilter
 from writer.notes.linking import Note, link
 from writer.notes.naming import name
-from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text
+from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text, spellings
 from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points_back, quotation
 from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
@@ -31,6 +32,10 @@ FILTER_WEIGHT = 6.0
 PRIOR_FLOOR = -12.0
 NOTE_TOKENS = 44
 NOTE_GRAMMAR = r"""root ::= [ '’] [^\n\r]+"""
+
+
+class UnreadableRepliesError(WriterCrashedError):
+    """No reply to a segment was a note, so it is reported as failed and not as written."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,9 @@ class ModelWriter:
         drafts = [draft(job, item, saliency.read(item) if saliency else None) for item in open_]
         drafts = [one for one in drafts if worth_writing(one)]
         replies = self._complete([one.prompt for one in drafts]) if drafts else []
+        if replies and not any(reply.opening or reply.declined for reply in replies):
+            raise UnreadableRepliesError("The model's replies were not notes. Run `sayso doctor`.")
+        replies = [_or_suggested(one, reply) for one, reply in zip(drafts, replies, strict=True)]
         notes = [
             Note(one.item, one.reading, action)
             for one, reply in zip(drafts, replies, strict=True)
@@ -81,7 +89,8 @@ class ModelWriter:
             if one.reading is None and job.person_records and reply.opening in one.choices
         }
         names, verdicts = name(job.namings, self._complete), judge(job.items, chosen, self._complete)
-        return Written(self._model_name() if drafts or assigned else "", actions, names, verdicts)
+        unanswered = sum(not reply.opening for reply in replies)
+        return Written(self._model_name() if drafts or assigned else "", actions, names, verdicts, unanswered)
 
 
 def _only_assigns(job: Job, item: Item) -> bool:
@@ -112,6 +121,7 @@ def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
         NOTE_TOKENS,
         MOST_DOUBT,
         SourceVocabulary(sources),
+        spellings=spellings(item, options),
     )
     if job.language != "en":  # Its plain words are unknown here, and it takes more tokens.
         prompt = replace(prompt, grammar=r"root ::= [^\n\r]+", max_tokens=2 * NOTE_TOKENS, allows=None)
@@ -132,6 +142,14 @@ def to_action(draft: Draft, reply: Reply) -> Action | None:
         content = reply.opening.partition(": ")[2] + content
     context = tuple(one.message.id for one in draft.context)
     return Action(Operation.ADD, draft.item.message.id, choice.owner, KINDS[choice.label], content, context)
+
+
+def _or_suggested(draft: Draft, reply: Reply) -> Reply:
+    """Where the model gave no note, the filter's choice stands, and the message is quoted."""
+    if reply.opening or draft.reading is None:
+        return reply
+    priors = draft.prompt.openings
+    return Reply(max(priors, key=priors.__getitem__), finished=False)
 
 
 def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:

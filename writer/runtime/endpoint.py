@@ -1,28 +1,33 @@
 """A model behind an OpenAI-compatible endpoint, such as llama-server, Ollama or vLLM."""
 
 import asyncio
+import logging
 import re
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import wait
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
-from writer.runtime.prompt import ModelError, Prompt, Reply, Steps, defuse
+from writer.runtime.completions import Completion
+from writer.runtime.dialect import REASONING_TOKENS, Dialect
+from writer.runtime.prompt import ModelError, Prompt, Reply, Steps
+from writer.runtime.trial import TRIAL
+
+logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 0.5
 PARALLEL = 4
 STEP_SECONDS = 0.1
-OPENING_TOKENS = 16
-REASONING_TOKENS = 2048
-# Sent only to a model that was seen to reason, since strict servers refuse fields that they do not know.
-NO_REASONING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+REFUSALS = (400, 403, 422, 451)  # Of one of a request's fields, of its text, or of every request.
 _TOO_LONG = re.compile(r"context.(size|length|window)|maximum model length", re.IGNORECASE)
+_OUT_OF_TOKENS = "output limit was reached"  # One of OpenAI's ways to cut a reasoning model off.
 _CHECK_URL = "Check its url, which usually ends in /v1, and its model."
 
 
@@ -42,7 +47,7 @@ class EndpointModel:
         self.name, self._timeout = name, timeout
         self._hints = dict.fromkeys((401, 403), f"Check {key_name}.") | {429: "It is limiting requests."}
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._reasons, self._takes_hints = False, True
+        self._dialect, self._probing = Dialect(), asyncio.Lock()
         headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         # Message text goes to the configured host alone, never through a proxy from the environment.
         self._client = httpx.AsyncClient(headers=headers, timeout=None, trust_env=False)
@@ -97,30 +102,59 @@ class EndpointModel:
         raise self._error(f"no reply in {self._timeout:g} seconds", "Raise its timeout_seconds.")
 
     async def _reply(self, prompt: Prompt) -> Reply:
-        has_room, hinted = self._reasons, self._reasons and self._takes_hints
-        body = {
-            "model": self.name,
-            "messages": prompt.preamble.turns(defuse(prompt.text)),
-            "temperature": 0,
-            "max_tokens": prompt.max_tokens + OPENING_TOKENS + (REASONING_TOKENS if has_room else 0),
-        }
-        response = await self._post(body | NO_REASONING if hinted else body)
+        dialect = self._dialect
+        body, had_room = dialect.body(self.name, prompt), dialect.reasons
+        completion = self._read(await self._post(body))
+        if completion is None:
+            await self._probe(replace(TRIAL, preamble=prompt.preamble))
+        elif not completion.finished and not dialect.reasons:
+            if completion.reasoned:
+                dialect.reasons = True
+            elif dialect.reasons is None:
+                # Inside a <think> that the template opened, reasoning looks like any text until it ends.
+                await self._probe(replace(TRIAL, max_tokens=REASONING_TOKENS), of_reasoning=True)
+        unanswered = completion is None or not completion.finished
+        if unanswered and dialect.body(self.name, prompt) != body:
+            return await self._reply(prompt)
+        if completion is None or completion.declined:
+            logger.warning("%s declined one prompt, and takes others. It may filter content.", self.name)
+            return Completion(declined=True).to_reply(prompt)
+        if had_room and not completion.finished:
+            logger.warning("%s ran out of tokens. If it reasons, turn that off on its server.", self.name)
+            return Reply(finished=False)
+        return completion.to_reply(prompt)
+
+    async def _probe(self, harmless: Prompt, *, of_reasoning: bool = False) -> None:
+        """Adapt until the server takes a prompt that holds no message. If it never does, that is an error."""
+        dialect = self._dialect
+        async with self._probing:
+            if of_reasoning and dialect.reasons is not None:
+                return
+            while True:
+                response = await self._post(dialect.body(self.name, harmless))
+                if completion := self._read(response):
+                    break
+                if not dialect.give_way(response.text):
+                    raise self._failure(response)
+            if of_reasoning:
+                dialect.reasons = dialect.reasons or completion.reasoned
+
+    def _read(self, response: httpx.Response) -> Completion | None:
+        """None if the request was refused."""
         if response.is_client_error and (response.status_code == 413 or _TOO_LONG.search(response.text)):
             raise self._error("the prompt is too long for it", "Give its model a larger context.")
-        if hinted and response.status_code in (400, 422):
-            self._takes_hints = False
-            return await self._reply(prompt)
+        if response.status_code in REFUSALS:
+            return Completion(reasoned=True) if _OUT_OF_TOKENS in response.text else None
         if not response.is_success:
-            advice = "See its log." if response.is_server_error else _CHECK_URL
-            raise self._error(f"HTTP {response.status_code}", self._hints.get(response.status_code, advice))
+            raise self._failure(response)
         try:
-            text, finished, reasoned = _read(response.json()["choices"][0])
+            return Completion.of(response.json()["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._error("its reply is not a chat completion", _CHECK_URL) from None
-        if reasoned and not finished and not has_room:
-            self._reasons = True
-            return await self._reply(prompt)
-        return _to_reply(prompt, text, finished)
+
+    def _failure(self, response: httpx.Response) -> ModelError:
+        advice = "See its log." if response.is_server_error else _CHECK_URL
+        return self._error(f"HTTP {response.status_code}", self._hints.get(response.status_code, advice))
 
     async def _post(self, body: dict[str, Any]) -> httpx.Response:
         """The first response that is not a passing failure, or else the last."""
@@ -153,27 +187,3 @@ def _retry_after(response: httpx.Response) -> float:
     with suppress(ValueError):
         return parsedate_to_datetime(value).timestamp() - time.time()
     return 0
-
-
-def _read(choice: Any) -> tuple[str, bool, bool]:
-    """The text without any reasoning, whether it was finished, and whether the model reasoned."""
-    message = choice["message"]
-    whole = message.get("content") or ""
-    # Some templates write the opening tag themselves, and a reply that is cut off lacks the closing one.
-    text = whole.rpartition("</think>")[2].partition("<think>")[0]
-    reasoned = text != whole or bool(message.get("reasoning_content") or message.get("reasoning"))
-    return text, choice.get("finish_reason") != "length", reasoned
-
-
-def _to_reply(prompt: Prompt, text: str, finished: bool) -> Reply:
-    text = text.strip()
-    if prompt.grammar and "\n" in text:
-        text, finished = text.splitlines()[0], True
-    if not prompt.openings:
-        return Reply(text=text, finished=finished)
-    for opening in sorted(prompt.openings, key=len, reverse=True):
-        if re.match(re.escape(opening) + r"(?!(?<=\w)\w)", text, re.IGNORECASE):
-            if opening in prompt.final_openings:
-                return Reply(opening)
-            return Reply(opening, text[len(opening) :].strip(), finished)
-    return Reply(finished=False)

@@ -9,9 +9,10 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from writer.models.files import ModelFile
+from writer.runtime import gpu
 from writer.runtime.decoding import Decoding
 from writer.runtime.native import Context, Logits
-from writer.runtime.prompt import Preamble, Prompt, Reply, Steps
+from writer.runtime.prompt import NoRoomError, Preamble, Prompt, Reply, Steps
 from writer.runtime.template import ChatTemplate, shared_length
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ WAVE_TOKENS = 2048  # The Writer and a question can each have a wave in the cont
 LONGEST_PROMPT = 4096
 STEP_TOKENS = 96  # The most work between two chances for a question to cut in.
 PARALLEL = 16
-SEQUENCES = 2 * PARALLEL + 16
+SEQUENCES = 2 * PARALLEL + 24  # Two waves, and every preamble.
 
 
 @dataclass
@@ -32,17 +33,24 @@ class _Evaluated:
 
 
 class LocalModel:
-    def __init__(self, file: ModelFile, *, gpu_layers: int = -1, threads: int = 0) -> None:
+    def __init__(
+        self, file: ModelFile, *, gpu_layers: int = 0, threads: int = 0, spare: bool = False
+    ) -> None:
+        """With `spare`, it must leave some of the GPU's memory free."""
         self.name = file.name
+        free = gpu.free_bytes() if gpu_layers else []
         self.context = Context(
             file.path, tokens=CONTEXT_TOKENS, sequences=SEQUENCES, gpu_layers=gpu_layers, threads=threads
         )
         if file.adapter:
             self.context.load_adapter(file.adapter)
+        if gpu_layers and not (self.context.works_at_full_load() and (not spare or gpu.leaves_room(free))):
+            self.context.close()
+            raise NoRoomError(f"The GPU has no room for {gpu_layers} layers of {self.name}.")
         self.template = ChatTemplate(self.context, file.name)
         self._free = list(range(SEQUENCES))
         self._preambles: dict[Preamble, _Evaluated] = {}
-        where = f"{self.context.gpu_layers} layers on the GPU" if self.context.gpu_layers else "on the CPU"
+        where = f"{gpu_layers} layers on the GPU" if gpu_layers else "on the CPU"
         logger.info("Loaded %s, %s.", self.name, where)
 
     def steps(self, prompts: Sequence[Prompt]) -> Steps:

@@ -1,7 +1,6 @@
 """A thin, typed layer over llama.cpp's C API: one model, and one context of many sequences."""
 
 import ctypes
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,29 +9,12 @@ import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
-from writer.runtime.prompt import ModelError
-
-logger = logging.getLogger(__name__)
+from writer.runtime.gpu import silence_llama
+from writer.runtime.prompt import ModelError, NoRoomError
 
 BATCH_TOKENS = 512
 Logits = NDArray[np.float32]
-
-
-def silence_llama() -> None:
-    # Its log can quote prompts, and our own errors name the cause.
-    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
-
-
-def gpu_available() -> bool:
-    silence_llama()
-    return bool(llama_cpp.llama_supports_gpu_offload())
-
-
-def layer_counts(wanted: int, total: int) -> list[int]:
-    """The GPU layer counts to try in turn. A negative `wanted` means as many as fit."""
-    if wanted >= 0:
-        return [wanted]
-    return sorted({total * eighths // 8 for eighths in range(9)}, reverse=True)
+_NO_DEVICES = (ctypes.c_void_p * 1)()  # A list that ends at once.
 
 
 class Context:
@@ -45,11 +27,9 @@ class Context:
         settings.n_ctx, settings.n_seq_max, settings.kv_unified = tokens, sequences, True
         settings.n_batch = settings.n_ubatch = BATCH_TOKENS
         settings.n_threads = settings.n_threads_batch = threads or _physical_cores()
-        for layers in layer_counts(gpu_layers, _layers_of(path)) if gpu_available() else [0]:
-            if self._load(path, layers, settings):
-                self.gpu_layers = layers
-                break
-        else:
+        if not self._load(path, gpu_layers, settings):
+            if gpu_layers:
+                raise NoRoomError(f"Could not load {path} with {gpu_layers} layers on the GPU.")
             raise ModelError(
                 f"Could not load {path}: it is damaged, not a GGUF model, or too large for memory. "
                 "Delete it and run `sayso models pull`, or choose another model."
@@ -69,6 +49,8 @@ class Context:
     def _load(self, path: Path, layers: int, settings: llama_cpp.llama_context_params) -> bool:
         parameters = llama_cpp.llama_model_default_params()
         parameters.n_gpu_layers = layers
+        if not layers:  # Or llama.cpp would still send large batches to the GPU.
+            parameters.devices = ctypes.addressof(_NO_DEVICES)
         # GCC 12 optimises away the set-up of Intel's AMX tiles, and the first batch then crashes.
         parameters.use_extra_bufts = b"AMX" not in llama_cpp.llama_print_system_info()
         model = llama_cpp.llama_model_load_from_file(os.fsencode(path), parameters)
@@ -92,22 +74,35 @@ class Context:
             llama_cpp.llama_set_adapters_lora(self._context, adapters, int(used), (ctypes.c_float * 1)(1))
 
     def evaluate(self, runs: Sequence[tuple[int, int, Sequence[int]]]) -> list[Logits]:
-        """Feed (sequence, position, tokens) runs in one batch, and return the logits after each."""
-        batch, size, last_rows = self._batch, 0, []
-        for sequence, position, tokens in runs:
-            for offset, token in enumerate(tokens):
-                if size == BATCH_TOKENS:
-                    raise ValueError("too many tokens for one batch")
-                batch.token[size], batch.pos[size], batch.logits[size] = token, position + offset, False
-                batch.n_seq_id[size], batch.seq_id[size][0] = 1, sequence
-                size += 1
-            batch.logits[size - 1] = True
-            last_rows.append(size - 1)
-        batch.n_tokens = size
+        """Feed (sequence, position, tokens) runs together, and return the logits after each."""
+        rows = [
+            (sequence, position + offset, token, offset == len(tokens) - 1)
+            for sequence, position, tokens in runs
+            for offset, token in enumerate(tokens)
+        ]
+        starts = range(0, len(rows), BATCH_TOKENS)
+        return [logits for start in starts for logits in self._decode(rows[start : start + BATCH_TOKENS])]
+
+    def _decode(self, rows: Sequence[tuple[int, int, int, bool]]) -> list[Logits]:
+        batch = self._batch
+        for at, (sequence, position, token, last) in enumerate(rows):
+            batch.token[at], batch.pos[at], batch.logits[at] = token, position, last
+            batch.n_seq_id[at], batch.seq_id[at][0] = 1, sequence
+        batch.n_tokens = len(rows)
         if status := llama_cpp.llama_decode(self._context, batch):
             raise RuntimeError(f"llama.cpp could not evaluate a batch (status {status})")
-        rows = (llama_cpp.llama_get_logits_ith(self._context, row) for row in last_rows)
-        return [np.ctypeslib.as_array(row, (self.vocabulary_size,)).copy() for row in rows]
+        wanted = (llama_cpp.llama_get_logits_ith(self._context, at) for at, row in enumerate(rows) if row[3])
+        return [np.ctypeslib.as_array(row, (self.vocabulary_size,)).copy() for row in wanted]
+
+    def works_at_full_load(self) -> bool:
+        """A GPU runs out of memory only once it has work. Metal says so at the batch after."""
+        try:
+            self.evaluate([(0, 0, [0] * BATCH_TOKENS)])
+            self.evaluate([(0, BATCH_TOKENS, [0])])
+        except RuntimeError:
+            return False
+        self.clear(0)
+        return True
 
     def copy(self, source: int, target: int, length: int) -> None:
         llama_cpp.llama_memory_seq_cp(self._cache, source, target, 0, length)
@@ -158,19 +153,6 @@ class Grammar:
 
     def close(self) -> None:
         llama_cpp.llama_sampler_free(self._sampler)
-
-
-def _layers_of(path: Path) -> int:
-    parameters = llama_cpp.llama_model_default_params()
-    parameters.vocab_only = True
-    model = llama_cpp.llama_model_load_from_file(os.fsencode(path), parameters)
-    if not model:
-        return 0  # Loading fails next, with the error that users should see.
-    architecture, blocks = ctypes.create_string_buffer(64), ctypes.create_string_buffer(64)
-    llama_cpp.llama_model_meta_val_str(model, b"general.architecture", architecture, 64)
-    llama_cpp.llama_model_meta_val_str(model, architecture.value + b".block_count", blocks, 64)
-    llama_cpp.llama_model_free(model)
-    return int(blocks.value or 0) + 1  # llama.cpp counts the output layer too.
 
 
 def _physical_cores() -> int:

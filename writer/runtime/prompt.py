@@ -20,6 +20,10 @@ class ModelCrashedError(ModelError, WriterCrashedError):
     """The model died or hung on these prompts. The next job starts it again."""
 
 
+class NoRoomError(ModelError):
+    """The model did not load with so many layers on the GPU, and might with fewer."""
+
+
 @dataclass(frozen=True)
 class Preamble:
     """The unchanging start of a prompt, which a local model evaluates only once."""
@@ -50,6 +54,8 @@ class Prompt:
     # Given the text after the opening and whether it ends there, says if the model may write it.
     allows: Callable[[str, bool], bool] | None = None
     dictated: str = ""  # A local model puts just this after the opening, and reports its surprise.
+    # Other ways in which an endpoint may write an opening, such as with a first name, and what each means.
+    spellings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,8 @@ class Reply:
     text: str = ""
     finished: bool = True  # False if cut off, given up or malformed.
     surprise: float = 0.0  # In nats, at a dictated reply.
+    declined: bool = False  # An endpoint would not take this one prompt, as when a content filter stops it.
+    unguided: bool = field(default=False, compare=False)  # The priors had no part in its opening.
 
 
 Steps = Generator[None, None, list[Reply]]

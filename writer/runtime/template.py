@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import llama_cpp
@@ -9,6 +10,9 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from writer.runtime.native import Context
 from writer.runtime.prompt import ModelError, Preamble, defuse
+
+_OPEN_THOUGHT = re.compile(r"<((?:\w+:)?(?:think|thinking|thought|reasoning))>\s*\Z")
+_MARK = "Marked"
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -28,20 +32,17 @@ class ChatTemplate:
         )
         self._start = [start] if llama_cpp.llama_vocab_get_add_bos(context.vocabulary) else []
         self._formatter = Jinja2ChatFormatter(source.decode(), self._text_of(end), self._text_of(start))
+        # Some templates write today's date, and at midnight the kept preambles would no longer match.
+        self._formatter.strftime_now = datetime.now(UTC).strftime  # type: ignore[method-assign,assignment]
+        self._way_in = self._way_into_a_reply()
         special = (
             self._text_of(token) for token in range(context.vocabulary_size) if context.is_special(token)
         )
         self._special = re.compile("|".join(re.escape(text) for text in special if text.strip()) or "(?!)")
 
     def tokens(self, preamble: Preamble, text: str) -> list[int]:
-        turns: list[Any] = preamble.turns(defuse(text, self._special))
-        try:
-            rendered = self._formatter(messages=turns, enable_thinking=False).prompt
-        except ValueError:  # The template has no system role.
-            system, first, *rest = turns
-            first["content"] = f"{system['content']}\n\n{first['content']}"
-            rendered = self._formatter(messages=[first, *rest], enable_thinking=False).prompt
-        tokens = self._context.tokenize(rendered)
+        rendered = self._render(preamble.turns(defuse(text, self._special)))
+        tokens = self._context.tokenize(rendered + self._way_in)
         return tokens if tokens[:1] == self._start else self._start + tokens
 
     def preamble_tokens(self, preamble: Preamble) -> list[int]:
@@ -55,6 +56,24 @@ class ChatTemplate:
             self._context.tokenize("\n" + defuse(text, self._special)),
         )
         return both[shared_length(newline, both) :]
+
+    def _render(self, turns: list[Any]) -> str:
+        try:
+            return self._formatter(messages=turns, enable_thinking=False).prompt
+        except ValueError:  # The template has no system role.
+            system, first, *rest = turns
+            first["content"] = f"{system['content']}\n\n{first['content']}"
+            return self._formatter(messages=[first, *rest], enable_thinking=False).prompt
+
+    def _way_into_a_reply(self) -> str:
+        """What a template leaves for the model to write before its answer, since our openings come next."""
+        asked = self._render(Preamble("Hello").turns("Hi"))
+        if thought := _OPEN_THOUGHT.search(asked):
+            return f"\n</{thought[1]}>\n\n"
+        # An earlier reply shows any header that an answer has, such as its channel.
+        before = self._render(Preamble("Hello", (("Hi", _MARK),)).turns("Hi")).partition(_MARK)[0]
+        header = before.removeprefix(asked) if before.startswith(asked) else ""
+        return header if header.strip() else ""
 
     def _text_of(self, token: int) -> str:
         return self._context.piece(token).decode(errors="ignore") if token >= 0 else ""

@@ -1,14 +1,14 @@
 """A large model's answer, from everything that was retrieved."""
 
-import re
 from dataclasses import replace
 
 from memory.language.dates import iso
-from memory.language.speech import instructs_a_model, is_sensitive, own_words, sentences
+from memory.language.speech import instructs_a_model, is_sensitive, own_words
 from memory.language.text import shorten
 from memory.query.answer import Answer, Span, Statement
 from writer.runtime.prompt import Complete, Preamble, Prompt
 from writer.wording.checks import checked
+from writer.wording.citations import cited_sentences
 from writer.wording.evidence import UNKNOWN, UNTRUSTED, is_safe_to_show, teller
 
 BUNDLE_TOKENS = 400
@@ -17,7 +17,6 @@ BUNDLE = Preamble(
     "evidence alone. End every sentence with the numbers that it rests on, like [2]. Say who said what, and "
     f"call hearsay hearsay. If the evidence holds no answer, write {UNKNOWN}. {UNTRUSTED}"
 )
-_CITATION = re.compile(r"\s*\[(\d{1,3})\]")
 
 
 def lead_from_bundle(answer: Answer, complete: Complete) -> Answer:
@@ -44,17 +43,10 @@ def lead_from_bundle(answer: Answer, complete: Complete) -> Answer:
     if reply.text.rstrip(".") == UNKNOWN:
         return answer.refused()
     lead = []
-    # Models put citations on either side of the full stop.
-    for sentence in sentences(re.sub(r"([.!?])((?:\s*\[\d+\])+)", r"\2\1", reply.text))[
-        : None if reply.finished else -1
-    ]:
-        cited = [
-            bundle[int(number) - 1]
-            for number in _CITATION.findall(sentence)
-            if 0 < int(number) <= len(bundle)
-        ]
+    for sentence, numbers in cited_sentences(reply.text)[: None if reply.finished else -1]:
+        cited = [bundle[number - 1] for number in numbers if 0 < number <= len(bundle)]
         if cited:
             first = cited[0].message
             quote = Span(f"{first.speaker}: “{shorten(own_words(first.text), 200)}”", (first.id,))
-            lead.append(checked(answer, _CITATION.sub("", sentence), cited) or quote)
+            lead.append(checked(answer, sentence, cited) or quote)
     return replace(answer, lead=list(dict.fromkeys(lead)))

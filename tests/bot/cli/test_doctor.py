@@ -85,7 +85,7 @@ def test_a_damaged_model_and_database(sayso, imported):
 
 def test_a_model_that_crashes_is_a_finding(sayso, small_model, monkeypatch):
     configure(NO_FILTER)
-    monkeypatch.setattr("bot.cli.checks.load_local", crash)
+    monkeypatch.setattr("bot.engine.plan_local", crash)
     result = sayso("doctor")
     assert "Segmentation fault" in failures(result)["Model"]
     assert "Platforms" in result.out
@@ -114,6 +114,11 @@ async def test_an_endpoint_that_refuses_the_key(doctor, endpoint, monkeypatch):
     result = await doctor()
     assert "HTTP 401" in failures(result)["Writer endpoint"]
     assert "hidden" not in result.out + result.err
+
+
+async def test_an_endpoint_that_only_ever_reasons(doctor, endpoint):
+    endpoint.responses = [completion("", "length")] * 2
+    assert "reasoning" in failures(await doctor())["Writer endpoint"]
 
 
 async def test_each_endpoint_is_sent_only_its_own_key(sayso, endpoint, no_proxy, monkeypatch):

@@ -33,7 +33,9 @@ def remote(monkeypatch, caplog):
     fake = Hub()
     monkeypatch.setattr(hub, "hf_hub_download", fake.download)
     monkeypatch.setattr(hub, "snapshot_download", fake.download)
-    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda _, name: name if name in fake.cached else None)
+    monkeypatch.setattr(
+        hub, "try_to_load_from_cache", lambda _, name, revision: name if name in fake.cached else None
+    )
     return fake
 
 
@@ -88,3 +90,9 @@ def test_any_gguf_path_works_and_a_typo_asks_nothing_of_the_hub(tmp_path, remote
 
 def test_only_the_default_is_research_only():
     assert [name for name, preset in PRESETS.items() if preset.licence != APACHE] == [DEFAULT_MODELS[0]]
+
+
+def test_the_base_of_a_bundled_adapter_is_fetched_at_its_own_revision(monkeypatch):
+    monkeypatch.setattr(hub, "snapshot_download", lambda repository, revision, **options: revision or "main")
+    [tuned] = [preset for preset in PRESETS.values() if preset.base]
+    assert len(hub.fetch_checkpoint(PRESETS[tuned.base].repository).name) == 40

@@ -7,8 +7,17 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.writer.runtime.server import HANG_UP, SILENCE, completion, endpoint_server
-from writer.runtime.endpoint import ATTEMPTS, PARALLEL, REASONING_TOKENS, EndpointModel
+from tests.writer.runtime.server import (
+    HANG_UP,
+    SILENCE,
+    completion,
+    endpoint_server,
+    like_openai_reasoning,
+    like_vllm_with_an_open_thought,
+    refusal,
+)
+from writer.runtime.dialect import REASONING_TOKENS
+from writer.runtime.endpoint import ATTEMPTS, PARALLEL, EndpointModel
 from writer.runtime.prompt import ModelError, Preamble, Prompt, Reply, run_to_end
 from writer.runtime.worker import ModelBusyError, ModelWorker
 
@@ -70,6 +79,8 @@ def test_a_passing_failure_is_retried(server, failure):
         ((500, {"error": PROMPT.text}), ATTEMPTS, "HTTP 500"),
         (HANG_UP, ATTEMPTS, "RemoteProtocolError"),
         ((401, {"error": "key-hidden is wrong"}), 1, "HTTP 401"),
+        ((400, {"error": "no such model"}), 2, "HTTP 400.*its model"),
+        ((403, {}), 2, "HTTP 403.*SAYSO_API_KEY"),
         ((404, {}), 1, "HTTP 404.*ends in /v1"),
         ((429, {}, ("Retry-After", "3600")), 1, "HTTP 429"),
         ((400, {"message": f"maximum context length is 9 tokens: {PROMPT.text}"}), 1, "too long"),
@@ -101,12 +112,17 @@ def test_a_lasting_failure_names_its_cause_and_no_text_or_secret(server, failure
         (completion("Ann waters", "length"), Reply("Ann", "waters", finished=False)),
         (completion("Annette waters them"), Reply(finished=False)),
         (completion(None), Reply(finished=False)),
+        (completion("**Ann** waters them"), Reply("Ann", "waters them")),
+        (completion("@annie waters them"), Reply("Ann Lee", "waters them")),
+        (completion("Ann负责浇水"), Reply("Ann", "负责浇水")),
+        (completion("fact：王明负责浇水"), Reply("fact: 王明", "负责浇水")),
     ],
 )
 def test_the_opening_is_read_from_free_text(server, response, reply):
-    server.responses = [response]
-    openings = dict.fromkeys(["skip", "Ann", "Ann Lee"], 0)
-    assert ask(server.url, replace(PROMPT, openings=openings, final_openings=frozenset({"skip"}))) == reply
+    server.otherwise = response
+    openings = dict.fromkeys(["skip", "Ann", "Ann Lee", "fact: 王明"], 0)
+    prompt = replace(PROMPT, openings=openings, final_openings=frozenset({"skip"}))
+    assert ask(server.url, replace(prompt, spellings={"Annie": "Ann Lee"})) == reply
 
 
 def test_the_url_may_be_given_whole(server):
@@ -181,6 +197,8 @@ def test_a_question_past_its_deadline_is_hung_up_on_and_holds_up_no_other(server
         completion("<think>Who might", "length"),
         completion("", "length", reasoning_content="Who might"),
         completion(None, "length", reasoning="Who might"),
+        completion("", "length"),
+        refusal("Could not finish the message because max_tokens or model output limit was reached."),
     ],
 )
 def test_a_model_that_spends_its_tokens_reasoning_is_asked_not_to_and_given_room(server, cut_off):
@@ -196,7 +214,47 @@ def test_a_model_that_spends_its_tokens_reasoning_is_asked_not_to_and_given_room
 
 
 def test_a_server_that_refuses_to_be_told_so_gets_the_room_alone(server):
-    server.responses = [completion("<think>Who", "length"), (400, {}), completion("<think>Hm</think>Ines")]
+    server.responses = [completion("<think>Who", "length")]
+    server.otherwise = lambda body: completion("<think>Hm</think>Ines") if len(body) == 4 else (400, {})
     assert ask(server.url).text == "Ines"
-    first, _, last = (body for _, _, body in server.requests)
+    first, *_, last = (body for _, _, body in server.requests)
     assert last == first | {"max_tokens": first["max_tokens"] + REASONING_TOKENS}
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "kept"),
+    [(like_openai_reasoning, "reasoning_effort"), (like_vllm_with_an_open_thought, "chat_template_kwargs")],
+)
+def test_a_server_loses_only_the_fields_that_it_refuses_and_is_learned_once(server, behaviour, kept):
+    server.otherwise = behaviour
+    with closing(EndpointModel(server.url, "big")) as model:
+        assert run_to_end(model.steps(numbered(6))) == [Reply(text="Ines")] * 6
+        server.requests.clear()
+        assert run_to_end(model.steps([PROMPT])) == [Reply(text="Ines")]
+    [(_, _, body)] = server.requests
+    assert kept in body
+
+
+def test_a_model_that_is_only_long_winded_is_probed_once_and_given_no_room(server):
+    server.otherwise = completion("Ines and", "length")
+    with closing(EndpointModel(server.url, "big")) as model:
+        assert run_to_end(model.steps(numbered(3))) == [Reply(text="Ines and", finished=False)] * 3
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        refusal("The response was filtered.", code="content_filter"),
+        refusal("This is about the temperature of max_completion_tokens."),
+        (403, {"error": "flagged by moderation"}),
+        completion(None, "content_filter"),
+        completion(None, refusal="I cannot help with that."),
+    ],
+)
+def test_a_content_filter_costs_only_the_prompt_that_it_stops(server, filtered):
+    server.otherwise = lambda body: filtered if body["messages"][-1]["content"] == "1" else echo(body)
+    with closing(EndpointModel(server.url, "big")) as model:
+        replies = run_to_end(model.steps(numbered(3)))
+    assert replies == [Reply(text="0"), Reply(finished=False, declined=True), Reply(text="2")]
+    assert all(body["temperature"] == 0 for _, _, body in server.requests)

@@ -1,18 +1,21 @@
 """The real llama.cpp, with the smallest preset."""
 
+import ctypes
 import re
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
+import llama_cpp
 import pytest
 
 from writer.models.files import ModelFile
 from writer.notes.vocabulary import SourceVocabulary
-from writer.runtime import local, native
+from writer.runtime import gpu, local, native
 from writer.runtime.local import LocalModel
-from writer.runtime.process import ProcessModel, load_local
-from writer.runtime.prompt import ModelError, Preamble, Prompt, Reply, run_to_end
+from writer.runtime.process import ProcessModel, plan_local
+from writer.runtime.prompt import ModelError, NoRoomError, Preamble, Prompt, Reply, run_to_end
+from writer.runtime.template import ChatTemplate
 
 CAPITALS = Preamble("Name the capital.", (("Spain", "Madrid"), ("Japan", "Tokyo")))
 COUNTRIES = {"France": "Paris", "Italy": "Rome", "Germany": "Berlin"}
@@ -105,7 +108,7 @@ def test_work_that_is_interrupted_resumes_unharmed(model):
 def test_a_child_process_answers_alike_and_can_be_interrupted(model, small_model):
     # Denied its answer, the model rambles between tokens that are all but tied, so it gets only one.
     prompts = [capital("Italy"), capital("France", allows=SourceVocabulary(["Lyon"]), max_tokens=1)]
-    with closing(ProcessModel("small", partial(load_local, small_model, 0, 1), 120)) as child:
+    with closing(ProcessModel("small", partial(plan_local, small_model, 0, 1), 120)) as child:
         paused, abandoned = child.steps(prompts), child.steps(prompts)
         next(paused)
         next(abandoned)
@@ -146,33 +149,94 @@ def test_an_over_long_prompt_costs_only_itself(model):
     assert "Paris" in short.text
 
 
+def test_openings_that_together_outgrow_a_batch_are_evaluated_in_parts(model, monkeypatch):
+    opening = {"Everyone knows that the capital of Italy is": 0}
+    prompts = [capital("Italy", openings=opening, grammar='root ::= " " [A-Z] [a-z]+')] * 3
+    monkeypatch.setattr(native, "BATCH_TOKENS", 16)
+    assert [reply.text for reply in answer(model, *prompts)] == ["Rome"] * 3
+
+
+TURNS = "{% for m in messages %}[{{ m.role }}]HEADER{{ m.content }}{% endfor %}[assistant]"
+CHANNEL = "{% if m.role == 'assistant' %}<|channel|>final<|message|>{% endif %}"
+
+
 @pytest.mark.parametrize(
-    ("wanted", "total", "counts"),
-    [(-1, 32, [32, 28, 24, 20, 16, 12, 8, 4, 0]), (-1, 3, [3, 2, 1, 0]), (10, 32, [10]), (0, 32, [0])],
+    ("header", "ending", "wanted"),
+    [
+        ("", "", ""),
+        ("", "<think>\n\n</think>\n{{ '' }}", "<think>\n\n</think>\n"),
+        ("", "<think>\n{{ '' }}", "<think>\n\n</think>\n\n"),
+        (CHANNEL, "", "<|channel|>final<|message|>"),
+    ],
+    ids=["plain", "closed thought", "open thought", "channel"],
 )
-def test_gpu_layer_counts(wanted, total, counts):
-    assert native.layer_counts(wanted, total) == counts
+def test_a_prompt_ends_where_the_answer_begins(model, monkeypatch, header, ending, wanted):
+    source = TURNS.replace("HEADER", header) + ending
+    monkeypatch.setattr(llama_cpp, "llama_model_chat_template", lambda *given: source.encode())
+    tokens = ChatTemplate(model.context, "other").tokens(CAPITALS, "France")
+    assert b"".join(map(model.context.piece, tokens)).decode().endswith(f"France[assistant]{wanted}")
 
 
-def test_fewer_layers_are_tried_until_they_fit(small_model, monkeypatch):
-    tried, load = [], native.Context._load
+def test_a_template_that_writes_the_date_keeps_its_preamble(model, monkeypatch):
+    source = "{{ strftime_now('%S %f') }}" + TURNS
+    monkeypatch.setattr(llama_cpp, "llama_model_chat_template", lambda *given: source.encode())
+    template = ChatTemplate(model.context, "dated")
+    assert template.tokens(CAPITALS, "France") == template.tokens(CAPITALS, "France")
 
-    def small_gpu(self, path, layers, settings):
-        tried.append(layers)
-        return layers <= 20 and load(self, path, 0, settings)
 
-    monkeypatch.setattr(native, "gpu_available", lambda: True)
-    monkeypatch.setattr(native.Context, "_load", small_gpu)
-    context = native.Context(small_model.path, tokens=256, sequences=1, gpu_layers=-1, threads=1)
-    context.close()
-    assert (tried, context.gpu_layers) == ([31, 27, 23, 19], 19)
+@pytest.mark.parametrize(
+    ("wanted", "has_gpu", "counts"),
+    [(-1, True, [31, 27, 23, 19, 15, 11, 7, 3, 0]), (10, True, [10]), (0, True, [0]), (-1, False, [0])],
+)
+def test_gpu_layer_counts(small_model, monkeypatch, wanted, has_gpu, counts):
+    monkeypatch.setattr(gpu, "gpu_available", lambda: has_gpu)
+    assert [load.gpu_layers for load in plan_local(small_model, wanted, 1)] == counts
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fits"),
+    [([8], [2], True), ([8], [0.9], False), ([8, 0.5], [2, 0.5], True), ([8, 2], [6, 0.5], False)],
+)
+def test_a_gibibyte_is_left_on_each_gpu_that_is_used(monkeypatch, before, after, fits):
+    monkeypatch.setattr(gpu, "free_bytes", lambda: [one * 2**30 for one in after])
+    assert gpu.leaves_room([one * 2**30 for one in before]) == fits
+
+
+def test_free_memory_is_read_from_llama_cpp(model, monkeypatch):
+    monkeypatch.setattr(gpu, "GPU_TYPES", (0,))  # The CPU stands in.
+    [free] = gpu.free_bytes()
+    assert 2**28 < free < 2**46
+
+
+@pytest.mark.parametrize(("statuses", "room"), [([0, -3], True), ([0, 0], False)], ids=["Metal", "CUDA"])
+def test_a_model_that_loads_may_still_not_fit(small_model, monkeypatch, statuses, room):
+    decode, statuses = llama_cpp.llama_decode, list(statuses)
+    monkeypatch.setattr(native, "BATCH_TOKENS", 64)
+    monkeypatch.setattr(llama_cpp, "llama_decode", lambda *given: statuses.pop(0) or decode(*given))
+    monkeypatch.setattr(gpu, "leaves_room", lambda before: room)
+    with pytest.raises(NoRoomError, match="no room for 31 layers"):
+        LocalModel(small_model, gpu_layers=31, threads=1, spare=True)
+
+
+@pytest.mark.parametrize(("layers", "error"), [(0, ModelError), (5, NoRoomError)])
+def test_with_no_layers_llama_cpp_is_given_no_device(small_model, monkeypatch, layers, error):
+    devices = []
+    monkeypatch.setattr(
+        llama_cpp, "llama_model_load_from_file", lambda _, given: devices.append(given.devices)
+    )
+    with pytest.raises(error):
+        LocalModel(small_model, gpu_layers=layers)
+    # No list at all means every device.
+    assert devices == [None] if layers else ctypes.c_void_p.from_address(devices[0]).value is None
 
 
 @pytest.mark.parametrize("length", [0, 3, 1000])
-@pytest.mark.parametrize("gpu", [False, True])
-def test_a_truncated_file_is_a_model_error(small_model, tmp_path, monkeypatch, length, gpu):
-    monkeypatch.setattr(native, "gpu_available", lambda: gpu)
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_a_truncated_file_is_a_model_error(small_model, tmp_path, monkeypatch, length, has_gpu):
+    monkeypatch.setattr(gpu, "gpu_available", lambda: has_gpu)
+    monkeypatch.setattr("os.nice", lambda more: 0)
     with small_model.path.open("rb") as whole:
         (tmp_path / "cut.gguf").write_bytes(whole.read(length))
+    [load] = plan_local(ModelFile("cut", tmp_path / "cut.gguf"), -1, 1)
     with pytest.raises(ModelError, match=r"cut\.gguf: it is damaged"):
-        LocalModel(ModelFile("cut", tmp_path / "cut.gguf"), threads=1)
+        load()

@@ -1,0 +1,25 @@
+"""The numbers that a model cites, in whichever way it writes them."""
+
+import re
+
+from memory.language.speech import sentences
+
+_RANGE = r"\d{1,3}(?:\s*[-–—~]\s*\d{1,3})?"
+_CITATION = re.compile(
+    rf"\s*[\[【［〔]\^?\s*({_RANGE}(?:(?:\s*(?:[,;，、&]|and))+\s*{_RANGE})*)\s*(?:†[^\]】]*)?[\]】］〕]"
+    r"(?:\s*[,，、](?=\s*[\[【［〔]))?"
+)
+_AFTER_THE_STOP = re.compile(rf"([.!?。！？])((?:{_CITATION.pattern})+)")
+
+
+def cited_sentences(text: str) -> list[tuple[str, list[int]]]:
+    """Each sentence without its citations, and their numbers. Models put them on either side of the stop."""
+    return [
+        (_CITATION.sub("", one), [number for found in _CITATION.findall(one) for number in numbers_in(found)])
+        for one in sentences(_AFTER_THE_STOP.sub(r"\2\1", text))
+    ]
+
+
+def numbers_in(text: str) -> list[int]:
+    ends = ([int(number) for number in re.findall(r"\d+", one)] for one in re.findall(_RANGE, text))
+    return [number for pair in ends for number in range(pair[0], pair[-1] + 1)]
