@@ -19,6 +19,7 @@ from memory.writing.job import Writer
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
 from writer.models.files import ModelFile, first_available, on_disk
@@ -86,7 +87,7 @@ class Engine:
         self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
         join_spellings(self.memory)
         self.annotator = TrainedAnnotator()
-        self.ranker = TrainedRanker(self.annotator, CrossEncoder())
+        self.ranker = TrainedRanker(self.annotator, CrossEncoder(), entailment=Entailment())
         self.ranking = Ranking(self.ranker, settings.answers.second_hop)
         self.judge = AdviceJudge() if settings.answers.advice else None
         self.models = models or Models(settings)

@@ -30,10 +30,11 @@ def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:
 
     return {
         "answer": "\n".join(plain_lines(view)),
-        "lead": " ".join(span.text for span in answer.lead),
+        "lead": composer.lead(answer),
         "abstained": answer.abstained,
         "advice": answer.is_advice,
-        "from_ids": view.cited,
+        "from_ids": [] if answer.abstained else view.cited,
+        "nearest": view.cited if answer.abstained else [],
         "evidence": [message.id for message in answer.evidence],
         "people": [person(row) for row in answer.rows if row.person],
         "tally": answer.tally,

@@ -58,6 +58,7 @@ def loaded_once(annotator):
     gc.freeze()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
+        patch.setattr("bot.engine.Entailment", cache(Entailment))
         patch.setattr("bot.engine.TrainedAnnotator", lambda: annotator)
         patch.setattr("bot.engine.AdviceJudge", cache(judge.AdviceJudge))
         patch.setattr("writer.notes.writer.SaliencyFilter", cache(SaliencyFilter))
@@ -121,7 +122,7 @@ def entailment():
 
 @pytest.fixture(scope="session")
 def ranking(annotator):
-    return Ranking(TrainedRanker(annotator, CrossEncoder()))
+    return Ranking(TrainedRanker(annotator, CrossEncoder(), entailment=Entailment()))
 
 
 @pytest.fixture(scope="session")

@@ -176,7 +176,8 @@ class Assistant:
             if heard.place.direct:
                 self._direct_questions.put(heard.message.id, account, question)
             async for view in answering.views():
-                if not view.cited and not (heard.place.direct or self.listens(heard.place.channel)):
+                unanswered = answering.answer is None or answering.answer.abstained
+                if unanswered and not (heard.place.direct or self.listens(heard.place.channel)):
                     view = replace(view, lines=(*view.lines, NOT_LISTENING))
                 # Offered whatever those channels hold, so that the offer itself gives nothing away.
                 if self.memory.private_audience([account]).channels - answering.audience().channels:

@@ -47,8 +47,10 @@ class View:
         """Each line in a platform's markup. `link` is given a citation's number and its address."""
 
         def span_text(span: Span) -> str:
-            citations = "".join(link(self.numbers[id_], self.sources[id_].url) for id_ in span.from_ids)
-            return f"{escape(span.text)} {citations}".rstrip()
+            links = [link(self.numbers[id_], self.sources[id_].url) for id_ in span.from_ids]
+            if span.context and len(links) > 1:
+                links = [links[0], f" ({escape(span.context)} ", *links[1:], ")"]
+            return f"{escape(span.text)} {''.join(links)}".rstrip()
 
         return [
             "  ".join(
@@ -79,4 +81,4 @@ def split(view: View, fits: Callable[[View], bool], most_lines: int = 40) -> lis
 def _parts(line: Line) -> Iterator[Line]:
     for span in line.spans:
         for start in range(0, len(span.text), LONGEST_SPAN):
-            yield Line((Span(span.text[start : start + LONGEST_SPAN], span.from_ids),), line.label)
+            yield Line((replace(span, text=span.text[start : start + LONGEST_SPAN]),), line.label)

@@ -1,6 +1,7 @@
 """What each tool does. Every call works out its audience afresh, and stores nothing."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
@@ -32,7 +33,8 @@ class Tools:
             answer = answer_question(self._engine, audience, question, viewer.person, fast=True, zone=zone)
             if not still_holds(memory, viewer.audience(memory), answer):
                 return None
-            return to_view(answer, zone)
+            # An agent would take any cited message for an answer, and it has `search` for the nearest.
+            return to_view(replace(answer, nearest=[]), zone)
 
         return self._current(read, to_answered)
 

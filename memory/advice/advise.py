@@ -75,7 +75,9 @@ class Advice:
             return [one for one in statements if usable.issuperset(one.from_ids)]
 
         rows = [replace(row, own=kept(row.own), replaced=[], hearsay=[]) for row in answer.rows]
-        answer = replace(answer, rows=rows, evidence=evidence, taken_as=None, reactions=[], search_again=None)
+        answer = Answer(
+            answer.anchor, rows, evidence=evidence, notice=answer.notice, confidence=answer.confidence
+        )
         return answer.refused() if all(row.is_empty for row in rows) else answer
 
     def _is_fit(self, message: Message) -> bool:

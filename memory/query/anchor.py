@@ -128,7 +128,7 @@ def _anchor_one(
         everyone=everyone,
         view=language == "en" and intent.view and bool(people and topic) and not (everyone or informant),
         group=bool(cues.ABOUT_GROUP.search(question)),
-        historical=bool(cues.ABOUT_HISTORY.search(question)),
+        historical=bool(cues.ABOUT_HISTORY.search(question)) and not cues.TAKES_YES_OR_NO.match(question),
         period=period,
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),

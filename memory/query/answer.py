@@ -30,6 +30,7 @@ class Statement:
     record: Record | None = None
     quoted: bool = False
     force: Force | None = None  # Only in advice.
+    may_decide: bool = True  # False if the annotator saw no decision in it, whatever its record says.
 
     @property
     def has_quote(self) -> bool:
@@ -68,6 +69,7 @@ class Reactions:
 class Span:
     text: str
     from_ids: tuple[str, ...] = ()
+    context: str = ""  # If set, only the first message makes the claim, and this word marks the others.
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,10 @@ class Line:
 class Answer:
     anchor: Anchor
     rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
+    direct: Statement | None = None  # The one in the first row that answers the question, if that is sure.
+    verdict: bool | None = None  # What it makes of a question that takes a yes or a no.
+    overtaken: list[Statement] = field(default_factory=list)  # Once the answer, though no record says so.
+    nearest: list[Statement] = field(default_factory=list)  # Offered only in place of an answer.
     lead: list[Span] = field(default_factory=list)  # A model's direct answer, checked against its sources.
     # Opens the discussion answered about, if the match was a guess or the sides are for and against it.
     taken_as: Message | None = None
@@ -113,6 +119,9 @@ class Answer:
         return replace(
             self,
             rows=[],
+            direct=None,
+            verdict=None,
+            overtaken=[],
             lead=[],
             reactions=[],
             taken_as=None,
@@ -120,4 +129,5 @@ class Answer:
         )
 
     def statements(self) -> Iterator[Statement]:
-        return (statement for row in self.rows for statement in row.statements)
+        yield from (statement for row in self.rows for statement in row.statements)
+        yield from self.overtaken

@@ -9,11 +9,13 @@ from functools import partial
 from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
+from memory.language.speech import own_words
 from memory.language.text import shorten
+from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
 from memory.query.resolve import resolve
-from memory.query.separate import Ranking, Separated, separate
+from memory.query.separate import Ranker, Ranking, Separated, separate
 from memory.store import Memory
 from memory.types import Message, Person
 
@@ -92,8 +94,17 @@ def _answer(
         # A poll answers a survey even if nobody gave a view in words.
         if not answer.reactions and (not found.holds_an_answer or all(row.is_empty for row in answer.rows)):
             answer = answer.refused()
+        answer.verdict = _verdict(answer, ranking.ranker)
         answer.evidence, answer.explanation = _evidence(answer, found), steps
     return answer
+
+
+def _verdict(answer: Answer, ranker: Ranker) -> bool | None:
+    """Hearsay settles nothing."""
+    asked, direct = cues.TAKES_YES_OR_NO.match(answer.anchor.question), answer.direct
+    if not asked or direct is None or answer.anchor.language != "en" or answer.rows[0].hearsay:
+        return None
+    return ranker.whether(asked[2], f"{direct.message.speaker}: {own_words(direct.message.text)}")
 
 
 def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
@@ -132,6 +143,7 @@ def _evidence(answer: Answer, found: Separated) -> list[Message]:
     current = [row.own[0].message.id for row in answer.rows if row.person and row.own]
     cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
     cited += [one.message.id for one in answer.reactions]
+    cited += [one.message.id for one in answer.nearest]
     cited += [answer.taken_as.id] if answer.taken_as else []
     return [found.messages[id_] for id_ in dict.fromkeys(current * answer.anchor.everyone + ranked + cited)]
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
 from memory.language.dates import day_of, short_date
@@ -25,11 +26,15 @@ class Composer:
 
     def lines(self, answer: Answer) -> list[Line]:
         if answer.notice:
-            return [Line.of(answer.notice)]
+            return [Line.of(answer.notice), *self._nearest(answer)]
         lines = [Line(tuple(answer.lead))] if answer.lead else []
         if answer.is_advice:
             return lines + self._profile(answer.rows)
         filled = [row for row in answer.rows if not row.is_empty]
+        if history := self._history(answer):
+            lines, filled = [history], [replace(row, own=[], replaced=[]) for row in filled if row.hearsay]
+        elif filled and not answer.anchor.everyone:
+            lines.append(self._first_line(answer, filled.pop(0)))
         people = [row for row in filled if row.person]
         if opener := answer.taken_as:
             quote = shorten(own_words(opener.text), OPENER_QUOTE)
@@ -45,6 +50,49 @@ class Composer:
         if silent := sorted(row.name for row in answer.rows if row.is_empty):
             lines.append(Line.of(self._words.nothing_from.format(self._listed(silent))))
         return lines
+
+    def lead(self, answer: Answer) -> str:
+        """The direct answer that opens the reply, without what only supports it."""
+        if answer.lead or answer.abstained or answer.is_advice:
+            return " ".join(span.text for span in answer.lead)
+        if answer.anchor.everyone:
+            opening = (self._words.decided, self._words.tally)
+            return " ".join(_text_of(line) for line in self.lines(answer) if line.label in opening)
+        if history := self._history(answer):
+            return _text_of(history)
+        first = next((row for row in answer.rows if not row.is_empty), None)
+        if first is None or not (answer.direct or answer.anchor.view):
+            return ""
+        line = self._first_line(answer, first)
+        return _text_of(line if first.hearsay else replace(line, spans=line.spans[:1]))
+
+    def _first_line(self, answer: Answer, row: Row) -> Line:
+        words, line = self._words, self.line(row)
+        spans = [
+            *line.spans,
+            *(self.span(old, f"{words.before}: ", of_team=True) for old in answer.overtaken),
+        ]
+        if row.person and not row.own:
+            spans.append(Span(words.unconfirmed.format(row.name)))
+        if answer.verdict is None or answer.lead:
+            return Line(tuple(spans), line.label)
+        verdict = words.yes if answer.verdict else words.no
+        return Line((replace(spans[0], text=f"{verdict} {line.label}: {spans[0].text}"), *spans[1:]))
+
+    def _history(self, answer: Answer) -> Line | None:
+        """Everything said at first hand, in order, where the question asks how things went."""
+        told = {one.message.id: (row, one) for row in answer.rows for one in (*row.own, *row.replaced)}
+        if not answer.anchor.historical or answer.anchor.everyone or answer.anchor.view or len(told) < 2:
+            return None
+        spans: list[Span] = []
+        for row, statement in sorted(told.values(), key=lambda pair: pair[1].message.order):
+            whose = f", {row.name}" if row.person else ""
+            spans.append(self.span(statement, f"{self._words.then if spans else self._words.first}{whose}: "))
+        return Line(tuple(spans))
+
+    def _nearest(self, answer: Answer) -> list[Line]:
+        quotes = [Line((self.span(one, of_team=True),)) for one in answer.nearest]
+        return [Line((), self._words.nearest), *quotes] if quotes else []
 
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
         spans, words = [], self._words
@@ -84,7 +132,7 @@ class Composer:
             when = f"{self._words.corrected_by.format(message.speaker)}, {when}"
         elif of_team or (record and record.owner is None):
             when = f"{message.speaker}, {when}"
-        return Span(f"{lead_in}{text} ({when})", statement.from_ids)
+        return Span(f"{lead_in}{text} ({when})", statement.from_ids, self._words.context)
 
     def _profile(self, rows: Sequence[Row]) -> list[Line]:
         """Nobody is folded into a count, however large the team: one missed allergy is too many."""
@@ -99,8 +147,9 @@ class Composer:
         if not row.own:
             return self._words.team
         record = row.own[0].record  # Only a decision is quoted for the team without one.
-        labels = {Kind.DECISION: self._words.decided, Kind.NORM: self._words.team_rule}
-        return labels.get(record.kind, self._words.team) if record else self._words.decided
+        if record is None or (record.kind is Kind.DECISION and row.own[0].may_decide):
+            return self._words.decided
+        return self._words.team_rule if record.kind is Kind.NORM else self._words.team
 
     def _date(self, ts: float) -> str:
         if self._words is ENGLISH:
@@ -144,6 +193,10 @@ class Composer:
         if len(names) > MOST_NAMES:
             return self._words.others.format(f"{len(names):,}")
         return f" {self._words.or_} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _text_of(line: Line) -> str:
+    return " ".join([*([f"{line.label}:"] if line.label else []), *(span.text for span in line.spans)])
 
 
 def _successor(old: Statement, row: Row) -> Statement:

@@ -12,7 +12,12 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 ABOUT_GROUP = _any_of(r"decid\w+|decisions?|agreed?|settled?|outcome|rules?|policy|norms?|plan|we|our")
 ABOUT_HISTORY = _any_of(
     r"always|originally|initially|at first|used to|before|previous\w*|earlier|history|over time|timeline",
-    r"how many times|chang\w+|switch\w*|shift\w*|slip\w*|moved|evolv\w+|revers\w+|still|any ?more",
+    r"how many times|chang\w+|switch\w*|shift\w*|slip\w*|moved|evolv\w+|revers\w+",
+)
+_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|will|can|could|should|would"
+# Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
+TAKES_YES_OR_NO = re.compile(
+    rf"(?:(?:so|and|but|ok),? )?({_AUXILIARY}) ((?:(?! or )[^?])+)\?*$", re.IGNORECASE
 )
 ABOUT_ASKER = _any_of(
     r"(?:did|have|had|was) I|(?:do|would) I (?:think|want|prefer|owe|like|stand)|(?:about|of) me",

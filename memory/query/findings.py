@@ -3,21 +3,46 @@
 import math
 from collections.abc import Sequence
 
+from memory.discussions.labels import Act
 from memory.language.speech import only_asks
 from memory.query.anchor import Anchor
+from memory.query.answer import Statement
 from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
+from memory.records.chains import Chain
 
 FINDING_SHARE = 0.4
 CLOSE_SHARE = 0.7
 MATCH_SHARE = 0.55
 UNREAD_SHARE = 0.25
-UNREAD_VIEW_ABOVE = 0.5
+DIRECT_ABOVE = 0.3
+OVERTAKEN_ABOVE = 0.35
+MAY_BE_OVERTAKEN = 0.1
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 
 
-def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
+def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statement | None, list[Statement]]:
+    """Add the rows. Return the statement that answers directly, and any that it overtook unrecorded."""
+    chosen, direct = _chosen(anchor, found), None
+    if not chosen:
+        return None, []
+    overtaken = [] if anchor.historical else _overtaken(chosen[0], found.candidates)
+    for candidate in (one for one in chosen if one not in overtaken):
+        chains = _asked_for(anchor, candidate, leading=candidate is chosen[0])
+        if chains or candidate is chosen[0] or not _is_gossip(candidate):
+            rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
+        if candidate is chosen[0] and candidate.relevance >= DIRECT_ABOVE:
+            direct = next((one for row in rows.by_owner.values() for one in (*row.own, *row.hearsay)), None)
+    shown = {one.message.id for row in rows.by_owner.values() for one in row.statements}
+    if len(anchor.people) > 1:
+        rows.add_silent(anchor.people)
+    unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
+    return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
+
+
+def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:
+    """The one to lead with comes first."""
     candidates = found.candidates
     named = {person.id for person in anchor.people}
     if named:
@@ -54,23 +79,40 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> None:
             for one in theirs
             if one.relevance >= least and (one.match >= floor or one.message.reply_to in fitting)
         ]
-    for candidate in chosen if anchor.historical else _current_first(chosen, candidates):
-        chains = [chain for record, chain in candidate.claims]
-        rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
-    if len(named) > 1:
-        rows.add_silent(anchor.people)
+    return chosen if anchor.historical else _current_first(chosen, candidates)
+
+
+def _asked_for(anchor: Anchor, candidate: Candidate, *, leading: bool) -> list[Chain]:
+    """Its records. Hearsay is among them only if it is the answer, or is about someone asked about."""
+    asked = {person.id for person in anchor.people}
+    kept = [chain for record, chain in candidate.claims if not record.hearsay or record.owner in asked]
+    return kept or [chain for _, chain in candidate.claims if leading]
+
+
+def _is_gossip(candidate: Candidate) -> bool:
+    labels = candidate.labels
+    hearsay = bool(candidate.claims) or (labels is not None and labels.act is Act.HEARSAY)
+    return hearsay and not candidate.names_asked
+
+
+def _overtaken(current: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Earlier messages that likely answered the question once, and likely do no longer. Oldest first."""
+    earlier = [
+        one
+        for one in candidates
+        if one.message.order < current.message.order and one.view - one.relevance >= OVERTAKEN_ABOVE
+    ]
+    return sorted(earlier, key=lambda one: one.message.order)
 
 
 def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Put before each finding what its speaker has said on the matter since, if there is anything."""
+    """Put before each finding what has been said on the matter since, if that may have replaced it."""
     ordered = []
     for finding in chosen:
         since = [
             one
             for one in candidates
-            if one.message.person == finding.message.person
-            and one.message.order > finding.message.order
-            and _may_outdate(one, finding)
+            if one.message.order > finding.message.order and _may_outdate(one, finding)
         ]
         ordered += [*sorted(since, key=lambda one: one.message.order)[-1:], finding]
     return list({one.message.id: one for one in ordered}.values())
@@ -78,6 +120,8 @@ def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate])
 
 def _may_outdate(later: Candidate, finding: Candidate) -> bool:
     share = later.relevance / (finding.relevance or 1)
+    if later.message.person != finding.message.person:
+        return share >= CLOSE_SHARE and finding.view - finding.relevance >= MAY_BE_OVERTAKEN
     # What the Writer has yet to read must not lose to an older message for lack of a record.
     unread = bool(finding.claims) and later.message.waiting
-    return share >= CLOSE_SHARE or (unread and (share >= UNREAD_SHARE or later.view >= UNREAD_VIEW_ABOVE))
+    return share >= (UNREAD_SHARE if unread else CLOSE_SHARE)

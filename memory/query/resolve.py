@@ -1,18 +1,23 @@
 """Step 3, Resolve: what holds now, what it replaced, and what is only hearsay."""
 
+from dataclasses import replace
+from itertools import islice
+
 from memory.audience import Audience
 from memory.discussions.labels import Annotator
 from memory.language.speech import negates
 from memory.query.anchor import Anchor
-from memory.query.answer import Answer, Row
+from memory.query.answer import Answer, Row, Statement
 from memory.query.findings import add_findings
 from memory.query.rows import Rows
 from memory.query.separate import Separated
 from memory.query.survey import add_survey, asked_about, reactions_in
 from memory.store import Memory
-from memory.types import Message
+from memory.types import Message, Purpose
 
 RESPONDS_WITHIN = 2 * 86_400
+MOST_NEAREST = 3
+NEAR_ENOUGH = 0.45  # A match in meaning and words.
 
 
 def resolve(
@@ -26,14 +31,22 @@ def resolve(
         voted = {one.id for each in answer.reactions for who in each.people.values() for one in who}
         rows.add_silent([one for one in asked_about(memory, audience, anchor) if one.id not in voted])
     else:
-        add_findings(rows, anchor, found)
+        answer.direct, answer.overtaken = add_findings(rows, anchor, found)
     for row in list(rows.by_owner.values()):
         if row.hearsay:
             _add_response(rows, row, anchor, found)
         for statements in (row.replaced, row.hearsay):
             statements.sort(key=lambda statement: statement.message.order, reverse=True)
     answer.rows = list(rows.by_owner.values())
+    answer.nearest = _nearest(rows, found)
     return answer
+
+
+def _nearest(rows: Rows, found: Separated) -> list[Statement]:
+    near = [one for one in found.candidates if one.match >= NEAR_ENOUGH and not one.is_sensitive]
+    near.sort(key=lambda one: -one.match - one.view)
+    quotes = (rows.quote(one) for one in near if one.message.purpose is Purpose.CHAT)
+    return [replace(one, from_ids=one.from_ids[:1]) for one in islice(filter(None, quotes), MOST_NEAREST)]
 
 
 def _add_response(rows: Rows, row: Row, anchor: Anchor, found: Separated) -> None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions, spoken_about
+from memory.discussions.labels import Act
+from memory.discussions.outline import MAY_REVISE
 from memory.language.speech import own_words, sentences
 from memory.language.text import shorten, stems
 from memory.query.anchor import Anchor
@@ -31,11 +33,16 @@ class Rows:
         self._viewless = {
             one.message.id for one in found.candidates if anchor.everyone and one.view < NO_VIEW_BELOW
         }
+        self._undeciding = {
+            one.message.id
+            for one in found.candidates
+            if one.labels and one.labels.understood and one.labels.probability(Act.DECISION) < MAY_REVISE
+        }
 
     def add(self, candidate: Candidate, chains: Sequence[Chain], replaced: int) -> None:
         for chain in chains:
             self.add_chain(chain, replaced, candidate.message)
-        if not chains and (quote := self._quote(candidate)):
+        if not chains and (quote := self.quote(candidate)):
             speaker = candidate.message.person
             others = [one for one in self._named_in(candidate.message) if one.id != speaker]
             if others and candidate.is_sensitive:
@@ -51,7 +58,7 @@ class Rows:
         claims = [(record, chain) for record, chain in candidate.claims if record.owner is None]
         if claims:
             self.add_chain(self.on_topic(*claims[0]), 0)
-        elif (quote := self._quote(candidate)) and not candidate.is_sensitive:
+        elif (quote := self.quote(candidate)) and not candidate.is_sensitive:
             self._row(None).own.append(quote)
 
     def add_chain(self, chain: Chain, replaced: int, hit: Message | None = None) -> None:
@@ -78,11 +85,12 @@ class Rows:
         if self._anchor.everyone and record.content.startswith("“") and record.model != CORRECTION:
             # Every row would repeat the message that they all answer.
             record = replace(record, content=re.sub("(?<=”), after .+$", "", record.content))
+        message, corrects = self._found.messages[cited[0]], record.model == CORRECTION
         return Statement(
-            record.content, self._found.messages[cited[0]], cited, record, record.model == CORRECTION
+            record.content, message, cited, record, corrects, may_decide=message.id not in self._undeciding
         )
 
-    def _quote(self, candidate: Candidate) -> Statement | None:
+    def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
         said = own_words(message.text)
         if len(said) > LONGEST_QUOTE:
@@ -113,12 +121,12 @@ class Rows:
     def add_earlier(self, candidate: Candidate) -> None:
         """A view that its speaker has since left."""
         row = self._row(candidate.message.person)
-        if (quote := self._quote(candidate)) and all(one.message != quote.message for one in row.statements):
+        if (quote := self.quote(candidate)) and all(one.message != quote.message for one in row.statements):
             row.replaced.append(quote)
 
     def add_hearsay(self, candidate: Candidate, about: int) -> None:
         """Hearsay that the Writer has not recorded."""
-        if (quote := self._quote(candidate)) and not candidate.is_sensitive:
+        if (quote := self.quote(candidate)) and not candidate.is_sensitive:
             self._row(about).hearsay.append(quote)
 
     def add_silent(self, people: Sequence[Person]) -> None:

@@ -25,9 +25,9 @@ PERIOD_GRACE = 7 * 86_400  # Events are often told a few days later.
 class Candidate:
     message: Message
     relevance: (
-        float  # The probability that it is evidence for the question: in a survey, a view that still holds.
+        float  # The probability that it answers the question now. In a survey: that it is a standing view.
     )
-    view: float  # The probability that it gives, or once gave, its speaker's own view on the topic.
+    view: float  # The probability that it does so, or once did.
     topical: float  # The probability that it is on the topic at all.
     match: float  # How well its own words or records match the topic.
     names_asked: bool  # It names someone whom the question names.
@@ -66,6 +66,9 @@ class Ranker(Protocol):
 
     def score(self, anchor: Anchor, pool: Pool) -> Separated:
         """A candidate for each of the pool's messages, in any order."""
+
+    def whether(self, claim: str, said: str) -> bool | None:
+        """Whether English words bear a claim out, or deny it. None if they do neither for sure."""
 
 
 @dataclass(frozen=True)

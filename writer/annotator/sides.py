@@ -61,7 +61,12 @@ def pair_table(views: Sequence[Annotation]) -> Vectors:
             pairs.same_speaker * np.log1p(np.abs(pairs.seconds) / 600) / 4,
         ),
         same(one.discussion for one in views),
-        *(likeness, np.minimum.outer(naming, naming) * (1 - likeness), options @ options.T, np.outer(terse, terse)),
+        *(
+            likeness,
+            np.minimum.outer(naming, naming) * (1 - likeness),
+            options @ options.T,
+            np.outer(terse, terse),
+        ),
         same(found[0] if found else None for found in pairs.words) * (1 + np.outer(terse, terse)),
         np.outer(sure, sure) / 4,
     ]

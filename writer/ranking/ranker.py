@@ -16,6 +16,7 @@ from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.graph import Network
 from writer.annotator.questions import to_intent
 from writer.encoders.adapted import read_weights
+from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.ranking.features import Matched
 from writer.ranking.gathered import Gathered
@@ -25,13 +26,18 @@ from writer.ranking.scorer import Scores, score
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
 CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
 LANGUAGE_SAMPLE = 12
+YES_ABOVE, NO_ABOVE = 0.9, 0.95
 
 
 class TrainedRanker:
     def __init__(
-        self, annotator: TrainedAnnotator, reader: CrossEncoder | None, path: Path = WEIGHTS
+        self,
+        annotator: TrainedAnnotator,
+        reader: CrossEncoder | None,
+        path: Path = WEIGHTS,
+        entailment: Entailment | None = None,
     ) -> None:
-        self.annotator, self.reader, self._path = annotator, reader, path
+        self.annotator, self.reader, self._path, self._entailment = annotator, reader, path, entailment
 
     @cached_property
     def weights(self) -> Mapping[str, Vectors]:
@@ -39,6 +45,13 @@ class TrainedRanker:
 
     def understand(self, question: str) -> Intent:
         return to_intent(question, self.annotator.encode)
+
+    def whether(self, claim: str, said: str) -> bool | None:
+        if self._entailment:
+            with suppress(SaysoError):  # It has said why it cannot load, and the quote still answers.
+                [(entailed, contradicted)] = self._entailment.judge([(said, claim)])
+                return True if entailed >= YES_ABOVE else False if contradicted >= NO_ABOVE else None
+        return None
 
     def match(self, anchor: Anchor, pool: Pool, gathered: Gathered | None = None) -> Matched:
         """A survey goes by its topic alone, so that it is the same however it was asked."""

@@ -23,7 +23,7 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Example:
-    """One chat, with its questions along the first axis of `tables`, `wanted` and `answerable`."""
+    """One chat, with its questions along the first axis of `tables` and all that follows it."""
 
     edges: Any
     kinship: Any
@@ -31,6 +31,7 @@ class Example:
     tables: Any
     wanted: Any  # For each message: evidence, view and topical.
     answerable: Any
+    surveys: Any
 
 
 def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -> Example:
@@ -38,11 +39,11 @@ def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -
     ids, speakers = [one.id for one in gathered.messages], numbered(one.person for one in gathered.messages)
 
     def wanted(case: Case) -> list[list[int]]:
-        survey, stale, current = case.matched.anchor.everyone, set(case.question.stale), case.current
+        anchor, stale, current = case.matched.anchor, set(case.question.stale), case.current
         return [
             [
-                UNKNOWN if id_ in stale and not survey else id_ in current,
-                id_ in current or id_ in stale if survey else UNKNOWN,
+                UNKNOWN if id_ in stale and anchor.historical and not anchor.everyone else id_ in current,
+                id_ in current or id_ in stale,
                 UNKNOWN if case.topical is None else id_ in case.topical,
             ]
             for id_ in ids
@@ -55,6 +56,7 @@ def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -
         np.array([case.matched.table(kinship) for case in cases], np.float16),
         np.array(list(map(wanted, cases)), np.int8),
         np.array([bool(case.question.evidence) for case in cases]),
+        np.array([case.matched.anchor.everyone for case in cases]),
     )
 
 
@@ -91,9 +93,9 @@ def _loss(network: Network, example: Example) -> Any:
         1 - torch.eye(len(edges)),
     )
     each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(min=0), reduction="none")
-    loss = (each * (wanted >= 0)).sum((0, 1)) @ tensor([1, 1, 0.4])
+    loss = (each * (wanted >= 0)).sum((0, 1)) @ tensor([1, 0.8, 0.4])
     # A row is shown for a person's likeliest view, and an answer rests on its likeliest evidence.
-    speakers, surveys = tensor(example.speakers), wanted[:, 0, VIEW] >= 0
+    speakers, surveys = tensor(example.speakers), torch.as_tensor(example.surveys[asked])
     likeliest = (logits[surveys, None, :, VIEW] - 60 * (1 - speakers)).amax(-1)
     voiced = (wanted[surveys, :, VIEW] @ speakers.T).sign()
     loss += 1.5 * functional.binary_cross_entropy_with_logits(likeliest, voiced, reduction="sum")

@@ -27,10 +27,10 @@ LEAD = Preamble(
 
 
 def lead_from_rows(answer: Answer, complete: Complete) -> Answer:
-    shown = [(row, statement) for row in answer.rows for statement in (*row.own, *row.hearsay)]
-    if answer.anchor.historical:
-        shown += [(row, statement) for row in answer.rows for statement in row.replaced]
-    shown = [pair for pair in shown if is_safe_to_show(answer, pair[1])]
+    """Code says yes or no, and builds hearsay and histories: a small model gets all three wrong."""
+    if answer.verdict is not None or answer.anchor.historical or any(row.hearsay for row in answer.rows[:1]):
+        return answer
+    shown = [(row, one) for row in answer.rows for one in row.own if is_safe_to_show(answer, one)]
     if not shown:
         return answer
     shown = sorted(shown[:LEAD_STATEMENTS], key=lambda pair: pair[1].message.order)
