@@ -1,12 +1,14 @@
 """Who may see what. Every read of memory takes an `Audience`, and an empty one sees nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from memory.types import Account, platform_of
 
 EVERYONE = "role:everyone"  # Among a channel's readers when every member of its space may view it.
+# Among them when a reader must also pass an age check, of which the platform tells a bot nothing.
+AGE_CHECK = "role:age-check"
 
 
 class Access(StrEnum):
@@ -29,6 +31,10 @@ class Channel:
     def open_to_all(self) -> bool:
         return self.access is Access.PUBLIC or (self.access is Access.ROLES and EVERYONE in self.readers)
 
+    @property
+    def age_restricted(self) -> bool:
+        return AGE_CHECK in self.readers
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -47,15 +53,21 @@ def in_channel(channels: Mapping[str, Channel], channel_id: str, shared: frozens
 
 
 def in_private(
-    channels: Mapping[str, Channel], accounts: Iterable[Account], shared: frozenset[str]
+    channels: Mapping[str, Channel],
+    accounts: Iterable[Account],
+    shared: frozenset[str],
+    spoke_in: Collection[str] = (),
 ) -> Audience:
-    """What a reply that only these accounts can see may use."""
+    """What a reply that only these accounts can see may use.
+
+    Only having spoken in an age-restricted channel shows that they can open it.
+    """
     readable: set[str] = set()
     for account in accounts:
         if account.left:
             continue
         own = [channel for channel in channels.values() if _may_read(account, channel)]
-        readable.update(channel.id for channel in own)
+        readable.update(one.id for one in own if not one.age_restricted or one.id in spoke_in)
         if not account.guest and any(channel.open_to_all for channel in own):
             readable.update(other.id for other in channels.values() if _bridged(account.id, other, shared))
     return Audience(frozenset(readable))
@@ -73,8 +85,11 @@ def _may_quote(here: Channel, source: Channel, shared: frozenset[str]) -> bool:
         return False
     if source.space != here.space:
         return _bridged(here.space, source, shared)
+    if source.age_restricted and not here.age_restricted:
+        return False
     if source.access is Access.ROLES:
-        return here.access is Access.ROLES and bool(here.readers) and here.readers <= source.readers
+        readers = here.readers - {AGE_CHECK} if here.age_restricted else here.readers
+        return here.access is Access.ROLES and bool(readers) and readers <= source.readers
     return source.access is Access.PUBLIC
 
 

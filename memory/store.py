@@ -54,8 +54,9 @@ class Memory:
         return in_channel(self.channels.all(), channel_id, self.policy.shared_platforms)
 
     def private_audience(self, account_ids: Iterable[str]) -> Audience:
-        accounts = filter(None, map(self.roster.account, account_ids))
-        return in_private(self.channels.all(), accounts, self.policy.shared_platforms)
+        accounts = list(filter(None, map(self.roster.account, account_ids)))
+        spoke_in = self.roster.spoke_in([one.id for one in accounts])
+        return in_private(self.channels.all(), accounts, self.policy.shared_platforms, spoke_in)
 
     def operator_audience(self) -> Audience:
         """Everything: whoever holds the data folder can read it anyway."""

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bot.chat import follow_ups, notices
+from bot.chat import follow_ups
 from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
 from bot.chat.commands.call import Invocation
 from bot.chat.commands.dispatch import FAILED, CommandRunner
 from bot.chat.intake import Intake
+from bot.chat.notices import Notices
 from bot.chat.platform import Heard, Platform, PlatformError
 from bot.chat.posting import Reply
 from bot.chat.short_term import ShortTerm
@@ -37,7 +38,7 @@ class Assistant:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.memory = engine, engine.memory
         self.platforms: dict[str, Platform] = {}
-        self.threads = Threads()
+        self.threads, self._notices = Threads(), Notices(self.memory)
         # Direct messages are never stored, so their follow-ups are read from here, by message id.
         self._direct_questions = ShortTerm[str]()
         self.commands = CommandRunner(
@@ -48,6 +49,13 @@ class Assistant:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def listens(self, channel: str) -> bool:
+        return self._is_wanted(channel) and not self._is_unannounced(channel)
+
+    def _is_unannounced(self, channel: str) -> bool:
+        platform = self.platforms.get(platform_of(channel))
+        return platform is not None and not self._notices.can_be_given(platform, channel)
+
+    def _is_wanted(self, channel: str) -> bool:
         if self.memory.channels.get(channel) is None:
             return False
         switched = self.memory.channels.switched(channel)
@@ -62,8 +70,13 @@ class Assistant:
             self._direct_questions.drop([heard.message.id])
         if is_edit or unanswered_bot:
             return
-        if not heard.author.bot and notices.are_due(self.memory, heard) and self.listens(heard.place.channel):
-            self.spawn(self._give_notices(heard))
+        platform = self._platform(heard.author.id)
+        if (
+            not heard.author.bot
+            and self._notices.are_due(platform, heard)
+            and self.listens(heard.place.channel)
+        ):
+            self.spawn(self._notices.give(platform, heard))
         if heard.question is not None:
             self.spawn(self._answer(heard, heard.question))
 
@@ -74,8 +87,13 @@ class Assistant:
     def catch_up(self, channel: str) -> None:
         """Announce the bot and read the history: on joining a channel, and after any downtime."""
         if self.listens(channel):
-            self.spawn(notices.tell_channel(self.memory, self._platform(channel), channel))
+            self.spawn(self._notices.announce(self._platform(channel), channel))
             self.spawn(self.backfill.scan(self._platform(channel), channel))
+        elif self._is_wanted(channel):
+            logger.warning(
+                "Nothing is stored from %s until the bot may post its notice there. Let it send messages.",
+                channel,
+            )
 
     async def refresh(self, channels: Collection[str]) -> None:
         """With `privacy.shared_platforms`, a reply's sources can lie on another platform."""
@@ -85,11 +103,16 @@ class Assistant:
 
     def command(self, account: str, channel: str, invocation: Invocation | str) -> AsyncIterator[View]:
         """Run `/sayso`, parsed or as typed. Each view is private, and replaces the one before."""
-        return self.commands.run(self._platform(account), account, channel, invocation)
+        platform = self._platform(account)
+        return self._notices.added_to(
+            self.commands.run(platform, account, channel, invocation), platform, account
+        )
 
     def press(self, account: str, channel: str, action: str, text: str | None = None) -> AsyncIterator[View]:
         """Run a button, with the text of its form if it asks for one. Its views are private too."""
-        return self.commands.press(self._platform(account), account, channel, action, text)
+        platform = self._platform(account)
+        views = self.commands.press(platform, account, channel, action, text)
+        return self._notices.added_to(views, platform, account)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -138,12 +161,6 @@ class Assistant:
             return self._direct_questions.of(heard.author.id)[-follow_ups.DEPTH :]
         return follow_ups.earlier_questions(self.memory, heard.message)
 
-    async def _give_notices(self, heard: Heard) -> None:
-        platform, person = self._platform(heard.author.id), self.memory.roster.person_of(heard.author.id)
-        if person and not person.opted_out:
-            self.spawn(notices.tell_person(self.memory, platform, heard.place, heard.author.id))
-        await notices.tell_channel(self.memory, platform, heard.place.channel)
-
     async def _answer(self, heard: Heard, question: str) -> None:
         memory, account, place = self.memory, heard.author.id, heard.place
         if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}"):
@@ -153,8 +170,9 @@ class Assistant:
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
         answering = Answering(self.engine, self.threads, self.refresh, audience, account, question, earlier)
+        views = self._views(heard, answering)
         try:
-            async for view in self._views(heard, answering):
+            async for view in self._notices.added_to(views, platform, account) if place.direct else views:
                 await reply.show(view)
         except PlatformError as error:
             logger.warning("Could not reply in %s. %s", place.channel, error)

@@ -69,15 +69,19 @@ class Platform(Protocol):
     """Calls raise `PlatformError`, after waiting out any rate limit."""
 
     name: str
+    whispers_in_channels: bool  # Otherwise `whisper` is a direct message, which is never sent unasked.
 
     async def run(self) -> None:
         """Connect, and feed the `Assistant` until cancelled. Raises `SaysoError` for a wrong token."""
 
     async def connected(self) -> bool:
-        """Whether its events are arriving now. It asks the platform nothing."""
+        """Whether its events are arriving, or about to be replayed. It asks the platform nothing."""
 
     def fits(self, view: View) -> bool:
         """Whether it can be sent as one message, with room for three more buttons."""
+
+    def may_post(self, channel: str) -> bool:
+        """False if the bot is known to lack the right. It asks the platform nothing."""
 
     async def post(self, place: Place, view: View) -> str:
         """Return a reference for `edit` and `delete`, which starts with the channel's id and a colon."""

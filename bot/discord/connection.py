@@ -10,12 +10,16 @@ import discord
 
 from bot.chat.platform import PlatformError
 from bot.config import Secrets
+from bot.discord.limits import paced_requests
 from memory.errors import SaysoError
 
-UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, REPLY_NEEDS_HISTORY = 10003, 10008, 160002
+UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, MISSING_ACCESS, REPLY_NEEDS_HISTORY = 10003, 10008, 50001, 160002
 NO_TOKEN = "DISCORD_TOKEN is not set. Copy it from the Bot page of Discord's Developer Portal."
 WRONG_TOKEN = "Discord refused DISCORD_TOKEN. Reset it on the Bot page of Discord's Developer Portal."
-NO_INTENTS = "Switch on Server Members Intent and Message Content Intent on the Developer Portal's Bot page."
+NO_INTENTS = (
+    "Switch on Server Members Intent and Message Content Intent on the Developer Portal's Bot page. "
+    "From 10,000 users they need Discord's review, which must be renewed every year."
+)
 NO_SERVERS = "No Discord server is configured. Put your server's id in discord.servers: see `sayso init`."
 
 
@@ -57,6 +61,8 @@ def new_client(guild_ready_timeout: float = 2.0) -> discord.Client:
         ),
         allowed_mentions=discord.AllowedMentions.none(),
         max_messages=None,
+        chunk_guilds_at_startup=False,  # `MemberLists` asks, and only for the configured servers.
+        http_trace=paced_requests(),
         guild_ready_timeout=guild_ready_timeout,
     )
 

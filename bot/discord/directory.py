@@ -14,9 +14,9 @@ from bot.config import Settings
 from bot.discord.connection import UNKNOWN_CHANNEL, Refusal, refusals
 from bot.discord.identity import Identity, remember
 from bot.discord.ids import Location, to_id, to_snowflake, to_snowflakes
-from bot.discord.readers import Readers, can_read
+from bot.discord.readers import Readers, can_post, can_read, can_see
 from bot.discord.servers import Servers
-from memory.audience import Access, Channel
+from memory.audience import AGE_CHECK, Access, Channel
 from memory.store import Memory
 
 PrivateThread = tuple[discord.Thread, frozenset[str]]  # With its members.
@@ -33,9 +33,13 @@ class Directory:
         self._readers: dict[int, Readers] = {}
         self._private_threads: dict[int, PrivateThread | None] = {}  # None where Discord refused.
         self._readable: set[str] = set()
+        self._read_only: set[str] = set()
 
     def is_configured(self, channel_id: int) -> bool:
         return str(channel_id) in self._settings.discord.channels
+
+    def is_read_only(self, channel: str) -> bool:
+        return channel in self._read_only
 
     def start_afresh(self) -> None:
         """After downtime nothing that was known still counts, and every history must be read again."""
@@ -129,9 +133,14 @@ class Directory:
     ) -> None:
         if server and channel is None:
             await self._store_private_thread(server, channel_id)
-        elif server and channel and (own := self._readers_of(server).own_permissions(channel)).view_channel:
+        elif (
+            server and channel and can_see(channel, own := self._readers_of(server).own_permissions(channel))
+        ):
+            self._note_postable(
+                channel_id, can_post(own, in_thread=isinstance(channel, discord.ForumChannel))
+            )
             await asyncio.to_thread(self._save, self._readers_of(server).to_channel(channel))
-            self._note_readable(channel_id, can_read(own))
+            self._note_readable(channel_id, can_read(channel, own))
         else:
             await self._seal(channel_id)
 
@@ -150,6 +159,10 @@ class Directory:
             return
         readers = members & parent.readers
         outsiders = parent.outsiders and not members - {to_id(server.me.id)} <= readers
+        readers |= parent.readers & {AGE_CHECK}
+        if thread.parent:
+            own = self._readers_of(server).own_permissions(thread.parent)
+            self._note_postable(thread_id, can_post(own, in_thread=True))
         channel = Channel(
             to_id(thread_id), thread.name, parent.space, Access.PRIVATE, readers, outsiders, parent.id
         )
@@ -179,6 +192,14 @@ class Directory:
     def _save(self, channel: Channel) -> None:
         if channel != self._memory.channels.get(channel.id):
             self._memory.channels.save(channel)
+
+    def _note_postable(self, channel_id: int, postable: bool) -> None:
+        id_ = to_id(channel_id)
+        if not postable:
+            self._read_only.add(id_)
+        elif id_ in self._read_only:
+            self._read_only.discard(id_)
+            self._readable.discard(id_)  # So that it is opened again, with its notice.
 
     def _note_readable(self, channel_id: int, readable: bool, archived: bool = False) -> None:
         id_ = to_id(channel_id)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -16,6 +17,8 @@ from bot.discord.reactions import Reactions
 from bot.discord.servers import Servers, User
 
 logger = logging.getLogger(__name__)
+
+RESUME_SECONDS = 20
 
 Handler = Callable[..., Coroutine[Any, Any, None]]
 
@@ -36,6 +39,16 @@ class Events:
         self._reactions = reactions
         self._turn = asyncio.Lock()  # First come, first served: a reaction must not overtake its message.
         self._client, self._synced = client, False
+        self._resumes_by = 0.0
+
+    @property
+    def resuming(self) -> bool:
+        """Whether the connection dropped just now, and Discord will replay all that happens meanwhile."""
+        return self._synced and self._session is not None and time.monotonic() < self._resumes_by
+
+    @property
+    def _session(self) -> str | None:
+        return self._client.ws.session_id if self._client.ws else None
 
     def subscribe(self, interaction: Handler) -> None:
         at_once: dict[str, Handler] = {
@@ -92,8 +105,11 @@ class Events:
 
     async def _connected(self) -> None:
         self._synced = False
+        self._ready.clear()
 
     async def _disconnected(self) -> None:
+        if self._ready.is_set():
+            self._resumes_by = time.monotonic() + RESUME_SECONDS
         self._ready.clear()
 
     async def _resumed(self) -> None:
@@ -102,6 +118,7 @@ class Events:
 
     async def _session_ready(self) -> None:
         """A new session replays nothing that was missed, so everything is read again."""
+        session = self._session
         try:
             for server_id in self._servers.configured:
                 if server := self._client.get_guild(server_id):
@@ -110,10 +127,15 @@ class Events:
                     self._warn_of_absence(server_id)
             await self._servers.mark_departures()
         finally:
-            self._directory.start_afresh()
-            try:
-                await self._directory.settle()
-            finally:
+            if session == self._session:  # Otherwise it has ended, and the next will do all this again.
+                await self._open(session)
+
+    async def _open(self, session: str | None) -> None:
+        self._directory.start_afresh()
+        try:
+            await self._directory.settle()
+        finally:
+            if session == self._session:
                 self._synced = True
                 self._ready.set()
         logger.info(
@@ -230,7 +252,7 @@ class Events:
 
     async def _member_updated(self, before: discord.Member, after: discord.Member) -> None:
         await self._renamed(after)
-        if before.roles != after.roles:
+        if (before.roles, before.flags.guest) != (after.roles, after.flags.guest):
             await self._changed(after.guild)
 
     async def _renamed(self, user: User) -> None:

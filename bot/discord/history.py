@@ -103,7 +103,7 @@ class Scan:
         me = await fetch_member(self._client, self._server.id, self._server.me.id)
         with refusals():
             channel = await me.guild.fetch_channel(self._permissions_from)
-        if not can_read(channel.permissions_for(me)):
+        if not can_read(channel, channel.permissions_for(me)):
             raise PlatformError("The bot lacks Read Message History there.")
 
     async def _to_heard(self, message: discord.Message, at: Location) -> Heard | None:

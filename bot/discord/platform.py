@@ -27,6 +27,7 @@ from memory.errors import SaysoError
 
 class DiscordPlatform:
     name = NAME
+    whispers_in_channels = False
 
     def __init__(self, assistant: Assistant, secrets: Secrets, guild_ready_timeout: float = 2.0) -> None:
         settings, memory = assistant.engine.settings, assistant.memory
@@ -40,9 +41,10 @@ class DiscordPlatform:
         self._translator, self._renderer = Translator(client, servers, settings, memory), rendering.Renderer()
         self._reactions = Reactions(client, servers, memory)
         interactions = Interactions(assistant, servers, directory, self._renderer, self.ready)
-        Events(
+        self._events = Events(
             client, assistant, servers, directory, self._translator, self._reactions, self.ready
-        ).subscribe(interactions.handle)
+        )
+        self._events.subscribe(interactions.handle)
 
     async def run(self) -> None:
         async with self._client as client:
@@ -53,10 +55,13 @@ class DiscordPlatform:
             await connection.stay_connected(client)
 
     async def connected(self) -> bool:
-        return self.ready.is_set() and not self._client.is_closed()
+        return (self.ready.is_set() or self._events.resuming) and not self._client.is_closed()
 
     def fits(self, view: View) -> bool:
         return rendering.fits(view)
+
+    def may_post(self, channel: str) -> bool:
+        return not self._directory.is_read_only(channel)
 
     async def post(self, place: Place, view: View) -> str:
         lies_in, question = to_snowflakes(place.address)
@@ -143,7 +148,7 @@ class DiscordPlatform:
         if not isinstance(forum, discord.ForumChannel):
             return to_snowflake(channel)
         if not forum.threads:
-            raise PlatformError(f"The forum {channel} has no open post to speak in yet.")
+            raise PlatformError(f"The forum {channel} has no open post to speak in yet.", lasting=False)
         return max(post.id for post in forum.threads)
 
     def _posted(self, reference: str) -> discord.PartialMessage:

@@ -7,6 +7,7 @@ import sys
 import discord
 
 from bot.chat.platform import PlatformError
+from bot.discord.authors import DELETED_USER
 from bot.discord.connection import refusals
 from bot.discord.ids import to_id
 from bot.discord.messages import answers_of, to_emoji
@@ -41,7 +42,7 @@ class Reactions:
                 for answer in message.poll.answers:
                     # The SDK would stop at the poll's count, which can be missing or behind.
                     given += [(user, names[answer.id]) async for user in answer.voters(limit=sys.maxsize)]
-        people = {user for user, _ in given if not user.bot}
+        people = {user for user, _ in given if not user.bot and user.id != DELETED_USER}
         if departed := [user for user in people if self._memory.roster.account(to_id(user.id)) is None]:
             await self._servers.see(departed)
         return [(to_id(user.id), emoji) for user, emoji in given if user in people]

@@ -8,13 +8,27 @@ from operator import or_
 import discord
 
 from bot.discord.ids import to_id
-from memory.audience import EVERYONE, Access, Channel
+from memory.audience import AGE_CHECK, EVERYONE, Access, Channel
 
 Overwrites = Mapping[int, tuple[int, int]]  # The allowed and the denied bits, by role or member.
 
 
-def can_read(permissions: discord.Permissions) -> bool:
-    return permissions.view_channel and permissions.read_message_history
+def is_voice(channel: object) -> bool:
+    return isinstance(channel, discord.VoiceChannel | discord.StageChannel)
+
+
+def can_see(channel: object, permissions: discord.Permissions) -> bool:
+    """Whether they see its new messages."""
+    return permissions.view_channel and (permissions.connect or not is_voice(channel))
+
+
+def can_read(channel: object, permissions: discord.Permissions) -> bool:
+    return can_see(channel, permissions) and permissions.read_message_history
+
+
+def can_post(permissions: discord.Permissions, *, in_thread: bool) -> bool:
+    sends = permissions.send_messages_in_threads if in_thread else permissions.send_messages
+    return sends and permissions.embed_links
 
 
 class Readers:
@@ -26,8 +40,11 @@ class Readers:
     def __init__(self, server: discord.Guild) -> None:
         self._server, self._granted = server, {role.id: role.permissions.value for role in server.roles}
         self._alike: dict[frozenset[int], dict[int, str]] = defaultdict(dict)
+        self._has_guests = False
         for member in server.members:
-            if member != server.me:
+            if member.flags.guest:
+                self._has_guests = True
+            elif member != server.me:
                 self._alike[self._roles_of(member)][member.id] = to_id(member.id)
 
     def own_permissions(self, channel: discord.abc.GuildChannel) -> discord.Permissions:
@@ -39,15 +56,18 @@ class Readers:
 
         They cannot be told what the channel holds. Yet they would see a reply there, and no set of readers
         could show that they may read its sources, so such a channel's replies use no other channel.
+        The same goes for a voice channel while the server has a guest, who can use just one of them.
         """
-        readers, outsiders, everyone = set[str](), False, True
+        readers, outsiders, everyone = set[str](), self._has_guests and is_voice(channel), True
         for names, permissions in self._groups(_overwrites(channel)):
-            if can_read(permissions):
+            if can_read(channel, permissions):
                 readers.update(names)
             else:
                 everyone = False
-                outsiders |= permissions.view_channel
-        if everyone:  # Not if a role or member is shut out: it would open the channel to other platforms.
+                outsiders |= can_see(channel, permissions)
+        if getattr(channel, "nsfw", False):
+            readers.add(AGE_CHECK)
+        elif everyone:  # Not if a role or member is shut out: it would open the channel to other platforms.
             readers.add(EVERYONE)
         space = to_id(self._server.id)
         return Channel(to_id(channel.id), channel.name, space, Access.ROLES, frozenset(readers), outsiders)

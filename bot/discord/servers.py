@@ -8,11 +8,11 @@ import discord
 
 from bot.config import Settings
 from bot.discord.ids import to_id, to_snowflake
+from bot.discord.limits import MemberLists
 from memory.store import Memory
 from memory.types import Account
 
 ACCOUNTS_A_TRANSACTION = 200  # Live messages wait for the write lock meanwhile.
-MEMBER_LIST_SECONDS = 120
 
 User = discord.User | discord.Member
 
@@ -21,6 +21,7 @@ class Servers:
     def __init__(self, client: discord.Client, settings: Settings, memory: Memory) -> None:
         self._client, self._settings, self._memory = client, settings, memory
         self._admitted: dict[int, discord.Guild] = {}
+        self._member_lists = MemberLists(client)
 
     @property
     def configured(self) -> list[int]:
@@ -39,17 +40,21 @@ class Servers:
         )
 
     def member(self, user_id: int) -> discord.Member | None:
-        return next(filter(None, (server.get_member(user_id) for server in self.present)), None)
+        """From a server where they are more than a guest, if there is one."""
+        found = filter(None, (server.get_member(user_id) for server in self.present))
+        return min(found, key=lambda member: member.flags.guest, default=None)
 
     def account(self, user: User) -> Account:
         member = self.member(user.id)
         known = member or user
         aliases = tuple(filter(None, (known.global_name, known.name)))
-        return Account(to_id(user.id), known.display_name, aliases, left=member is None, bot=user.bot)
+        guest = member is not None and member.flags.guest
+        return Account(to_id(user.id), known.display_name, aliases, guest, left=member is None, bot=user.bot)
 
     async def admit(self, server: discord.Guild) -> None:
-        if not server.chunked:
-            await asyncio.wait_for(server.chunk(), MEMBER_LIST_SECONDS)
+        await self._member_lists.load(server)
+        if self._client.get_guild(server.id) is not server:
+            return
         self._admitted[server.id] = server
         members = [member for member in server.members if not member.bot]
         for batch in discord.utils.as_chunks(members, ACCOUNTS_A_TRANSACTION):

@@ -6,6 +6,7 @@ from bot.chat.platform import PlatformError
 from bot.config import Secrets, Settings
 from bot.discord import connection
 from bot.discord.ids import to_id, to_snowflake
+from bot.discord.readers import is_voice
 from bot.findings import Finding
 from memory.errors import SaysoError
 
@@ -36,8 +37,21 @@ async def diagnose(settings: Settings, secrets: Secrets) -> list[Finding]:
         unseen = set(settings.discord.channels)
         for server in settings.discord.servers:
             findings += await _server(client, server, unseen)
-    advice = "It is in none of the servers that the bot can see. Correct discord.channels."
-    return findings + [Finding(f"Discord channel {id_}", False, advice) for id_ in sorted(unseen)]
+        return findings + [await _unlisted(client, id_) for id_ in sorted(unseen)]
+
+
+async def _unlisted(client: discord.Client, channel_id: str) -> Finding:
+    """A server's list leaves out the channels that the bot cannot view."""
+    advice = "It is not a channel or forum of a server in discord.servers. Correct discord.channels."
+    try:
+        with connection.refusals():
+            await client.fetch_channel(to_snowflake(to_id(channel_id)))
+    except PlatformError as error:
+        if isinstance(error, connection.Refusal) and error.code == connection.MISSING_ACCESS:
+            advice = "It exists, but the bot cannot view it. Give the bot's role View Channel there."
+        elif not error.lasting:
+            advice = f"{error} Try again shortly."
+    return Finding(f"Discord channel {channel_id}", False, advice)
 
 
 def _intents(client: discord.Client) -> Finding:
@@ -64,11 +78,14 @@ async def _server(client: discord.Client, server_id: str, unseen: set[str]) -> l
         return [Finding(name, False, f"{error} {invite if error.lasting else 'Try again shortly.'}")]
     unseen.difference_update(str(one.id) for one in channels)
     findings = [Finding(name, True, f"The bot is in {me.guild.name}.")]
-    findings += [_permissions(f"in #{one.name}", one.permissions_for(me)) for one in channels]
+    findings += [
+        _permissions(f"in #{one.name}", one.permissions_for(me), voice=is_voice(one)) for one in channels
+    ]
     return findings if channels else [*findings, _permissions(f"in {me.guild.name}", me.guild_permissions)]
 
 
-def _permissions(where: str, held: discord.Permissions) -> Finding:
-    missing = [label for flag, label in NEEDED.items() if not getattr(held, flag)]
+def _permissions(where: str, held: discord.Permissions, *, voice: bool = False) -> Finding:
+    needed = NEEDED | {"connect": "Connect"} if voice else NEEDED
+    missing = [label for flag, label in needed.items() if not getattr(held, flag)]
     detail = f"Give the bot's role {', '.join(missing)}." if missing else "It has all that it needs."
     return Finding(f"Discord permissions {where}", not missing, detail)

@@ -34,6 +34,7 @@ RETRY_SECONDS = 15.0
 
 class SlackPlatform:
     name = NAME
+    whispers_in_channels = True
 
     def __init__(self, assistant: Assistant, secrets: Secrets) -> None:
         self._assistant, self._settings = assistant, assistant.engine.settings
@@ -79,6 +80,9 @@ class SlackPlatform:
 
     def fits(self, view: View) -> bool:
         return blocks.fits(view)
+
+    def may_post(self, channel: str) -> bool:
+        return True  # Slack says so only by refusing, and those who speak there are told one by one.
 
     async def post(self, place: Place, view: View) -> str:
         channel, message = slack_id(place.channel), blocks.to_message(view)

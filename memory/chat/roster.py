@@ -123,14 +123,16 @@ class Roster:
         def is_known(person: Person) -> bool:
             if any(not channel.readers.isdisjoint(person.accounts) for channel in visible):
                 return True
-            spoke_in = self._db.column(f"SELECT channel FROM speakers WHERE account {AMONG}", person.accounts)
-            return not audience.channels.isdisjoint(spoke_in)
+            return not audience.channels.isdisjoint(self.spoke_in(person.accounts))
 
         return list(filter(is_known, people))
 
+    def spoke_in(self, accounts: Collection[str]) -> set[str]:
+        return set(self._db.column(f"SELECT channel FROM speakers WHERE account {AMONG}", accounts))
+
     def spaces_of(self, account_id: str) -> set[str]:
         """The servers and workspaces with a stored channel that the account reads or has spoken in."""
-        spoke_in = set(self._db.column("SELECT channel FROM speakers WHERE account = ?", account_id))
+        spoke_in = self.spoke_in([account_id])
         channels = self._channels.all().values()
         return {one.space for one in channels if account_id in one.readers or one.id in spoke_in}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import math
 
 import discord as sdk
 import pytest
@@ -191,6 +192,7 @@ async def test_changes_to_servers(discord, guild, general, alice, bot):
 
 
 async def test_resuming_replays_and_identifying_does_not(discord, general, alice, bot):
+    discord.rates.speed = math.inf  # The SDK alone never asks again for a member list that was refused.
     await discord.resume(lambda: discord.say(alice, general, "replayed"))
     await discord.reidentify(lambda: discord.say(alice, general, "lost"))
     await discord.until(lambda: len(bot.got("ready")) == 2)

@@ -146,6 +146,11 @@ def channel_on(call: Call) -> View:
     for channel in call.memory.channels.all().values():
         if here.id in (channel.id, channel.parent):
             call.catch_up(channel.id)
+    if not call.listens(here.id):
+        return View.of(
+            f"I will listen in #{here.name} once I have said there what I store. "
+            "For that I need Send Messages and Embed Links."
+        )
     return View.of(f"I am listening in #{here.name}, and reading its history.")
 
 

@@ -10,6 +10,7 @@ from bot.config import Secrets, Settings
 from bot.discord import DiscordPlatform
 from bot.engine import Engine
 from tests.standins.discord import DiscordStandIn
+from tests.standins.discord.rates import SPEED
 
 
 class Team:
@@ -88,6 +89,7 @@ def id_of(thing):
 @pytest.fixture
 async def team(tmp_path, no_proxy, embedder, monkeypatch, caplog):
     monkeypatch.setattr("bot.engine.OnnxEmbedder", lambda name: embedder)
+    monkeypatch.setattr("bot.discord.limits.WINDOW_SECONDS", 1 / SPEED)
     settings = Settings(data=tmp_path / "data", answers={"worded": False}, discord={})
     with Engine(settings) as engine:
         async with DiscordStandIn() as discord:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memory.audience import EVERYONE, Access
+from memory.audience import EVERYONE, Access, in_public
 from tests.bot.discord.conftest import id_of
 
 
@@ -17,12 +17,14 @@ async def test_no_audience_is_wider_than_discord_allows(team, seed):
         discord.add_member(guild, f"person{n}", roles=chance.sample(roles, chance.randrange(4)), admin=n == 0)
         for n in range(20)
     ]
-    channels = [team.general, *(team.add_channel(f"room{n}") for n in range(12))]
+    channels = [team.general, *(team.add_channel(f"room{n}", voice=n % 3 == 0) for n in range(12))]
     async with team.running():
         for channel in channels[1:]:
-            discord.set_overwrite(channel, discord.bot, view_channel=True, read_message_history=True)
+            discord.set_overwrite(
+                channel, discord.bot, view_channel=True, read_message_history=True, connect=True
+            )
             for target in chance.sample([guild.everyone, *roles, *people[:3]], 3):
-                permission = chance.choice(["view_channel"] * 3 + ["read_message_history"])
+                permission = chance.choice(["view_channel"] * 3 + ["read_message_history", "connect"])
                 discord.set_overwrite(channel, target, **{permission: chance.random() < 0.4})
         discord.edit_member(guild, people[5], roles=roles[:2])
         discord.delete_role(roles[3])
@@ -111,3 +113,47 @@ async def test_a_private_thread_quotes_no_history_that_a_member_is_denied(team):
         discord.join_thread(thread, team.kofi)
         await team.settle()
         assert team.usable_in(thread) == {id_of(thread)}
+
+
+async def test_a_voice_channels_text_is_read_only_by_those_who_may_connect(team):
+    discord, locked, barred = team.discord, *(team.add_channel(name, voice=True) for name in ("a", "b"))
+    discord.set_overwrite(locked, team.guild.everyone, connect=False)
+    for member in (team.kofi, discord.bot):
+        discord.set_overwrite(locked, member, connect=True)
+    discord.say(team.kofi, locked, "The gift is a banding wheel")
+    async with team.running():
+        assert id_of(barred) in team.usable_in(team.general)
+        discord.set_overwrite(barred, discord.bot, connect=False)
+        await team.settle()
+        assert team.stored("channel") == [id_of(locked)]
+        assert team.usable_in(team.general) == team.readable_by(team.ines) == {id_of(team.general)}
+        assert team.usable_in(locked) == team.readable_by(team.kofi) == {id_of(locked), id_of(team.general)}
+
+
+async def test_an_age_restricted_channel_is_quoted_only_to_those_known_to_open_it(team):
+    discord, bar, cellar = team.discord, team.add_channel("bar"), team.add_channel("cellar", nsfw=True)
+    members = [team.ines, team.kofi, discord.bot]
+    thread = discord.add_thread(cellar, "corner", private=True, members=members)
+    discord.say(team.kofi, bar, "The first round is on me")
+    async with team.running():
+        discord.restrict_by_age(bar)
+        await team.settle()
+        general, both = {id_of(team.general)}, {id_of(bar), id_of(cellar)}
+        assert team.usable_in(team.general) == team.readable_by(team.ines) == general
+        assert team.readable_by(team.kofi) == general | {id_of(bar)}
+        assert team.usable_in(bar) == general | both
+        assert team.usable_in(thread) == general | both | {id_of(thread)}
+        assert in_public(team.memory.channels.all()).channels == general
+
+
+async def test_a_guest_reads_nothing_and_a_voice_channel_shows_them_nothing_else(team):
+    lounge = team.add_channel("lounge", voice=True)
+    both = {id_of(lounge), id_of(team.general)}
+    async with team.running():
+        guest = team.discord.add_guest(lounge, "Gus")
+        await team.settle()
+        assert not team.readable_by(guest) and team.memory.roster.account(id_of(guest)).guest
+        assert team.usable_in(lounge) == {id_of(lounge)} and team.usable_in(team.general) == both
+        team.discord.admit_guest(team.guild, guest)
+        await team.settle()
+        assert team.readable_by(guest) == team.usable_in(lounge) == both

@@ -60,3 +60,13 @@ async def test_the_doctor_names_missing_servers_channels_and_permissions(team):
     assert found.pop("Discord permissions in #general") == "Give the bot's role Embed Links."
     assert invite_link(str(team.discord.bot.id)) in found.pop(f"Discord server {uninvited.id}")
     assert list(found) == ["Discord channel 404"]
+
+
+async def test_the_doctor_tells_a_hidden_or_locked_channel_from_a_wrong_id(team):
+    hidden, lounge = team.add_channel("office", only=[team.kofi]), team.add_channel("lounge", voice=True)
+    team.discord.set_overwrite(lounge, team.discord.bot, connect=False)
+    team.settings.discord.channels.append("404")
+    found = await failures(team)
+    assert "cannot view it" in found[f"Discord channel {hidden.id}"]
+    assert "Correct discord.channels" in found["Discord channel 404"]
+    assert found["Discord permissions in #lounge"] == "Give the bot's role Connect."

@@ -8,12 +8,14 @@ from tests.bot.scenarios.discord_driver import DiscordDriver
 from tests.bot.scenarios.running import Bot
 from tests.bot.scenarios.slack_driver import SlackDriver
 from tests.standins.discord import DiscordStandIn
+from tests.standins.discord.rates import SPEED
 from tests.standins.slack import SlackStandIn
 
 
 @pytest.fixture
 def bot(tmp_path, no_proxy, embedder, monkeypatch):
     monkeypatch.setattr("bot.engine.OnnxEmbedder", lambda name: embedder)
+    monkeypatch.setattr("bot.discord.limits.WINDOW_SECONDS", 1 / SPEED)
     return Bot(tmp_path / "data")
 
 

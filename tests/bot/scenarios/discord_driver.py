@@ -166,6 +166,10 @@ class DiscordDriver(Driver):
     def whispers_to(self, user):
         return Shown(self, self.posts_in(self.service.dm(user)))
 
+    def shown_privately(self, user):
+        direct = self.service.dm(user)
+        return Shown(self, [one for one in self.service.sent if one.viewer is user or one.channel is direct])
+
     def text_of(self, message):
         return "\n".join(filter(None, strings([message.content, message.embeds]))).replace("\\", "")
 

@@ -102,6 +102,10 @@ class Driver(ABC):
             texts.append(shown.text)
         return texts
 
+    def shown_privately(self, user):
+        """All that only this person was shown, apart from Slack's answers to commands."""
+        return self.whispers_to(user)
+
     async def _privately(self, user, interaction):
         before = self.bot.assistant.finished
         messages = await interaction

@@ -13,15 +13,16 @@ from tests.bot.scenarios.running import PATIENCE, until
 async def test_each_channel_and_each_speaker_is_told_once(bot, team):
     for _ in range(2):
         await bot.start()
-        await team.say(team.kofi, team.general, "The kettle is broken")
-        await team.say(team.kofi, team.general, "The kettle is mended")
+        for channel in (team.general, team.leads):
+            await team.say(team.mara, channel, "The kettle is mended")
+        await team.command(team.mara, "status")
+        await team.say(team.mara, team.service.dm(team.mara), "help")
         await bot.stop()
     for channel in (team.general, team.leads):
         [notice] = team.posts_in(channel)
         assert "/sayso optout" in team.text_of(notice)
-    told = team.whispers_to(team.kofi)
-    assert len(told.messages) == 1 and "/sayso optout" in told
-    assert not team.whispers_to(team.mara).messages
+    assert team.shown_privately(team.mara).text.count("/sayso optout erases") == 1
+    assert not team.shown_privately(team.kofi).messages
 
 
 async def test_opting_out_erases_and_stops_until_opting_in(bot, team):
@@ -93,7 +94,8 @@ async def test_in_opt_in_mode_only_volunteers_are_stored(bot, team):
     await team.say(team.kofi, team.general, "Mara prefers standing desks")
     assert (await team.ask(team.mara, team.general, KOFI)).cites(chat.kofi)
     assert len(bot.stored()) == 2 and [record.owner_name for record in bot.records()] == ["Kofi"]
-    assert "/sayso optin" in team.whispers_to(team.mara)
+    await team.command(team.mara, "status")
+    assert "opt in with /sayso optin" in team.shown_privately(team.mara)
 
 
 async def test_messages_go_when_the_retention_period_ends(bot, team, monkeypatch):

@@ -21,10 +21,11 @@ Where to read on:
     chat.py          messages and reactions
     polls.py         polls and votes
     interactions.py  commands, autocomplete, buttons, modals
+    rates.py         rate limits
     world.py         what is recorded: `calls`, `sent`, `texts`, `pings`, `events`
     state.py         the objects that those methods return
 
-Not modelled: sharding, voice, categories, presences, compression and rate-limit buckets.
+Not modelled: sharding, audio, categories, presences and compression.
 """
 
 from .errors import ApiError

@@ -68,8 +68,8 @@ def create_dm(world, call):
 
 
 def guild_channels(world, call):
-    channels = _guild(world, call).channels.values()
-    return [payloads.channel(channel, world.bot) for channel in channels if not channel.parent]
+    channels = [one for one in _guild(world, call).channels.values() if not one.parent]
+    return [payloads.channel(one, world.bot) for one in channels if permissions.in_channel(world.bot, one)]
 
 
 def guild_members(world, call):

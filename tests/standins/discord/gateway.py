@@ -7,6 +7,7 @@ from aiohttp import WSMsgType, web
 from discord import Intents
 
 from . import payloads
+from .rates import GATEWAY_FRAMES, MEMBER_LISTS
 
 PRIVILEGED = ("members", "message_content", "presences")
 
@@ -76,6 +77,8 @@ class Gateway:
     def _receive(self, frame, outbox):
         """Handle one frame, returning a close code if it is refused."""
         op, data = frame["op"], frame.get("d")
+        if self.world.rates.wait(outbox, GATEWAY_FRAMES):
+            return 4008
         if op in (2, 6) and data["token"] != self.world.token:
             return 4004
         if op == 1:
@@ -129,6 +132,10 @@ class Gateway:
                 for member in members
                 if any(name.lower().startswith(query) for name in (member.user.name, member.nick or ""))
             ]
+        elif not data.get("limit") and (wait := self.world.rates.wait(("members", guild.id), MEMBER_LISTS)):
+            meta = {"guild_id": str(guild.id), "nonce": data.get("nonce")}
+            self.dispatch("RATE_LIMITED", {"opcode": 8, "retry_after": wait, "meta": meta})
+            return
         members = members[: data.get("limit") or None]
         starts = range(0, len(members) or 1, 1000)
         for index, start in enumerate(starts):

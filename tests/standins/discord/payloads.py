@@ -2,7 +2,7 @@
 
 from . import mentions
 from .permissions import can
-from .state import DM, Role
+from .state import DM, IS_GUEST, VOICE, Role
 
 
 def user(account):
@@ -23,7 +23,7 @@ def member(standing, *, with_user=True):
         "joined_at": standing.joined_at.isoformat(),
         "deaf": False,
         "mute": False,
-        "flags": 0,
+        "flags": IS_GUEST if standing.guest_in else 0,
     }
     return data | {"user": user(standing.user)} if with_user else data
 
@@ -60,7 +60,8 @@ def channel(place, bot):
             {"id": str(who.id), "type": int(not isinstance(who, Role)), "allow": str(yes), "deny": str(no)}
             for who, (yes, no) in place.overwrites.items()
         ]
-        return data | {"position": 0, "parent_id": None, "nsfw": False, "permission_overwrites": overwrites}
+        data |= {"position": 0, "parent_id": None, "nsfw": place.nsfw, "permission_overwrites": overwrites}
+        return data | {"bitrate": 64000, "user_limit": 0} if place.type == VOICE else data
     if bot in place.members:
         data["member"] = thread_member(place, bot)
     return data | {

@@ -2,7 +2,7 @@
 
 from discord import Permissions
 
-from .state import DM, PRIVATE_THREAD
+from .state import DM, PRIVATE_THREAD, VOICE
 
 ALL = Permissions.all().value
 
@@ -24,6 +24,7 @@ EVERYDAY = (
     "add_reactions",
     "mention_everyone",
     "use_application_commands",
+    "connect",
 )
 
 
@@ -44,6 +45,10 @@ def in_channel(user, channel):
     guild = channel.guild
     if user.id not in guild.members:
         return 0
+    if invited_to := guild.members[user.id].guest_in:
+        return bits(*EVERYDAY) if channel is invited_to else 0
+    if (channel.parent or channel).nsfw and not user.adult:
+        return 0
     value = in_guild(user, guild)
     if value == ALL:
         return value
@@ -60,6 +65,6 @@ def in_channel(user, channel):
 
 
 def can(user, channel, *names):
-    """Say whether a user sees a channel and holds the named permissions in it."""
-    wanted = VIEW | bits(*names)
+    """Say whether a user sees a channel's messages and holds the named permissions in it."""
+    wanted = VIEW | bits(*names, *(["connect"] if channel.type == VOICE else []))
     return in_channel(user, channel) & wanted == wanted

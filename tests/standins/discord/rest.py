@@ -50,10 +50,13 @@ def handler(world, route, endpoint):
     async def handle(request):
         call = Call(route, dict(request.match_info), dict(request.query), *await _read(request))
         world.calls.append(call)
+        # The SDK retries a 429 only if it has a Via header.
+        headers = {"Via": "1.1 stand-in"}
         try:
             # An interaction's token in the path is its only credential.
             if "token" not in call.params and request.headers.get("Authorization") != f"Bot {world.token}":
                 raise ApiError(401, 0, "401: Unauthorized")
+            world.rates.admit(call, headers)
             for fault in world.faults:
                 if fault.strikes(call):
                     raise fault.error
@@ -65,9 +68,8 @@ def handler(world, route, endpoint):
             world.crashes.append(error)
             call.status, body = 501, {"code": 0, "message": repr(error)}  # The SDK would retry a 500.
         if body is None:
-            return web.Response(status=204)
-        # The SDK parses only this exact content type, and retries a 429 only if it has a Via header.
-        headers = {"Content-Type": "application/json", "Via": "1.1 stand-in"}
+            return web.Response(status=204, headers=headers)
+        headers["Content-Type"] = "application/json"  # The SDK parses only this, with no charset.
         if "retry_after" in body:
             headers["Retry-After"] = str(body["retry_after"])
         return web.Response(status=call.status, body=json.dumps(body).encode(), headers=headers)

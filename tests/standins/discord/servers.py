@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from . import payloads
 from .permissions import EVERYDAY, bits
-from .state import FORUM, PRIVATE_THREAD, PUBLIC_THREAD, TEXT, Channel, Guild, Member, Role, User, now
+from .state import FORUM, PRIVATE_THREAD, PUBLIC_THREAD, TEXT, VOICE, Channel, Guild, Member, Role, User, now
 from .world import World
 
 KEEP = object()
@@ -49,6 +49,18 @@ class Servers(World):
         guild.members[user.id] = Member(user, nick, roles)
         self._member_event("GUILD_MEMBER_ADD", guild, user)
         return user
+
+    def add_guest(self, voice_channel, name):
+        """Have someone come into a voice channel by a guest invite, and return the User."""
+        user, guild = self.add_user(name), voice_channel.guild
+        guild.members[user.id] = Member(user, guest_in=voice_channel)
+        self._member_event("GUILD_MEMBER_ADD", guild, user)
+        return user
+
+    def admit_guest(self, guild, user):
+        """Make a guest a full member."""
+        guild.members[user.id].guest_in = None
+        self._member_event("GUILD_MEMBER_UPDATE", guild, user)
 
     def add_members(self, guild, count, *, roles=()):
         """Add a crowd, named member0 upwards, and return its Users."""
@@ -106,12 +118,12 @@ class Servers(World):
         if self.hears(guild):
             self.emit("GUILD_ROLE_DELETE", {"guild_id": str(guild.id), "role_id": str(role.id)})
 
-    def add_channel(self, guild, name, *, only=None, forum=False):
-        """Create a text channel or forum. `only` hides it from all but these users and roles.
+    def add_channel(self, guild, name, *, only=None, forum=False, voice=False, nsfw=False):
+        """Create a text or voice channel, or a forum. `only` hides it from all but these users and roles.
 
         List the bot there too if it should see the channel.
         """
-        channel = Channel(self.new_id(), name, FORUM if forum else TEXT, guild)
+        channel = Channel(self.new_id(), name, FORUM if forum else VOICE if voice else TEXT, guild, nsfw=nsfw)
         if only is not None:
             view = bits("view_channel")
             channel.overwrites = {guild.everyone: (0, view)} | dict.fromkeys(only, (view, 0))
@@ -127,6 +139,10 @@ class Servers(World):
             if not permissions:
                 del channel.overwrites[target]
             self._channel_event("UPDATE", channel)
+
+    def restrict_by_age(self, channel):
+        channel.nsfw = True
+        self._channel_event("UPDATE", channel)
 
     def rename_channel(self, channel, name):
         """Rename a channel or thread."""

@@ -17,6 +17,7 @@ from tests.standins import PATIENCE
 from . import api_channels, api_interactions, api_servers, rest
 from .errors import ApiError
 from .interactions import Interactions
+from .rates import too_many
 
 ROUTES = api_servers.ROUTES | api_channels.ROUTES | api_interactions.ROUTES
 
@@ -113,8 +114,7 @@ class DiscordStandIn(Interactions):
 
     def rate_limit(self, route, retry_after=0.01, *, times=1, after=0, channel=None):
         """Answer `route` with 429s; otherwise like `fail`."""
-        error = ApiError(429, 0, "You are being rate limited.", retry_after=retry_after, **{"global": False})
-        return self._add_fault(route, error, times, after, channel)
+        return self._add_fault(route, too_many(retry_after), times, after, channel)
 
     def calls_to(self, route):
         """Return the calls made to one route."""

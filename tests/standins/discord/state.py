@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-TEXT, DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
+TEXT, DM, VOICE, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 2, 11, 12, 15
+IS_GUEST = 1 << 4
 EPHEMERAL, LOADING, HAS_SNAPSHOT, COMPONENTS_V2 = 1 << 6, 1 << 7, 1 << 14, 1 << 15
 EPOCH_MS = 1420070400000
 
@@ -40,6 +41,7 @@ class User:
     global_name: str | None = None
     bot: bool = False
     accepts_dms: bool = True
+    adult: bool = True  # No bot is told this.
 
     @property
     def mention(self):
@@ -69,6 +71,7 @@ class Member:
     nick: str | None = None
     roles: list[Role] = field(default_factory=list)
     joined_at: datetime = field(default_factory=now)
+    guest_in: Channel | None = None  # The voice channel that a guest was invited to.
 
 
 @dataclass(eq=False)
@@ -90,7 +93,7 @@ class Guild:
 
 @dataclass(eq=False)
 class Channel:
-    """A text channel, forum, thread or DM.
+    """A text or voice channel, forum, thread or DM.
 
     `messages` holds, by id, what history would return. `members` is a thread's members or a DM's
     recipient. `overwrites` maps a role or user to its allowed and denied bits.
@@ -107,6 +110,7 @@ class Channel:
     messages: dict[int, Message] = field(default_factory=dict, repr=False)
     archived: bool = False
     locked: bool = False
+    nsfw: bool = False
     archive_changed_at: datetime = field(default_factory=now, repr=False)
 
     @property

@@ -10,6 +10,7 @@ from tests.standins import PATIENCE
 
 from . import permissions
 from .gateway import Gateway
+from .rates import Rates
 from .state import EPOCH_MS, User, now, strings
 
 INTENT_FLAGS = {"presences": 1 << 13, "members": 1 << 15, "message_content": 1 << 19}
@@ -22,6 +23,7 @@ class World:
         token           the only bot token accepted
         bot             the bot's User, whose id is also the application's
         portal_intents  privileged intents that are switched on; asking for another closes with 4014
+        rates           the rate limits, and what they refused
 
     Records, oldest first:
         calls     every REST request, refused ones too (`rest.Call`)
@@ -44,6 +46,7 @@ class World:
         self.interactions = {}  # by token
         self.crashes = []  # Faults of the stand-in itself, raised when it stops.
         self.bot = self.add_user("Sayso", bot=True)
+        self.rates = Rates()
         self.gateway = Gateway(self)
 
     @property
