@@ -67,6 +67,7 @@ class Account:
     left: bool = False
     bot: bool = False
     timezone: str | None = None
+    anonymous: bool = False  # Its name is a label that many share, so no mention of that finds it.
 
 
 @dataclass(frozen=True)

@@ -16,4 +16,4 @@ def webhook_account(webhook_id: int, name: str) -> Account:
 
 def deleted_account(message_id: int) -> Account:
     """Nothing tells deleted accounts apart, so each message has its own. Like a bot, it gets no records."""
-    return Account(to_id(f"{DELETED_USER}-{message_id}"), "Deleted User", left=True, bot=True)
+    return Account(to_id(f"{DELETED_USER}-{message_id}"), "Deleted User", left=True, bot=True, anonymous=True)

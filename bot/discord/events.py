@@ -211,8 +211,7 @@ class Events:
 
     async def _unreacted(self, event: discord.RawReactionActionEvent) -> None:
         if event.guild_id in self._servers.configured:
-            message, emoji = to_id(event.channel_id, event.message_id), to_emoji(event.emoji)
-            await asyncio.to_thread(self._memory.capture.unreact, message, to_id(event.user_id), emoji)
+            await self._reactions.withdraw(event)
 
     async def _reactions_cleared(
         self, event: discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent

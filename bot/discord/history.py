@@ -119,9 +119,10 @@ class Scan:
         return replace(heard, reactions=reactions)
 
     def _is_settled(self, message: discord.Message) -> bool:
-        """Whether its reactions and votes are too old to be worth asking about again."""
+        """Whether its reactions and votes are too old, and look too unchanged, to ask about again."""
         if message.poll is None:
-            return bool(message.reactions) and message.created_at.timestamp() < self._reactions_since
+            is_old = bool(message.reactions) and message.created_at.timestamp() < self._reactions_since
+            return is_old and self._reactions.counts_agree(message, to_id(self._channel_id))
         closes = message.poll.expires_at
         closed = closes is not None and closes.timestamp() < self._reactions_since
         return closed and self._reactions.is_stored(message.channel.id, message.id)

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import sys
+from collections import Counter
+from contextlib import suppress
 
 import discord
 
@@ -12,6 +14,7 @@ from bot.discord.connection import refusals
 from bot.discord.ids import to_id
 from bot.discord.messages import answers_of, to_emoji
 from bot.discord.servers import Servers, User
+from memory.audience import Audience
 from memory.chat.imported import stored_revisions
 from memory.store import Memory
 
@@ -58,6 +61,30 @@ class Reactions:
             return False
         await asyncio.to_thread(self._replace, to_id(lies_in, message_id), given)
         return True
+
+    async def withdraw(self, event: discord.RawReactionActionEvent) -> None:
+        """Another skin tone, or a super reaction, is stored as the same emoji and may still stand."""
+        lies_in, id_, emoji = event.channel_id, event.message_id, to_emoji(event.emoji)
+        await asyncio.to_thread(
+            self._memory.capture.unreact, to_id(lies_in, id_), to_id(event.user_id), emoji
+        )
+        if not self.is_stored(lies_in, id_):
+            return
+        with suppress(PlatformError):  # Then it stays withdrawn, which is the safer mistake.
+            alike = [
+                one for one in (await self._fetch(lies_in, id_)).reactions if to_emoji(one.emoji) == emoji
+            ]
+            if any(str(one.emoji) != str(event.emoji) or one.burst_count or event.burst for one in alike):
+                await self.read_again(lies_in, id_)
+
+    def counts_agree(self, message: discord.Message, channel: str) -> bool:
+        """Whether as many are stored of each emoji as history shows."""
+        shown = Counter[str]()
+        for reaction in message.reactions:
+            shown[to_emoji(reaction.emoji)] += reaction.count
+        here = Audience(frozenset({channel}))
+        stored = self._memory.messages.reactions(here, [to_id(message.channel.id, message.id)])
+        return shown == Counter(emoji for _, _, emoji in stored)
 
     def remember_poll(self, message: discord.Message) -> None:
         if message.poll and self.is_stored(message.channel.id, message.id):

@@ -41,7 +41,8 @@ class Roster:
                 SET name = ?3, guest = ?4, has_left = ?5, bot = ?6, timezone = ?7""",
                 *(account.id, person, name, account.guest, account.left, account.bot, account.timezone),
             )
-            self.names.see(account.id, [name, *filter(None, map(_tidy, account.aliases))])
+            if not account.anonymous:
+                self.names.see(account.id, [name, *filter(None, map(_tidy, account.aliases))])
         return int(person)
 
     def account(self, account_id: str) -> Account | None:

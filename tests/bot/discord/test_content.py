@@ -154,3 +154,4 @@ async def test_deleted_accounts_are_not_one_person(team):
         async with team.running():
             first, second = map(team.memory.roster.person_of, team.stored("account"))
             assert team.stored() == views and first.id != second.id and first.left
+            assert not team.memory.roster.callings_in("Who was the deleted user?")

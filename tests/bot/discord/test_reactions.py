@@ -144,3 +144,28 @@ async def test_skin_tones_count_as_one_emoji_and_history_has_super_reactions(tea
 )
 def test_an_emoji_without_its_tone_is_spelled_as_the_plain_one(toned, plain):
     assert without_skin_tone(toned) == plain
+
+
+async def test_taking_back_one_skin_tone_leaves_the_other(team):
+    async with team.running():
+        said = team.discord.say(team.kofi, team.general, "Firing on Friday")
+        for emoji in ("👍", "👍🏾"):
+            team.discord.react(team.ines, said, emoji)
+        for emoji, left in (("👍", {(id_of(team.ines), "👍")}), ("👍🏾", set())):
+            team.discord.unreact(team.ines, said, emoji)
+            await team.settle()
+            assert given(team) == left
+
+
+async def test_an_old_messages_reactions_are_read_again_only_if_their_counts_changed(team):
+    changed, same = (team.discord.say(team.kofi, team.general, text, at=ago(30)) for text in ("One", "Two"))
+    for user, said in ((team.ines, changed), (team.kofi, changed), (team.kofi, same)):
+        team.discord.react(user, said)
+    async with team.running():
+        team.discord.calls.clear()
+    team.discord.unreact(team.ines, changed)
+    async with team.running():
+        assert given(team) == {(id_of(team.kofi), "👍")}
+        assert [call.params["message"] for call in team.discord.calls if "emoji" in call.params] == [
+            str(changed.id)
+        ]
