@@ -2,6 +2,7 @@
 
 The processes, SQLite, Chroma and the commands are real. The models are scripted, and vectors are hashes.
 The seed fixes the work and how far into it each kill is aimed; where it lands depends on the machine.
+With --log, a run that was stopped carries on where it was.
 """
 
 import argparse
@@ -19,7 +20,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import asdict, dataclass, replace
 from multiprocessing.connection import Connection
@@ -34,6 +35,7 @@ from memory.audience import Access, Channel
 from memory.chat.plain import PlainMessage, store_plain
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import ACTS, Act, Annotation, Side
+from memory.language.text import frequencies
 from memory.store import Memory
 from memory.types import Account, Incoming, Kind, Message, Vectors
 from memory.writing.job import Action, Job, Operation, Written
@@ -193,17 +195,16 @@ def perform(memory: Memory, event: Event) -> None:
 
 def victim(data: Path, events: Sequence[Event], owns_index: bool, report: Connection) -> None:
     """Reports once when ready, and once after each event."""
-    with (
-        tempfile.TemporaryDirectory(dir=data.parent) as folder,
-        Memory(Path(folder), HashEmbedder()) as spare,
-    ):
-        # Start Chroma's process and load the word lists first, so that kills land in the work itself.
-        store_plain(spare, [PlainMessage("m", "room", "Ines", 1, "I prefer larch for the fence")])
-        if any(event.verb == "write" for event in events):
-            with FileLock(Path(folder, "chroma.lock")):
-                perform(spare, Event("write"))
-        if owns_index:
+    if owns_index and any(event.verb in ("write", "forget", "import") for event in events):
+        # Start Chroma's process first, so that kills land in the work itself.
+        with (
+            tempfile.TemporaryDirectory(dir=data.parent) as folder,
+            Memory(Path(folder), HashEmbedder()) as spare,
+        ):
+            store_plain(spare, [PlainMessage("m", "room", "Ines", 1, "I prefer larch for the fence")])
             spare.indexing.catch_up()
+    if any(event.verb == "write" for event in events):
+        frequencies("en")
     with Memory(data, HashEmbedder()) as memory:
         report.send(None)
         for event in events:
@@ -272,11 +273,20 @@ def mark(text: str) -> str:
     return MARK.findall(text)[0]
 
 
+def left_in_files(data: Path, events: Sequence[Event]) -> set[str]:
+    """The marks of texts that the events erase, and that have left the store but not its files."""
+    gone = outcome(events)[1] - {text for _, text in committed(data)}
+    files = (file.read_bytes().decode("latin-1") for file in data.rglob("*") if file.is_file())
+    return {word for held in files for word in MARK.findall(held)} & set(map(mark, gone))
+
+
 def recover(data: Path, done: Sequence[Event], left: Sequence[Event]) -> Counter[str]:
     """Finish the work, deliver and import the live messages again, and check the store and its files."""
     events, stuck, surplus = [*done, *left], 0, 0
     live = [event for event in events if event.verb == "say"]
     again = importable([event.messages[0] for event in reversed(live)], events)
+    Memory(data, HashEmbedder()).close()  # This alone must finish an erasure that was cut short.
+    lingering = left_in_files(data, events)
     with Memory(data, HashEmbedder()) as memory:
         for event in (*left, *live, Event("import", again)):
             perform(memory, event)
@@ -292,16 +302,10 @@ def recover(data: Path, done: Sequence[Event], left: Sequence[Event]) -> Counter
         memory.erasure.scrub()
         vectors = set(memory.db.column("SELECT id FROM message_vectors"))
         ids, last = memory.index.query("message_vectors", HashEmbedder().embed([""])[0], 200) or ([], 0)
-    on_disk = {
-        word
-        for file in data.rglob("*")
-        if file.is_file()
-        for word in MARK.findall(file.read_bytes().decode("latin-1"))
-    }
     return check(data, events) + Counter(
         lost=stuck,
         duplicated=abs(surplus),
-        returned=len(on_disk & set(map(mark, outcome(events)[1]))),
+        returned=len(lingering | left_in_files(data, events)),
         damaged=int(last < max(vectors) or not vectors.issuperset(ids)),
     )
 
@@ -360,18 +364,27 @@ def series(seed: str, size: int, owns_index: bool, seconds: dict[str, float] | N
     return counts
 
 
-def measure(kills: int, seed: int, size: int, jobs: int) -> dict[str, Counter]:
-    owners = [number % OWNS_INDEX_EVERY == 0 for number in range(-(-kills // len(PHASES)))]
-    with ProcessPoolExecutor(jobs, FORKS, logging.disable) as pool:
-        timing = {owns: pool.submit(series, f"{seed}", size, owns, None) for owns in set(owners)}
+def measure(kills: int, seed: int, size: int, jobs: int, log: Path) -> dict[str, Counter]:
+    """Each store's counts are a line of the log, and a store that is there already is not run again."""
+    names = [f"{seed} {number}" for number in range(-(-kills // len(PHASES)))]
+    log.touch()
+    logged = map(json.loads, log.read_text().splitlines())
+    done = {row["seed"]: row["counts"] for row in logged if row["size"] == size}
+    owners = {name: at % OWNS_INDEX_EVERY == 0 for at, name in enumerate(names) if name not in done}
+    with ProcessPoolExecutor(jobs, FORKS, logging.disable) as pool, log.open("a", buffering=1) as lines:
+        timing = {owns: pool.submit(series, f"{seed}", size, owns, None) for owns in set(owners.values())}
         seconds = {
             owns: {phase: counts["seconds"] for phase, counts in timed.result().items()}
             for owns, timed in timing.items()
         }
-        runs = [
-            pool.submit(series, f"{seed} {n}", size, owns, seconds[owns]) for n, owns in enumerate(owners)
-        ]
-        return {phase: sum((run.result()[phase] for run in runs), Counter()) for phase in PHASES}
+        runs = {pool.submit(series, name, size, owns, seconds[owns]): name for name, owns in owners.items()}
+        try:
+            for run in as_completed(runs):
+                done[runs[run]] = run.result()
+                lines.write(json.dumps({"seed": runs[run], "size": size, "counts": run.result()}) + "\n")
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return {phase: sum((Counter(done[name][phase]) for name in names), Counter()) for phase in PHASES}
 
 
 def main() -> None:
@@ -382,8 +395,11 @@ def main() -> None:
         "--size", type=int, default=80, help="live messages a store; 12 times more are imported"
     )
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--log", type=Path, help="keeps each store's counts, to carry on from")
     options, began = parser.parse_args(), time.monotonic()
-    counts = measure(options.kills, options.seed, options.size, options.jobs)
+    with tempfile.TemporaryDirectory() as folder:
+        log = options.log or Path(folder, "log")
+        counts = measure(options.kills, options.seed, options.size, options.jobs, log)
     counts["all"] = sum(counts.values(), Counter())
     columns = ("kills", "mid-work", "part stored", *FAULTS)
     print(" " * 10, *(f"{name:>11}" for name in columns))

@@ -1,5 +1,6 @@
 """A handful of the benchmark's kills, and proof that its checks can fail."""
 
+import json
 import random
 import shutil
 
@@ -18,6 +19,13 @@ def test_kills_in_every_phase_lose_nothing():
     assert list(counts) == list(kills.PHASES)
     assert any(row["mid-work"] for row in counts.values())
     assert not [(phase, fault) for phase, row in counts.items() for fault in kills.FAULTS if row[fault]]
+
+
+def test_a_run_carries_on_from_its_log(tmp_path):
+    counts = {phase: {"kills": 1, "lost": 2} for phase in kills.PHASES}
+    rows = ({"seed": f"7 {number}", "size": SIZE, "counts": counts} for number in range(3))
+    (log := tmp_path / "log").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert kills.measure(10, 7, SIZE, 1, log)["import"] == {"kills": 2, "lost": 4}
 
 
 @pytest.fixture(scope="module")

@@ -105,22 +105,30 @@ def random_workspace(chance):
     )
 
 
-def test_nobody_is_shown_a_channel_that_they_cannot_read():
+def check_audiences(seed):
+    """Returns how often one channel may quote another."""
     quoted = 0
-    for seed in range(300):
-        channels, can_read, accounts = random_workspace(random.Random(seed))
-        for here in channels:
-            for source in in_channel(channels, here, APART).channels - {here}:
-                quoted += 1
-                assert can_read[here] <= can_read[source], (seed, here, source)
-        for account in accounts:
-            readable = {channel for channel in channels if account.id in can_read[channel]}
-            assert in_private(channels, [account], APART).channels == readable, (seed, account.id)
-    assert quoted > 1000
+    channels, can_read, accounts = random_workspace(random.Random(seed))
+    for here in channels:
+        for source in in_channel(channels, here, APART).channels - {here}:
+            quoted += 1
+            assert can_read[here] <= can_read[source], (seed, here, source)
+    for account in accounts:
+        readable = {channel for channel in channels if account.id in can_read[channel]}
+        assert in_private(channels, [account], APART).channels == readable, (seed, account.id)
+    return quoted
+
+
+def test_nobody_is_shown_a_channel_that_they_cannot_read():
+    assert sum(map(check_audiences, range(300))) > 1000
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_title_option_position_or_tally_comes_from_a_channel_that_a_reader_cannot_read(team, seed):
+    check_what_is_read(team, seed)
+
+
+def check_what_is_read(team, seed):
     chance, memory, annotator = random.Random(seed), team.memory, KeywordAnnotator()
     channels, can_read, accounts = random_workspace(chance)
     with memory.db.transaction():
@@ -152,10 +160,10 @@ def test_no_title_option_position_or_tally_comes_from_a_channel_that_a_reader_ca
     for here in channels:
         assert all(
             can_read[here] <= can_read[source] for source in sources(in_channel(channels, here, APART))
-        )
+        ), (seed, here)
     for account in accounts:
         readable = {channel for channel in channels if account.id in can_read[channel]}
-        assert sources(in_private(channels, [account], APART)) == readable
+        assert sources(in_private(channels, [account], APART)) == readable, (seed, account.id)
 
 
 def every_read(team, audience, message):
