@@ -20,6 +20,8 @@ from memory.index.indexing import Indexing
 from memory.index.vectors import VectorStore
 from memory.privacy.erasure import Erasure
 from memory.privacy.journal import Journal
+from memory.privacy.renaming import Renaming
+from memory.privacy.scrubbing import Scrubber
 from memory.records.chains import Records
 from memory.storage.database import Database
 from memory.types import Embedder, Policy
@@ -41,7 +43,8 @@ class Memory:
         self.indexing = Indexing(db, embedder, self.message_vectors, self.record_vectors)
         self.channels = Channels(db, erase=lambda ids: self.erasure.messages(ids))
         self.roster = Roster(db, self.channels)
-        self.erasure: Erasure = Erasure(db, self.roster)
+        self.erasure: Erasure = Erasure(db, self.roster, Scrubber(db, self.index))
+        self.renaming = Renaming(db, self.roster, self.erasure)
         self.capture = Capture(db, self.erasure, self.policy)
         self.messages = Messages(db)
         self.annotations = Annotations(db, self.messages, self.policy)
@@ -49,6 +52,8 @@ class Memory:
         self.records = Records(db, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)
+        self.renaming.finish_upgrade()
+        self.erasure.finish_interrupted()
 
     def channel_audience(self, channel_id: str) -> Audience:
         return in_channel(self.channels.all(), channel_id, self.policy.shared_platforms)

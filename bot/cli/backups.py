@@ -89,14 +89,19 @@ def export(
     context: typer.Context,
     out: Annotated[Path, typer.Option("--out", help="A new folder.")],
     name: Annotated[str | None, typer.Argument(help="A person. Default: everything.")] = None,
+    all_channels: Annotated[
+        bool, typer.Option("--all-channels", help="Add what was said of the person where they cannot read.")
+    ] = False,
 ) -> None:
     """Write everything, or one person's data, as JSON Lines."""
     with Engine(settings_with_data(context)) as engine:
         person = None if name is None else find_person(engine.memory, name)
-        counts = exporting.export(engine.memory, out.expanduser(), person)
+        counts = exporting.export(engine.memory, out.expanduser(), person, all_channels=all_channels)
         if person and (hidden := exporting.count_hidden_from(engine.memory, person)):
-            note(
-                f"Records from channels that {person.name} cannot read: {hidden:,}. "
+            advice = (
                 "Look through records.jsonl before you hand it over."
+                if all_channels
+                else "They are left out: --all-channels adds them."
             )
+            note(f"Records from channels that {person.name} cannot read: {hidden:,}. {advice}")
     say(f"Exported {counts['messages']:,} messages and {counts['records']:,} records to {out}.")

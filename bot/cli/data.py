@@ -59,6 +59,7 @@ def forget(context: typer.Context, name: str, yes: YesOption = False) -> None:
         confirm(f"Erase all that is held by or about {person.name}, for good?", yes)
         with memory.db.transaction():
             erased = memory.erasure.person(person)
+            memory.erasure.scrubber.hurry()
             memory.journal.log_admin_action("terminal", f"forget #{person.id}")
         _clear_from_disk(memory)
         _clear_from_redis(engine)
@@ -78,6 +79,7 @@ def purge(
         confirm(f"Erase every message and record from {what}, for good?", yes)
         with memory.db.transaction():
             erased = [memory.erasure.channel(channel) for channel in channels]
+            memory.erasure.scrubber.hurry()
             memory.journal.log_admin_action("terminal", " ".join(["purge", *channels]))
         _clear_from_disk(memory)
         _clear_from_redis(engine)
@@ -98,9 +100,9 @@ def _channels_of(memory: Memory, place: str) -> tuple[str, list[str]]:
 
 
 def _clear_from_disk(memory: Memory) -> None:
-    memory.indexing.update_index()
     if not memory.erasure.scrub():
         note("Another process is reading the database. The erased text leaves its log file once that ends.")
+    memory.indexing.update_index()
 
 
 def _clear_from_redis(engine: Engine) -> None:

@@ -28,6 +28,7 @@ def _run(context: typer.Context, action: str, yes: bool = False, /, **arguments:
         if command.warning and (warning := command.warning(call)):
             confirm(warning, yes)
         print_view(execute(command, call))
+        engine.memory.erasure.scrub()  # A change of names can erase records.
 
 
 @app.command("list", help=COMMANDS["roster list"].summary)

@@ -51,13 +51,15 @@ def refers_to(roster: Roster, text: str, erased: Set[int], concerned: Set[int | 
 
     A name that is shared with one of those `concerned`, the record's owner and source, is taken as theirs.
     """
-    taken_until = 0
-    for place, callings in _uses(roster, text, Use.PERHAPS):
-        if place.start >= taken_until:
-            taken_until, ids = place.end, {one.person for one in _likeliest(callings)}
-            if not ids.isdisjoint(erased) and concerned.isdisjoint(ids - erased):
-                return True
-    return False
+    return any(
+        not ids.isdisjoint(erased) and concerned.isdisjoint(ids - erased)
+        for ids in _meant(roster, text, Use.PERHAPS)
+    )
+
+
+def surely_named(roster: Roster, text: str) -> set[int]:
+    """Those whom the text calls by a name that is theirs alone."""
+    return {person for ids in _meant(roster, text, Use.NAME) if len(ids) == 1 for person in ids}
 
 
 def mentions_of(person: Person, text: str) -> list[Mention]:
@@ -88,6 +90,15 @@ def spoken_about(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     return [
         one for one, at in zip(mentions, places, strict=True) if not any(at in span for span in addressing)
     ]
+
+
+def _meant(roster: Roster, text: str, least: Use) -> Iterator[set[int]]:
+    """For each name in the text, those who go by it."""
+    taken_until = 0
+    for place, callings in _uses(roster, text, least):
+        if place.start >= taken_until:
+            taken_until = place.end
+            yield {one.person for one in _likeliest(callings)}
 
 
 def _uses(roster: Roster, text: str, least: Use) -> Iterator[tuple[Place, list[Calling]]]:

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from memory.index.chroma_client import ChromaClient
+from memory.index.chroma_client import ChromaClient, Inspection
 from memory.index.chroma_files import IndexFiles
 from memory.storage.child import Child, ChildError
 from memory.types import Vectors
@@ -50,28 +51,30 @@ class ChromaIndex:
         self._indexed: dict[str, int] = {}
         self._opening = self._searched = self._short_of_space = self._halted = self._left_to_others = False
         self._failures, self._paused_until = 0, 0.0
-        self._generation = self._updating = 0  # An update is void if the index started anew under it.
+        self.generation = self._updating = 0  # An update is void if the index started anew under it.
 
     def indexed_until(self, name: str) -> int | None:
         """The last id that the index holds, or None if this process cannot update it now."""
         with self.lock, self._taking_turn():
             if self._halted or not self._has_space() or not self._open():
                 return None
-            self._updating = self._generation
+            self._updating = self.generation
             return self._indexed.get(name, 0)
 
-    def query(self, name: str, vector: Vectors, limit: int) -> tuple[list[int], int] | None:
-        """The nearest ids, and the last id that the index holds."""
+    def query(self, name: str, vector: Vectors, limit: int) -> tuple[dict[int, float], int] | None:
+        """The nearest ids with their cosines, and the last id that the index holds."""
         self._searched = True
-        with self._taking_turn(0 if self._opening else QUESTION_WAIT_SECONDS) as in_time:
-            if not (in_time and self._open() and self._child and name in self._indexed):
-                return None
-            try:
-                ids = self._child.call("query", name, vector, limit, seconds=QUERY_SECONDS)
-            except ChildError as error:
-                self._fail(error)
-                return None
-            return ids, self._indexed[name]
+        return self._read("query", name, vector, limit)
+
+    def inspect(self, name: str, ids: Sequence[int], vectors: Vectors) -> tuple[Inspection, int] | None:
+        """How it holds these vectors, and the last id that it holds."""
+        return self._read("inspect", name, ids, vectors)
+
+    def distrust(self, generation: int) -> None:
+        """Throw away an index that has given a wrong result, unless it has started anew since."""
+        with self._taking_turn():
+            if generation == self.generation:
+                self._fail(ChildError("it disagrees with the database"))
 
     def change(
         self, name: str, added: Sequence[int], vectors: Vectors | None, dropped: Sequence[int]
@@ -94,6 +97,12 @@ class ChromaIndex:
         draft.write_text(identity)
         draft.replace(self._request)
 
+    def remove_if_unwanted(self) -> None:
+        """Carry out a request to rebuild as far as deleting the files, if no owner is there to do it."""
+        if self._request.exists() and self._files.folder.exists():
+            with suppress(Timeout), FileLock(self._ownership.lock_file, mode=0o600, blocking=False):
+                self._files.remove()
+
     def halt_updates(self) -> None:
         """End a long update early, for shutdown. The next owner carries on with it."""
         self._halted = True
@@ -109,6 +118,8 @@ class ChromaIndex:
 
     def close(self) -> None:
         with self.lock, self._taking_turn():
+            if self._ownership.is_locked and self._request.exists():
+                self._discard()
             if self._child and self._files.untouched():
                 with suppress(ChildError, OSError):  # The next owner finds out what is sound.
                     self._child.call("close", seconds=QUERY_SECONDS)
@@ -133,9 +144,19 @@ class ChromaIndex:
             if in_time:
                 self._turn.release()
 
+    def _read(self, method: str, name: str, *arguments: object) -> tuple[Any, int] | None:
+        with self._taking_turn(0 if self._opening else QUESTION_WAIT_SECONDS) as in_time:
+            if not (in_time and self._open() and self._child and name in self._indexed):
+                return None
+            try:
+                return self._child.call(method, name, *arguments, seconds=QUERY_SECONDS), self._indexed[name]
+            except ChildError as error:
+                self._fail(error)
+                return None
+
     def _write(self, name: str, ids: Sequence[int], vectors: Vectors | None) -> None:
         with self._taking_turn():
-            if self._updating != self._generation:
+            if self._updating != self.generation:
                 return
             try:
                 child = self._child or self._start()
@@ -218,7 +239,7 @@ class ChromaIndex:
         if self._child:
             self._child.stop()
         self._child, self._indexed = None, {}
-        self._generation += 1
+        self.generation += 1
 
 
 def _to_the_end(work: Callable[..., None], *arguments: object) -> None:

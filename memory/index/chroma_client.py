@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from memory.types import Vectors
 
 # Chroma's own ef_construction of 100 takes twice as long to build, and finds 99% of the nearest, not 98%.
 HNSW = {"space": "ip", "ef_construction": 48}
+SAME_WITHIN = 0.005  # Of a cosine, which leaves room for float16.
+
+
+class Inspection(NamedTuple):
+    altered: set[int]  # Ids that are missing, or have another vector.
+    unreachable: set[int]  # Ids that a search for their own vector does not find.
 
 
 class ChromaClient:
@@ -22,9 +30,21 @@ class ChromaClient:
         for collection in self._collections.values():
             collection.get(limit=1, include=["embeddings"])  # Loads it now, and not during a question.
 
-    def query(self, name: str, vector: Vectors, limit: int) -> list[int]:
-        found = self._collections[name].query(query_embeddings=vector[None], n_results=limit, include=[])
-        return [int(id_) for id_ in found["ids"][0]]
+    def query(self, name: str, vector: Vectors, limit: int) -> dict[int, float]:
+        found = self._collections[name].query(vector[None], n_results=limit, include=["distances"])
+        return {int(id_): 1 - far for id_, far in zip(found["ids"][0], found["distances"][0], strict=True)}
+
+    def inspect(self, name: str, ids: Sequence[int], vectors: Vectors) -> Inspection:
+        collection = self._collections[name]
+        held = collection.get(list(map(str, ids)), include=["embeddings"])
+        by_id = dict(zip(map(int, held["ids"]), held["embeddings"], strict=True))
+        nearest = collection.query(vectors, n_results=1, include=["distances"])["distances"]
+        rows = list(zip(ids, vectors, nearest, strict=True))
+        return Inspection(
+            {id_ for id_, vector, _ in rows if not np.allclose(by_id.get(id_, np.nan), vector, atol=1e-6)},
+            # Its twin will do, since many messages have the same text.
+            {id_ for id_, _, found in rows if not (found and abs(found[0]) < SAME_WITHIN)},
+        )
 
     def add(self, name: str, ids: Sequence[int], vectors: Vectors) -> None:
         if name not in self._collections:

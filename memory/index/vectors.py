@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from memory.audience import Audience
+from memory.index.auditing import Audit, to_matrix
 from memory.index.chroma import ChromaIndex
 from memory.storage.database import AMONG, Database
 from memory.types import Vectors
@@ -34,6 +35,7 @@ class Among:
 class VectorStore:
     def __init__(self, db: Database, index: ChromaIndex, table: str) -> None:
         self._db, self._index, self._table = db, index, table
+        self._audit = Audit(db, index, table)
         if table == "message_vectors":
             self._from_vector = "CROSS JOIN messages m ON m.seq = v.item"
             self._from_message = f"CROSS JOIN {table} v ON v.item = m.seq"
@@ -53,21 +55,23 @@ class VectorStore:
 
     def get(self, items: Iterable[int]) -> dict[int, Vectors]:
         rows = self._db.rows(f"SELECT item, vector FROM {self._table} WHERE item {AMONG}", list(items))
-        return dict(zip((item for item, _ in rows), _to_matrix(rows), strict=True)) if rows else {}
+        return dict(zip((item for item, _ in rows), to_matrix(rows), strict=True)) if rows else {}
 
     def nearest(self, audience: Audience, query: Vectors, limit: int) -> dict[int, float]:
         """The items most like the query that the audience may see, best first, with their cosines."""
         visible = self._db.value(
             f"SELECT total(messages) FROM speakers WHERE channel {AMONG}", audience.channels
         )
-        found = self._index.query(self._table, query, limit * OVER_FETCH) if visible > EXACT_UP_TO else None
+        found = self._audit.query(query, limit * OVER_FETCH) if visible > EXACT_UP_TO else None
         if found is not None:
             ids, indexed_until = found
             select = (
                 f"SELECT v.item, v.vector FROM {self._table} v {self._from_vector} WHERE +m.channel {AMONG}"
             )
+            if len(ids) < limit * OVER_FETCH:  # It holds no more, or has lost its way to them.
+                return self._rank(query, limit, select, audience.channels)
             best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
-            if len(best) == limit or len(ids) < limit * OVER_FETCH:
+            if len(best) == limit:
                 best |= self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
                 return best_of(best, limit)
         return self.nearest_among(audience, query, limit, Among())
@@ -87,7 +91,7 @@ class VectorStore:
             with self._index.lock:  # A rebuild in between would leave a gap.
                 until = self._index.indexed_until(table)
                 if until is None:
-                    return
+                    return None
                 rows = db.rows(
                     f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", until, _BLOCK
                 )
@@ -95,9 +99,9 @@ class VectorStore:
                     "SELECT id FROM dropped_vectors WHERE collection = ? LIMIT ?", table, _BLOCK
                 )
                 if not rows and not dropped:
-                    return
+                    return self._audit.go_on()
                 self._index.change(
-                    table, [id_ for id_, _ in rows], _to_matrix(rows) if rows else None, dropped
+                    table, [id_ for id_, _ in rows], to_matrix(rows) if rows else None, dropped
                 )
             db.execute(f"DELETE FROM dropped_vectors WHERE collection = ? AND id {AMONG}", table, dropped)
 
@@ -105,7 +109,7 @@ class VectorStore:
         best: dict[int, float] = {}
         cursor = self._db.execute(sql, *parameters)
         while rows := cursor.fetchmany(_BLOCK):
-            scores = _to_matrix(rows) @ query
+            scores = to_matrix(rows) @ query
             best.update((rows[row][0], float(scores[row])) for row in np.argsort(-scores)[:limit])
             best = best_of(best, limit)
         return best
@@ -113,7 +117,3 @@ class VectorStore:
 
 def best_of(scores: dict[int, float], limit: int) -> dict[int, float]:
     return dict(sorted(scores.items(), key=lambda pair: -pair[1])[:limit])
-
-
-def _to_matrix(rows: Sequence[tuple[int, bytes]]) -> Vectors:
-    return np.frombuffer(b"".join(blob for _, blob in rows), "<f2").reshape(len(rows), -1).astype(np.float32)

@@ -1,20 +1,24 @@
 """The one exception to append-only: removing text for good, with everything that rests on it."""
 
+import logging
+import math
+import sqlite3
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from memory.chat.mentions import refers_to
 from memory.chat.roster import Roster
-from memory.language.text import names_any
+from memory.privacy.aboutness import records_about, titles_about
 from memory.privacy.ledger import Ledger, mark_ledger_due
 from memory.privacy.origins import note_origins
+from memory.privacy.scrubbing import Scrubber
 from memory.records.chains import CONSOLIDATION
 from memory.storage.database import AMONG, Database
 from memory.types import Person
 
+logger = logging.getLogger(__name__)
+
 CLOCK_SKEW = 300
-_SCRUB_DUE = "scrub_due"
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class Erased:
 class Erasure:
     """Each method takes effect at once for every read. `scrub` then clears the bytes from the files."""
 
-    def __init__(self, db: Database, roster: Roster) -> None:
-        self._db, self._roster = db, roster
+    def __init__(self, db: Database, roster: Roster, scrubber: Scrubber) -> None:
+        self._db, self._roster, self.scrubber = db, roster, scrubber
         self.ledger = Ledger(db)
 
     def messages(self, ids: Collection[str]) -> Erased:
@@ -90,24 +94,14 @@ class Erasure:
                 )
             )
             written = self._where(f"account {AMONG}", person.accounts)
-            names = db.column(f"SELECT key FROM names WHERE account {AMONG}", person.accounts)
-            records = db.execute(
-                """SELECT records.id, content, (SELECT person FROM accounts WHERE id = owner),
-                (SELECT person FROM accounts WHERE id = account)
-                FROM records JOIN messages ON messages.seq = message"""
-            )
-            about = [
-                record
-                for record, content, owner, source in records
-                if owner == person.id
-                or (
-                    names_any(content, names)
-                    and refers_to(self._roster, content, {person.id}, {owner, source})
-                )
-            ]
-            self.records(about)
-            self._titles_about(person, names)
-        return Erased(written.messages, written.records + len(about))
+            about = self._about(person, math.inf)
+        return Erased(written.messages, written.records + about)
+
+    def records_naming(self, person: Person) -> None:
+        """Extend someone's earlier erasure, if they had one, to the names that they are known by now."""
+        until = self._db.value("SELECT max(erased_until) FROM accounts WHERE person = ?", person.id)
+        if until is not None:
+            self._about(person, math.inf if person.opted_out else until)
 
     def opt_out(self, person: Person, account: str) -> Erased:
         with self._db.transaction():
@@ -138,41 +132,49 @@ class Erasure:
             )
             self._redact_replies(claims)
             if db.execute(f"DELETE FROM records WHERE id {AMONG}", list(ids)).rowcount:
-                self._schedule_scrub()
+                self.scrubber.schedule()
                 mark_ledger_due(db)
 
-    def scrub(self) -> bool:
-        """Save the ledger, and clear erased text from the word index and the write-ahead log.
-
-        False if a reader is in the way.
-        """
-        self.ledger.keep_up()
-        db, due = self._db, self._db.setting(_SCRUB_DUE)
-        if due is None:
-            return True
-        # FTS5 keeps deleted words until their pages are merged. Small merges let capture go on between them.
-        pages, changes = -500, 2
-        while changes >= 2:
-            with db.transaction():
-                before = db.value("SELECT total_changes()")
-                db.execute("INSERT INTO message_words (message_words, rank) VALUES ('merge', ?)", pages)
-                pages, changes = 500, db.value("SELECT total_changes()") - before
-        if not db.empty_log():
-            return False
-        db.execute("DELETE FROM settings WHERE key = ? AND value = ?", _SCRUB_DUE, due)
-        return True
-
-    def _titles_about(self, person: Person, names: Collection[str]) -> None:
-        sources = self._db.execute(
-            "SELECT title, text FROM title_sources CROSS JOIN messages ON seq = message"
+    def rewrite(self, records: Collection[str]) -> None:
+        """Erase records, and have the Writer read their messages again."""
+        db = self._db
+        claims = db.column(
+            f"SELECT message FROM records WHERE id {AMONG} AND model != ?", records, CONSOLIDATION
         )
-        about = [
-            title
-            for title, text in sources
-            if names_any(text, names) and refers_to(self._roster, text, {person.id}, set())
-        ]
-        if self._db.execute(f"DELETE FROM titles WHERE id {AMONG}", about).rowcount:
-            self._schedule_scrub()
+        # Written again as a chain of its own, a superseded claim would pass for current.
+        db.execute(
+            f"""INSERT OR IGNORE INTO corrected SELECT m.id, coalesce(r.owner, ''), r.chain
+            FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG} AND EXISTS (
+                SELECT 1 FROM records later JOIN messages n ON n.seq = later.message
+                WHERE later.chain = r.chain AND (n.ts, n.seq) > (m.ts, m.seq))""",
+            records,
+        )
+        self.records(records)
+        db.execute(
+            f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'", claims
+        )
+
+    def scrub(self) -> bool:
+        """Save the ledger, and clear what was erased from the files. False if a reader is in the way."""
+        self.ledger.keep_up()
+        return self.scrubber.scrub()
+
+    def finish_interrupted(self) -> None:
+        """Do what a process that was killed after an erasure left undone. A full disk stops no read."""
+        try:
+            self.ledger.save_if_due()
+            self.scrubber.scrub()
+        except (sqlite3.OperationalError, OSError) as error:
+            logger.warning("Could not clear erased text from the files yet (%s).", error)
+
+    def _about(self, person: Person, until: float) -> int:
+        db = self._db
+        self.records(records := records_about(db, self._roster, person, until))
+        if db.execute(
+            f"DELETE FROM titles WHERE id {AMONG}", titles_about(db, self._roster, person, until)
+        ).rowcount:
+            self.scrubber.schedule()
+        return len(records)
 
     def _where(self, condition: str, parameter: object) -> Erased:
         with self._db.transaction():
@@ -183,29 +185,15 @@ class Erasure:
         seqs = db.column(f"SELECT seq FROM messages WHERE id {AMONG}", list(ids))
         if not seqs:
             return Erased(0, 0)
-        resting = db.rows(
-            f"""SELECT id, message, model FROM records
+        resting = db.column(
+            f"""SELECT id FROM records
             WHERE message {AMONG} OR seq IN (SELECT record FROM record_context WHERE message {AMONG})""",
             *(seqs, seqs),
         )
-        records = [record for record, _, _ in resting]
-        # Written again as a chain of its own, a superseded claim would pass for current.
-        db.execute(
-            f"""INSERT OR IGNORE INTO corrected SELECT m.id, coalesce(r.owner, ''), r.chain
-            FROM records r JOIN messages m ON m.seq = r.message WHERE r.id {AMONG} AND EXISTS (
-                SELECT 1 FROM records later JOIN messages n ON n.seq = later.message
-                WHERE later.chain = r.chain AND (n.ts, n.seq) > (m.ts, m.seq))""",
-            records,
-        )
-        self.records(records)
-        # A claim that only lost its context still stands, so it goes to the Writer again.
-        db.execute(
-            f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'",
-            [claim for _, claim, model in resting if model != CONSOLIDATION],
-        )
+        self.rewrite(resting)  # A claim that only lost its context still stands.
         note_origins(db, seqs)
         db.execute(f"DELETE FROM messages WHERE seq {AMONG}", seqs)
-        self._schedule_scrub()
+        self.scrubber.schedule()
         return Erased(len(seqs), len(resting))
 
     def _redact_replies(self, message_ids: Collection[str]) -> None:
@@ -214,6 +202,3 @@ class Erasure:
             WHERE reference IN (SELECT reply FROM reply_citations WHERE message {AMONG})""",
             list(message_ids),
         )
-
-    def _schedule_scrub(self) -> None:
-        self._db.set_setting(_SCRUB_DUE, str(time.time_ns()))

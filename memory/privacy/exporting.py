@@ -19,13 +19,18 @@ Row = dict[str, Any]
 _BATCH = 500
 
 
-def export(memory: Memory, target: Path, person: Person | None = None) -> dict[str, int]:
-    """Write one consistent state to a new folder, a row at a time, and count the rows of each file."""
+def export(
+    memory: Memory, target: Path, person: Person | None = None, *, all_channels: bool = False
+) -> dict[str, int]:
+    """Write one consistent state to a new folder, a row at a time, and count the rows of each file.
+
+    It is for handing over, so what others said of a person comes only from channels that they can read.
+    """
     check_destination(target, memory.db.folder)
     counts = {}
     with drafting(target) as draft, memory.db.snapshot():
         draft.mkdir()
-        for name, rows in _Export(memory, person).files().items():
+        for name, rows in _Export(memory, person, all_channels).files().items():
             counts[name] = 0
             with (draft / f"{name}.jsonl").open("w", encoding="utf-8") as file:
                 for row in rows:
@@ -35,18 +40,24 @@ def export(memory: Memory, target: Path, person: Person | None = None) -> dict[s
 
 
 def count_hidden_from(memory: Memory, person: Person) -> int:
-    """How many records about someone come from channels that they cannot read."""
-    everywhere, readable = memory.operator_audience(), memory.private_audience(person.accounts)
-    about = memory.records.ids_about
-    return len(about(everywhere, person.accounts) - about(readable, person.accounts))
+    """How many records of what others said about someone come from channels that they cannot read."""
+    return int(
+        memory.db.value(
+            f"""SELECT count(*) FROM records r CROSS JOIN messages m ON m.seq = r.message
+            WHERE r.owner {AMONG} AND m.account NOT {AMONG} AND m.channel NOT {AMONG}""",
+            *(person.accounts, person.accounts, memory.private_audience(person.accounts).channels),
+        )
+    )
 
 
 class _Export:
-    def __init__(self, memory: Memory, person: Person | None) -> None:
+    def __init__(self, memory: Memory, person: Person | None, all_channels: bool) -> None:
         self._db, self._person = memory.db, person
         self._people = [person] if person else memory.roster.everyone()
         self._accounts = [account for one in self._people for account in one.accounts]
         self._channels, self._everything = memory.channels.all(), memory.operator_audience()
+        limited = person and not all_channels
+        self._readable = (memory.private_audience(self._accounts) if limited else self._everything).channels
         # Records that `privacy.person_records` hides are still held, and so are exported.
         self._held = Records(memory.db, memory.record_vectors, person_records=True)
         self._messages_held, self._labels = memory.messages, Annotations(memory.db, memory.messages, Policy())
@@ -101,8 +112,8 @@ class _Export:
     def _records(self) -> Iterator[Row]:
         stored = self._db.execute(
             f"""SELECT r.seq, r.owner, m.account FROM records r CROSS JOIN messages m ON m.seq = r.message
-            WHERE ? OR +r.owner {AMONG} ORDER BY r.seq""",
-            *(self._person is None, self._accounts),
+            WHERE ? OR (+r.owner {AMONG} AND (+m.account {AMONG} OR +m.channel {AMONG})) ORDER BY r.seq""",
+            *(self._person is None, self._accounts, self._accounts, self._readable),
         )
         while batch := stored.fetchmany(_BATCH):
             chains = self._held.numbered(self._everything, (seq for seq, _, _ in batch))
@@ -131,8 +142,8 @@ class _Export:
         stored = self._db.execute(
             f"""SELECT a.message, about, (SELECT id FROM messages WHERE seq = a.parent)
             FROM annotations a CROSS JOIN messages m ON m.seq = a.message
-            WHERE +m.account {AMONG} OR +about {AMONG} ORDER BY a.message""",
-            *(self._accounts, self._accounts),
+            WHERE +m.account {AMONG} OR (+about {AMONG} AND +m.channel {AMONG}) ORDER BY a.message""",
+            *(self._accounts, self._accounts, self._readable),
         )
         while batch := stored.fetchmany(_BATCH):
             labels = self._labels.of(

@@ -47,6 +47,10 @@ class Ledger:
         if self._db.setting(_DUE) or not fresh:
             self.try_to_save()
 
+    def save_if_due(self) -> None:
+        if self._db.setting(_DUE):
+            self.try_to_save()
+
     def try_to_save(self) -> None:
         """A full disk must not hold up an erasure. The last ledger stands, and it stays due."""
         try:

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from memory.audience import Audience
-from memory.chat.mentions import refers_to
 from memory.language.text import storable, words
+from memory.privacy.aboutness import Claim, is_about
 from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import CORRECTION, Vectors, platform_of
@@ -67,8 +67,8 @@ def is_about_someone_erased(memory: Memory, checked: Checked) -> bool:
             "SELECT person FROM accounts WHERE opted_out_by IS NOT NULL OR erased_until >= ?", message.ts
         )
     ) - {message.person}
-    concerned = {owner, message.person}
-    return bool(barred) and (owner in barred or refers_to(memory.roster, checked.content, barred, concerned))
+    claim = Claim(checked.content, owner, message.person, [one.message.text for one in checked.sources])
+    return bool(barred) and is_about(memory.roster, claim, barred)
 
 
 @dataclass

@@ -1,4 +1,5 @@
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -86,12 +87,18 @@ def test_a_reader_delays_the_scrub_and_an_idle_connection_does_not(team):
         assert on_disk(team) == []
 
 
-def test_a_scrub_that_was_due_outlasts_a_restart(team, embedder):
-    team.memory.erasure.messages([team.say(ANA, SECRET).id])
-    team.memory.close()
-    with Memory(team.memory.db.folder, embedder) as reopened:
-        assert reopened.erasure.scrub()
-    assert on_disk(team) == []
+@pytest.mark.parametrize("how", ERASURES)
+def test_whatever_opens_the_folder_finishes_an_erasure_that_was_killed(team, tmp_path, embedder, how):
+    message = team.note(ANA, SECRET)
+    team.memory.erasure.ledger.save()
+    ERASURES[how](team, message)
+    killed = tmp_path / "killed"
+    subprocess.run(["cp", "-r", team.memory.db.folder, killed], check=True)
+    assert files_holding(killed, TAIL)
+    with Memory(killed, embedder):
+        assert files_holding(killed, TAIL) == []
+    with closing(sqlite3.connect(killed / "ledger.db")) as ledger:
+        assert (message.id,) in ledger.execute("SELECT message FROM erased")
 
 
 def test_forgetting_reaches_records_about_someone_but_not_other_peoples_messages(team):

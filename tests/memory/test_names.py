@@ -9,6 +9,7 @@ from memory.chat.names import BRIEF_SECONDS
 from memory.errors import SaysoError
 from memory.types import GROUP
 from tests.memory.team import ANA, BOB, DESIGN, HashEmbedder
+from writer.encoders.saliency import to_pair
 
 MARA = "slack:mara"
 
@@ -112,3 +113,36 @@ def test_a_removed_alias_stays_removed_until_an_admin_adds_it(team):
 def test_only_an_alias_can_be_removed(team, alias, reason):
     with pytest.raises(SaysoError, match=reason):
         team.memory.roster.unalias(team.person(ANA), alias)
+
+
+def test_a_shared_first_name_means_whom_the_message_names_in_full(team):
+    for account, name in ((MARA, "Alex Chen"), ("slack:kim", "Alex Kim")):
+        team.join(account, name)
+        team.say(account, "hello")
+    team.note(ANA, "Alex Kim takes search", content="Alex takes search", owner=GROUP)
+    team.note(ANA, "Alex Chen takes billing", content="Alex takes billing", owner=GROUP)
+    team.note(ANA, "Alex takes design", owner=GROUP)
+    assert len(team.chains()) == 3
+    team.memory.erasure.person(team.person(MARA))
+    assert team.chains() == [["Alex takes search"]]
+
+
+def test_a_record_that_calls_someone_she_is_reached(team):
+    team.join(MARA, "Mara")
+    team.note(ANA, "Ask Mara, she owns billing", content="she owns billing", owner=GROUP)
+    team.note(BOB, "Mara is right, Postgres suits my service", content="Postgres suits his service")
+    assert len(team.chains()) == 2
+    team.memory.erasure.person(team.person(MARA))
+    assert team.chains() == [["Postgres suits his service"]]
+
+
+def test_a_remark_on_someone_by_surname_is_not_about_the_speaker(team):
+    team.join(MARA, "Kofi Mensah")
+    team.say(MARA, "hello")
+    team.note(ANA, "Mensah owns billing", owner="Kofi Mensah")
+    [item] = [item for item in team.writer.jobs[-1].items if item.message.account == ANA]
+    assert to_pair(item)[0] == "john owns billing"
+    team.note(ANA, "Mensah was diagnosed with cancer")
+    assert [(one.owner_name, one.content) for [one] in team.memory.records.all(team.everything)] == [
+        ("Kofi Mensah", "Mensah owns billing")
+    ]

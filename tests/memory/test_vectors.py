@@ -4,13 +4,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from memory.errors import SaysoError
-from memory.index import chroma, indexing, vectors
+from memory.index import auditing, chroma, indexing, vectors
 from memory.index.chroma_files import IndexFiles
 from memory.index.vectors import EXACT_UP_TO, Among
 from memory.storage.child import Child
@@ -193,19 +194,82 @@ def test_a_segfault_in_chroma_costs_only_the_index(team, monkeypatch, caplog, du
     assert_index_agrees_with_exact_scan(memory)
 
 
-def test_damage_that_passes_the_checksums_leaks_nothing_and_a_rebuild_mends_it(memory, monkeypatch):
+def test_damage_that_passes_the_checksums_omits_no_neighbour(memory, monkeypatch):
     """Chroma may crash on it, raise, hang or give the wrong neighbours, and which one varies."""
     files, identity = IndexFiles(memory.db.folder / "chroma"), memory.db.setting("index")
     held = files.verify(identity)
     scramble(index_file(memory, "data_level0.bin"))
     files.note(identity, held, sealed=True)  # As if Chroma had written it so.
     with monkeypatch.context() as patch:
-        patch.setattr(vectors, "EXACT_UP_TO", 5)
         patch.setattr(chroma, "CHANGE_SECONDS", chroma.QUERY_SECONDS)
-        for audience in (memory.operator_audience(), memory.private_audience([BOB])):
-            share_of_nearest_found(memory, audience)
-    memory.index.rebuild_as(memory.indexing.disown_index())
+        assert_search_is_exact(memory)
     assert_recovers(memory)
+
+
+def mislead(memory, method, ids, *vectors):
+    """Have Chroma itself write what the database does not hold, so that every file is as it left it."""
+    assert indexed(memory)
+    index = memory.index
+    index._child.call(method, "message_vectors", list(ids), *vectors, seconds=60)
+    index._files.note(memory.db.setting("index"), index._indexed)
+
+
+def test_an_index_that_has_lost_a_stretch_of_vectors_is_not_believed(memory, caplog):
+    mislead(memory, "drop", range(1000, 1040))
+    assert_recovers(memory)
+    assert "disagrees with the database" in caplog.text
+
+
+def test_one_wrong_vector_is_noticed_when_a_search_meets_it(memory, caplog):
+    assert_index_agrees_with_exact_scan(memory)
+    assert not caplog.text
+    mislead(memory, "add", [2], QUERIES[:1])
+    assert_recovers(memory)
+    assert "disagrees with the database" in caplog.text
+
+
+def test_one_lost_vector_is_noticed_in_the_background(memory, monkeypatch):
+    mislead(memory, "drop", [auditing.SAMPLE + 2])
+    monkeypatch.setattr(auditing, "REST_SECONDS", 0)
+    store = vectors.VectorStore(memory.db, memory.index, "message_vectors")
+    store.update_index()
+    assert auditing.SAMPLE + 2 not in indexed(memory)
+    for _ in range(2):
+        store.update_index()
+    assert auditing.SAMPLE + 2 in indexed(memory)
+
+
+def test_a_search_that_ends_early_is_made_exactly(memory, monkeypatch):
+    query = memory.index.query
+    monkeypatch.setattr(memory.index, "query", lambda name, vector, limit: query(name, vector, 3))
+    assert_search_is_exact(memory)
+
+
+@pytest.mark.parametrize("owner", ["open", "gone"])
+def test_an_erased_vector_leaves_the_files_of_the_index(team, monkeypatch, owner):
+    memory, folder = team.memory, team.memory.db.folder / "chroma"
+    [(message, blob)] = memory.db.rows(
+        "SELECT m.id, vector FROM message_vectors JOIN messages m ON seq = item WHERE seq = 5"
+    )
+
+    def lingers():
+        held = auditing.to_matrix([(0, blob)]).tobytes()
+        return any(held in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+    memory.erasure.messages([message])
+    memory.erasure.scrub()
+    memory.indexing.update_index()
+    assert lingers()
+    if owner == "gone":
+        memory.index.close()
+    with monkeypatch.context() as patch:
+        tomorrow = time.time() + 86_400
+        patch.setattr(time, "time", lambda: tomorrow)
+        memory.erasure.scrub()
+    if owner == "open":
+        memory.indexing.update_index()
+        assert len(indexed(memory)) > EXACT_UP_TO
+    assert not lingers()
 
 
 def test_a_sound_index_is_kept_after_a_close_and_after_a_kill_at_rest(memory, tmp_path, caplog):

@@ -40,18 +40,21 @@ def roster_add(call: Call) -> View:
 def roster_rename(call: Call) -> View:
     person = call.person()
     call.memory.roster.rename(person, call.text("name"))
+    call.memory.renaming.added(person, call.text("name"))
     return View.of(f"{person.name} is now {call.text('name')}. The old name still finds them.")
 
 
 def roster_alias(call: Call) -> View:
     person = call.person()
     call.memory.roster.alias(person, call.text("name"))
+    call.memory.renaming.added(person, call.text("name"))
     return View.of(f"{person.name} is also known as {call.text('name')}.")
 
 
 def roster_unalias(call: Call) -> View:
     person = call.person()
     call.memory.roster.unalias(person, call.text("name"))
+    call.memory.renaming.removed(person, call.text("name"))
     return View.of(f"{call.text('name')} no longer stands for {person.name}.")
 
 

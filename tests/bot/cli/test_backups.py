@@ -87,7 +87,9 @@ def test_an_export_gives_plain_names_beside_accounts(sayso, chat):
 
 
 def test_one_persons_export_holds_nobody_elses_messages(sayso, chat):
-    assert "Bob cannot read: 1" in sayso("export", "Bob", "--out", "bob").err
+    assert "Bob cannot read: 1. They are left out" in sayso("export", "Bob", "--out", "own").err
+    assert [one["content"] for one in rows("own/records.jsonl")] == ["I prefer cedar"]
+    assert "Bob cannot read: 1" in sayso("export", "Bob", "--all-channels", "--out", "bob").err
     assert [one["account"] for one in rows("bob/messages.jsonl") + rows("bob/bot_questions.jsonl")] == [
         BOB
     ] * 2

@@ -2,7 +2,11 @@ from pathlib import Path
 
 from bot.config_file import load_settings
 from bot.engine import Engine
+from memory.store import Memory
+from memory.types import GROUP
 from tests.bot.cli.chat import CHAT, SECRET, configure, save
+from tests.memory.team import ANA, BOB, CAI, Team
+from writer.encoders.embedder import OnnxEmbedder
 
 
 def test_the_real_model_writes_attributed_records_and_words_an_answer(sayso, small_model):
@@ -142,3 +146,19 @@ def test_models_list_shows_licences_and_what_is_on_disk(sayso):
 def test_models_pull_names_the_file(sayso, small_model):
     assert str(small_model.path) in sayso("models", "pull").out
     assert "neither a file nor a preset" in sayso("models", "pull", "smollm").error
+
+
+def test_changing_an_alias_changes_what_is_about_someone(sayso):
+    with Memory(load_settings().data, OnnxEmbedder()) as memory:
+        team = Team(memory)
+        memory.roster.alias(team.person(BOB), "Zephyr")
+        team.note(ANA, "Zephyr is slow to start", owner="Bob")
+        team.note(ANA, "Quillon owns billing", owner=GROUP)
+        memory.erasure.opt_out(team.person(CAI), CAI)
+    assert len(sayso("records", "--json").json) == 2
+    assert "no longer stands for Bob" in sayso("roster", "unalias", "Bob", "Zephyr").out
+    assert "Zephyr" not in sayso("roster", "list").out
+    assert [one["content"] for one in sayso("records", "--json").json] == ["Quillon owns billing"]
+    assert sayso("status", "--json").json["waiting"] == 1
+    assert sayso("roster", "alias", "Cai", "Quillon").status == 0
+    assert sayso("records", "--json").json == []

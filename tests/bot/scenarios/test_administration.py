@@ -31,6 +31,8 @@ async def test_the_roster_commands_are_applied_and_logged_by_id(bot, team):
     await team.command(ines, "roster leave", person="Mara")
     roster = await team.command(ines, "roster list")
     assert all(words in roster for words in ("Zed", "Kofi Mensah", "Captain", "Kofi Laptop", "has left"))
+    assert "no longer" in await team.command(ines, "roster unalias", person=team.kofi, name="Captain")
+    assert "Captain" not in await team.command(ines, "roster list")
     log = bot.admin_log()
     assert [action.split()[1] for _, action in log] == [
         "add",
