@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from memory.language.names import (
     FAMILIAR,
@@ -104,8 +105,8 @@ class Names:
                 names[person].append(_Name(text, *map(bool, marks)))
         found: dict[str, list[Calling]] = defaultdict(list)
         for person, theirs in names.items():
-            for calling in _callings(person, theirs):
-                if (key := name_key(calling.spelling)) in keys and (person, key) not in removed:
+            for key, calling in _keyed_callings(person, tuple(theirs)):
+                if key in keys and (person, key) not in removed:
                     found[key].append(calling)
         return dict(found)
 
@@ -132,6 +133,11 @@ class Names:
                 WHERE account {AMONG} AND key {AMONG} AND standing = ? AND NOT partial""",
                 *(time.time() - BRIEF_SECONDS, accounts, keys, standing),
             )
+
+
+@lru_cache(maxsize=20_000)
+def _keyed_callings(person: int, names: tuple[_Name, ...]) -> list[tuple[str, Calling]]:
+    return [(name_key(one.spelling), one) for one in _callings(person, names)]
 
 
 def _callings(person: int, names: Sequence[_Name]) -> Iterator[Calling]:

@@ -9,6 +9,7 @@ from memory.language.names import COMMON, EVERYDAY, FAMILIAR, frequency, is_know
 from memory.language.text import STOP_WORDS, UNSPACED_RUN, fold, language_of
 
 NEARBY = 60  # Characters before a name that can bear on it.
+_CALENDAR = frozenset({*MONTHS, *WEEKDAYS})
 _PRONOUNS = frozenset({"he", "she", "it", "we", "you", "they", "this", "that", "who"})
 
 
@@ -21,7 +22,9 @@ _SPOKEN_TO = _ending(r"\b(?:ask|asked|tell|told|thanks?|ping|pinged|cc|according
 _GIVEN_TO = _ending(r"\b(?:give|gave|given|pay|paid|owes?|send|sent|offer|offered|meet|meeting|call)\s+")
 _NAME_COMES_NEXT = _ending(r"\b(?:does|did|is|was|has|and|with|about|from)\s+|^")
 _SENTENCE_START = _ending(r"(?:^|[.?!\n])[\W_]*")
-_DATE_COMES_NEXT = _ending(r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|since|until|by|before|after))\s+")
+_DATE_COMES_NEXT = _ending(
+    r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|on|since|until|by|before|after|next|last|this|early|late))\s+"
+)
 _DETERMINER = _ending(r"\b(?:the|an?|our|your|their|its|any|every|some)\s+")
 _TOOL_COMES_NEXT = _ending(
     r"\b(?:(?:re)?(?:written|write|wrote|writing)|coded?|implement(?:ed)?|built)(?: \w+){0,3} in\s+"
@@ -78,7 +81,7 @@ class Place:
         if doubtful:
             is_person = self._after(_SPOKEN_TO) or self._before(_SPEAKS)
             return Use.PERSON if is_person and (shown or written == spelling) else Use.WORD
-        if fold(written) in STOP_WORDS or fold(written) in MONTHS or frequency(written) >= EVERYDAY:
+        if fold(written) in STOP_WORDS or fold(written) in _CALENDAR or frequency(written) >= EVERYDAY:
             return self._of_everyday_word(spelling)
         if len(written) == 2 and written.isupper() and written != spelling and not self.text.isupper():
             return Use.WORD  # "AI" is not Ai.
@@ -98,11 +101,14 @@ class Place:
         return Use.PERHAPS if written == spelling else Use.WORD
 
     def neighbour(self, *, before: bool) -> str:
-        """A known name that stands right beside it, as "Michael" does in "Michael Jordan"."""
+        """The word beside it, if the two make another name: "Michael Jordan", or "Central Park"."""
         found = self._after(_CAPITALISED_BEFORE) if before else self._before(_CAPITALISED_AFTER)
         word = found[1] if found else ""
-        is_name = word.istitle() and fold(word) not in (*MONTHS, *WEEKDAYS) and frequency(word) < EVERYDAY
-        return word if is_name and is_known_name(word) else ""
+        if not found or not word.istitle() or fold(word) in _CALENDAR or frequency(word) >= EVERYDAY:
+            return ""
+        opens_sentence = Place(self.text, *found.span(1))._after(_SENTENCE_START)
+        names_a_thing = before and not opens_sentence and frequency(self.written) >= FAMILIAR
+        return word if is_known_name(word) or (names_a_thing and not self._before(_SPEAKS)) else ""
 
     def _is_a_thing(self) -> bool:
         if self._after(_SPOKEN_TO) or self._after(_GIVEN_TO):
@@ -140,10 +146,10 @@ class Place:
             return Use.WORD
         if self._before(_SPEAKS) or self._before(_OWNS_OR_LABELS):
             return Use.NAME
-        is_month = fold(written) in MONTHS
-        if is_month and (self._after(_DATE_COMES_NEXT) or self.text[self.end + 1 : self.end + 2].isdigit()):
+        is_dated = fold(written) in _CALENDAR
+        if is_dated and (self._after(_DATE_COMES_NEXT) or self.text[self.end + 1 : self.end + 2].isdigit()):
             return Use.WORD
-        if not starts or (self._before(_FINITE_VERB) and not is_month):
+        if not starts or (self._before(_FINITE_VERB) and not is_dated):
             return Use.NAME
         return Use.PERHAPS if self._before(_VERB) else Use.WORD
 

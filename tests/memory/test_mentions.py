@@ -63,7 +63,12 @@ def test_words_that_only_spell_a_name_are_not(found):
         *("Ruby 3.4 is out", "we are on ruby 3.4.1", "Ruby v4 broke it", "Ruby 3 is faster", "ruby-3.x only"),
         *("it is written in Ruby", "we use Ruby", "upgrade to Ruby", "the Ruby service", "see ruby_version"),
         *("Ruby 3.4 is out, and Ruby is faster now", "Bill the client", "Alex Ferguson retired"),
-        *("Michael Chen wrote that book", "mail help@will.example"),
+        *(
+            "Michael Chen wrote that book",
+            "mail help@will.example",
+            "we meet at Yellow Stone",
+            "due next May",
+        ),
     )
     assert [text for text in texts if found(text)] == []
 
