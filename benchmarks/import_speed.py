@@ -70,7 +70,7 @@ def measure(load: Path, size: int) -> None:
         alone = embedding_seconds(file)
         seconds, peak, chroma = run_import(file, data)
         with closing(sqlite3.connect(data / "sayso.db")) as db:
-            [(embedded,)] = db.execute("SELECT count(*) FROM message_vectors")
+            [(embedded,)] = db.execute("SELECT count(*) FROM message_vectors WHERE passage = 0")
     print(
         f"{size:,} messages, {embedded:,} stored with a vector: {size / seconds:.0f} a second, "
         f"{alone / seconds:.0%} of the embedder's {size / alone:.0f}. "

@@ -54,7 +54,7 @@ def message_json(message: Message) -> dict[str, Any]:
         "speaker": message.speaker,
         "channel": message.channel_name,
         "ts": iso(message.ts),
-        "text": message.text,
+        "text": message.whole or message.text,
         "url": message.url,
     }
 

@@ -115,6 +115,7 @@ class Message:
     revision: float = 0
     waiting: bool = False  # The Writer has yet to see it.
     purpose: Purpose = Purpose.CHAT
+    whole: str = ""  # All that it says, where `text` is only a passage of that.
 
     @property
     def order(self) -> tuple[float, int]:

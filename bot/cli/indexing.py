@@ -27,7 +27,7 @@ def reindex(
             indexing.start_over()
         memory.index.rebuild_as(indexing.disown_index())
         _embed_pending(indexing)
-        messages = memory.db.value("SELECT count(*) FROM message_vectors")
+        messages = memory.db.value("SELECT count(*) FROM message_vectors WHERE passage = 0")
         if memory.index.owned_elsewhere():
             say(f"{messages:,} messages have their vectors. The running Sayso is rebuilding the index.")
             return

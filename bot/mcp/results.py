@@ -30,7 +30,7 @@ class Source(BaseModel):
     speaker: str
     channel: str
     ts: str = Field(description="When it was sent, in ISO 8601.")
-    text: str | None = Field(description="Shortened if long. Null if it is sensitive or withheld.")
+    text: str | None = Field(description="Only a passage if long. Null if it is sensitive or withheld.")
     url: str | None = Field(description="The link to cite. Imported chat may have none.")
 
 
@@ -109,7 +109,8 @@ def bounded(
 
 
 def _to_source(message: Message, with_text: bool) -> Source:
-    text = message.text if len(message.text) <= LONGEST_MESSAGE else shorten(message.text, LONGEST_MESSAGE)
+    text = message.whole if 0 < len(message.whole) <= LONGEST_MESSAGE else message.text
+    text = text if len(text) <= LONGEST_MESSAGE else shorten(text, LONGEST_MESSAGE)
     shown = replace(message, speaker=_flat(message.speaker), channel_name=_flat(message.channel_name))
     return Source.model_validate(message_json(shown) | {"text": _UNSEEN.sub("", text) if with_text else None})
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from memory.language.text import one_line, storable
 from memory.types import CORRECTION
-from memory.writing.job import Action, Job, Name, Verdict, Written
+from memory.writing.job import MOST_PASSAGES, Action, Job, Name, Verdict, Written
 
-LARGEST_RESULT = 1_000_000  # Bytes. A real one has a few thousand.
-MOST_ACTIONS = 250
+LARGEST_RESULT = 2_000_000  # Bytes. A real one has a few thousand.
+MOST_ACTIONS = 25 * MOST_PASSAGES
 LONGEST_MODEL_NAME = 255
 _JOB = TypeAdapter(Job)
 

@@ -9,7 +9,9 @@ from memory.advice.facets import Facet
 from memory.advice.judgement import CHANGE, NEED
 from memory.advice.skimmer import Skimmer
 from memory.audience import Audience
+from memory.chat.excerpts import excerpt
 from memory.index.vectors import Among
+from memory.language.passages import is_long, passages
 from memory.language.speech import instructs_a_model
 from memory.records.chains import Chain
 from memory.store import Memory
@@ -24,12 +26,15 @@ UNINDEXED = 40
 READ = 60  # Messages that the judge reads, and as many again for every 15 people.
 MOST_READ = 400
 LATER = 12
+LONGEST_MESSAGE = 2000  # That the judge reads whole.
+AROUND = 3  # Passages on either side, of a longer one.
 
 
 @dataclass(frozen=True)
 class Said:
     message: Message
     vector: Vectors
+    skimmed: str  # Its text, or the passage of a long one that most likely states a need.
     chains: Sequence[Chain] = ()  # Those in which it makes a claim.
 
 
@@ -60,11 +65,11 @@ def gather(
             *memory.messages.get(audience, claims).values(),
         }
         ids = {person.id for person in people}
-        found = _usable(memory, audience, [one for one in messages if one.person in ids])
+        found = _usable(memory, audience, skimmer, [one for one in messages if one.person in ids])
     if not found:
         return []
     vectors = np.array([one.vector for one in found])
-    readings = skimmer.statements([one.message.text for one in found], vectors)
+    readings = skimmer.statements([one.skimmed for one in found], vectors)
     scores = np.array([max(reading[facet] for facet in facets) + reading[NEED] / 20 for reading in readings])
     scores += np.maximum(vectors @ question - 0.2, 0) / 2 + [bool(one.chains) / 20 for one in found]
     most = min(READ + READ * len(people) // 15, MOST_READ)
@@ -84,13 +89,14 @@ def said_since(
     seqs = {*memory.message_vectors.nearest_among(audience, like, LATER, since)}
     later = memory.messages.numbered(audience, seqs.union(memory.indexing.newest_pending(UNINDEXED)))
     found = _usable(
-        memory, audience, [one for one in later if one.person == person.id and one.order > message.order]
+        memory,
+        audience,
+        skimmer,
+        [one for one in later if one.person == person.id and one.order > message.order],
     )
     if not found:
         return []
-    readings = skimmer.statements(
-        [one.message.text for one in found], np.array([one.vector for one in found])
-    )
+    readings = skimmer.statements([one.skimmed for one in found], np.array([one.vector for one in found]))
     least = 2 * skimmer.worth_reading  # This runs once for every need, so it lets less through.
     return [
         one
@@ -99,7 +105,7 @@ def said_since(
     ]
 
 
-def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list[Said]:
+def _usable(memory: Memory, audience: Audience, skimmer: Skimmer, messages: list[Message]) -> list[Said]:
     withheld = {message for message, _ in memory.messages.withheld(one.id for one in messages)}
     messages = [one for one in messages if one.id not in withheld and not instructs_a_model(one.text)]
     chains: dict[str, list[Chain]] = {}
@@ -117,4 +123,17 @@ def _usable(memory: Memory, audience: Audience, messages: list[Message]) -> list
     if lagging := [one for one in messages if one.seq not in vectors]:
         fresh = memory.embedder.embed([one.text for one in lagging])
         vectors.update(zip((one.seq for one in lagging), fresh, strict=True))
-    return [Said(one, vectors[one.seq], chains.get(one.id, ())) for one in messages]
+    found = [Said(one, vectors[one.seq], one.text, chains.get(one.id, ())) for one in messages]
+    by_passage = memory.message_vectors.get_passages(one.seq for one in messages if is_long(one.text))
+    return [_by_passage(one, by_passage.get(one.message.seq), skimmer) for one in found]
+
+
+def _by_passage(said: Said, vectors: Vectors | None, skimmer: Skimmer) -> Said:
+    """A long message is skimmed by its likeliest passage, and the judge reads around that."""
+    if vectors is None or len(vectors) != len(texts := passages(said.message.text)) + 1:
+        return said
+    readings = skimmer.statements(texts, vectors[1:])
+    best = int(np.argmax([max(reading[facet] for facet in Facet) for reading in readings]))
+    around = "\n".join(texts[max(best - AROUND, 0) : best + AROUND + 1])
+    message = excerpt(said.message, around) if len(said.message.text) > LONGEST_MESSAGE else said.message
+    return Said(message, vectors[best + 1], texts[best], said.chains)

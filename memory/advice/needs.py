@@ -8,14 +8,13 @@ from itertools import pairwise
 from memory.advice import cues
 from memory.advice.clauses import Clause, causes, joined, own_clauses, passages, private_words
 from memory.advice.facets import Facet
-from memory.advice.gathering import Said
+from memory.advice.gathering import LONGEST_MESSAGE, Said
 from memory.advice.judgement import NEED, Judge, Judgement, Probabilities
 from memory.language.speech import only_asks
 from memory.language.text import STOP_WORDS, words
 from memory.store import Memory
 from memory.types import Kind, Message, Record, Vectors
 
-LONGEST_MESSAGE = 2000
 LIKELY = 0.3  # The probability at which a passage states a need of a facet.
 LIKELY_UNOWNED = 0.6  # The same, in a message with no "I" or "my".
 BESIDE = 0.6  # A second facet's probability, as a share of the first's.

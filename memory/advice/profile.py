@@ -104,7 +104,7 @@ class Profiler:
         else:
             force = Force.SOFT if all(cues.is_soft(one.text) for one in needs) else Force.HARD
         # Whatever shows or words the reply gets this much of the message, and no more.
-        excerpt = replace(first.message, text=text)
+        excerpt = replace(first.message, text=text, whole="")
         return Statement(text, excerpt, (excerpt.id,), first.record, not first.record, force)
 
     def _said_on(self, need: Need) -> date:

@@ -5,10 +5,14 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from memory.audience import Audience
-from memory.language.text import searchable
+from memory.index.vectors import best_of
+from memory.language.passages import LONG, Passages
+from memory.language.text import searchable, stem
 from memory.storage.database import AMONG, Database
 from memory.types import Message, Purpose
 
+MOST_LONG = 30  # Long messages that one search reads through.
+VERY_COMMON = 1500  # Messages that hold a word, beyond which they are not counted.
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
     m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose
     FROM messages m CROSS JOIN channels ON channels.id = m.channel
@@ -59,14 +63,37 @@ class Messages:
         """BM25 scores of the best messages that hold any of the words, by `seq`."""
         if not terms:
             return {}
-        return dict(
+        any_term = " OR ".join(map(_quoted, terms))
+        scores = dict(
             self._db.rows(
                 f"""SELECT seq, -rank FROM message_words CROSS JOIN messages ON seq = message_words.rowid
                 WHERE message_words MATCH ? AND +channel {AMONG}
                 ORDER BY {"message_words.rowid DESC" if newest_first else "rank"} LIMIT ?""",
-                *(" OR ".join(map(_quoted, terms)), audience.channels, limit),
+                *(any_term, audience.channels, limit),
             )
         )
+        if newest_first:
+            return scores
+        # BM25 holds a message's length against it, so long ones are sought apart and scored by passage.
+        long = self._db.rows(
+            f"""SELECT seq, messages.text FROM message_words CROSS JOIN messages INDEXED BY long_messages
+            ON seq = message_words.rowid WHERE message_words MATCH ? AND length(messages.text) > {LONG}
+            AND +channel {AMONG} ORDER BY bm25(message_words) LIMIT ?""",
+            *(any_term, audience.channels, min(limit, MOST_LONG)),
+        )
+        weights = self.weights_of(audience, terms) if long else {}
+        for seq, text in long:
+            split = Passages(text)
+            scores[seq] = max([scores.get(seq, 0), *(split.weigh(run, weights) for run in split.runs)])
+        return best_of(scores, limit)
+
+    def weights_of(self, audience: Audience, terms: Iterable[str]) -> dict[str, float]:
+        """By stem, what BM25 gives for each word in a text of ordinary length."""
+        total, weights = self.count(audience), {}
+        for term in terms:
+            holding = self.count_holding(audience, term, VERY_COMMON)
+            weights[stem(term)] = max(math.log((total - holding + 0.5) / (holding + 0.5)), 1e-6)
+        return weights
 
     def count_holding(self, audience: Audience, term: str, most: int) -> int:
         return int(

@@ -3,9 +3,11 @@
 from collections.abc import Collection
 
 from memory.audience import Audience
+from memory.chat.excerpts import to_excerpt
 from memory.chat.mentions import find_mentions
 from memory.errors import SaysoError
 from memory.index.vectors import Among
+from memory.language.passages import is_long
 from memory.language.speech import is_sensitive
 from memory.language.text import content_words, words
 from memory.store import Memory
@@ -36,7 +38,8 @@ def search(
             theirs = Among(person.accounts, latest=PERSON_HISTORY)
             cosines |= memory.message_vectors.nearest_among(audience, vector, limit, theirs)
         related = {seq for seq, cosine in cosines.items() if cosine >= RELATED_ABOVE}
-        cosines |= {seq: float(one @ vector) for seq, one in memory.message_vectors.get(by_words).items()}
+        by_passage = memory.message_vectors.cosines({*by_words, *related}, vector)
+        cosines |= {seq: float(each.max()) for seq, each in by_passage.items()}
         found = quotable(memory, memory.messages.numbered(audience, {*by_words, *related}), own_accounts)
     best_words, speakers = max(by_words.values(), default=0) or 1, {person.id for person in named}
 
@@ -48,7 +51,9 @@ def search(
         )
 
     chat = (message for message in found if message.purpose is Purpose.CHAT)
-    return sorted(chat, key=lambda message: (-score(message), -message.ts))[:limit]
+    best = sorted(chat, key=lambda message: (-score(message), -message.ts))[:limit]
+    weights = memory.messages.weights_of(audience, terms) if any(is_long(one.text) for one in best) else {}
+    return [to_excerpt(one, by_passage.get(one.seq), weights) for one in best]
 
 
 def quotable(memory: Memory, messages: Collection[Message], own_accounts: Collection[str]) -> list[Message]:

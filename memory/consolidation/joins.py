@@ -13,7 +13,7 @@ from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import CORRECTION, Record
 from memory.writing.job import Head
-from memory.writing.prepare import to_item
+from memory.writing.prepare import head_of
 
 NEAREST = 6
 # A search covers so long on each side of a record, and so many records, whatever the store's size.
@@ -116,4 +116,4 @@ def _says_the_same(seam: Seam) -> bool:
 def to_head(memory: Memory, record: Record) -> Head:
     audience = Audience(frozenset({record.channel}))
     claim = memory.messages.get(audience, record.from_ids[:1])[record.from_ids[0]]
-    return Head(record, to_item(memory, audience, claim))
+    return head_of(memory, audience, record, claim)

@@ -3,9 +3,11 @@
 import secrets
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from memory.errors import SaysoError
 from memory.index.vectors import VectorStore
+from memory.language.passages import is_long, passages
 from memory.storage.database import AMONG, Database
 from memory.types import Embedder, Vectors
 
@@ -47,18 +49,16 @@ class Indexing:
             self._db.execute(
                 "UPDATE settings SET value = ? WHERE key = ? AND value = ?", _MESSAGES, _STAGE, _RECORDS
             )
-        texts = dict(
-            self._db.rows(f"SELECT seq, text FROM messages WHERE {_PENDING} ORDER BY seq DESC LIMIT ?", BATCH)
-        )
-        if texts:
-            vectors = dict(zip(texts, self.embed(list(texts.values())), strict=True))
+        if texts := self._next_texts():
+            embedded = iter(self.embed([text for theirs in texts.values() for text in theirs]))
+            vectors = {seq: list(islice(embedded, len(theirs))) for seq, theirs in texts.items()}
             with self._db.transaction():
                 self._check_embedder()
                 # An edit gives a message a new `seq`, so those still there are unchanged.
                 kept = self._db.column(
                     f"UPDATE messages SET embedded = 1 WHERE seq {AMONG} RETURNING seq", texts
                 )
-                self._messages.put({seq: vectors[seq] for seq in kept})
+                self._messages.put_passages({seq: vectors[seq] for seq in kept})
         elif stage in (_RECORDS, _MESSAGES):
             self._db.execute("DELETE FROM settings WHERE key = ? AND value = ?", _STAGE, _MESSAGES)
         return len(texts)
@@ -103,11 +103,21 @@ class Indexing:
         self._db.set_setting("index", identity := secrets.token_hex(8))
         return identity
 
+    def _next_texts(self) -> dict[int, list[str]]:
+        """Each message's text, and its passages if it is long. Long messages make for a batch of fewer."""
+        texts, room = {}, 2 * BATCH
+        sql = f"SELECT seq, text FROM messages WHERE {_PENDING} ORDER BY seq DESC LIMIT ?"
+        for seq, text in self._db.rows(sql, BATCH):
+            texts[seq] = [text, *passages(text)] if is_long(text) else [text]
+            if (room := room - len(texts[seq])) <= 0:
+                break
+        return texts
+
     def _drop(self, table: str, last: int) -> bool:
         db = self._db
         with db.transaction():
             items = db.column(
-                f"""DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE id <= ? LIMIT ?)
+                f"""DELETE FROM {table} WHERE item IN (SELECT item FROM {table} WHERE id <= ? LIMIT ?)
                 RETURNING item""",
                 *(last, 4 * BATCH),
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ class VectorStore:
         if table == "message_vectors":
             self._from_vector = "CROSS JOIN messages m ON m.seq = v.item"
             self._from_message = f"CROSS JOIN {table} v ON v.item = m.seq"
+            self._is_whole = "v.passage = 0"
         else:
             self._from_vector = (
                 "CROSS JOIN records r ON r.seq = v.item CROSS JOIN messages m ON m.seq = r.message"
@@ -46,6 +48,7 @@ class VectorStore:
             self._from_message = (
                 f"CROSS JOIN records r ON r.message = m.seq CROSS JOIN {table} v ON v.item = r.seq"
             )
+            self._is_whole = "1"
 
     def put(self, vectors: Mapping[int, Vectors]) -> None:
         self._db.execute_many(
@@ -53,8 +56,29 @@ class VectorStore:
             ((item, vector.astype("<f2").tobytes()) for item, vector in vectors.items()),
         )
 
+    def put_passages(self, vectors: Mapping[int, Sequence[Vectors]]) -> None:
+        """For each message, its whole text's vector and then those of its passages, if it is long."""
+        self._db.execute_many(
+            f"INSERT OR IGNORE INTO {self._table} (item, passage, vector) VALUES (?, ?, ?)",
+            (
+                (item, passage, vector.astype("<f2").tobytes())
+                for item, theirs in vectors.items()
+                for passage, vector in enumerate(theirs)
+            ),
+        )
+
+    def cosines(self, items: Iterable[int], query: Vectors) -> dict[int, Vectors]:
+        return {item: vectors @ query for item, vectors in self.get_passages(items).items()}
+
+    def get_passages(self, items: Iterable[int]) -> dict[int, Vectors]:
+        """Each message's vectors, in the order in which they were put."""
+        sql = f"SELECT item, vector FROM {self._table} WHERE item {AMONG} ORDER BY item, passage"
+        rows = groupby(self._db.rows(sql, list(items)), lambda row: row[0])
+        return {item: to_matrix(list(theirs)) for item, theirs in rows}
+
     def get(self, items: Iterable[int]) -> dict[int, Vectors]:
-        rows = self._db.rows(f"SELECT item, vector FROM {self._table} WHERE item {AMONG}", list(items))
+        sql = f"SELECT item, vector FROM {self._table} v WHERE item {AMONG} AND {self._is_whole}"
+        rows = self._db.rows(sql, list(items))
         return dict(zip((item for item, _ in rows), to_matrix(rows), strict=True)) if rows else {}
 
     def nearest(self, audience: Audience, query: Vectors, limit: int) -> dict[int, float]:
@@ -72,8 +96,8 @@ class VectorStore:
                 return self._rank(query, limit, select, audience.channels)
             best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
             if len(best) == limit:
-                best |= self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
-                return best_of(best, limit)
+                newer = self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
+                return best_of(_merged(best, newer), limit)
         return self.nearest_among(audience, query, limit, Among())
 
     def nearest_among(self, audience: Audience, query: Vectors, limit: int, among: Among) -> dict[int, float]:
@@ -82,6 +106,9 @@ class VectorStore:
         newest = f"ORDER BY m.ts DESC LIMIT {among.latest}" if among.latest > 0 else ""
         sql = f"""SELECT v.item, v.vector FROM messages m {self._from_message}
             WHERE {channel} {AMONG} AND {condition} {newest}"""
+        if newest and self._table == "message_vectors":  # A long message counts once among the latest.
+            sql = f"""SELECT v.item, v.vector FROM (SELECT seq FROM messages m
+                WHERE {channel} {AMONG} AND {condition} AND +embedded {newest}) m {self._from_message}"""
         return self._rank(query, limit, sql, audience.channels, *parameters)
 
     def update_index(self) -> None:
@@ -110,9 +137,17 @@ class VectorStore:
         cursor = self._db.execute(sql, *parameters)
         while rows := cursor.fetchmany(_BLOCK):
             scores = to_matrix(rows) @ query
-            best.update((rows[row][0], float(scores[row])) for row in np.argsort(-scores)[:limit])
-            best = best_of(best, limit)
+            found: dict[int, float] = {}
+            for row in np.argsort(-scores):
+                found.setdefault(rows[row][0], float(scores[row]))  # An item is as near as its best passage.
+                if len(found) == limit:
+                    break
+            best = best_of(_merged(best, found), limit)
         return best
+
+
+def _merged(first: dict[int, float], second: dict[int, float]) -> dict[int, float]:
+    return first | {item: max(score, first.get(item, score)) for item, score in second.items()}
 
 
 def best_of(scores: dict[int, float], limit: int) -> dict[int, float]:

@@ -1,6 +1,10 @@
 """Which words in a message are the poster's own, and what they are doing with them."""
 
 import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import groupby
+from operator import itemgetter
 
 from memory.language.text import one_line, words
 from memory.language.transcripts import without_transcripts
@@ -59,6 +63,12 @@ _SENSITIVE = re.compile(
 )
 
 
+class Voice(Enum):
+    OWN = auto()
+    CODE = auto()
+    OTHERS = auto()  # Quoted, pasted or forwarded.
+
+
 def own_words(text: str) -> str:
     """The message without what it quotes, pastes or forwards."""
     return one_line(own_lines(text))
@@ -66,6 +76,33 @@ def own_words(text: str) -> str:
 
 def own_lines(text: str) -> str:
     return _RELAYED.sub(r"\1[…]", without_transcripts(_NOT_OWN.sub(" ", text)))
+
+
+def by_voice(text: str) -> Iterator[tuple[Voice, str]]:
+    """The whole message in parts, of which `own_words` keeps the poster's. Code comes without its fence."""
+    # What is left of the text, letter for letter, shows which lines belong to a transcript.
+    left, left_at, done = "".join(without_transcripts(_NOT_OWN.sub(" ", text)).split()), 0, 0
+    for match in (*_NOT_OWN.finditer(text), None):
+        lines = []
+        for line in text[done : match.start() if match else None].splitlines(keepends=True):
+            letters = "".join(line.split())
+            is_own = left.startswith(letters, left_at)
+            left_at += len(letters) * is_own
+            lines.append((is_own, line))
+        for is_own, run in groupby(lines, itemgetter(0)):
+            part = "".join(line for _, line in run)
+            yield from _around_relayed(part) if is_own else [(Voice.OTHERS, part)]
+        if match:
+            is_code, done = match[0].startswith("```"), match.end()
+            yield (Voice.CODE, match[0][3:].removesuffix("```")) if is_code else (Voice.OTHERS, match[0])
+
+
+def _around_relayed(text: str) -> Iterator[tuple[Voice, str]]:
+    done = 0
+    for relayed in _RELAYED.finditer(text):
+        yield Voice.OWN, f"{text[done : relayed.end(1)]}[…]"
+        yield Voice.OTHERS, text[relayed.end(1) : (done := relayed.end())]
+    yield Voice.OWN, text[done:]
 
 
 def sentences(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from memory.audience import Audience
+from memory.chat.messages import VERY_COMMON
 from memory.discussions.labels import Annotation
 from memory.index.vectors import Among, best_of
 from memory.language.text import content_words, stem
@@ -43,7 +44,6 @@ SPELL_ENDS_AFTER = 3 * 3600
 FOLLOWING = 5
 EMBEDDED_ON_DEMAND = 64
 MOST_TERMS = 24
-VERY_COMMON = 1500
 
 
 @dataclass

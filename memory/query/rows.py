@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.audience import Audience
+from memory.chat.excerpts import to_quote
 from memory.chat.mentions import find_mentions, spoken_about
 from memory.discussions.labels import Act
 from memory.discussions.outline import MAY_REVISE
-from memory.language.speech import own_words, sentences
-from memory.language.text import shorten, stems
+from memory.language.passages import has_block
+from memory.language.speech import own_words
+from memory.language.text import stems
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
 from memory.query.separate import Candidate, Separated
@@ -19,7 +21,6 @@ from memory.types import CORRECTION, GROUP, Message, Person, Record
 
 STRAYED_BELOW = 0.15
 NO_VIEW_BELOW = 0.25
-LONGEST_QUOTE = 240
 TERSE = 4  # Words that say something.
 
 
@@ -67,7 +68,7 @@ class Rows:
         if head is None:
             return
         row = self._row(chain[-1].owner)
-        current = row.hearsay if chain[-1].hearsay else row.own
+        head, current = (head, row.hearsay) if chain[-1].hearsay else (self._with_its_block(head), row.own)
         if head not in current:
             current.append(head)
         if chain[-1].hearsay or (chain[-1].model == CORRECTION and not self._anchor.historical):
@@ -92,16 +93,28 @@ class Rows:
 
     def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
-        said = own_words(message.text)
-        if len(said) > LONGEST_QUOTE:
-            parts, topic = sentences(said), stems(self._anchor.topic)
-            start = max(range(len(parts)), key=lambda index: len(stems(parts[index]) & topic))
-            said = ("…" if start else "") + shorten(" ".join(parts[start:]), LONGEST_QUOTE)
+        said = self._said(candidate)
         parent = self._found.messages.get(message.reply_to or "")
         # A survey's rows all answer its opener, which is shown once.
         terse = len(stems(said)) < TERSE and not self._anchor.everyone
         cited = (message.id, parent.id) if parent and terse else (message.id,)
         return Statement(said, message, cited, quoted=True) if said else None
+
+    def _said(self, candidate: Candidate) -> str:
+        """Code can be an answer, but is nobody's view."""
+        with_code = not (self._anchor.everyone or self._anchor.view or candidate.is_sensitive)
+        return to_quote(candidate.message, stems(self._anchor.topic), with_code=with_code)
+
+    def _with_its_block(self, head: Statement) -> Statement:
+        """A record only sums up a list, a table or code, so its message is quoted if it has no other."""
+        message = head.message
+        if self._anchor.everyone or head.quoted or not has_block(message.text):
+            return head
+        for one in self._found.candidates:
+            is_alone = [record for record, _ in one.claims] == [head.record]
+            if is_alone and not one.is_sensitive and not self._memory.messages.withheld([message.id]):
+                return replace(head, text=self._said(one) or head.text, quoted=True)
+        return head
 
     def _named_in(self, message: Message) -> list[Person]:
         said = own_words(message.text)

@@ -10,6 +10,7 @@ from memory.discussions.annotating import annotated
 from memory.discussions.labels import LIKELY, Annotation, Annotator
 from memory.language.speech import is_sensitive
 from memory.query.anchor import Anchor, Intent
+from memory.query.passages import Splitting
 from memory.query.pool import Pool, gather
 from memory.records.chains import Chain
 from memory.store import Memory
@@ -96,10 +97,13 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     pool = gather_labelled(memory, audience, anchor, ranking)
     if not pool.messages:
         return Separated()
+    splitting = Splitting(memory, ranking.ranker.annotator, anchor, pool)
+    pool = splitting.pool
     found = ranking.ranker.score(anchor, pool)
     if found.answerable + OLD_MARGIN < 1 and any(map(pool.staleness, pool.messages.values())):
         timeless = ranking.ranker.score(anchor, replace(pool, current_since=-math.inf))
         found = timeless if timeless.answerable > found.answerable + OLD_MARGIN else found
+    found = splitting.rejoin(found)
     answerable = found.answerable if anchor.topic else 1.0
     return replace(found, candidates=_in_order(anchor, found.candidates), answerable=answerable)
 

@@ -70,5 +70,10 @@ def m010_erased_origins(db: Database) -> None:
     _run_script(db, "010_erased_origins.sql")
 
 
+@migrations()
+def m011_passages(db: Database) -> None:
+    _run_script(db, "011_passages.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from memory.audience import Audience
-from memory.language.text import storable, words
+from memory.language.text import stems, storable, words
 from memory.privacy.aboutness import Claim, is_about
 from memory.storage.database import AMONG
 from memory.store import Memory
@@ -78,7 +78,8 @@ class _Applier:
     model: str
     audience: Audience
     tally: Tally
-    chains: dict[tuple[str, int | None], tuple[str, int]] = field(default_factory=dict)
+    # By message and owner: the chain, source and stems of each record. A long message can have several.
+    chains: dict[tuple[str, int | None], list[tuple[str, int, set[str]]]] = field(default_factory=dict)
 
     def store(self, checked: Checked, vector: Vectors) -> None:
         action, message = checked.action, checked.item.message
@@ -95,7 +96,8 @@ class _Applier:
         chain_id = self.memory.records.add(
             sources, owner, action.kind, checked.content, vector, model=self.model, chain=continued
         )
-        self.chains[message.id, action.owner] = chain_id, message.person
+        stored = (chain_id, message.person, stems(checked.content))
+        self.chains.setdefault((message.id, action.owner), []).insert(0, stored)
         if continued:
             self.tally.updated += 1
         else:
@@ -138,7 +140,9 @@ class _Applier:
             return self.memory.records.written_in(head.id) if stands else None
         if all(item.message.id != action.target for item in self.job.items):
             raise RefusedError("it updates a record that it was not shown")
-        chain_id, earlier_source = self.chains.get((action.target, action.owner), (None, source))
+        if not (earlier := self.chains.get((action.target, action.owner))):
+            return None
+        chain_id, earlier_source, _ = max(earlier, key=lambda one: len(one[2] & stems(checked.content)))
         if action.owner is not None and earlier_source != source:
             raise RefusedError("it updates someone else's record")
         sql = "SELECT 1 FROM records WHERE chain = ? AND model = ?"

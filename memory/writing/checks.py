@@ -32,7 +32,8 @@ class Checked:
 
 
 def check(job: Job, action: Action) -> Checked:
-    item = next((item for item in job.items if item.message.id == action.message), None)
+    passages = (item for item in job.items if item.message.id == action.message)
+    item = max(passages, key=lambda one: len(stems(one.passage.said) & stems(action.content)), default=None)
     if item is None:
         raise RefusedError("its message is not in the segment")
     content = one_line(action.content)

@@ -12,6 +12,8 @@ from memory.language.text import language_of, stems
 from memory.types import Kind, Message, Person, Record
 from memory.writing.assignments import MARKER_WORDS, Assignment
 
+MOST_PASSAGES = 40  # Of one message, which is some 8,000 characters.
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -35,7 +37,7 @@ class Labels:
 
 @dataclass(frozen=True)
 class Item:
-    """A message to decide on, with what is needed to understand it."""
+    """A message to decide on, or one passage of a long one, with what is needed to understand it."""
 
     passage: Passage
     parents: tuple[

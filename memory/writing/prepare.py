@@ -1,20 +1,23 @@
 """Building a segment's job. Its size depends on the segment, never on the store."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from memory.audience import Audience
+from memory.chat.excerpts import excerpt
 from memory.chat.mentions import find_mentions, spoken_about
 from memory.discussions.labels import LIKELY, Annotation, Annotator
 from memory.index.vectors import Among
 from memory.language.dates import pin_dates
+from memory.language.passages import nearest_passage, passages
 from memory.language.speech import own_lines, own_words
 from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import CORRECTION, Message, Record, Vectors
 from memory.writing.assignments import assignments
 from memory.writing.context import inferred_parents, parents_and_previous
-from memory.writing.job import Head, Item, Job, Labels, Passage
+from memory.writing.job import MOST_PASSAGES, Head, Item, Job, Labels, Passage
 from memory.writing.naming import namings
 from memory.writing.segments import Segment
 
@@ -30,7 +33,7 @@ def prepare(memory: Memory, segment: Segment, annotator: Annotator | None = None
     audience = memory.channel_audience(segment.channel)
     with memory.db.snapshot():
         messages = memory.messages.in_segment(audience, segment.id)
-        items = [to_item(memory, audience, message) for message in messages]
+        items = [to_item(memory, audience, part) for message in messages for part in _parts(message)]
         items = [item for item in items if item.passage.said and not is_bot(memory, item.message)]
         to_name = namings(memory, annotator, items) if annotator else ()
     return Job(tuple(items), _relevant_heads(memory, audience, items), memory.policy.person_records, to_name)
@@ -41,19 +44,34 @@ def is_bot(memory: Memory, message: Message) -> bool:
     return account is not None and account.bot
 
 
+def _parts(message: Message) -> list[Message]:
+    """A long message is decided on passage by passage. Of a very long one, both ends are."""
+    texts = [text for text in passages(message.text) if own_words(text)]
+    del texts[MOST_PASSAGES // 2 : -MOST_PASSAGES // 2]
+    return [excerpt(message, text) for text in texts]
+
+
+def head_of(memory: Memory, audience: Audience, record: Record, claim: Message) -> Head:
+    part = excerpt(claim, nearest_passage(claim.text, record.content))
+    return Head(record, to_item(memory, audience, part))
+
+
 def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     def dated(said: str, one: Message) -> str:
         return pin_dates(said, datetime.fromtimestamp(one.ts, memory.zone_of(one.account)))
 
     def passage(one: Message) -> Passage:
-        return Passage(one, dated(own_words(one.text), one))
+        text = one.text if one is message else nearest_passage(one.text, message.text)
+        return Passage(replace(one, text=text, whole=""), dated(own_words(text), one))
 
     this = passage(message)
     mentions = find_mentions(memory.roster, audience, this.said)
     named = {one.people[0].id: one.people[0] for one in mentions if len(one.people) == 1}
     named.pop(message.person, None)
     addressed = frozenset(named) - {one.people[0].id for one in spoken_about(this.said, mentions)}
-    annotation = memory.annotations.of([message]).get(message.seq)
+    annotation = memory.annotations.of([replace(message, text=message.whole or message.text)]).get(
+        message.seq
+    )
     previous: list[Message] = []
     if annotation and annotation.understood and not (message.thread or message.reply_to):
         parents = inferred_parents(memory, annotation)
@@ -86,7 +104,7 @@ def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -
         records.update((head.id, head) for head in _heads_in_discussion(memory, audience, item))
     claims = memory.messages.get(audience, (record.from_ids[0] for record in records.values()))
     return tuple(
-        Head(record, to_item(memory, audience, claims[record.from_ids[0]]))
+        head_of(memory, audience, record, claims[record.from_ids[0]])
         for record in records.values()
         if record.from_ids[0] in claims
     )

@@ -26,7 +26,8 @@ def with_verdicts(job: Job, verdicts: Iterable[Verdict]) -> Job:
 
 
 def store_verdicts(memory: Memory, items: Iterable[Item], verdicts: Iterable[Verdict]) -> None:
-    by_id = {one.message: one for one in verdicts}
+    # Of a long message's verdicts, a sensitive one stands.
+    by_id = {one.message: one for one in sorted(verdicts, key=lambda one: one.sensitive)}
     judged = [item for item in items if item.message.id in by_id]
     stored = memory.annotations.of(item.message for item in judged)
     for item in judged:

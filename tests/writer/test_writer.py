@@ -3,6 +3,7 @@ import pytest
 from memory.types import GROUP, Kind, Layer
 from memory.writing.checks import possible_subjects
 from tests.chats import chat
+from tests.memory.notes import NOTES
 from tests.scripted import ScriptedWriter
 from writer.encoders.saliency import SaliencyFilter
 from writer.notes.prompts import NOTE
@@ -258,3 +259,15 @@ def test_a_reply_to_someone_in_a_thread_is_read_against_their_message_not_the_pr
     writer = ScriptedWriter()
     chat(memory, "1 Ada: I want two approvals\n2 Colin ^1: would a bot count?\n3 Ada ^1: no Colin 😄", writer)
     assert [one.message.id for one in writer.jobs[0].items[-1].parents] == ["2"]
+
+
+def test_each_passage_of_a_long_message_can_make_a_record(memory, writer_with):
+    script = {
+        "closes at 5": Reply("decision:", "The shop closes at 5 from 9 March."),
+        "paper rota": Reply("decision:", "We drop the paper rota."),
+    }
+    text = f"Decided: the shop closes at 5 from 9 March.\\n\\n{NOTES}\\n\\nDecided: we drop the paper rota."
+    chat(memory, f"1 Ada: {text}", writer_with(script))
+    assert {chain[-1].content for chain in memory.records.all(memory.operator_audience())} == {
+        reply.text.rstrip(".") for reply in script.values()
+    }

@@ -40,9 +40,9 @@ def link(
         _Earlier(one.record.id, one.item, one.record.owner, one.record.kind, one.record.content)
         for one in job.heads
     ]
-    actions = {note.action.message: note.action for note in notes}
-    doubts: list[tuple[Action, Prompt]] = []
-    for note in notes:
+    actions = [note.action for note in notes]
+    doubts: list[tuple[int, Action, Prompt]] = []
+    for at, note in enumerate(notes):
         action, message = note.action, note.item.message
         scored = [
             (_log_odds(saliency, one, note), one)
@@ -59,16 +59,18 @@ def link(
         nats, best = max(scored, key=lambda pair: pair[0])
         update = replace(action, operation=Operation.UPDATE, target=best.target)
         if nats > UNSURE:
-            actions[message.id] = update
+            actions[at] = update
         elif nats > -UNSURE:
             openings = {"update": SCORER_WEIGHT * nats, "add": 0.0}
             text = same_matter_text(best.content, action.content)
-            doubts.append((update, Prompt(SAME_MATTER, text, openings, frozenset(openings), max_tokens=2)))
-    replies = complete([prompt for _, prompt in doubts]) if doubts else []
-    for (update, _), reply in zip(doubts, replies, strict=True):
+            doubts.append(
+                (at, update, Prompt(SAME_MATTER, text, openings, frozenset(openings), max_tokens=2))
+            )
+    replies = complete([prompt for *_, prompt in doubts]) if doubts else []
+    for (at, update, _), reply in zip(doubts, replies, strict=True):
         if reply.opening == "update":
-            actions[update.message] = update
-    return list(actions.values())
+            actions[at] = update
+    return actions
 
 
 def _log_odds(saliency: SaliencyFilter | None, old: _Earlier, new: Note) -> float:

@@ -74,14 +74,13 @@ class ModelWriter:
             if (action := to_action(*_trusted(job, one, reply)))
         ]
         sound = [note for note in notes if _passes(job, note.action)]
-        decided = {note.action.message: note.action for note in notes}
-        decided |= {action.message: action for action in link(job, sound, saliency, self._complete)}
-        actions = [
-            decided.get(item.message.id, Action(Operation.NOOP, item.message.id)) for item in job.items
-        ]
-        assigned = [action for item in job.items for action in _assigned(job, item)]
-        noted = {(one.message, one.owner) for one in assigned}
-        actions = [one for one in actions if (one.message, one.owner) not in noted] + assigned
+        for note, action in zip(sound, link(job, sound, saliency, self._complete), strict=True):
+            note.action = action
+        decided, actions = {id(note.item): note.action for note in notes}, []
+        for item in job.items:
+            action = decided.get(id(item), Action(Operation.NOOP, item.message.id))
+            assigned = _assigned(job, item)
+            actions += assigned if any(one.owner == action.owner for one in assigned) else [action, *assigned]
         # Its choice for the record is a label too, if it chose alone and had every choice.
         chosen = {
             one.item.message.id: one.choices[reply.opening].label

@@ -6,6 +6,7 @@ wrote it, so a better answer from someone else shows that the question names the
 
 from collections.abc import Sequence
 
+from memory.language.passages import LONG, to_line
 from memory.language.speech import own_words, sentences
 from memory.language.text import one_line, shorten
 from memory.query.anchor import Anchor
@@ -16,7 +17,7 @@ from writer.ranking.naming import namings
 
 _STAND_INS = ("john", "mary", "paul")  # So that the reader learns nothing about any one name.
 LONGEST_QUESTION = 220
-LONGEST_MESSAGE = 420
+LONGEST_MESSAGE = LONG
 LONGEST_CONTEXT = 110
 
 
@@ -29,7 +30,9 @@ def to_passages(matched: Matched, rows: Sequence[int]) -> list[str]:
     by_seq = {one.seq: one for one in gathered.messages}
 
     def said(message: Message) -> str:
-        return _masked(to_input(own_words(message.text[: 4 * LONGEST_MESSAGE])), matched.anchor.named)
+        text = message.text[: 4 * LONGEST_MESSAGE]
+        own = to_line(text, with_code=True) if message.whole else own_words(text)
+        return _masked(to_input(own), matched.anchor.named)
 
     passages = []
     for row in rows:
