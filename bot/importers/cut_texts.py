@@ -29,7 +29,7 @@ class CutTexts:
         self._widths.add(len(cells))
         if self.next_column == "reply_to":
             id_ = (row["id"] or "").strip()
-            self._scratch.execute("INSERT OR IGNORE INTO ids VALUES (?)", [hash(id_)])
+            self._scratch.execute("INSERT OR IGNORE INTO ids VALUES (?)", [hash(id_.removesuffix(".0"))])
             self._id_kinds |= _kinds(id_)
             self._ids_have_digits &= "9" in _kinds(id_)
         if not "".join(cells[self._at + 1 : self._at + 2]).strip():

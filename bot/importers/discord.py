@@ -8,7 +8,7 @@ from bot.chat.platform import Heard, Place
 from bot.discord.authors import DELETED_USER, deleted_account, webhook_account
 from bot.discord.content import SPEECH, Shown, to_markup
 from bot.discord.identity import recall
-from bot.discord.ids import Location, time_of, to_id, to_snowflake
+from bot.discord.ids import NAME, Location, time_of, to_id, to_snowflake
 from bot.discord.markup import as_account, with_names, without_skin_tone
 from bot.importers.discord_content import Contents, answers_of
 from bot.importers.discord_shapes import Message, Part, User
@@ -18,10 +18,11 @@ from bot.importers.pipeline import scratch_database
 from memory.audience import Channel
 from memory.chat.imported import stored_revisions
 from memory.store import Memory
-from memory.types import Account, Incoming
+from memory.types import Account, Incoming, platform_of
 
 _PUBLIC_THREADS = ("GuildPublicThread", "GuildNewsThread")
 _PRIVATE_THREAD = "GuildPrivateThread"
+_NAMED_CHANNEL = re.compile(r"(?<![\w/<])#([^\s#.,:;!?()'\"*]+)")
 
 
 class DiscordExport:
@@ -41,6 +42,8 @@ class DiscordExport:
         known = list(filter(None, (recall(memory, server) for server in servers)))
         self._own_users, self._own_roles = {one.user for one in known}, {one.role for one in known}
         self._open_channels = {id_: one.name for id_, one in stored.items() if one.open_to_all}
+        names = {one.name for one in (*self.channels, *stored.values()) if platform_of(one.id) == NAME}
+        self._hidden_names = names - set(self._open_channels.values())
         # The first reading of the export completes these for the second, which stores it.
         self._own_names = {BOT_NAME, BOT_NAME.title()}
         self._roles = {part.server or 0: "everyone" for part in self._parts}
@@ -130,7 +133,12 @@ class DiscordExport:
             known = self._memory.roster.account(to_id(user_id)) or next(listed, None)
             return f"@{known.name if known else 'someone'}"
 
-        return with_names(to_markup(shown), name, self._roles.get, self._channel_name)
+        markup = _NAMED_CHANNEL.sub(self._hide_name, to_markup(shown))
+        return with_names(markup, name, self._roles.get, self._channel_name)
+
+    def _hide_name(self, mention: re.Match[str]) -> str:
+        """By default the exporter writes a mention as the name, which Discord hides from outsiders."""
+        return "#channel" if mention[1] in self._hidden_names else mention[0]
 
     def _channel_name(self, channel_id: int) -> str | None:
         return self._open_channels.get(to_id(channel_id))

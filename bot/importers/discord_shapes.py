@@ -140,13 +140,15 @@ def read_part(file: File) -> Part:
     head: dict[str, Any] = {}
     with closing(read_messages(file, head)) as messages:
         first = next(messages, None)
+        while len(head) < 2 and next(messages, None):  # They come first, unless a tool has moved them.
+            pass
     server = checked(_Named, head.get("guild"), f"{file.name}, guild")
     place = checked(Place, head.get("channel"), f"{file.name}, channel")
     return Part(partial(read_messages, file), server.id, place, first.id if first else 0)
 
 
 def read_messages(file: File, head: dict[str, Any] | None = None) -> Generator[Message, None, None]:
-    """`head` is given the file's `guild` and `channel`, which come first."""
+    """`head` is given the file's `guild` and `channel` as they are met."""
     with file.open() as text:
         stream, found = JsonStream(text, file.name), False
         for key in stream.keys():  # noqa: SIM118

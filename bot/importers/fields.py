@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,8 @@ class RowError(ValueError):
 
 
 def to_message(fields: Mapping[str, Any], times: Times) -> PlainMessage:
+    if "text" in fields and _is_gap(fields["text"]):
+        fields = {**fields, "text": ""}
     if missing := [key for key in REQUIRED if fields.get(key) is None]:
         raise RowError(f"the field {missing[0]!r} is missing. Each message needs {', '.join(REQUIRED)}")
     text = fields["text"]
@@ -42,7 +45,7 @@ def to_message(fields: Mapping[str, Any], times: Times) -> PlainMessage:
     if private is None:
         raise RowError("'private' must be true or false")
     return PlainMessage(
-        _name(fields, "id"),
+        _id(fields, "id"),
         _name(fields, "channel").removeprefix("#") or "#",
         _name(fields, "speaker"),
         times.to_seconds(str(fields["ts"])),
@@ -52,13 +55,24 @@ def to_message(fields: Mapping[str, Any], times: Times) -> PlainMessage:
     )
 
 
+def _is_gap(value: Any) -> bool:
+    """Data frames write one as null or NaN."""
+    return value is None or (isinstance(value, float) and not math.isfinite(value))
+
+
 def _reply_to(fields: Mapping[str, Any]) -> str | None:
-    """Data frames turn a column of numbers with gaps into NaN and 7.0."""
-    value = fields.get("reply_to")
-    if value is None or str(value).strip() == "" or (isinstance(value, float) and math.isnan(value)):
+    """Data frames write 7 as 7.0 in a column with gaps, so a number takes the form of the row's own id."""
+    if _is_gap(value := fields.get("reply_to")) or not str(value).strip():
         return None
-    name = _name(fields, "reply_to")
-    return name.removesuffix(".0") if _name(fields, "id").isdecimal() else name
+    parent, own = _id(fields, "reply_to"), _id(fields, "id")
+    if own.isdecimal():
+        return parent.removesuffix(".0")
+    return f"{parent}.0" if parent.isdecimal() and own.removesuffix(".0").isdecimal() else parent
+
+
+def _id(fields: Mapping[str, Any], key: str) -> str:
+    name = _name(fields, key)
+    return unicodedata.normalize("NFKC", name) if name.isdecimal() else name  # Full-width digits
 
 
 def _name(fields: Mapping[str, Any], key: str) -> str:

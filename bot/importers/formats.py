@@ -1,11 +1,14 @@
 """Telling a file's format from how it starts. Its name counts for nothing."""
 
 import re
+from collections import deque
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from bot.importers.archive import File
 from bot.importers.fields import REQUIRED
+from bot.importers.json_stream import JsonStream
 from bot.importers.tables import has_header
 from memory.errors import SaysoError
 
@@ -40,7 +43,7 @@ def format_of(path: Path) -> Format:
 def format_of_text(file: File) -> Format:
     with file.open() as text:
         start = text.read(START).lstrip("\ufeff\x1a\xa0\u200b \t\n")
-    if _DISCORD.match(start) and '"guild"' in start:
+    if (_DISCORD.match(start) and '"guild"' in start) or _is_reordered_discord(file, start):
         return Format.DISCORD
     if start[:1] in ("{", ""):
         return Format.JSON_LINES
@@ -51,3 +54,19 @@ def format_of_text(file: File) -> Format:
         if has_header(start, DISCORD_COLUMNS) and not has_header(start, REQUIRED)
         else Format.CSV
     )
+
+
+def _is_reordered_discord(file: File, start: str) -> bool:
+    """A tool that sorts or rewrites JSON can put the server after the messages."""
+    if not re.match(r'\{\s*"(channel"\s*:\s*\{|dateRange|exportedAt|messageCount|messages)', start):
+        return False
+    with suppress(SaysoError), file.open() as text:
+        stream = JsonStream(text, file.name)
+        for key in stream.keys():  # noqa: SIM118
+            if key == "guild":
+                return True
+            if key == "messages":
+                deque(stream.entries(), 0)
+            else:
+                stream.value()
+    return False

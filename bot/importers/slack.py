@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from bot.chat.platform import Heard, Place
 from bot.importers import slack_shapes as shapes
 from bot.importers.archive import File, Files, composed
-from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped
+from bot.importers.exports import BOT_NAME, Deleted, Entry, Said, Skipped, checked
 from bot.importers.limits import LONGEST_TEXT
 from bot.importers.slack_workspaces import choose_workspace, is_shared, workspaces_of
 from bot.slack import markup
@@ -84,6 +84,10 @@ class SlackExport:
                         yield self._to_entry(slack_id(channel.id), entry, where)
 
     def _to_entry(self, channel: str, entry: Json, where: str) -> Entry:
+        if entry.get("subtype") == "message_deleted":  # From the log that a compliance export keeps.
+            logged = checked(shapes.Deletion, entry, where)
+            ts = logged.deleted_ts or logged.original_ts
+            return Deleted(stored_id(channel, ts)) if ts else Skipped.NOTICE
         if entry.get("type", "message") != "message" or entry.get("subtype") not in (*SPEECH, "tombstone"):
             return Skipped.NOTICE
         message = shapes.to_json(shapes.Message, entry, where)

@@ -89,6 +89,11 @@ class Message(BaseModel):
     bot_profile: _Names | None = None
 
 
+class Deletion(BaseModel):
+    original_ts: Ts | None = None
+    deleted_ts: Ts | None = None
+
+
 def read_entries(file: File) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a file, unchecked, with its place."""
     with file.open() as text:

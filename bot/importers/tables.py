@@ -89,7 +89,9 @@ class _Lines:
 
 def _find_header(lines: Iterable[str], name: str, required: Sequence[str]) -> tuple[list[str], str]:
     missing = list(required)
+    holds_json = False
     for line in islice(lines, HEADER_WITHIN):
+        holds_json |= line.lstrip().startswith(("{", "[{"))
         for delimiter in DELIMITERS:
             header = []
             with suppress(csv.Error):
@@ -101,9 +103,16 @@ def _find_header(lines: Iterable[str], name: str, required: Sequence[str]) -> tu
                 raise SaysoError(f"{name} has two columns named {twice[0]!r}. Remove or rename one.")
             return header, delimiter
     needs = f"CSV needs a header row with {', '.join(required)}"
+    if holds_json:
+        raise SaysoError(
+            f"{name} has other lines before its JSON, such as a comment or backticks. Remove them."
+        )
     if len(missing) < len(required):
         raise SaysoError(f"{name} has no column named {' or '.join(map(repr, missing))}. {needs}.")
-    raise SaysoError(f"{name} is not JSON, JSON Lines or an export, and has no header. {needs}.")
+    raise SaysoError(
+        f"{name} is not JSON or JSON Lines, and has no header that Sayso knows. {needs}. "
+        "If DiscordChatExporter wrote it, export it again as JSON."
+    )
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
@@ -121,6 +130,8 @@ def _to_row(header: list[str], cells: list[str]) -> dict[str, Any]:
             f"it has {len(cells)} cells, and the header has {len(header)}. Fill in the missing ones"
         )
     row: dict[str, Any] = dict.fromkeys(header) | dict(zip(header, cells, strict=False))
+    if row.get("text", "") is None:  # The row is cut short, which is not the same as having no text.
+        del row["text"]
     for key in ("reply_to", "private"):
         if (row.get(key) or "").strip().lower() in _NO_VALUE:
             row[key] = None

@@ -24,8 +24,10 @@ def adopt_channel(memory: Memory, channel: Channel) -> None:
             )
         elif stored.space.endswith(":0"):  # It came from a file that does not name its server.
             channels.save(channel)
-        elif channel.access is Access.PRIVATE and not _is_live(memory, stored):
-            channels.save(replace(stored, access=Access.PRIVATE, readers=stored.readers & channel.readers))
+        elif not _is_live(memory, stored):
+            if channel.access is Access.PRIVATE:
+                stored = replace(stored, access=Access.PRIVATE, readers=stored.readers & channel.readers)
+            channels.save(replace(stored, outsiders=stored.outsiders or channel.outsiders))
 
 
 def adopt_accounts(memory: Memory, accounts: Iterable[Account]) -> None:

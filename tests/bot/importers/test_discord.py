@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from bot.importers.exports import QUESTION, Skipped
-from memory.audience import Access, Channel
+from memory.audience import EVERYONE, Access, Channel
 from memory.chat.capture import Outcome
 from memory.errors import SaysoError
 from tests.bot.importers.exports import (
@@ -107,3 +107,20 @@ def test_a_broken_file_is_named_and_stores_nothing(memory):
         with pytest.raises(SaysoError, match=cause):
             run(memory, folder)
     assert column(memory, "id") == []
+
+
+def test_an_export_whose_keys_were_reordered_is_read(memory):
+    export = dict(reversed(discord_export(HELLO, said(2, INES, "And porcelain.")).items()))
+    assert run(memory, save_folder({"k.json": export}) + "/k.json") == {Outcome.STORED: 2}
+
+
+def test_a_mention_written_as_a_name_gives_no_hidden_channel_away(memory):
+    memory.channels.save(
+        Channel("discord:9", "news", f"discord:{SERVER}", Access.ROLES, frozenset({EVERYONE}))
+    )
+    files = {
+        "k.json": discord_export(said(1, INES, "See #lay-offs, #news and #42.")),
+        "l.json": discord_export(id="8", name="lay-offs"),
+    }
+    run(memory, save_folder(files))
+    assert column(memory, "text") == ["See #channel, #news and #42."]

@@ -39,9 +39,10 @@ def read(text, encoding="utf-8"):
         'Studio chat, "March\n,,,\n\nID, Channel ,Speaker,TS,Text,Reply To\n\n' + ROWS + ",,,,,\n",
         HEADER + ROWS.replace('",\n', '",NULL\n' + HEADER),
         HEADER + ROWS.replace("No,1", "No,1.0"),
+        HEADER + ROWS.replace("No,1", "No,\uff11"),
         json.dumps([vars(one) for one in EXPECTED], indent=2, ensure_ascii=False),
     ],
-    ids=["clean", "crlf", "semicolons", "tabs", "titled", "joined", "data frame", "array"],
+    ids=["clean", "crlf", "semicolons", "tabs", "titled", "joined", "data frame", "full-width", "array"],
 )
 def test_files_as_people_save_them_read_the_same(text, encoding):
     assert read(text, encoding) == EXPECTED
@@ -52,6 +53,8 @@ def test_files_as_people_save_them_read_the_same(text, encoding):
     [
         (HEADER.replace("speaker", "who") + ROWS, "no column named 'speaker'"),
         (ROWS, "has no header"),
+        (f"```json\n{json.dumps(CHAT[0])}\n```", "other lines before its JSON"),
+        (HEADER + "3,kilns,Kofi,2026-03-02\n", "'text' is missing"),
         (HEADER.replace("reply_to", "Text") + ROWS, "two columns named 'text'"),
         (HEADER + ROWS + "3,kilns,Kofi,2026-03-02,One,two,three\n", "line 5: it has 7 cells"),
         (HEADER + '3,kilns,Kofi,2026-03-02,"Open\n4,kilns\n', "line 2: a quote is misplaced or never closed"),
@@ -207,3 +210,9 @@ def test_a_ledger_alone_still_tells_an_erased_message_from_another(memory, embed
     restore(Path("new"), memory.db.folder / "ledger.db", embedder, need_ledger=False)
     with Memory(Path("new"), embedder) as restored:
         assert import_file(restored, Path(save(CHAT[:1]))) == {Outcome.ERASED: 1}
+
+
+def test_a_data_frames_gaps_and_floats_are_read():
+    rows = [CHAT[0] | {"id": 1.0, "text": None}, CHAT[0] | {"id": 2.0, "reply_to": 1}]
+    first, second = read(json.dumps(rows))
+    assert (first.text, second.reply_to) == ("", first.id)

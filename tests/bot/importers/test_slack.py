@@ -223,3 +223,12 @@ def test_importing_again_mends_a_dropped_attachment_and_a_post_that_went_to_an_a
     assert run(memory, save_zip(slack_export(whole, through_app))) == {REREAD: 2}
     assert column(memory, "account") == ["slack:U1", "slack:U2"]
     assert column(memory, "text")[0] == "I prefer stoneware.\n> Forwarded from Una:\n> Porcelain cracks."
+
+
+def test_a_later_export_shows_a_logged_deletion_and_a_new_guest(memory):
+    run(memory, save_zip(slack_export(HELLO) | PAY))
+    files = slack_export(said(9, "U1", "", subtype="message_deleted", original_ts=HELLO["ts"])) | PAY
+    files["groups.json"][0]["members"].append("U4")
+    assert run(memory, save_zip(files)) == {Skipped.DELETED: 1, Outcome.DUPLICATE: 1}
+    assert column(memory, "text") == ["The raise is approved."]
+    assert memory.channel_audience("slack:G1").channels == {"slack:G1"}

@@ -16,7 +16,7 @@ from tests.bot.importers.exports import column
 
 CHAT = [
     message(1, "Zoë", "The raise is approved.", "Pay", private=True),
-    message(2, "Mara", "It is four percent.", "pay"),
+    message(2, "Mara", "It is four percent.", "pay."),
     message(3, "Kofi", "Morning."),
     message(4, "KOFI\u200b", "Anyone in?"),
     message(5, unicodedata.normalize("NFD", "zoë"), "Here."),
@@ -62,10 +62,10 @@ def test_spellings_are_one_channel_and_one_person(memory, stored):
 
 def test_joining_loses_nothing_to_an_earlier_purge_and_undoes_no_admins_choice(memory):
     store_as_the_release_did(memory)
-    memory.erasure.channel("import:pay")
+    memory.erasure.channel("import:pay.")
     join_spellings(memory)
     assert column(memory, "id") == ["m1", "m3", "m4", "m5", "m6"]
-    assert readers(memory, "import:pay") == {"Zoë"}
+    assert readers(memory, "import:pay.") == {"Zoë"}
     memory.roster.unlink("import:Kofi")
     join_spellings(memory)
     assert len(memory.roster.named("kofi")) == 2
