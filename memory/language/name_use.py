@@ -108,7 +108,8 @@ class Place:
             return ""
         opens_sentence = Place(self.text, *found.span(1))._after(_SENTENCE_START)
         names_a_thing = before and not opens_sentence and frequency(self.written) >= FAMILIAR
-        return word if is_known_name(word) or (names_a_thing and not self._before(_SPEAKS)) else ""
+        is_person = self._after(_SPOKEN_TO) or self._before(_SPEAKS)
+        return word if is_known_name(word) or (names_a_thing and not is_person) else ""
 
     def _is_a_thing(self) -> bool:
         if self._after(_SPOKEN_TO) or self._after(_GIVEN_TO):

@@ -42,6 +42,8 @@ async def test_the_roster_commands_are_applied_and_logged_by_id(bot, team):
         "unlink",
         "leave",
         "list",
+        "unalias",
+        "list",
     ]
     assert {account for account, _ in log} == {team.id_of(ines)}
     assert team.id_of(team.mara) in log[-2][1] and "Mara" not in str(log) and "Captain" not in str(log)
