@@ -17,7 +17,12 @@ from safetensors import SafetensorError, safe_open
 from memory.errors import SaysoError
 from writer.runtime.gpu import silence_llama
 
-ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
+ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "qwen2": gguf.MODEL_ARCH.QWEN2,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+}
+UNROTATED_EVERY = 4  # llama.cpp takes each fourth layer of SmolLM3 to have no rotary positions.
 QUANTISATIONS = {
     "F16": llama_cpp.LLAMA_FTYPE_MOSTLY_F16,
     "Q8_0": llama_cpp.LLAMA_FTYPE_MOSTLY_Q8_0,
@@ -48,8 +53,8 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def to_rotary_layout(name: str, weights: NDArray[Any], config: dict[str, Any]) -> NDArray[Any]:
-    """Interleave the two halves of each Llama query and key head, as llama.cpp expects."""
-    if config["model_type"] != "llama" or not (".q_proj." in name or ".k_proj." in name):
+    """Interleave the two halves of each Llama or SmolLM3 query and key head, as llama.cpp expects."""
+    if config["model_type"] == "qwen2" or not (".q_proj." in name or ".k_proj." in name):
         return weights
     heads = config["num_attention_heads" if ".q_proj." in name else "num_key_value_heads"]
     halves = weights.reshape(heads, 2, weights.shape[0] // heads // 2, *weights.shape[1:])
@@ -67,7 +72,7 @@ def _write_f16(checkpoint: Path, target: Path) -> None:
     config = read_json(checkpoint / "config.json")
     if config["model_type"] not in ARCHITECTURES:
         raise SaysoError(
-            f"Cannot convert a {config['model_type']} model: only Llama and Qwen2 are supported."
+            f"Cannot convert a {config['model_type']} model: only Llama, Qwen2 and SmolLM3 are supported."
         )
     shards = sorted(checkpoint.glob("model*.safetensors"))
     if not shards:
@@ -91,6 +96,9 @@ def _add_shape(output: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     if rope.get("rope_type", "default") != "default":
         raise SaysoError(f"Cannot convert a model with {rope['rope_type']} rotary scaling. Use a ready GGUF.")
+    rotated = enumerate(config.get("no_rope_layers", ()), 1)
+    if any(bool(flag) != bool(layer % UNROTATED_EVERY) for layer, flag in rotated):
+        raise SaysoError("Cannot convert a model with other no_rope_layers than SmolLM3-3B's.")
     output.add_vocab_size(config["vocab_size"])
     output.add_context_length(config["max_position_embeddings"])
     output.add_embedding_length(config["hidden_size"])
@@ -122,7 +130,10 @@ def _add_tokenizer(output: gguf.GGUFWriter, checkpoint: Path, config: dict[str, 
         output.add_tokenizer_pre("llama-bpe" if "{1,3}" in splitting else "qwen2")
     output.add_token_list(tokens)
     output.add_token_types(kinds)
-    gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(output, quiet=True)
+    special = gguf.SpecialVocab(checkpoint, load_merges=True)
+    # Unless told, llama.cpp starts every llama-bpe prompt with a token that SmolLM3 never saw there.
+    special.add_special_token.setdefault("bos", False)
+    special.add_to_gguf(output, quiet=True)
 
 
 def _quantise(source: Path, target: Path, quantisation: str) -> None:

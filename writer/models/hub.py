@@ -1,6 +1,8 @@
 """Downloads from Hugging Face, which resume and show their progress."""
 
+import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub import constants, hf_hub_download, snapshot_download, try_to_load_from_cache
@@ -11,8 +13,10 @@ from memory.errors import SaysoError
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 CHECKPOINT = "model.safetensors"
+INDEX = f"{CHECKPOINT}.index.json"
+TEMPLATE = "chat_template.jinja"
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
-CHECKPOINT_FILES = [*_SETTINGS, "*.jinja", "model*.safetensors", f"{CHECKPOINT}.index.json"]
+CHECKPOINT_FILES = [*_SETTINGS, "*.jinja", "model*.safetensors", INDEX]
 # Shipped adapters are added to these models' weights, and fit no other revision of them.
 PINNED = {
     "sentence-transformers/all-MiniLM-L12-v2": "a50ef00143b4d5391434df20ae11632588ac25be",
@@ -69,10 +73,21 @@ def fetch_checkpoint(repository: str) -> Path:
         if not isinstance(failure, MissingFileError):
             raise failure from error
     # A mirror may serve a repository's files by name, and be unable to list them.
-    folders = {fetch_file(repository, name).parent for name in (*_SETTINGS, CHECKPOINT)}
+    folders = {fetch_file(repository, name).parent for name in _SETTINGS}
+    with suppress(MissingFileError):  # Older checkpoints keep their template among the tokenizer's settings.
+        folders.add(fetch_file(repository, TEMPLATE).parent)
+    folders |= {fetch_file(repository, name).parent for name in _shards(repository)}
     if len(folders) > 1:
         raise SaysoError(f"{repository} changed while it was downloading. Try again.")
     return folders.pop()
+
+
+def _shards(repository: str) -> list[str]:
+    try:
+        index = json.loads(fetch_file(repository, INDEX).read_bytes())
+    except MissingFileError:
+        return [CHECKPOINT]
+    return sorted(set(index["weight_map"].values()))
 
 
 def _is_repository(name: str) -> bool:

@@ -26,6 +26,7 @@ PRESETS = {
             "Qwen Research License (no commercial use)",
             ("qwen2.5-3b-instruct-q4_k_m.gguf",),
         ),
+        Preset("smollm3-3b", "HuggingFaceTB/SmolLM3-3B", 1.9),
         Preset(
             "qwen2.5-1.5b",
             "Qwen/Qwen2.5-1.5B-Instruct-GGUF",

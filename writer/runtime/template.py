@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import llama_cpp
@@ -33,7 +33,7 @@ class ChatTemplate:
         self._start = [start] if llama_cpp.llama_vocab_get_add_bos(context.vocabulary) else []
         self._formatter = Jinja2ChatFormatter(source.decode(), self._text_of(end), self._text_of(start))
         # Some templates write today's date, and at midnight the kept preambles would no longer match.
-        self._formatter.strftime_now = datetime.now(UTC).strftime  # type: ignore[method-assign,assignment]
+        self._formatter.strftime_now = datetime.now().astimezone().strftime  # type: ignore[method-assign,assignment]
         self._way_in = self._way_into_a_reply()
         special = (
             self._text_of(token) for token in range(context.vocabulary_size) if context.is_special(token)

@@ -62,7 +62,7 @@ def compare(model: Any, tokenizer: Any, file: ModelFile) -> Agreement:
     try:
         tokens = served.template.tokens(NOTE, PROBE)
         rendered = tokenizer.apply_chat_template(
-            NOTE.turns(PROBE), add_generation_prompt=True, tokenize=False
+            NOTE.turns(PROBE), add_generation_prompt=True, tokenize=False, enable_thinking=False
         )
         if tokens != tokenizer.encode(rendered, add_special_tokens=False):
             raise SaysoError("The export tokenises prompts differently from the model, so it was not kept.")

@@ -1,6 +1,7 @@
 """Conversion of a tiny checkpoint. The runtime's tests show that a converted SmolLM2 talks sense."""
 
 import json
+from contextlib import closing
 
 import gguf
 import ml_dtypes
@@ -13,7 +14,7 @@ from memory.errors import SaysoError
 from writer.models.convert import convert
 from writer.models.files import ModelFile
 from writer.runtime.local import LocalModel
-from writer.runtime.prompt import ModelError
+from writer.runtime.prompt import ModelError, Preamble
 
 WIDTH, VOCABULARY = 32, 264
 CONFIG = {
@@ -65,6 +66,15 @@ def test_queries_and_keys_are_interleaved_and_values_are_not(checkpoint, tmp_pat
     assert first_head("v") == list(range(8))
 
 
+def test_a_template_in_its_own_file_is_kept_and_no_start_token_is_added(checkpoint, tmp_path):
+    (checkpoint / "tokenizer_config.json").write_text('{"bos_token": null, "eos_token": "<|end|>"}')
+    (checkpoint / "chat_template.jinja").write_text("{{ enable_thinking }}")
+    convert(checkpoint, tmp_path / "tiny.gguf", "F16")
+    assert gguf.GGUFReader(tmp_path / "tiny.gguf").fields["tokenizer.ggml.add_bos_token"].contents() is False
+    with closing(LocalModel(ModelFile("tiny", tmp_path / "tiny.gguf"), threads=1)) as model:
+        assert b"".join(map(model.context.piece, model.template.tokens(Preamble(""), "hi"))) == b"False"
+
+
 def test_llama_cpp_loads_the_result_and_a_base_model_is_refused(checkpoint, tmp_path):
     convert(checkpoint, tmp_path / "tiny.gguf", "Q8_0")
     with pytest.raises(ModelError, match="no chat template"):
@@ -75,12 +85,20 @@ def test_llama_cpp_loads_the_result_and_a_base_model_is_refused(checkpoint, tmp_
     ("name", "content", "cause"),
     [
         ("config.json", "{", "not a complete model checkpoint"),
-        ("config.json", json.dumps(CONFIG | {"model_type": "mamba"}), "only Llama and Qwen2"),
+        ("config.json", json.dumps(CONFIG | {"model_type": "mamba"}), "only Llama, Qwen2 and"),
+        ("config.json", json.dumps(CONFIG | {"no_rope_layers": [0]}), "no_rope_layers"),
         ("config.json", json.dumps(CONFIG | {"rope_scaling": {"rope_type": "yarn"}}), "yarn rotary scaling"),
         ("tokenizer.json", '{"pre_tokenizer": null}', "byte-level BPE"),
         ("model.safetensors", "cut short", "not a complete model checkpoint"),
     ],
-    ids=["broken config", "architecture", "rotary scaling", "tokenizer", "broken weights"],
+    ids=[
+        "broken config",
+        "architecture",
+        "unrotated layers",
+        "rotary scaling",
+        "tokenizer",
+        "broken weights",
+    ],
 )
 def test_a_bad_checkpoint_leaves_no_file(checkpoint, tmp_path, name, content, cause):
     (checkpoint / name).write_text(content)

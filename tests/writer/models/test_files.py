@@ -1,5 +1,6 @@
 """Finding and fetching models. The hub's client is replaced, so nothing is downloaded."""
 
+import json
 import logging
 from pathlib import Path
 
@@ -76,6 +77,15 @@ def test_a_checkpoint_is_fetched_by_name_from_a_mirror_that_cannot_list_it(remot
         hub.fetch_checkpoint("owner/model")
     remote.offered.add("model.safetensors")
     assert hub.fetch_checkpoint("owner/model") == Path()
+    assert remote.cached == remote.offered
+
+
+def test_such_a_mirror_gives_shards_by_their_index_and_a_template_in_its_own_file(remote):
+    shards = {"a": "model-1.safetensors", "b": "model-2.safetensors", "c": "model-2.safetensors"}
+    Path(hub.INDEX).write_text(json.dumps({"weight_map": shards}))
+    remote.refusal, remote.offered = 404, {"config.json", "tokenizer.json", "tokenizer_config.json"}
+    remote.offered |= {hub.INDEX, hub.TEMPLATE, *shards.values()}
+    hub.fetch_checkpoint("owner/model")
     assert remote.cached == remote.offered
 
 

@@ -8,10 +8,15 @@ from writer.training.checkpoints import checkpoint_of
 BASE = "smollm2-135m"
 
 
-def save_tiny_model(architecture, folder):
+def save_tiny_model(architecture, folder, layers=2):
     """A small random model with grouped heads, and the test model's tokenizer."""
     torch.manual_seed(0)
-    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
+    shape = {
+        "hidden_size": 64,
+        "intermediate_size": 128,
+        "num_hidden_layers": layers,
+        "num_attention_heads": 4,
+    }
     config = transformers.AutoConfig.for_model(
         architecture,
         **shape,
@@ -21,6 +26,7 @@ def save_tiny_model(architecture, folder):
         tie_word_embeddings=True,
         bos_token_id=1,
         eos_token_id=2,
+        pad_token_id=None,
     )
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     for name, weights in model.named_parameters():

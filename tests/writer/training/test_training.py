@@ -108,13 +108,14 @@ def test_packed_pairs_cannot_see_each_other(tiny):
         assert sft.reply_loss(model, preamble, pairs).item() == pytest.approx(np.mean(alone), rel=0.005)
 
 
-def test_a_qwen2_model_converts_with_the_same_logits(tmp_path):
-    """It has attention biases, and another rotary layout."""
-    model = save_tiny_model("qwen2", tmp_path / "qwen2")
-    assert json.loads((tmp_path / "qwen2/config.json").read_text())["model_type"] == "qwen2"
-    export.convert(tmp_path / "qwen2", tmp_path / "qwen2.gguf", "F16")
+@pytest.mark.parametrize(("architecture", "layers"), [("qwen2", 2), ("smollm3", 4)])
+def test_other_architectures_convert_with_the_same_logits(tmp_path, architecture, layers):
+    """Qwen2 has attention biases and another rotary layout. SmolLM3's fourth layer has no positions."""
+    model = save_tiny_model(architecture, tmp_path / "tiny", layers)
+    assert json.loads((tmp_path / "tiny/config.json").read_text())["model_type"] == architecture
+    export.convert(tmp_path / "tiny", tmp_path / "tiny.gguf", "F16")
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint_of(BASE))
-    file = ModelFile("qwen2", tmp_path / "qwen2.gguf")
+    file = ModelFile("tiny", tmp_path / "tiny.gguf")
     assert export.compare(model, tokenizer, file).correlation > export.LEAST_CORRELATION["F16"]
 
     torch.nn.init.normal_(model.model.layers[0].self_attn.k_proj.weight, std=0.2)
