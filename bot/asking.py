@@ -25,13 +25,15 @@ def answer_question(
     zone: tzinfo | None = None,
 ) -> Answer:
     answer = engine.ask(audience, question, Asking(person, zone))
-    if fast or answer.abstained or not engine.settings.answers.worded:
+    if fast or not engine.models.may_improve(answer):
         return answer
     if engine.settings.answers.endpoint is None:
         # Loading is outside the deadline, and a missing model is an error.
         engine.models.answering.model_name()
     started = time.perf_counter()
     try:
+        engine.models.answering_exam.earned()  # The command would end before an exam in the background.
+        started = time.perf_counter()
         worded = engine.models.word(answer)
     except SaysoError as error:
         logger.warning("The fast reply stands. %s", error)

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from memory.types import Policy
 from writer.encoders.embedder import DEFAULT_EMBEDDER
 from writer.models.presets import DEFAULT_MODELS
+from writer.runtime.trust import Skill
 
 API_KEY = "SAYSO_API_KEY"
 
@@ -75,6 +76,7 @@ Names = Annotated[list[str], BeforeValidator(_as_list)]
 Accounts = Annotated[list[Annotated[str, AfterValidator(_account)]], BeforeValidator(_as_list)]
 DiscordIds = Annotated[list[Annotated[str, AfterValidator(_discord_id)]], BeforeValidator(_as_list)]
 Platforms = Annotated[list[Literal["slack", "discord", "import"]], BeforeValidator(_as_list)]
+Skills = Annotated[list[Skill], BeforeValidator(_as_list)]
 UserPath = Annotated[Path, BeforeValidator(_not_blank), AfterValidator(_expanded)]
 Whole = Annotated[int, BeforeValidator(_not_a_switch), BeforeValidator(_not_blank)]
 Seconds = Annotated[
@@ -93,6 +95,7 @@ class Endpoint(Section):
     model: str
     timeout_seconds: Seconds = 60
     api_key_env: Annotated[str, AfterValidator(_key_variable)] = API_KEY  # Empty to send no key.
+    trust: Skills | None = None  # In place of the exam.
 
     @property
     def api_key(self) -> str:
@@ -106,6 +109,7 @@ class ModelSettings(Section):
     gpu_layers: Whole = Field(default=-1, ge=-1)
     threads: Whole = Field(default=0, ge=0, le=512)
     hang_seconds: Seconds = 300
+    trust: Skills | None = None  # In place of the exam.
 
 
 class WriterSettings(Section):

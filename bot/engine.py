@@ -22,14 +22,16 @@ from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
+from writer.exam.results import Examiner, Identity
 from writer.models.files import ModelFile, first_available, on_disk
 from writer.notes.writer import ModelWriter
 from writer.ranking.ranker import TrainedRanker
 from writer.runtime.endpoint import EndpointModel
 from writer.runtime.process import ProcessModel, plan_local
 from writer.runtime.prompt import LanguageModel
+from writer.runtime.trust import NO_TRUST
 from writer.runtime.worker import ModelWorker
-from writer.wording import word
+from writer.wording import may_improve, word
 
 
 class Models:
@@ -37,35 +39,62 @@ class Models:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._identity: Identity | None = None  # Of the local model, once it is loaded.
         local = ModelWorker(self._load_local)
         self.writing, self.answering = (
             ModelWorker(partial(connect, endpoint)) if endpoint else local
             for endpoint in (settings.writer.endpoint, settings.answers.endpoint)
         )
         self._workers = {local, self.writing, self.answering}
+        self.writing_exam = self._examiner(self.writing, settings.writer.endpoint)
+        self.answering_exam = (
+            self.writing_exam
+            if self.answering is self.writing
+            else self._examiner(self.answering, settings.answers.endpoint)
+        )
         chosen = settings.writer.filter
         filter_path = chosen if isinstance(chosen, Path) else WEIGHTS if chosen else None
-        self.writer: Writer = ModelWriter(self.writing.complete, self.writing.model_name, filter_path)
+        self.writer: Writer = ModelWriter(
+            self.writing.complete, self.writing.model_name, filter_path, self.writing_exam.earned
+        )
+
+    def may_improve(self, answer: Answer) -> bool:
+        """Whether `word` has anything to do. It loads nothing."""
+        return self._settings.answers.worded and may_improve(answer, self.answering_exam.known() or NO_TRUST)
 
     def word(self, answer: Answer) -> Answer:
         """Raises `SaysoError` if the model is down or too busy, and then the fast reply stands."""
         answers = self._settings.answers
         complete = partial(self.answering.complete_urgently, seconds=answers.deadline_seconds)
-        return word(answer, complete, large=answers.endpoint is not None, ask_round=answers.ask_round)
+        return word(answer, complete, self.answering_exam.so_far(), ask_round=answers.ask_round)
 
     def writer_name(self) -> str:
         """The Writer that is ready, or else the one to be fetched first. It loads nothing."""
         models, endpoint = self._settings.models, self._settings.writer.endpoint
-        ready = (file.name for name in models.order if (file := on_disk(name, models.folder)))
-        return endpoint.model if endpoint else next(ready, models.order[0])
+        return endpoint.model if endpoint else file.name if (file := self._local_file()) else models.order[0]
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
 
+    def _examiner(self, worker: ModelWorker, endpoint: Endpoint | None) -> Examiner:
+        def identify() -> Identity | None:
+            if endpoint:
+                return Identity.of_endpoint(endpoint.url, endpoint.model)
+            return self._identity or (Identity.of_file(file) if (file := self._local_file()) else None)
+
+        granted = (endpoint or self._settings.models).trust
+        folder = self._settings.models.folder / "exams"
+        return Examiner(worker, identify, folder, None if granted is None else frozenset(granted))
+
+    def _local_file(self) -> ModelFile | None:
+        models = self._settings.models
+        return next(filter(None, (on_disk(name, models.folder) for name in models.order)), None)
+
     def _load_local(self) -> LanguageModel:
         models = self._settings.models
         file = first_available(models.order, models.folder)
+        self._identity = Identity.of_file(file)
         return start_local(file, models)
 
 

@@ -41,7 +41,7 @@ class Answering:
         shown = await self.current()
         latencies.FAST_REPLY.observe(time.monotonic() - asked)
         yield shown
-        if self.answer is None or self.answer.abstained or not self.engine.settings.answers.worded:
+        if self.answer is None or not self.engine.models.may_improve(self.answer):
             return
         try:
             self.answer = await self.threads.slow(self.engine.models.word, self.answer)
@@ -69,7 +69,7 @@ class Answering:
         return self.engine.ask(self.audience(), question, asking)
 
     async def _holds(self, answer: Answer) -> bool:
-        # Uncited evidence counts too: a large model reads all of it.
+        # Uncited evidence counts too: a trusted model reads all of it.
         channels = {message.channel for message in answer.evidence}
         await self.refresh({*channels, *filter(None, [self.audience().here])})
         return await self.threads.search(lambda: still_holds(self.engine.memory, self.audience(), answer))

@@ -70,8 +70,8 @@ def write_waiting(engine: Engine) -> str:
     messages, added, updated, refused = 0, 0, 0, Counter[str]()
     memory.indexing.catch_up()
     if total:
-        # A missing model fails here, and a download gets the screen to itself.
-        engine.models.writing.model_name()
+        # A missing model fails here, and a download or an exam gets the screen to itself.
+        engine.models.writing_exam.earned()
     with progress("Writing") as update:
         update(0, total)
         for tally in write_all(memory, engine.models.writer, engine.annotator):

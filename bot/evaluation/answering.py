@@ -51,7 +51,7 @@ class Answerer:
         key = key_of(self.key, self.cache.answer_model, question)
         if kept := self.cache.get(key):
             return SystemReply.model_validate(kept)
-        self.models.answering.model_name()  # Loading is no part of an answer's time.
+        self.models.answering_exam.earned()  # Loading and the exam are no part of an answer's time.
         reply = self._timed(question, fast=False)
         if reply and not reply.wording_failed:
             self.cache.put(key, reply.model_dump())

@@ -23,12 +23,18 @@ ANNOTATOR_CODE = (
     *("memory/language/text.py", "memory/language/speech.py", "memory/chat/mentions.py"),
     *("memory/language/name*.py", "memory/chat/names.py"),
 )
-WRITER_CODE = ("writer/notes/*.py", "writer/encoders/saliency.py", "writer/encoders/weights/link_scorer.json")
+WRITER_CODE = (
+    "writer/notes/*.py",
+    "writer/exam/*.py",
+    "writer/encoders/saliency.py",
+    "writer/encoders/weights/link_scorer.json",
+)
 ANSWER_CODE = (
     *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),
     *("memory/records/grounding.py", "memory/chat/mentions.py", "memory/chat/names.py", "bot/reports.py"),
     *(
         "writer/wording/*.py",
+        "writer/exam/*.py",
         "writer/annotator/*.py",
         "writer/ranking/*.py",
         "writer/encoders/*.py",
@@ -104,7 +110,9 @@ class Cache:
         return self._folder / "replies" / f"{key}.json"
 
     def _model(self, endpoint: Endpoint | None) -> tuple[str, str]:
-        return (endpoint.model, "endpoint") if endpoint else self._local_model
+        name, mark = (endpoint.model, "endpoint") if endpoint else self._local_model
+        granted = (endpoint or self._settings.models).trust
+        return name, mark if granted is None else f"{mark}, trusted with {' '.join(sorted(granted))}"
 
     @cached_property
     def _local_model(self) -> tuple[str, str]:

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from memory.query.anchor import Anchor
 from memory.query.fixed_words import ENGLISH, phrases_in
 from memory.types import Message, Person, Record
+
+if TYPE_CHECKING:
+    from memory.query.second_reading import SurveyReader
 
 NOTHING_FOUND = ENGLISH.nothing_found
 
@@ -105,6 +109,9 @@ class Answer:
     is_advice: bool = False  # Its rows are a profile, and its evidence holds only the words that they quote.
     # Asks again, searching for these keywords too.
     search_again: Callable[[str], "Answer"] | None = field(default=None, compare=False, repr=False)
+    # Answers again, with a model reading the discussions. It changes only rows of views.
+    read_with: Callable[["SurveyReader"], "Answer"] | None = field(default=None, compare=False, repr=False)
+    was_read: bool = False
 
     @property
     def abstained(self) -> bool:

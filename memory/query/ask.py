@@ -15,6 +15,7 @@ from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
 from memory.query.resolve import resolve
+from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
 from memory.store import Memory
 from memory.types import Message, Person
@@ -48,15 +49,24 @@ def ask(
     if advised:
         with _timed("Answer with advice", steps):
             return replace(advised.answer(ordinary), explanation=steps)
-    return ordinary()
+    answer = ordinary()
+    answer.read_with = partial(
+        _ordinary, memory, audience, anchored, ranking, [*steps, "Again, with a model"]
+    )
+    return answer
 
 
 def _ordinary(
-    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
+    memory: Memory,
+    audience: Audience,
+    anchored: Anchor,
+    ranking: Ranking,
+    steps: list[str],
+    reader: SurveyReader | None = None,
 ) -> Answer:
-    if anchored.view and (rows := _rows_of_survey(memory, audience, anchored, ranking, steps)):
+    if anchored.view and (rows := _rows_of_survey(memory, audience, anchored, ranking, steps, reader)):
         return rows
-    answer = _answer(memory, audience, anchored, ranking, steps)
+    answer = _answer(memory, audience, anchored, ranking, steps, reader)
     if anchored.view and answer.confidence < SURE_WITHOUT_A_SURVEY:
         return answer.refused()
     answer.search_again = lambda keywords: _answer(
@@ -66,11 +76,16 @@ def _ordinary(
 
 
 def _rows_of_survey(
-    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
+    memory: Memory,
+    audience: Audience,
+    anchored: Anchor,
+    ranking: Ranking,
+    steps: list[str],
+    reader: SurveyReader | None,
 ) -> Answer | None:
     """What someone thinks is their row of the survey. None, if the topic was no group's discussion."""
     survey = _answer(
-        memory, audience, replace(anchored, everyone=True, view=False, people=()), ranking, steps
+        memory, audience, replace(anchored, everyone=True, view=False, people=()), ranking, steps, reader
     )
     if sum(bool(row.person and row.own) for row in survey.rows) < FEWEST_VOICES:
         return None
@@ -83,7 +98,12 @@ def _rows_of_survey(
 
 
 def _answer(
-    memory: Memory, audience: Audience, anchored: Anchor, ranking: Ranking, steps: list[str]
+    memory: Memory,
+    audience: Audience,
+    anchored: Anchor,
+    ranking: Ranking,
+    steps: list[str],
+    reader: SurveyReader | None = None,
 ) -> Answer:
     with _timed("Separate", steps):
         found = separate(memory, audience, anchored, ranking)
@@ -96,6 +116,9 @@ def _answer(
             answer = answer.refused()
         answer.verdict = _verdict(answer, ranking.ranker)
         answer.evidence, answer.explanation = _evidence(answer, found), steps
+    if reader and anchored.everyone:
+        answer, read = read_again(memory, audience, answer, found, ranking.ranker.annotator, reader)
+        answer.evidence, answer.explanation = list(dict.fromkeys(_evidence(answer, found) + read)), steps
     return answer
 
 

@@ -5,6 +5,7 @@ from tests.chats import chat
 from tests.memory.query.conftest import studio  # noqa: F401
 from tests.scripted import ScriptedWriter
 from writer.runtime.prompt import Reply
+from writer.runtime.trust import NO_TRUST, Skill
 from writer.wording import word
 from writer.wording.evidence import UNKNOWN
 from writer.wording.keywords import ENOUGH, SEARCH
@@ -12,13 +13,15 @@ from writer.wording.rows import OFF_TOPIC
 
 # ruff: noqa: F811
 
+WORDING = frozenset({Skill.WORDING})
+
 
 @pytest.fixture
 def worded(ranking):
-    def worded(memory, question, reply, *, large=False):
+    def worded(memory, question, reply, *, trust=NO_TRUST):
         answer = ask(memory, memory.operator_audience(), question, ranking)
         return word(
-            answer, lambda prompts: [reply(one) if callable(reply) else reply for one in prompts], large=large
+            answer, lambda prompts: [reply(one) if callable(reply) else reply for one in prompts], trust
         )
 
     return worded
@@ -52,7 +55,7 @@ def test_the_model_can_refuse(worded, studio):
     assert worded(studio, "when is the pottery fair?", Reply(UNKNOWN)).abstained
 
 
-def test_a_large_model_words_a_quote_or_empties_its_row_but_cannot_add_to_it(worded, memory):
+def test_a_trusted_model_words_a_quote_or_empties_its_row_but_cannot_add_to_it(worded, memory):
     chat(
         memory,
         """1 Ada: I want us to buy a second kiln
@@ -68,7 +71,7 @@ def test_a_large_model_words_a_quote_or_empties_its_row_but_cannot_add_to_it(wor
         memory,
         "what does everyone think about a second kiln?",
         lambda one: replies[next(iter(one.openings))] if one.openings else Reply(),
-        large=True,
+        trust=WORDING | {Skill.OVERRULING},
     )
     assert {row.name: [one.text for one in row.own] for row in answer.rows} == {
         "Ada": ["wants a second kiln"],
@@ -90,17 +93,17 @@ def test_a_row_that_sides_with_someone_stays_a_quote(worded, memory):
         3 Cy ^1: I'm with Bo on the second kiln""",
     )
     reply = Reply("Cy", "agrees with Bo to buy a second kiln.")
-    answer = worded(memory, "what does everyone think about a second kiln?", reply, large=True)
+    answer = worded(memory, "what does everyone think about a second kiln?", reply, trust=WORDING)
     [row] = [row for row in answer.rows if row.name == "Cy"]
     assert row.own[0].quoted and row.own[0].text == "I'm with Bo on the second kiln"
 
 
-def test_a_large_models_sentences_are_kept_replaced_by_the_quote_or_dropped(worded, studio):
+def test_a_trusted_models_sentences_are_kept_replaced_by_the_quote_or_dropped(worded, studio):
     def reply(prompt):
         new, old = number_of(prompt, "moved to 16 May"), number_of(prompt, "is on 9 May")
         return Reply(text=f"The fair is on 16 May. {new} It was on 2 April {old}. Trust me. It is free [99].")
 
-    answer = worded(studio, "when is the pottery fair?", reply, large=True)
+    answer = worded(studio, "when is the pottery fair?", reply, trust=WORDING)
     assert [(span.text, span.from_ids) for span in answer.lead] == [
         ("The fair is on 16 May.", ("9",)),
         ("Eve: “the pottery fair is on 9 May”", ("7",)),
@@ -119,8 +122,8 @@ def test_a_denial_cannot_be_worded_as_a_yes(worded, memory):
     assert worded(memory, question, Reply("Answer:", "Mei did not say she wants three approvals.")).lead
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_a_message_that_gives_orders_is_never_shown_to_the_model(worded, memory, large):
+@pytest.mark.parametrize("trust", [NO_TRUST, WORDING])
+def test_a_message_that_gives_orders_is_never_shown_to_the_model(worded, memory, trust):
     chat(
         memory,
         """1 Eve: the pottery fair is on 9 May
@@ -132,7 +135,7 @@ def test_a_message_that_gives_orders_is_never_shown_to_the_model(worded, memory,
         shown.append(prompt.text)
         return Reply(finished=False)
 
-    answer = worded(memory, "when is the pottery fair?", note, large=large)
+    answer = worded(memory, "when is the pottery fair?", note, trust=trust)
     assert "2" in [message.id for message in answer.evidence]
     assert shown and not any("cancelled" in text for text in shown)
 
@@ -161,11 +164,11 @@ def test_a_decision_cannot_lose_its_not(worded, memory):
     assert worded(memory, question, Reply("Answer:", "We are not moving the shop to Leeds.")).lead
 
 
-def test_sensitive_hearsay_stays_out_of_a_large_models_bundle(worded, memory):
+def test_sensitive_hearsay_stays_out_of_a_trusted_models_bundle(worded, memory):
     chat(memory, "1 Ada: I am away next week\n2 Bo: Ada is away next week because she is in rehab")
     shown = []
     answer = worded(
-        memory, "is Ada away next week?", lambda one: shown.append(one.text) or Reply(), large=True
+        memory, "is Ada away next week?", lambda one: shown.append(one.text) or Reply(), trust=WORDING
     )
     assert "2" in [message.id for message in answer.evidence]
     assert "I am away" in shown[0] and "rehab" not in shown[0]

@@ -21,6 +21,7 @@ from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points
 from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Prompt, Reply
+from writer.runtime.trust import NO_TRUST, Skill, Trust
 
 PASS_ABOVE = 0.3  # The filter's probability that a message deserves a record.
 SKIP_DISCOUNT = 0.4  # The filter skips too readily, by its record F1 on the validation teams.
@@ -47,12 +48,18 @@ class Draft:
     context: tuple[Passage, ...]
     choices: dict[str, Choice]
     prompt: Prompt
+    trust: Trust
 
 
 class ModelWriter:
     def __init__(
-        self, complete: Complete, model_name: Callable[[], str], filter_path: Path | None = WEIGHTS
+        self,
+        complete: Complete,
+        model_name: Callable[[], str],
+        filter_path: Path | None = WEIGHTS,
+        trust: Callable[[], Trust] = lambda: NO_TRUST,
     ) -> None:
+        self._trust = trust
         self._complete, self._model_name, self._filter_path = complete, model_name, filter_path
 
     @cached_property
@@ -61,8 +68,8 @@ class ModelWriter:
 
     def write(self, job: Job) -> Written:
         saliency = self.saliency if self.saliency and job.language in self.saliency.languages else None
-        open_ = [item for item in job.items if not _only_assigns(job, item)]
-        drafts = [draft(job, item, saliency.read(item) if saliency else None) for item in open_]
+        open_, trust = [item for item in job.items if not _only_assigns(job, item)], self._trust()
+        drafts = [draft(job, item, saliency.read(item) if saliency else None, trust) for item in open_]
         drafts = [one for one in drafts if worth_writing(one)]
         replies = self._complete([one.prompt for one in drafts]) if drafts else []
         if replies and not any(reply.opening or reply.declined for reply in replies):
@@ -71,7 +78,7 @@ class ModelWriter:
         notes = [
             Note(one.item, one.reading, action)
             for one, reply in zip(drafts, replies, strict=True)
-            if (action := to_action(*_trusted(job, one, reply)))
+            if (action := to_action(*_worded_or_quoted(job, one, reply)))
         ]
         sound = [note for note in notes if _passes(job, note.action)]
         for note, action in zip(sound, link(job, sound, saliency, self._complete), strict=True):
@@ -106,15 +113,16 @@ def _assigned(job: Job, item: Item) -> list[Action]:
     ]
 
 
-def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
-    context = context_of(item) if reading is None or reading.needs_context > CONTEXT_ABOVE else ()
+def draft(job: Job, item: Item, reading: Saliency | None, trust: Trust = NO_TRUST) -> Draft:
+    guide = None if Skill.LABELLING in trust else reading
+    context = context_of(item) if guide is None or guide.needs_context > CONTEXT_ABOVE else ()
     options = choices(item, job.person_records)
     sources = [one.said for one in (item.passage, *context)]
     sources += [item.message.speaker, *(person.name for person in item.named)]
     prompt = Prompt(
         NOTE,
         note_text(item, context),
-        _priors(options, reading) if reading else dict.fromkeys(options, 0.0),
+        _priors(options, guide) if guide else dict.fromkeys(options, 0.0),
         frozenset({Label.SKIP}),
         NOTE_GRAMMAR,
         NOTE_TOKENS,
@@ -124,10 +132,14 @@ def draft(job: Job, item: Item, reading: Saliency | None) -> Draft:
     )
     if job.language != "en":  # Its plain words are unknown here, and it takes more tokens.
         prompt = replace(prompt, grammar=r"root ::= [^\n\r]+", max_tokens=2 * NOTE_TOKENS, allows=None)
-    return Draft(item, reading, context, options, prompt)
+    return Draft(
+        item, reading, context, options, prompt.unguarded() if Skill.WORDING in trust else prompt, trust
+    )
 
 
 def worth_writing(draft: Draft) -> bool:
+    if Skill.LABELLING in draft.trust:
+        return True
     labels = {choice.label for choice in draft.choices.values()} - {Label.SKIP}
     return draft.reading is None or sum(draft.reading.probabilities[label] for label in labels) > PASS_ABOVE
 
@@ -144,36 +156,50 @@ def to_action(draft: Draft, reply: Reply) -> Action | None:
 
 
 def _or_suggested(draft: Draft, reply: Reply) -> Reply:
-    """Where the model gave no note, the filter's choice stands, and the message is quoted."""
-    if reply.opening or draft.reading is None:
+    """The filter's choice stands where the model gave no note, or an endpoint chose what it rules out."""
+    ruled_out = reply.unguided and draft.prompt.openings[reply.opening] <= PRIOR_FLOOR
+    if draft.reading is None or (reply.opening and not ruled_out):
         return reply
-    priors = draft.prompt.openings
+    priors = _priors(draft.choices, draft.reading)
     return Reply(max(priors, key=priors.__getitem__), finished=False)
 
 
-def _trusted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
+def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may mislead."""
     item, said = draft.item, draft.item.passage.said
-    suspect = job.language == "en" and may_mislead(reply.text, said)
-    suspect |= borrows_a_view(said, (each for one in item.named for each in (one.name, *one.aliases)))
-    # With a second person in it, wording easily swaps who said what of whom.
-    hearsay = reply.opening.startswith(Label.HEARSAY)
-    others = [person.name for person in item.named if hearsay or person.id in item.addressed]
-    others += [item.message.speaker] if hearsay else []
-    if reply.finished and not suspect and not names_any(reply.text, others):
+    # Which side someone takes by siding with another is in a message that the model may not have seen.
+    unseen = [one for one in item.named if all(each.message.person != one.id for each in draft.context)]
+    guarded = Skill.WORDING not in draft.trust
+    sided_with = (name for one in (item.named if guarded else unseen) for name in (one.name, *one.aliases))
+    suspect = borrows_a_view(said, sided_with) or (guarded and _may_mislead(job, item, reply))
+    if draft.trust and (action := to_action(draft, reply)):
+        suspect |= not _passes(job, action)  # Its choice is worth keeping even so.
+    if reply.finished and not suspect:
         return draft, reply
-    if (
-        draft.reading
-        and draft.reading.probabilities[Label.SKIP] > SLIGHT_ABOVE
-        and len(stems(said)) <= SLIGHT_WORDS
-    ):
-        return draft, Reply(Label.SKIP)  # Neither the filter nor the model could make much of it.
-    if only_asks(said) and not hearsay:
-        return draft, Reply(Label.SKIP)  # A bare question claims nothing, unless it passes on a rumour.
+    if Skill.LABELLING not in draft.trust and _is_not_worth_quoting(draft, reply):
+        return draft, Reply(Label.SKIP)
     if not draft.context and item.parents and points_back(said):
         draft = replace(draft, context=context_of(item))
     quote = quotation(item, draft.context, reply.text)
     return draft, Reply(reply.opening, quote or "", finished=quote is not None)
+
+
+def _may_mislead(job: Job, item: Item, reply: Reply) -> bool:
+    # With a second person in it, wording easily swaps who said what of whom.
+    hearsay = reply.opening.startswith(Label.HEARSAY)
+    others = [person.name for person in item.named if hearsay or person.id in item.addressed]
+    others += [item.message.speaker] if hearsay else []
+    return names_any(reply.text, others) or (
+        job.language == "en" and may_mislead(reply.text, item.passage.said)
+    )
+
+
+def _is_not_worth_quoting(draft: Draft, reply: Reply) -> bool:
+    said, reading = draft.item.passage.said, draft.reading
+    if reading and reading.probabilities[Label.SKIP] > SLIGHT_ABOVE and len(stems(said)) <= SLIGHT_WORDS:
+        return True  # Neither the filter nor the model could make much of it.
+    # A bare question claims nothing, unless it passes on a rumour.
+    return only_asks(said) and not reply.opening.startswith(Label.HEARSAY)
 
 
 def _priors(options: dict[str, Choice], reading: Saliency) -> dict[str, float]:

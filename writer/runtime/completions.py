@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from memory.language.text import UNSPACED_RUN
+from memory.language.text import UNSPACED_RUN, WORD
 from writer.runtime.prompt import Prompt, Reply
 
 _DECORATION = r"[\s*`@]*"  # Such as the stars in "**stance:** @Bea".
@@ -35,15 +35,21 @@ class Completion:
         if prompt.grammar and "\n" in text:
             text, finished = text.splitlines()[0], True
         if not prompt.openings:
-            return Reply(text=text, finished=finished)
+            return Reply(text=text, finished=finished and _is_allowed(prompt, text))
         spellings = {**prompt.spellings, **{opening: opening for opening in prompt.openings}}
         for spelling in sorted(spellings, key=len, reverse=True):
             if (rest := _after(spelling, text)) is not None:
                 opening = spellings[spelling]
                 if opening in prompt.final_openings:
                     return Reply(opening, unguided=True)
-                return Reply(opening, rest, finished, unguided=True)
+                return Reply(opening, rest, finished and _is_allowed(prompt, rest), unguided=True)
         return Reply(finished=False)
+
+
+def _is_allowed(prompt: Prompt, text: str) -> bool:
+    """What a local model is kept to as it writes, an endpoint is held to afterwards."""
+    ends = [*(word.end() for word in WORD.finditer(text)), len(text)]
+    return prompt.allows is None or all(prompt.allows(text[:end], True) for end in ends)
 
 
 def _after(opening: str, text: str) -> str | None:

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
 
 from memory.errors import SaysoError, WriterCrashedError
 
@@ -56,6 +56,10 @@ class Prompt:
     dictated: str = ""  # A local model puts just this after the opening, and reports its surprise.
     # Other ways in which an endpoint may write an opening, such as with a first name, and what each means.
     spellings: Mapping[str, str] = field(default_factory=dict)
+
+    def unguarded(self) -> Self:
+        """For a model that is trusted with wording."""
+        return replace(self, allows=None, most_doubt=math.inf, max_tokens=2 * self.max_tokens)
 
 
 @dataclass(frozen=True)

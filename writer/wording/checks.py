@@ -17,8 +17,13 @@ _MARKS_HEARSAY = re.compile(
 )
 
 
-def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span | None:
-    """The sentence with its citations, if it rests on them and credits nobody with another's words."""
+def checked(
+    answer: Answer, sentence: str, cited: Sequence[Statement], *, trusted: bool = False
+) -> Span | None:
+    """The sentence with its citations, if it rests on them and credits nobody with another's words.
+
+    Only a model that is not `trusted` with wording must also keep each "not", and most of its sources' words.
+    """
     if not cited or not words(sentence):
         return None
     everyone = {message.speaker for message in answer.evidence} | {
@@ -31,12 +36,7 @@ def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span |
         relayed = _MARKS_HEARSAY.search(sentence) and any(one.message.speaker in named for one in cited)
         if not relayed and not any(_speaks_for(one, name) for one in cited):
             return None
-    # The same words can say the opposite: "I did not say I want three" holds all of "wants three".
-    if (named or _YES_OR_NO.match(sentence)) and any(
-        negates(own_words(one.message.text)) != negates(sentence) for one in cited
-    ):
-        return None
-    if any(negates(_nearest_sentence(one.message.text, sentence)) != negates(sentence) for one in cited[:1]):
+    if not trusted and _may_be_reversed(sentence, cited, names_someone=bool(named)):
         return None
     if not named and all(map(_is_only_a_voice, cited)):
         return None
@@ -47,13 +47,21 @@ def checked(answer: Answer, sentence: str, cited: Sequence[Statement]) -> Span |
     )
     # "Rafa will write the script" must not become whichever task the question named.
     claimed = terms(content_words(sentence)) - terms(everyone)
-    if answer.anchor.language == "en" and len(claimed & known) < FROM_SOURCES * len(claimed):
+    if not trusted and answer.anchor.language == "en" and len(claimed & known) < FROM_SOURCES * len(claimed):
         return None
     known |= {term for term in terms(words(answer.anchor.topic)) if not unsupported(term, ())}
     names = {part for name in everyone for part in words(name)}
     if unsupported(sentence, known, names, answer.anchor.language):
         return None
     return Span(sentence, tuple(dict.fromkeys(id_ for one in cited for id_ in one.from_ids)))
+
+
+def _may_be_reversed(sentence: str, cited: Sequence[Statement], *, names_someone: bool) -> bool:
+    """The same words can say the opposite: "I did not say I want three" holds all of "wants three"."""
+    said = [_nearest_sentence(cited[0].message.text, sentence)]
+    if names_someone or _YES_OR_NO.match(sentence):
+        said += [own_words(one.message.text) for one in cited]
+    return any(negates(one) != negates(sentence) for one in said)
 
 
 def _is_only_a_voice(statement: Statement) -> bool:

@@ -15,11 +15,16 @@ _AFTER_THE_STOP = re.compile(rf"([.!?。！？])((?:{_CITATION.pattern})+)")
 def cited_sentences(text: str) -> list[tuple[str, list[int]]]:
     """Each sentence without its citations, and their numbers. Models put them on either side of the stop."""
     return [
-        (_CITATION.sub("", one), [number for found in _CITATION.findall(one) for number in numbers_in(found)])
+        (_CITATION.sub("", one), [number for _, numbers in citations(one) for number in numbers])
         for one in sentences(_AFTER_THE_STOP.sub(r"\2\1", text))
     ]
 
 
-def numbers_in(text: str) -> list[int]:
+def citations(text: str) -> list[tuple[int, list[int]]]:
+    """Where each starts, and its numbers."""
+    return [(found.start(), _numbers(found[1])) for found in _CITATION.finditer(text)]
+
+
+def _numbers(text: str) -> list[int]:
     ends = ([int(number) for number in re.findall(r"\d+", one)] for one in re.findall(_RANGE, text))
     return [number for pair in ends for number in range(pair[0], pair[-1] + 1)]

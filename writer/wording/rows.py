@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from memory.language.speech import own_words
 from memory.language.text import language_of, shorten, words
-from memory.query.answer import Answer, Row, Statement
+from memory.query.answer import Answer, Row
 from memory.records.grounding import terms, unsupported
 from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead
-from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
+from writer.runtime.trust import Skill, Trust
 from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
 
 KEEP_LEANING = 3.0  # Rows that reach the model were already judged worth showing.
@@ -32,39 +32,52 @@ ROW = Preamble(
 )
 
 
-def word_rows(answer: Answer, complete: Complete) -> Answer:
-    translate = answer.anchor.language != "en"
-    doubtful = [row for row in answer.rows if row.person and row.own and is_safe_to_show(answer, row.own[0])]
+def word_rows(answer: Answer, complete: Complete, trust: Trust) -> Answer:
+    """An untrusted model adds nothing to an English quote, and can turn it round."""
+    # Having read the whole discussion, it has judged the rows already.
+    judges = not answer.was_read and (Skill.OVERRULING in trust or answer.anchor.language != "en")
+    doubtful = [
+        row
+        for row in answer.rows
+        if row.person
+        and row.own
+        and is_safe_to_show(answer, row.own[0])
+        and (judges or _rewords(answer, row, trust))
+    ]
     doubtful = sorted(doubtful, key=lambda row: row.confidence)[:MOST_ROWS]
-    prompts = [_row_prompt(answer, row, translate) for row in doubtful]
-    replies = dict(zip(map(id, doubtful), complete(prompts), strict=True)) if prompts else {}
-    rows = [_worded_row(answer, row, replies[id(row)]) if id(row) in replies else row for row in answer.rows]
+    if not doubtful:
+        return answer
+    replies = complete([row_prompt(answer, row, trust, judges=judges) for row in doubtful])
+    worded = {
+        id(row): _worded_row(answer, row, reply, trust) for row, reply in zip(doubtful, replies, strict=True)
+    }
+    rows = [worded.get(id(row), row) for row in answer.rows]
     if all(row.is_empty for row in rows):
         return answer.refused()
     return replace(answer, rows=rows)
 
 
-def _is_raw(statement: Statement) -> bool:
-    return statement.record is None
-
-
-def _row_prompt(answer: Answer, row: Row, translate: bool) -> Prompt:
+def row_prompt(answer: Answer, row: Row, trust: Trust, *, judges: bool) -> Prompt:
     sources = sources_of(answer, row.own[0])
     chat = [f'{speaker}: "{shorten(said, 200)}"' for speaker, said in sources]
-    keep = prior(row.confidence) + KEEP_LEANING
-    rewords = translate or _is_raw(row.own[0])
-    return Prompt(
+    keep = 0.0 if Skill.OVERRULING in trust else prior(row.confidence) + KEEP_LEANING
+    prompt = Prompt(
         ROW,
         "\n".join([f"Topic: {answer.anchor.topic}", *chat]),
-        {row.name: keep, OFF_TOPIC: 0.0},
-        frozenset({OFF_TOPIC} if rewords else {OFF_TOPIC, row.name}),
+        {row.name: keep, OFF_TOPIC: 0.0} if judges else {row.name: keep},
+        frozenset({OFF_TOPIC} if _rewords(answer, row, trust) else {OFF_TOPIC, row.name}),
         max_tokens=ROW_TOKENS,
         most_doubt=MOST_DOUBT,
-        allows=None if translate else SourceVocabulary([text for source in sources for text in source]),
+        spellings={row.name.split()[0]: row.name},
     )
+    return prompt.unguarded() if Skill.WORDING in trust else prompt
 
 
-def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
+def _rewords(answer: Answer, row: Row, trust: Trust) -> bool:
+    return answer.anchor.language != "en" or (Skill.WORDING in trust and row.own[0].record is None)
+
+
+def _worded_row(answer: Answer, row: Row, reply: Reply, trust: Trust) -> Row:
     if reply.opening == OFF_TOPIC:
         # The model saw only the first statement.
         chains = {one.record.chain for one in row.own[1:] if one.record}
@@ -75,7 +88,7 @@ def _worded_row(answer: Answer, row: Row, reply: Reply) -> Row:
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):
         return row
     said = own_words(statement.message.text)
-    if language_of(f"{said} {text}") == "en" and may_mislead(text, said):
+    if Skill.WORDING not in trust and language_of(f"{said} {text}") == "en" and may_mislead(text, said):
         return row
     people = (one.person for one in answer.rows if one.person)
     if borrows_a_view(said, (name for one in people for name in (one.name, *one.aliases))):

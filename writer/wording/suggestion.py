@@ -41,12 +41,12 @@ REVIEW = Preamble(
 )
 
 
-def suggest(answer: Answer, complete: Complete, *, large: bool) -> Answer:
+def suggest(answer: Answer, complete: Complete, *, trusted: bool) -> Answer:
     """The model is given no names, so it cannot give one person's need to another."""
     statements = sorted(answer.statements(), key=lambda one: one.force is Force.SOFT)
-    if not large and sum(one.force is not Force.SOFT for one in statements) > MOST_NOTES:
+    if not trusted and sum(one.force is not Force.SOFT for one in statements) > MOST_NOTES:
         return answer
-    statements = statements if large else statements[:MOST_NOTES]
+    statements = statements if trusted else statements[:MOST_NOTES]
     notes, question = [f"- {one.force}: {one.text}" for one in statements], answer.anchor.question
     said = [one.text for one in statements]
     prompt = Prompt(
@@ -54,14 +54,14 @@ def suggest(answer: Answer, complete: Complete, *, large: bool) -> Answer:
         "\n".join([*notes, f"Question: {question}"]),
         {OPENING: 0.0, UNKNOWN: 0.0},
         frozenset({UNKNOWN}),
-        max_tokens=SUGGESTION_TOKENS * (1 + large),
-        allows=None if large else SourceVocabulary([*said, question, PLANNING_WORDS]),
+        max_tokens=SUGGESTION_TOKENS * (1 + trusted),
+        allows=None if trusted else SourceVocabulary([*said, question, PLANNING_WORDS]),
     )
     reply = complete([prompt])[0]
     text = reply.text.strip()
     if reply.opening != OPENING or not reply.finished or not _is_sound(answer, text, statements):
         return answer
-    if large:
+    if trusted:
         shown = "\n".join([*notes, f"{OPENING} {text}"])
         review = Prompt(REVIEW, shown, {SAFE: 0.0, BREAKS: 0.0}, frozenset({SAFE, BREAKS}))
         if complete([review])[0].opening != SAFE:

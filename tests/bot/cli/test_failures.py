@@ -9,7 +9,7 @@ def test_the_fast_reply_stands_when_the_endpoint_refuses(sayso, imported):
     question = ("ask", "When is the spring plant sale?", "--json")
     with endpoint_server() as server:
         server.responses = [(401, {})]
-        configure(f"[answers.endpoint]\nurl = '{server.url}'\nmodel = 'big'")
+        configure(f"[answers.endpoint]\nurl = '{server.url}'\nmodel = 'big'\ntrust = []")
         result = sayso(*question)
     assert result.json == sayso(*question, "--fast").json
     assert "The fast reply stands" in result.err

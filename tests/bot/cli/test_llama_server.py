@@ -30,6 +30,7 @@ def use(sayso, monkeypatch):
 
     def configured(server, role, more=""):
         endpoint = f"[{role}.endpoint]\nurl = '{server.url}'\nmodel = 'small'\ntimeout_seconds = 600"
+        endpoint += "\ntrust = ['wording']" if role == "answers" else "\ntrust = []"
         configure(f"[answers]\n{more or 'deadline_seconds = 600'}\n{endpoint}", order=["absent.gguf"])
 
     return configured
@@ -117,10 +118,11 @@ def test_the_writer_loses_nothing_to_a_wrong_key_and_then_writes_attributed_reco
     status = sayso("status", "--json").json
     assert (status["waiting"], status["failed_segments"], status["model"]) == (0, 0, "small")
     records = sayso("records", "--history", "--json").json
-    # The same note of Bram's message is refused.
-    assert [(one["source"], one["from_ids"], one["model"]) for one in records] == [
-        ("Ines", ["m1"], "small")
-    ], [response for _, response in exchanges]
+    # The same note is no note of Bram's message, which is quoted.
+    assert {(one["source"], one["from_ids"][0], one["content"][0], one["model"]) for one in records} == {
+        ("Ines", "m1", "p", "small"),
+        ("Bram", "m2", "“", "small"),
+    }, [response for _, response in exchanges]
 
 
 def assert_the_fast_reply_stands(sayso, cause):

@@ -21,7 +21,7 @@ def test_write_uses_a_worker_that_has_no_data_folder(sayso, imported, redis_serv
         server.responses = [completion("skip")] * 12
         configure(
             f"[queue]\nredis_url = '{redis_server.url}'\n[writer]\nfilter = false\n"
-            f"[writer.endpoint]\nurl = '{server.url}'\nmodel = 'big'"
+            f"[writer.endpoint]\nurl = '{server.url}'\nmodel = 'big'\ntrust = []"
         )
         assert "sayso write --local" in sayso("write").error
         command = [sys.executable, "-m", "bot", "worker", "--data", "unused"]

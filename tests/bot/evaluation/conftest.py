@@ -118,7 +118,8 @@ def config(tmp_path, endpoint):
     file = tmp_path / "sayso.toml"
     file.write_text(
         "".join(
-            f'[{role}.endpoint]\nurl = "{endpoint.url}"\nmodel = "stub"\n' for role in ("writer", "answers")
+            f'[{role}.endpoint]\nurl = "{endpoint.url}"\nmodel = "stub"\ntrust = ["wording"]\n'
+            for role in ("writer", "answers")
         )
     )
     return file

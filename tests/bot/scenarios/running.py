@@ -68,7 +68,9 @@ class WatchedAssistant(Assistant):
 
 class Bot:
     def __init__(self, folder):
-        self.settings = Settings(data=folder, writer={"quiet_seconds": 0.001}, answers={"worded": False})
+        self.settings = Settings(
+            data=folder, writer={"quiet_seconds": 0.001}, answers={"worded": False}, models={"trust": []}
+        )
         self.writer, self.model, self.drivers = ScriptedWriter(), ScriptedModel(), []
         self.serving = None
 

@@ -20,7 +20,7 @@ WITH_ENDPOINT = """
 models.order = ["absent.gguf"]
 writer.quiet_seconds = 3600
 answers.deadline_seconds = {patience}
-answers.endpoint = {{ url = "{url}", model = "big" }}
+answers.endpoint = {{ url = "{url}", model = "big", trust = ["wording"] }}
 """
 
 

@@ -21,6 +21,7 @@ from tests.chats import START, chat
 from tests.scripted import ScriptedWriter
 from writer.encoders.advice_judge import AdviceJudge
 from writer.runtime.prompt import Reply
+from writer.runtime.trust import FULL_TRUST
 from writer.wording import word
 
 JUDGE = AdviceJudge()
@@ -169,7 +170,7 @@ def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(offi
             assert "therapy" not in prompts[0].text
             return [Reply(review) if review in prompts[0].openings else Reply("Suggestion:", text)]
 
-        return bool(word(answer, complete, large=True).lead)
+        return bool(word(answer, complete, FULL_TRUST).lead)
 
     assert is_shown(dinner, "Book a Thai place with gluten-free options and no pork.")
     assert is_shown(meeting, "Try any day, and avoid Tuesdays.")

@@ -1,0 +1,1 @@
+"""The exam that decides what a language model is trusted with."""
