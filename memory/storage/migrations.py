@@ -75,5 +75,10 @@ def m011_passages(db: Database) -> None:
     _run_script(db, "011_passages.sql")
 
 
+@migrations()
+def m012_notices_and_deleted_accounts(db: Database) -> None:
+    _run_script(db, "012_notices_and_deleted_accounts.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}
