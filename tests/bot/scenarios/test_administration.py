@@ -46,7 +46,7 @@ async def test_the_roster_commands_are_applied_and_logged_by_id(bot, team):
         "list",
     ]
     assert {account for account, _ in log} == {team.id_of(ines)}
-    assert team.id_of(team.mara) in log[-2][1] and "Mara" not in str(log) and "Captain" not in str(log)
+    assert team.id_of(team.mara) in log[-4][1] and "Mara" not in str(log) and "Captain" not in str(log)
 
 
 async def test_linking_asks_only_if_both_have_memory_and_then_moves_the_one_account(bot, team):
