@@ -24,7 +24,7 @@ class ChromaClient:
         from chromadb.config import Settings
 
         self._client: Any = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
-        self._collections = {
+        self._collections: dict[str, Any] = {
             name: self._client.get_collection(name, embedding_function=None) for name in existing
         }
         for collection in self._collections.values():
