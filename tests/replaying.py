@@ -13,12 +13,11 @@ from bot.reports import answer_json
 from memory.chat.plain import store_plain
 from memory.discussions.annotating import annotate_all
 from memory.language.speech import own_words
-from memory.language.text import shorten
-from memory.query.second_reading import LONGEST_SHOWN
+from memory.language.text import stems
 from memory.records.scoring import as_ideal
 from memory.types import GROUP
 from memory.writing.loop import write_all
-from memory.writing.prepare import to_item
+from memory.writing.prepare import _parts, to_item
 from tests.writer.runtime.server import completion, endpoint_server
 from writer.encoders.labels import Label, label_of
 from writer.exam import paper
@@ -60,9 +59,15 @@ class Ideal:
         records = {record.from_ids[0]: record for record in reversed(self.group.records)}
         stored = memory.messages.get(audience, (one.id for one in self.group.messages)).values()
         for message in sorted(stored, key=lambda one: one.order):
-            item = to_item(memory, audience, message)
-            for text in {note_text(item, context_of(item)), note_text(item, ())}:
-                self.notes[text].append(records.get(message.id))
+            items, record = (
+                [to_item(memory, audience, part) for part in _parts(message)],
+                records.get(message.id),
+            )
+            claim = stems(record.content if record else "")
+            best = max(items, key=lambda item: len(stems(item.passage.said) & claim), default=None)
+            for item in items:
+                for text in {note_text(item, context_of(item)), note_text(item, ())}:
+                    self.notes[text].append(record if item is best else None)
 
     def __call__(self, instructions, text):
         if key := exam_key(instructions, text):
@@ -75,13 +80,18 @@ class Ideal:
 
     def positions(self, text):
         question = next(one for one in self.group.questions if text.endswith(f"Question: {one.question}"))
-        numbers = {(name, said): number for number, name, said in NUMBERED.findall(text)}
-        said = {one.id: shorten(own_words(one.text), LONGEST_SHOWN) for one in self.group.messages}
+        said = {one.id: own_words(one.text) for one in self.group.messages}
         lines = []
         for name, ids in question.people.items():
-            if shown := [numbers[name, said[id_]] for id_ in ids if (name, said[id_]) in numbers]:
+            theirs = [(number, words) for number, speaker, words in NUMBERED.findall(text) if speaker == name]
+            if shown := [number for id_ in ids for number, words in theirs if is_shown(said[id_], words)]:
                 lines.append(f"{name}: {(question.stances or {}).get(name, UNCLEAR)} [{shown[-1]}]")
         return "\n".join(lines) or NOBODY
+
+
+def is_shown(said, words):
+    """A long message is shown as a passage."""
+    return words == said or (len(said) > 300 and len(words) > 40 and words.strip("… ")[:40] in said)
 
 
 def ideal_note(record):

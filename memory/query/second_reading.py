@@ -19,7 +19,7 @@ from memory.store import Memory
 from memory.types import Message, Purpose
 
 MOST_CHARACTERS = 10_000  # With the reply, this fits a local model's longest prompt.
-LONGEST_SHOWN = 400
+LONGEST_SHOWN = 500
 LINE_OVERHEAD = 24
 KIN_SHARE = 0.25  # Of the likeliest message of its discussion or thread, which any message is worth.
 LEAST_SHARE = 0.02  # Of the likeliest of all.

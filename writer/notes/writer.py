@@ -96,7 +96,8 @@ class ModelWriter:
         }
         names, verdicts = name(job.namings, self._complete), judge(job.items, chosen, self._complete)
         unanswered = sum(not reply.opening for reply in replies)
-        return Written(self._model_name() if drafts or assigned else "", actions, names, verdicts, unanswered)
+        wrote = drafts or any(one.operation is not Operation.NOOP for one in actions)
+        return Written(self._model_name() if wrote else "", actions, names, verdicts, unanswered)
 
 
 def _only_assigns(job: Job, item: Item) -> bool:

@@ -43,7 +43,7 @@ class LocalLoad:
     def __call__(self) -> LanguageModel:
         from writer.runtime.local import LocalModel  # Only the child loads llama.cpp.
 
-        os.nice(max(NICENESS - os.nice(0), 0))
+        os.nice(NICENESS)
         return LocalModel(self.file, gpu_layers=self.gpu_layers, threads=self.threads, spare=self.spare)
 
 
