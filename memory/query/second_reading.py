@@ -69,8 +69,8 @@ def read_again(
     rows = Rows(memory, audience, fast.anchor, rescoring)
     rows.by_owner = {row.person.id: row for row in answer.rows if row.person}
     names = _side_names(list(by_person.values()), fast, shown)
-    for person, row in rows.by_owner.items():
-        view = by_person.get(person)
+    for row in answer.rows:
+        view = by_person.get(row.person.id) if row.person else None
         # A correction may stand in the chosen message's place.
         stands = view and row.own and row.own[0].message == view.message
         row.stance = names.get(fold(view.side)) if view and stands else None
