@@ -71,5 +71,6 @@ class Answering:
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a trusted model reads all of it.
         channels = {message.channel for message in answer.evidence}
-        await self.refresh({*channels, *filter(None, [self.audience().here])})
+        here = self.audience().here
+        await self.refresh({*channels, *filter(None, [here])}, here or self.account)
         return await self.threads.search(lambda: still_holds(self.engine.memory, self.audience(), answer))

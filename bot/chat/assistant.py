@@ -95,11 +95,11 @@ class Assistant:
                 channel,
             )
 
-    async def refresh(self, channels: Collection[str]) -> None:
+    async def refresh(self, channels: Collection[str], viewer: str) -> None:
         """With `privacy.shared_platforms`, a reply's sources can lie on another platform."""
         for name, platform in self.platforms.items():
             if its_own := [channel for channel in channels if platform_of(channel) == name]:
-                await platform.refresh(its_own)
+                await platform.refresh(its_own, viewer)
 
     def command(self, account: str, channel: str, invocation: Invocation | str) -> AsyncIterator[View]:
         """Run `/sayso`, parsed or as typed. Each view is private, and replaces the one before."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 from bot.chat.platform import Heard, HistoryPage, Platform, PlatformError
 from memory.store import Memory
@@ -40,6 +40,12 @@ class Backfill:
                 self.failed.add(channel)
                 raise
 
+    async def skim(self, channel: str, pages: AsyncIterator[HistoryPage]) -> None:
+        """Store part of a history. It waits for no scan, and counts as none."""
+        last_stored = self._memory.capture.last_seq()
+        async for page in pages:
+            await asyncio.to_thread(self._apply, channel, page, None, last_stored)
+
     async def _scan(self, platform: Platform, channel: str) -> None:
         scanned_until, saved = self._memory.channels.scan_progress(channel)
         began = saved.get("began", time.time())
@@ -52,7 +58,7 @@ class Backfill:
             await asyncio.to_thread(self._apply, channel, page, began, last_stored)
         await asyncio.to_thread(self._memory.channels.finish_scan, channel, began)
 
-    def _apply(self, channel: str, page: HistoryPage, began: float, last_stored: int) -> None:
+    def _apply(self, channel: str, page: HistoryPage, began: float | None, last_stored: int) -> None:
         memory = self._memory
         with memory.db.transaction():
             for heard in sorted(page.heard, key=lambda one: one.message.ts):
@@ -63,4 +69,5 @@ class Backfill:
                 id_ for id_, thread in stored.items() if page.covers(id_, thread) and id_ not in page.present
             ]
             memory.erasure.messages(gone)
-            memory.channels.save_scan_state(channel, {"began": began, "state": page.state})
+            if began is not None:
+                memory.channels.save_scan_state(channel, {"began": began, "state": page.state})

@@ -104,7 +104,7 @@ class DigestPosts:
             digest = await slow(self._make, schedule)
             channels = {channel, *(message.channel for message in digest.sources)}
             try:
-                await asyncio.wait_for(self._assistant.refresh(channels), REFRESH_SECONDS)
+                await asyncio.wait_for(self._assistant.refresh(channels, channel), REFRESH_SECONDS)
             except TimeoutError:
                 raise PlatformError("Who reads its channels is unknown.", lasting=False) from None
             if await slow(lambda made: still_holds(memory, memory.channel_audience(channel), made), digest):

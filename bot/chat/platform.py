@@ -12,7 +12,8 @@ from bot.chat.view import View
 from memory.errors import SaysoError
 from memory.types import Account, Incoming
 
-Refresh = Callable[[Collection[str]], Awaitable[None]]  # `Platform.refresh`, for channels of any platform.
+# `Platform.refresh`, for channels of any platform.
+Refresh = Callable[[Collection[str], str], Awaitable[None]]
 
 
 class PlatformError(SaysoError):
@@ -96,8 +97,12 @@ class Platform(Protocol):
     async def rights(self, account: str, channel: str) -> Rights:
         """As they are now, never from a cache that could be stale."""
 
-    async def refresh(self, channels: Collection[str]) -> None:
-        """Store again who can read these channels, sealing any that cannot be read."""
+    async def refresh(self, channels: Collection[str], viewer: str | None = None) -> None:
+        """Store again who can read these channels, sealing any that cannot be read.
+
+        `viewer` is the channel that a reply will appear in, which is among them, or the one account that
+        will see it. What cannot bear on that viewer's audience may be left as it is.
+        """
 
     def listens_by_default(self, channel: str) -> bool:
         """Whether the bot was invited to, or configured for, a channel that no admin has switched."""

@@ -112,7 +112,7 @@ class DiscordPlatform:
             ),
         )
 
-    async def refresh(self, channels: Collection[str]) -> None:
+    async def refresh(self, channels: Collection[str], viewer: str | None = None) -> None:
         await self.ready.wait()  # While disconnected, who holds which role is unknown.
         await self._directory.refresh(channels)
 

@@ -20,7 +20,7 @@ from bot.slack.channels import HIDDEN_NAME
 from bot.slack.content import SPEECH, content_of, poster_of
 from bot.slack.ids import Installation, slack_id, stored_id
 from bot.slack.installation import UNKNOWN_URL, recall
-from bot.slack.messages import author_of, consents, reactions_of, to_incoming
+from bot.slack.messages import author_of, may_keep, reactions_of, to_incoming
 from bot.slack.people import SLACKBOT, to_account
 from memory.audience import Access, Channel
 from memory.errors import SaysoError
@@ -99,7 +99,7 @@ class SlackExport:
         account = self._account(user, message.get("user_profile")) if user else None
         if (author := author_of(message, account, self._bots)) is None:
             return Skipped.BOT if user or "bot_id" in message or "username" in message else Skipped.NO_AUTHOR
-        content = content_of(message, partial(consents, self._memory))
+        content = content_of(message, partial(may_keep, self._memory))
         if len(text := content.whole) > LONGEST_TEXT:
             raise SaysoError(f"{where}: it shows more than {LONGEST_TEXT:,} characters.")
         mentioned = markup.mentioned_users(text)

@@ -1,8 +1,10 @@
 """Slack's Web API, with rate limits waited out and errors that quote nothing."""
 
+import copy
 import logging
+import math
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Self
 
 import aiohttp
 from pydantic import SecretStr
@@ -17,9 +19,21 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.chat.platform import PlatformError
+from bot.slack.pacing import Clock, Pace, RealClock
 
 Json = dict[str, Any]
 
+# Slack's limits on the methods that are called in numbers. Any other waits only when Slack says so.
+CALLS_A_MINUTE = {
+    "conversations.history": 50,
+    "conversations.info": 50,
+    "conversations.members": 100,
+    "conversations.replies": 50,
+    "reactions.get": 50,
+    "usergroups.list": 20,
+    "users.conversations": 50,
+    "users.info": 100,
+}
 RATE_LIMIT_RETRIES = 50
 UNREACHABLE = "unreachable"
 REVOKED = frozenset({"account_inactive", "token_revoked"})
@@ -41,13 +55,30 @@ class SlackError(PlatformError):
         self.code = code
 
 
+class CallsSpentError(Exception):
+    """An `Api` has made all the calls that it was limited to."""
+
+
 class Api:
-    def __init__(self, url: str, token: SecretStr) -> None:
+    def __init__(self, url: str, token: SecretStr, clock: Clock | None = None) -> None:
+        self.clock = clock or RealClock()
+        self.paces = {method: Pace(self.clock, calls) for method, calls in CALLS_A_MINUTE.items()}
+        self.calls_left = math.inf
         self.client = AsyncWebClient(
             token.get_secret_value().strip(), base_url=url, logger=SILENT, retry_handlers=_retry_handlers()
         )
 
+    def limited_to(self, calls: int) -> Self:
+        limited = copy.copy(self)
+        limited.calls_left = calls
+        return limited
+
     async def call(self, method: str, **params: Any) -> AsyncSlackResponse:
+        if self.calls_left < 1:
+            raise CallsSpentError
+        self.calls_left -= 1
+        if method in self.paces:
+            await self.paces[method].take()
         given = {key: value for key, value in params.items() if value is not None}
         # Only methods that write take JSON, and only they have nested values.
         nested = any(isinstance(value, list | dict) for value in given.values())

@@ -38,6 +38,7 @@ def to_message(view: View) -> Json:
     return {
         "text": html.escape(plain[:LONGEST_PREVIEW], quote=False) or "Sayso",  # Shown in notifications.
         "blocks": blocks,
+        "attachments": [],  # An edit would otherwise keep Slack's previews of the messages that were cited.
         "mrkdwn": False,
         "parse": "none",
         "unfurl_links": False,

@@ -35,14 +35,23 @@ class Content:
         return f"{self.own}\n{self.repeated}".strip("\n") if self.repeated else self.own
 
 
+@dataclass(frozen=True)
+class Forward:
+    """The original of a forward, by Slack's ids. Any of them may be empty."""
+
+    user: str
+    channel: str
+    ts: str
+
+
 def poster_of(message: Json) -> str | None:
     """The user who posted it. An old comment on a file names them only in the comment."""
     user: str | None = (message.get("comment") or {}).get("user") or message.get("user")
     return user
 
 
-def content_of(message: Json, consents: Callable[[str], bool]) -> Content:
-    """A forward is left out unless `consents` holds for the user who wrote it.
+def content_of(message: Json, may_keep: Callable[[Forward], bool]) -> Content:
+    """A forward is left out unless `may_keep` allows it.
 
     So is the preview of a linked page, which Slack adds later and changes without an edit.
     """
@@ -54,9 +63,9 @@ def content_of(message: Json, consents: Callable[[str], bool]) -> Content:
     for attachment in message.get("attachments") or ():
         author, words = _string(attachment, "author_name"), _attached(attachment)
         if any(map(attachment.get, _FORWARD_MARKS)):
-            user = _string(attachment, "author_id")
+            user, channel, ts = (_string(attachment, key) for key in ("author_id", "channel_id", "ts"))
             source = escape(author or _string(attachment, "author_subname")) or (user and f"<@{user}>")
-            if words and (not user or consents(user)):
+            if words and may_keep(Forward(user, channel, ts)):
                 repeated.append(quote(f"Forwarded{source and f' from {source}'}:\n{words}"))
         elif any(map(attachment.get, _PREVIEW_MARKS)):
             continue

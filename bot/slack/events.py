@@ -15,6 +15,7 @@ from bot.slack.messages import Messages
 from bot.slack.people import People
 
 _ACCESS_NOTICES = ("channel_convert_to_private", "channel_convert_to_public")
+_ARCHIVE_NOTICES = ("channel_archive", "group_archive")
 
 
 def _is_new(event: Json) -> bool:
@@ -58,9 +59,11 @@ class Events:
                 "user": self._installation.user,
             }:
                 await self._channels.leave(channel)
+            case {"type": "channel_archive" | "group_archive", "channel": channel}:
+                await self._channels.archive(channel)
             case {"type": "channel_deleted" | "group_deleted", "channel": channel}:
                 await asyncio.to_thread(self._memory.erasure.channel, stored_id(channel))
-                await self._channels.leave(channel)
+                await self._channels.drop(channel)
             case {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": new}:
                 await self._channels.change_id(old, new)
                 self._assistant.catch_up(stored_id(new))
@@ -97,6 +100,8 @@ class Events:
                 await self._assistant.erase([stored_id(channel, ts)])
             case {"subtype": notice} if notice in _ACCESS_NOTICES:
                 await self._channels.read(channel)
+            case {"subtype": notice} if notice in _ARCHIVE_NOTICES:
+                await self._channels.archive(channel)
             case _:
                 if heard := await self._to_heard(channel, event):
                     await self._assistant.hear(heard, is_edit="message" in event or "edited" in event)
@@ -115,6 +120,8 @@ class Events:
             await (self._channels.hear_from if in_channel else self._channels.read)(channel)
             if channel in self._channels.joined:
                 self._assistant.catch_up(stored_id(channel))
+            elif self._memory.channels.get(stored_id(channel)) is None:
+                self._channels.unread.pop(channel, None)  # Slack will never describe a group DM.
 
     async def _reaction(self, channel: str, ts: str, event: Json) -> None:
         capture, message, emoji = self._memory.capture, stored_id(channel, ts), to_emoji(event["reaction"])
@@ -134,5 +141,6 @@ class Events:
         after = self._memory.roster.account(stored_id(user["id"]))
         if before and after and (before.guest or after.guest):
             for channel, stored in self._channels.stored().items():
-                if after.id in stored.readers and stored.outsiders != (after.guest and not after.left):
+                changed = stored.outsiders != (after.guest and not after.left)
+                if after.id in stored.readers and (changed or self._channels.is_frozen(channel)):
                     await self._channels.read(channel)

@@ -18,6 +18,7 @@ from memory.store import Memory
 logger = logging.getLogger(__name__)
 
 PAGE_SIZE = 200
+WHOLE_AFTER = SECONDS_A_DAY / 2  # Less than a day, so that each daily reading is a whole one.
 NEVER_HIDDEN = 89 * SECONDS_A_DAY  # A free workspace hides what is older than 90 days.
 LIVELY = 7 * SECONDS_A_DAY  # Threads that were active this long before the last scan are always read.
 
@@ -27,17 +28,40 @@ class History:
         self._api, self._memory, self._messages = api, memory, messages
         self._read_whole_at: dict[str, float] = {}
 
+    def through(self, api: Api) -> "History":
+        return History(api, self._memory, self._messages)
+
     async def pages(
         self, channel: str, state: Json, scanned_until: float | None
     ) -> AsyncIterator[HistoryPage]:
-        """Each thread costs a call, so quiet ones are read only after a start, and then once a day."""
-        began, resumed = time.time(), bool(state)
-        whole = began - self._read_whole_at.get(channel, 0) > SECONDS_A_DAY
+        """Each thread costs a call, so quiet ones are read only after a start, and then daily."""
+        began, resumed = self._api.clock.now(), bool(state)
+        whole = began - self._read_whole_at.get(channel, -math.inf) > WHOLE_AFTER
         active_since = 0 if whole or scanned_until is None else scanned_until - LIVELY
-        stored = await asyncio.to_thread(self._stored_replies, channel)
-        refusal = None
+        refusals: list[SlackError] = []
+        async for page in self._read(channel, state, active_since, refusals):
+            yield page
+        if refusals:
+            logger.warning("Could not read earlier thread replies in %s. %s", stored_id(channel), refusals[0])
+        elif whole and not resumed:
+            self._read_whole_at[channel] = began
+
+    def latest(self, channel: str, since: float | None) -> AsyncIterator[HistoryPage]:
+        """What was posted since a time. With none, it goes back for as long as it is read."""
+        return self._read(channel, {}, since or time.time() - LIVELY, [], oldest=since)
+
+    async def _read(
+        self,
+        channel: str,
+        state: Json,
+        active_since: float,
+        refusals: list[SlackError],
+        oldest: float | None = None,
+    ) -> AsyncIterator[HistoryPage]:
+        began, stored = time.time(), await asyncio.to_thread(self._stored_replies, channel)
+        bounds = {"oldest": oldest and f"{oldest:.6f}", "latest": state.get("latest")}
         async for page in self._api.pages(
-            "conversations.history", channel=channel, latest=state.get("latest"), limit=PAGE_SIZE
+            "conversations.history", channel=channel, limit=PAGE_SIZE, **bounds
         ):
             shown = {message["ts"]: message for message in page["messages"]}
             end = float(state.get("latest", math.inf))
@@ -45,7 +69,7 @@ class History:
             if not (
                 page["has_more"] or page["is_limited"] or (page["response_metadata"] or {}).get("next_cursor")
             ):
-                start = min(start, began - NEVER_HIDDEN)
+                start = min(start, max(began - NEVER_HIDDEN, (oldest or 0) + 1))
             yield await self._page(channel, shown.values(), (start, end), _top_level_before(end), state)
 
             threads = {ts for ts, message in shown.items() if message.get("reply_count")}
@@ -58,13 +82,9 @@ class History:
                 except SlackError as error:
                     if not error.lasting:
                         raise
-                    refusal = error
+                    refusals.append(error)
             if shown:
                 state = {"latest": min(shown)}
-        if refusal:
-            logger.warning("Could not read earlier thread replies in %s. %s", stored_id(channel), refusal)
-        elif whole and not resumed:
-            self._read_whole_at[channel] = began
 
     async def _thread(
         self, channel: str, ts: str, stored: Collection[str], *, parent_gone: bool
@@ -97,7 +117,9 @@ class History:
             if message.get("subtype") != "tombstone":
                 present.add(stored_id(channel, message["ts"]))
             if one := await self._messages.to_heard(channel, message):
-                heard.append(replace(one, reactions=await self._messages.reactions(channel, message)))
+                heard.append(
+                    replace(one, reactions=await self._messages.reactions(self._api, channel, message))
+                )
         return HistoryPage(heard, present, *span, covers, state)
 
     def _stored_replies(self, channel: str) -> dict[str, set[str]]:

@@ -14,7 +14,7 @@ from bot.slack.messages import Messages
 
 @dataclass(frozen=True)
 class Origin:
-    """What a `response_url` is tied to. Replacing through it replaces the message that was pressed."""
+    """What a `response_url` is tied to. It can replace the message that was pressed, and no other."""
 
     channel: str
     response_url: str
@@ -23,12 +23,16 @@ class Origin:
     thread_ts: str | None = None
 
     async def show(self, views: AsyncIterator[View]) -> None:
-        has_message = self.pressed
-        async for view in views:
-            body = {"response_type": "ephemeral", "replace_original": has_message and not self.public}
-            thread = {"thread_ts": self.thread_ts} if self.thread_ts and self.public else {}
-            await respond(self.response_url, blocks.to_message(view) | body | thread)
-            has_message = True
+        """Where a reply could not be replaced, only the last view is sent."""
+        if self.pressed and not self.public:
+            async for view in views:
+                await self._send(view, replace_original=True)
+        elif every := [view async for view in views]:
+            thread = {"thread_ts": self.thread_ts} if self.thread_ts else {}
+            await self._send(every[-1], replace_original=False, **thread)
+
+    async def _send(self, view: View, **options: object) -> None:
+        await respond(self.response_url, blocks.to_message(view) | {"response_type": "ephemeral", **options})
 
 
 class Interactions:

@@ -9,7 +9,7 @@ from bot.chat.platform import Heard, Place
 from bot.slack import markup
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.channels import Channels
-from bot.slack.content import SPEECH, content_of, poster_of
+from bot.slack.content import SPEECH, Forward, content_of, poster_of
 from bot.slack.ids import Installation, stored_id
 from bot.slack.people import People
 from memory.store import Memory
@@ -31,11 +31,15 @@ def author_of(message: Json, account: Account | None, bots: Collection[str]) -> 
     return Account(stored_id(bot), name or bot, bot=True) if bot else None
 
 
-def consents(memory: Memory, user: str) -> bool:
-    """Whether a user's words may be stored when someone else forwards them."""
-    if memory.roster.account(stored_id(user)) is None:
+def may_keep(memory: Memory, forward: Forward) -> bool:
+    """Not if its original was erased, or may be by someone who has not consented."""
+    if memory.capture.was_erased(stored_id(forward.channel, forward.ts)):
+        return False
+    if not forward.user:
+        return memory.capture.everyone_consents()
+    if memory.roster.account(stored_id(forward.user)) is None:
         return not memory.policy.opt_in
-    return memory.capture.consents(stored_id(user))
+    return memory.capture.consents(stored_id(forward.user))
 
 
 def to_incoming(installation: Installation, channel: str, message: Json, author: str, text: str) -> Incoming:
@@ -83,7 +87,6 @@ def _parent_ts(message: Json) -> str | None:
 class Messages:
     def __init__(
         self,
-        api: Api,
         memory: Memory,
         installation: Installation,
         people: People,
@@ -91,14 +94,14 @@ class Messages:
         bots: Collection[str],
     ) -> None:
         self._installation, self._people, self._channels = installation, people, channels
-        self._api, self._memory, self._bots = api, memory, bots
+        self._memory, self._bots = memory, bots
 
     async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
         """None for notices and ignored bots."""
         author = await self._author(message) if message.get("subtype") in SPEECH else None
         if author is None:
             return None
-        content, me = content_of(message, partial(consents, self._memory)), self._installation.user
+        content, me = content_of(message, partial(may_keep, self._memory)), self._installation.user
         readable = await self._to_text(content.whole, channel, as_ids=False)
         incoming = to_incoming(self._installation, channel, message, author.id, readable)
         question = None
@@ -114,12 +117,10 @@ class Messages:
         """A question or a command, with each mention as `<slack:U1>`."""
         return await self._to_text(text, channel, as_ids=True)
 
-    async def reactions(self, channel: str, message: Json) -> list[tuple[str, str]] | None:
+    async def reactions(self, api: Api, channel: str, message: Json) -> list[tuple[str, str]] | None:
         if _is_cut_short(message) and "edited" not in message:
             try:
-                whole = await self._api.call(
-                    "reactions.get", channel=channel, timestamp=message["ts"], full="true"
-                )
+                whole = await api.call("reactions.get", channel=channel, timestamp=message["ts"], full="true")
             except SlackError as error:
                 if error.lasting:  # The message has just gone, or the scope is missing.
                     return None

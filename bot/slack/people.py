@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
-import time
+import math
 from collections import deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import partial
 
 from bot.chat.platform import Rights
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.ids import Installation, stored_id
 from bot.slack.installation import remember
+from bot.slack.pacing import MINUTE, Shared
 from memory.store import Memory
 from memory.types import Account
 
@@ -18,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 SLACKBOT = "USLACKBOT"  # Its `is_bot` is false.
 LIST_PAGES_A_MINUTE = 10  # Half of what Slack allows users.list.
+MOST_LOOKED_UP = 20  # For more, everyone is listed.
 
 
 def teams_of(user: Json) -> set[str]:
@@ -52,25 +55,48 @@ class People:
         self._enrolled: dict[str, Account] = {}  # As the roster has them.
         self._loading = asyncio.Lock()
         self._listed_at: deque[float] = deque(maxlen=LIST_PAGES_A_MINUTE)
-        self._list_pages = 1
-        self.stale = True  # Events may have been missed.
+        self._doubted: set[str] = set()  # Not read since an event about them could have been missed.
+        self._groups = Shared[list[Json]]()
+        self.list_pages = 1
+        self.loaded_at = -math.inf
 
-    async def load(self, *, if_affordable: bool = False) -> None:
-        """List everyone if events may have been missed or, if asked, whenever the rate limit has room."""
+    def doubt_everyone(self) -> None:
+        self._doubted = set(self._accounts)
+
+    async def load(self) -> None:
         async with self._loading:
-            recent = sum(time.monotonic() - at < 60 for at in self._listed_at)
-            if not (self.stale or (if_affordable and recent + self._list_pages <= LIST_PAGES_A_MINUTE)):
-                return
-            self.stale = False
-            try:
-                await asyncio.to_thread(remember, self._memory, self._installation)
-                pages = [page["members"] async for page in self._api.pages("users.list", limit=500)]
-            except BaseException:
-                self.stale = True
-                raise
-            self._list_pages = len(pages)
-            self._listed_at.extend([time.monotonic()] * len(pages))
-            await self.update(user for page in pages for user in page)
+            await self._load()
+
+    async def load_if_affordable(self) -> None:
+        if self.list_pages > LIST_PAGES_A_MINUTE:
+            return
+        async with self._loading:
+            recent = sum(self._api.clock.now() - at < MINUTE for at in self._listed_at)
+            if recent + self.list_pages <= LIST_PAGES_A_MINUTE:
+                await self._load()
+
+    async def confirm(self, user_ids: set[str]) -> None:
+        """Read again those among them whose change may have been missed."""
+        if self.loaded_at > -math.inf and self._doubted.isdisjoint(user_ids):
+            return
+        async with self._loading:
+            due = self._doubted & user_ids
+            if len(due) <= MOST_LOOKED_UP:
+                with suppress(SlackError):
+                    for user_id in due:
+                        await self._look_up(user_id)
+            if self.loaded_at == -math.inf or not self._doubted.isdisjoint(due):
+                await self._load()
+
+    async def _load(self) -> None:
+        await asyncio.to_thread(remember, self._memory, self._installation)
+        doubted, clock, pages = self._doubted, self._api.clock, []
+        async for page in self._api.pages("users.list", limit=1000):
+            pages.append(page["members"])
+            self._listed_at.append(clock.now())
+        await self.update(user for page in pages for user in page)
+        doubted.clear()  # A gap that came meanwhile has a set of its own.
+        self.list_pages, self.loaded_at = len(pages), clock.now()
 
     async def update(self, users: Iterable[Json]) -> None:
         changed = []
@@ -112,7 +138,8 @@ class People:
 
     async def _groups_of(self, user_id: str) -> frozenset[str]:
         try:
-            groups = (await self._api.call("usergroups.list", include_users="true"))["usergroups"]
+            read = partial(self._api.every, "usergroups.list", "usergroups", include_users="true")
+            groups = await self._groups.get("", read)
         except SlackError as error:
             logger.warning("Nobody counts as a member of a user group. %s", error)
             return frozenset()
@@ -120,8 +147,10 @@ class People:
         return frozenset(group[key] for group in own for key in ("id", "handle", "name"))
 
     async def _look_up(self, user_id: str) -> Json:
+        doubted = self._doubted
         user: Json = (await self._api.call("users.info", user=user_id))["user"]
         await self.update([user])
+        doubted.discard(user_id)
         return user
 
     async def _save(self, user_ids: list[str], *, add: bool) -> None:

@@ -24,7 +24,7 @@ EVENTS = (
     ),
     *("member_joined_channel", "member_left_channel", "user_change", "app_uninstalled", "tokens_revoked"),
     *("channel_rename", "channel_left", "channel_deleted", "group_rename", "group_left", "group_deleted"),
-    *("channel_shared", "channel_unshared", "channel_id_changed"),
+    *("channel_shared", "channel_unshared", "channel_id_changed", "channel_archive", "group_archive"),
 )
 
 

@@ -6,6 +6,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.config import Secrets
 from bot.slack.api import REVOKED, Api, SlackError
+from bot.slack.pacing import Clock
 from memory.errors import SaysoError
 
 _IF_UNINSTALLED = " If the app is gone for good, `sayso purge slack` erases its messages and records."
@@ -18,14 +19,14 @@ class Token:
     probe: str  # A method that only a good token of this kind can call.
     source: str
 
-    def api(self, url: str, secrets: Secrets) -> Api:
+    def api(self, url: str, secrets: Secrets, clock: Clock | None = None) -> Api:
         secret = getattr(secrets, self.variable.lower())
         if secret is None:
             raise SaysoError(f"{self.variable} is not set. {self._advice}")
         value = secret.get_secret_value().strip()
         if not (value.startswith(self.prefix) and value.isascii() and value.isprintable()):
             raise SaysoError(f"{self.variable} is not the right kind of token. {self._advice}")
-        return Api(url, secret)
+        return Api(url, secret, clock)
 
     async def check(self, api: Api) -> AsyncSlackResponse:
         """Raises `SlackError` only if Slack could not judge the token."""

@@ -213,6 +213,27 @@ async def test_injected_faults(slack, client):
     await client.auth_test()
 
 
+async def test_each_method_has_its_own_rate_limit(slack, client):
+    for _ in range(20):
+        await client.users_list()
+    slack.clock.advance(30)
+    async with refused("ratelimited") as caught:
+        await client.users_list()
+    wait = int(caught.value.response.headers["Retry-After"])
+    assert 0 < wait <= 30
+    await client.usergroups_list()
+    slack.clock.advance(wait)
+    await client.users_list()
+
+
+async def test_posts_are_limited_in_each_channel(slack, client, general):
+    for _ in range(60):
+        await client.chat_postMessage(channel=general.id, text="x")
+    async with refused("ratelimited"):
+        await client.chat_postMessage(channel=general.id, text="x")
+    await client.chat_postMessage(channel=slack.add_channel("other").id, text="x")
+
+
 async def test_pings_and_leaks(slack, client, general):
     blocks = [section("@here"), section("@channel &lt;@U1&gt;", verbatim=True), buttons({"value": "secret"})]
     await client.chat_postMessage(channel=general.id, text="<!everyone> a@b.example", blocks=blocks)

@@ -149,7 +149,7 @@ class CommandRunner:
             unconfirmed = {message.channel for message in view.sources.values()} - confirmed
             if not unconfirmed:
                 return view
-            await self._refresh(unconfirmed)
+            await self._refresh(unconfirmed, call.account)
             confirmed |= unconfirmed
             call = replace(call, audience=call.memory.private_audience([call.account]))
 

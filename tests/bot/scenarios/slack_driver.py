@@ -20,7 +20,7 @@ class SlackDriver(Driver):
 
     def platform(self):
         secrets = Secrets(slack_bot_token=self.service.bot_token, slack_app_token=self.service.app_token)
-        self._platform = SlackPlatform(self.bot.assistant, secrets)
+        self._platform = SlackPlatform(self.bot.assistant, secrets, self.service.clock)
         return self._platform
 
     async def delivered(self):

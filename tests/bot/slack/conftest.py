@@ -25,7 +25,8 @@ class Bot:
 
     def launch(self):
         self.assistant = Assistant(self.engine)
-        self.platform = self.assistant.platforms["slack"] = SlackPlatform(self.assistant, self.secrets)
+        self.platform = SlackPlatform(self.assistant, self.secrets, self.slack.clock)
+        self.assistant.platforms["slack"] = self.platform
         self.running = asyncio.create_task(self.platform.run())
 
     async def start(self):
@@ -41,6 +42,12 @@ class Bot:
     async def reconnect(self):
         self.platform.ready.clear()
         await self.slack.ask_to_reconnect()
+        await self.settle()
+
+    async def recover(self):
+        """Reconnect after an outage."""
+        self.platform.ready.clear()
+        await self.slack.drop_socket()
         await self.settle()
 
     async def stop(self):

@@ -115,3 +115,27 @@ async def test_a_channel_unreadable_at_the_first_start_still_commits_its_message
     assert await slack.say(ana, general, SECRET)
     assert stopped.texts() == [SECRET]
     assert not stopped.memory.private_audience([id_of(ana)]).channels
+
+
+@pytest.mark.parametrize("where", ["group DM", "channel"])
+async def test_a_refusal_that_will_last_is_not_retried_every_round(
+    slack, stopped, ana, general, monkeypatch, where
+):
+    monkeypatch.setattr("bot.slack.platform.RETRY_SECONDS", 0.001)
+    await stopped.start()
+    if where == "channel":
+        slack.fail("conversations.info", "missing_scope", times=None)
+        await slack.rename_channel(general, "hall")
+    else:
+        await slack.say(ana, slack.add_group_dm([ana]), f"{slack.bot.mention} help")
+    await stopped.assistant.idle()
+    assert {call.error for call in slack.refused} == {"missing_scope"}
+    # A failure that passes is retried, which shows that there have been rounds of retries since.
+    other = slack.add_channel("other", members=[ana], bot_member=False)
+    slack.faults.clear()
+    slack.calls.clear()
+    slack.fail("conversations.members", "internal_error", times=3)
+    await slack.invite_bot(other)
+    await slack.until(lambda: stopped.channel(other).open_to_all)
+    assert {call.params["channel"] for call in slack.calls_to("conversations.info")} == {other.id}
+    assert stopped.texts() == []

@@ -108,9 +108,14 @@ async def test_forwards_are_kept_as_quotes_and_a_quoted_mention_asks_nothing(sla
     assert not slack.replies_to(quoted) and not slack.replies_to(bare)
 
 
-async def test_a_forward_of_someone_who_opted_out_is_left_out(slack, bot, ana, bob, general):
+async def test_a_forward_brings_back_nothing_that_was_erased(slack, bot, ana, bob, general):
     bot.memory.erasure.opt_out(bot.memory.roster.person_of(id_of(bob)), id_of(bob))
     forwards = [{"is_share": True, "author_id": one.id, "text": "I resign"} for one in (bob, ana)]
+    await slack.delete(deleted := await slack.say(ana, general, "I resign"))
+    forwards += [
+        forwards[1] | {"channel_id": general.id, "ts": deleted.ts},
+        forwards[0] | {"author_id": None},
+    ]
     await slack.say(ana, general, "look", attachments=forwards)
     assert bot.texts() == ["look\n> Forwarded from @Ana:\n> I resign"]
 

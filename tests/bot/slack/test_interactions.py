@@ -1,17 +1,21 @@
+import math
 from dataclasses import replace
+from functools import partial
+
+import pytest
 
 from bot.chat.platform import Place
-from bot.chat.posting import Reply
+from bot.chat.posting import Reply, redact_stale_replies
 from bot.chat.view import View
 from memory.audience import Audience
+from memory.query.answer import Line, Span
 from memory.writing.loop import write_next
 from tests.bot.slack.conftest import id_of
 from tests.scripted import ScriptedWriter
+from tests.standins.slack.wire import to_message_json
 
 
-async def test_a_command_is_answered_privately_and_a_later_view_replaces_the_first(
-    slack, bot, ana, bob, general
-):
+async def test_a_command_gets_one_private_answer(slack, bot, ana, bob, general):
     said = await slack.say(bob, general, "I prefer the blue kiln")
     views = bot.assistant.command
 
@@ -22,7 +26,7 @@ async def test_a_command_is_answered_privately_and_a_later_view_replaces_the_fir
 
     bot.assistant.command = twice
     [reply] = await bot.replies(slack.command(ana, general, f"ask which kiln does {bob.mention} prefer?"))
-    assert reply.to is ana and said.permalink in reply.content and "first" in reply.edits[0].content
+    assert reply.to is ana and said.permalink in reply.content and "first" not in reply.content
 
 
 async def test_a_press_on_a_public_reply_never_replaces_it(slack, bot, ana, general):
@@ -38,8 +42,8 @@ async def test_a_press_on_a_public_reply_never_replaces_it(slack, bot, ana, gene
             yield replace(view, title="Worded")
 
     bot.assistant.press = twice
-    replies = await bot.replies(slack.press(ana, public, public.buttons[0]))
-    assert [(reply.to, "tangerine" in reply.content) for reply in replies] == [(ana, True)] * 2
+    [reply] = await bot.replies(slack.press(ana, public, public.buttons[0]))
+    assert reply.to is ana and "tangerine" in reply.content and "Worded" in reply.content
     assert not public.edits and "tangerine" not in public.content
 
 
@@ -75,6 +79,21 @@ async def test_an_answer_over_the_size_limit_is_split(slack, bot, general):
     await Reply(bot.memory, bot.platform, Place(id_of(general)), Audience).show(View.of("\n".join(lines)))
     assert len(slack.posts) > 1 and not slack.refused
     assert all(f"row {number} " in slack.sent_text for number in range(30))
+
+
+@pytest.mark.parametrize("edit_window", [math.inf, 0])
+async def test_a_redaction_leaves_neither_the_words_nor_their_preview(slack, bot, ana, general, edit_window):
+    said = await slack.say(ana, general, "The kiln code is tangerine")
+    source = bot.memory.messages.get(bot.memory.operator_audience(), [id_of(said)])[id_of(said)]
+    view = View.citing([Line((Span("tangerine", (id_of(said),)),))], [source])
+    audience = partial(bot.memory.channel_audience, id_of(general))
+    await Reply(bot.memory, bot.platform, Place(id_of(general)), audience).show(view)
+    assert slack.posts[-1].extra["attachments"][0]["text"] == said.text
+    slack.edit_window = edit_window
+    await slack.delete(said)
+    await redact_stale_replies(bot.memory, bot.assistant.platforms)
+    assert "tangerine" not in str(list(map(to_message_json, general.messages.values())))
+    assert not bot.memory.journal.stale_replies()
 
 
 async def test_rate_limits_are_waited_out(slack, bot, ana, general):

@@ -19,6 +19,7 @@ Where to read on:
     activity.py      what people do: say, edit, join, rename, ...
     interactions.py  slash commands, buttons and modals
     core.py          adding users and channels, injected faults, the socket, `offline` and `until`
+    rates.py         rate limits, and the clock that they follow
     model.py         the objects that these return
 
 Bolt acks an event before its listener finishes, so wait for effects with `until`. It never acks an

@@ -111,6 +111,14 @@ class Activity(Core):
         notice = await self._post(by or self.slackbot, channel, text, subtype=subtype)
         return next(iter(notice.acks), None)
 
+    async def archive(self, channel: Channel, *, bot_leaves_first: bool = False) -> None:
+        """Archive a channel, which is reported to remove the bot. The order of the two events is unknown."""
+        channel.archived = True
+        channel.members.discard(self.bot)
+        kinds = ("left", "archive") if bot_leaves_first else ("archive", "left")
+        for kind in kinds:
+            await self.emit({"type": f"{channel.kind}_{kind}", "channel": channel.id})
+
     async def share(self, channel: Channel) -> Ack | None:
         """Share a channel with the outsiders' team: channel_shared."""
         channel.ext_shared = True

@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import itertools
+import math
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,8 +16,9 @@ from typing import Any
 from tests.standins import PATIENCE
 
 from .limits import check_message
-from .model import APP_ID, OTHER_TEAM_ID, TEAM_ID, Ack, Call, Channel, Json, Message, User, View
+from .model import APP_ID, OTHER_TEAM_ID, TEAM_ID, Ack, Call, Channel, Json, Message, User, View, strings
 from .pings import find_pings
+from .rates import Clock, Rates
 from .scopes import DEFAULT_SCOPES, subscription
 from .sockets import Sockets
 from .wire import to_message_event, to_message_json
@@ -44,9 +47,13 @@ class Core:
         *,
         scopes: Iterable[str] = DEFAULT_SCOPES,
         events: Iterable[str] | None = None,
-        page_size: int = 200,
+        page_size: int = 1000,
         ack_timeout: float = PATIENCE,
+        clock: Clock | None = None,
     ):
+        self.clock = clock or Clock()
+        self.rates = Rates(self.clock)
+        self.edit_window = math.inf  # Seconds for which a workspace lets a message be edited.
         self.scopes = set(scopes)
         self.events = None if events is None else set(events)
         self.page_size = page_size
@@ -118,6 +125,12 @@ class Core:
                 return channel
         channel = Channel(self.new_id("D"), "directmessage", True, dm_with=user, members={user, self.bot})
         self.channels[channel.id] = channel
+        return channel
+
+    def add_group_dm(self, members: Iterable[User]) -> Channel:
+        """Add a group DM that includes the bot."""
+        channel = self.add_channel("mpdm-group-1", members=members, private=True)
+        channel.group_dm = True
         return channel
 
     # Faults and waiting.
@@ -227,18 +240,21 @@ class Core:
         message = Message(channel, self.bot, self.new_ts(), text, blocks, body.get("thread_ts"), to=to)
         (self.ephemerals if to else self.posts).append(message)
         if not to:
+            message.extra = self._previews(body)
             channel.messages[message.ts] = message
             # Slack echoes the bot's own messages.
             await self.emit(to_message_event(channel, **to_message_json(message)), channel, wait=False)
         return message
 
     async def republish(self, message: Message, body: Json) -> None:
-        """Replace the bot's message. Text without blocks removes the old blocks."""
+        """Replace the bot's message. Text without blocks removes the old blocks, but attachments stay."""
         check_message(body)
         self.pings += find_pings(body)
         edited = {"edited": {"user": self.bot.id, "ts": self.new_ts()}}
         text, blocks = body.get("text") or "", body.get("blocks") or []
-        await self.change(message, wait=False, text=text, blocks=blocks, extra=message.extra | edited)
+        attachments = {"attachments": body["attachments"]} if "attachments" in body else {}
+        extra = message.extra | attachments | self._previews(body) | edited
+        await self.change(message, wait=False, text=text, blocks=blocks, extra=extra)
 
     async def change(self, message: Message, *, wait: bool = True, **fields: Any) -> Ack | None:
         """Set fields of a message, keep its old version and send message_changed."""
@@ -260,6 +276,15 @@ class Core:
         return await self._amend(
             message, wait, "message_deleted", deleted_ts=message.ts, previous_message=before
         )
+
+    def _previews(self, body: Json) -> Json:
+        """Links to messages are reported to unfurl even when labelled, and with both flags off."""
+        links = re.findall(r"/archives/(\w+)/p(\d+)(\d{6})", " ".join(strings(body)))
+        linked = [
+            self.channels[id_].messages.get(f"{s}.{us}") for id_, s, us in links if id_ in self.channels
+        ]
+        previews = [{"is_msg_unfurl": True, "text": one.text} for one in linked if one]
+        return {"attachments": previews} if previews else {}
 
     async def _amend(self, target: Message, wait: bool, subtype: str, **fields: Any) -> Ack | None:
         if target.to:

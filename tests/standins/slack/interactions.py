@@ -30,7 +30,8 @@ class Interactions(Core):
     """Each interaction needs an open socket and returns its Ack.
 
     A response_url takes five posts. After a press, it replaces the pressed message unless told
-    replace_original=False. A trigger_id opens one modal, within `PATIENCE`.
+    replace_original=False. After a command, it can replace nothing.
+    A trigger_id opens one modal, within `PATIENCE`.
     """
 
     def __init__(self, **options: Any):
@@ -142,10 +143,10 @@ class Interactions(Core):
         if responder.uses >= 5:
             raise ApiError("used_url")
         responder.uses += 1
-        original = responder.source or next(reversed(responder.replies), None)
+        original = responder.source
         if original and body.get("delete_original"):
             await self.remove(original, wait=False)
-        elif original and body.get("replace_original", responder.source is not None):
+        elif original and body.get("replace_original", True):
             await self.republish(original, body)
             if original not in responder.replies:
                 responder.replies.append(original)

@@ -77,12 +77,15 @@ class Channel:
     ext_shared: bool = False
     archived: bool = False
     dm_with: User | None = None
+    group_dm: bool = False
     members: set[User] = field(default_factory=set, repr=False)
     messages: dict[str, "Message"] = field(default_factory=dict, repr=False)
 
     @property
     def kind(self) -> str:
-        """The `channel_type` of its events: channel, group or im."""
+        """The `channel_type` of its events: channel, group, im or mpim."""
+        if self.group_dm:
+            return "mpim"
         return "im" if self.dm_with else "group" if self.private else "channel"
 
 

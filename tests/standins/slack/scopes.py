@@ -9,7 +9,7 @@ DEFAULT_SCOPES = frozenset(
 )
 
 # By Channel.kind: the first half of scopes such as groups:read, and the end of names such as message.groups.
-FAMILIES = {"channel": "channels", "group": "groups", "im": "im"}
+FAMILIES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 
 _EVENT_SCOPES = {
     "app_mention": "app_mentions:read",
@@ -18,6 +18,8 @@ _EVENT_SCOPES = {
     "user_change": "users:read",
     "channel_rename": "channels:read",
     "channel_deleted": "channels:read",
+    "channel_archive": "channels:read",
+    "group_archive": "groups:read",
     "channel_left": "channels:read",
     "group_rename": "groups:read",
     "group_deleted": "groups:read",

@@ -20,6 +20,7 @@ class SlackStandIn(Activity, Interactions):
         events       the manifest's bot_events, such as "message.channels"; None sends all
         page_size    the most items in one page, whatever limit the app asks for
         ack_timeout  seconds before a delivery raises NoAckError
+        clock        what rate limits follow; give `slack.clock` to the app too, or `advance` it
 
     Records, oldest first:
         calls        every Call, refused or not; see also `calls_to` and `refused`
@@ -85,6 +86,8 @@ class SlackStandIn(Activity, Interactions):
             self._check_token(call.method, token)
             headers["x-oauth-scopes"] = ",".join(sorted(self.scopes))
             self._inject(call)
+            if wait := self.rates.admit(call.method, params):
+                raise _too_many(call, wait)
             body = {"ok": True} | await method(params)
         except ApiError as error:
             call.error, call.detail = error.code, error.extra
@@ -120,12 +123,16 @@ class SlackStandIn(Activity, Interactions):
             fault.times -= 1
         if fault.retry_after is None:
             raise ApiError(fault.error)
-        call.error = fault.error
-        raise web.HTTPTooManyRequests(
-            text=json.dumps({"ok": False, "error": fault.error}),
-            content_type="application/json",
-            headers={"Retry-After": str(fault.retry_after)},
-        )
+        raise _too_many(call, fault.retry_after)
+
+
+def _too_many(call: Call, retry_after: int) -> web.HTTPException:
+    call.error = "ratelimited"
+    return web.HTTPTooManyRequests(
+        text=json.dumps({"ok": False, "error": call.error}),
+        content_type="application/json",
+        headers={"Retry-After": str(retry_after)},
+    )
 
 
 async def _read_params(request: web.Request) -> Json:

@@ -34,8 +34,10 @@ class WebApi:
 
     async def users_list(self, params: Json) -> Json:
         self._need("users:read")
-        users = {u.id: to_user_json(u) for u in self._slack.users.values() if u.team_id == TEAM_ID}
-        return self._page("members", users, params)
+        page = self._page(
+            "members", {u.id: u for u in self._slack.users.values() if u.team_id == TEAM_ID}, params
+        )
+        return page | {"members": list(map(to_user_json, page["members"]))}
 
     async def users_conversations(self, params: Json) -> Json:
         return self._list(params, self._user(params.get("user") or self._slack.bot.id))
@@ -98,6 +100,8 @@ class WebApi:
 
     async def chat_update(self, params: Json) -> Json:
         message = self._own(params, "cant_update_message")
+        if time.time() - float(message.ts) > self._slack.edit_window:
+            raise ApiError("edit_window_closed")
         await self._slack.republish(message, params)
         return {"channel": message.channel.id, "ts": message.ts, "message": to_message_json(message)}
 
@@ -185,7 +189,7 @@ class WebApi:
         if None in kinds:
             raise ApiError("invalid_types")
         for kind in kinds:
-            self._need(f"{FAMILIES.get(kind, kind)}:read")
+            self._need(f"{FAMILIES[kind]}:read")
         channels = {
             channel.id: to_channel_json(channel, self._slack.bot)
             for channel in self._slack.channels.values()

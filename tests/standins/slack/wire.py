@@ -39,7 +39,7 @@ def to_channel_json(channel: Channel, bot: User) -> Json:
         "is_channel": True,
         "is_group": False,
         "is_im": False,
-        "is_mpim": False,
+        "is_mpim": channel.group_dm,
         "is_private": channel.private,
         "is_shared": channel.ext_shared,
         "is_ext_shared": channel.ext_shared,
