@@ -63,6 +63,21 @@ def titles_about(db: Database, roster: Roster, person: Person, until: float) -> 
     ]
 
 
+def cited_about(db: Database, roster: Roster, person: Person, until: float) -> list[str]:
+    """The messages that name them, among those that a posted reply cites."""
+    keys = _keys(db, person)
+    cited = db.execute(
+        """SELECT id, text, (SELECT person FROM accounts WHERE id = account) FROM messages
+        WHERE id IN (SELECT message FROM reply_citations) AND +ts <= ?""",
+        until,
+    )
+    return [
+        message
+        for message, text, speaker in cited
+        if _spells_any(text, keys) and refers_to(roster, text, {person.id}, {speaker})
+    ]
+
+
 def stored_claims(db: Database, condition: str, *parameters: object) -> Iterator[tuple[str, Claim]]:
     """By record id. The condition is on the record `r` and its message `m`."""
     for record, content, owner, source, said, context in db.execute(

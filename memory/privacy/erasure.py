@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from memory.chat.roster import Roster
-from memory.privacy.aboutness import records_about, titles_about
+from memory.privacy.aboutness import cited_about, records_about, titles_about
 from memory.privacy.ledger import Ledger, mark_ledger_due
 from memory.privacy.origins import note_origins
 from memory.privacy.scrubbing import Scrubber
@@ -169,6 +169,7 @@ class Erasure:
 
     def _about(self, person: Person, until: float) -> int:
         db = self._db
+        self._redact_replies(cited_about(db, self._roster, person, until))
         self.records(records := records_about(db, self._roster, person, until))
         if db.execute(
             f"DELETE FROM titles WHERE id {AMONG}", titles_about(db, self._roster, person, until)

@@ -45,7 +45,8 @@ async def test_a_reply_that_cannot_be_edited_is_deleted(bot, team):
 async def test_a_reply_goes_when_someone_whom_it_quotes_others_about_opts_out(bot, team):
     await bot.start()
     asked_about = await post_quoting(bot, team, team.general, "He never tidies up", [team.kofi])
+    named = await post_quoting(bot, team, team.general, "Kofi thinks that the gate is ugly")
     kept = await post_quoting(bot, team, team.general, "Ines holds the key", [team.ines])
     await team.confirm(team.kofi, "optout")
     await bot.digest()
-    assert "withdrawn" in team.text_of(asked_about) and "holds the key" in team.text_of(kept)
+    assert ["withdrawn" in team.text_of(one) for one in (asked_about, named, kept)] == [True, True, False]
