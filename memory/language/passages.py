@@ -14,6 +14,7 @@ from memory.language.text import one_line, stems, words
 
 LONG = 420  # Characters, which is as much as the reader takes. The schema's `long_messages` has this too.
 PASSAGE = 220
+SHORTEST_PASSAGE = 40  # So that a message of many tiny paragraphs does not get a vector for each.
 LONGEST_PASSAGE = 320  # It grows to this sooner than part a sentence from the one that it points back at.
 LONGEST_SENTENCE = 400
 FRAGMENT = 70  # Of a sentence that is longer still.
@@ -59,7 +60,7 @@ class Passages:
             shown.insert(len(heading), Piece(GAP, pieces[run.start].voice, "\n"))
         elif pieces[run.start].is_cut:
             shown[0] = replace(shown[0], text=GAP + shown[0].text)
-        if any(one.is_cut or (one.in_block and shown[-1].in_block) for one in pieces[run.stop :][:1]):
+        if any(one.is_cut or (one.in_block and shown[-1].in_block) for one in pieces[run.stop : run.stop + 1]):
             shown.append(Piece(GAP, shown[-1].voice, pieces[run.stop].after))
         return "\n".join(_marked(voice, list(some)) for voice, some in groupby(shown, lambda one: one.voice))
 
@@ -93,9 +94,10 @@ class Passages:
     def _starts(self) -> Iterator[int]:
         length = 0
         for at, piece in enumerate(self.pieces):
+            starts_anew = length >= SHORTEST_PASSAGE and self._changes_subject(at)
             length += len(piece.text) + 1
             most = LONGEST_PASSAGE if piece.leans_back else PASSAGE
-            if not at or length > most or self._changes_subject(at):
+            if not at or length > most or starts_anew:
                 length = len(piece.text)
                 yield at
 
