@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memory.language.text import shorten, stems
+from memory.language.text import stems
 from memory.query.answer import Answer, Statement
 from writer.notes.quoting import MOST_DOUBT
 from writer.notes.vocabulary import SourceVocabulary
@@ -34,7 +34,7 @@ def lead_from_rows(answer: Answer, complete: Complete) -> Answer:
     if not shown:
         return answer
     shown = sorted(shown[:LEAD_STATEMENTS], key=lambda pair: pair[1].message.order)
-    notes = [f"- {teller(row, statement)}: {shorten(statement.text, 200)}" for row, statement in shown]
+    notes = [f"- {teller(row, statement)}: {statement.text}" for row, statement in shown]
     question = answer.anchor.question
     prompt = Prompt(
         LEAD,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memory.language.passages import LONG
 from memory.language.speech import own_words
 from memory.language.text import language_of, shorten, words
 from memory.query.answer import Answer, Row
@@ -59,7 +60,7 @@ def word_rows(answer: Answer, complete: Complete, trust: Trust) -> Answer:
 
 def row_prompt(answer: Answer, row: Row, trust: Trust, *, judges: bool) -> Prompt:
     sources = sources_of(answer, row.own[0])
-    chat = [f'{speaker}: "{shorten(said, 200)}"' for speaker, said in sources]
+    chat = [f'{speaker}: "{shorten(said, LONG)}"' for speaker, said in sources]
     keep = 0.0 if Skill.OVERRULING in trust else prior(row.confidence) + KEEP_LEANING
     prompt = Prompt(
         ROW,

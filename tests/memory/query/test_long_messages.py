@@ -14,6 +14,9 @@ from tests.chats import chat
 from tests.memory.notes import NOTES
 from tests.scripted import ScriptedWriter
 from writer.encoders.advice_judge import AdviceJudge
+from writer.runtime.prompt import Reply
+from writer.runtime.trust import NO_TRUST, Skill
+from writer.wording import word
 
 DRILL = "The boiler inspection is on 14 April."
 SMALL_TALK = """
@@ -150,3 +153,16 @@ def test_advice_finds_a_need_at_the_end(memory, ranking):
     question = "where should we go for the team dinner?"
     answer = ask(memory, memory.operator_audience(), question, ranking, advice=AdviceJudge())
     assert "coeliac" in shown(answer) and "glaze" not in json.dumps(answer_json(answer, UTC))
+
+
+@pytest.mark.parametrize("trust", [NO_TRUST, frozenset({Skill.WORDING})])
+def test_a_wording_model_is_given_the_passage_and_not_the_rest(memory, asked, trust):
+    chat(memory, f"1 Ada: {NOTES}\\n\\nPlease bring these on the hiking trip:\\n- " + "\\n- ".join(KIT))
+    given = []
+
+    def complete(prompts):
+        given.extend(one.text for one in prompts)
+        return [Reply("", finished=False) for _ in prompts]
+
+    word(asked(memory, "What should we bring on the hiking trip?"), complete, trust)
+    assert KIT[-1] in given[0] and "glaze" not in given[0]
