@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from memory.index.chroma import ChromaIndex
-from memory.index.chroma_client import SAME_WITHIN
+from memory.index.chroma_client import NUDGE, SAME_WITHIN
 from memory.storage.database import AMONG, Database
 from memory.types import Vectors
 
@@ -30,7 +30,7 @@ class Audit:
         (cosines, until), generation = found, self._index.generation
         rows = self._rows(f"id {AMONG}", cosines)
         if rows and not np.allclose(
-            [cosines[id_] for id_, _ in rows], to_matrix(rows) @ vector, atol=SAME_WITHIN
+            [cosines[id_] for id_, _ in rows], to_matrix(rows) @ vector, atol=NUDGE + SAME_WITHIN
         ):
             self._index.distrust(generation)
             return None

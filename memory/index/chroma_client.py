@@ -1,6 +1,7 @@
 """Chroma itself. It runs in a child process, which never sees text and so cannot leave any in a file."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from memory.types import Vectors
 # Chroma's own ef_construction of 100 takes twice as long to build, and finds 99% of the nearest, not 98%.
 HNSW = {"space": "ip", "ef_construction": 48}
 SAME_WITHIN = 0.005  # Of a cosine, which leaves room for float16.
+NUDGE = 0.02
 
 
 class Inspection(NamedTuple):
@@ -35,7 +37,7 @@ class ChromaClient:
         return {int(id_): 1 - far for id_, far in zip(found["ids"][0], found["distances"][0], strict=True)}
 
     def inspect(self, name: str, ids: Sequence[int], vectors: Vectors) -> Inspection:
-        collection = self._collections[name]
+        collection, vectors = self._collections[name], nudged(ids, vectors)
         held = collection.get(list(map(str, ids)), include=["embeddings"])
         by_id = dict(zip(map(int, held["ids"]), held["embeddings"], strict=True))
         nearest = collection.query(vectors, n_results=1, include=["distances"])["distances"]
@@ -51,7 +53,7 @@ class ChromaClient:
             self._collections[name] = self._client.create_collection(
                 name, embedding_function=None, configuration={"hnsw": HNSW}
             )
-        self._collections[name].upsert(ids=list(map(str, ids)), embeddings=vectors)
+        self._collections[name].upsert(ids=list(map(str, ids)), embeddings=nudged(ids, vectors))
 
     def drop(self, name: str, ids: Sequence[int]) -> None:
         self._collections[name].delete(ids=list(map(str, ids)))
@@ -59,3 +61,20 @@ class ChromaClient:
     def close(self) -> None:
         self._collections.clear()
         self._client.close()
+
+
+def nudged(ids: Sequence[int], vectors: Vectors) -> Vectors:
+    """Each vector moved a little, in a way that its id fixes.
+
+    Hundreds of equal ones, such as "ok", link only to each other, and a search that reaches them stays there.
+    """
+    directions, numbers = _directions(vectors.shape[1]), np.array(ids)
+    noise = directions[numbers % 1021] + directions[1021 + numbers % 1019]
+    moved = vectors + NUDGE * noise / np.linalg.norm(noise, axis=1, keepdims=True)
+    result: Vectors = moved / np.linalg.norm(moved, axis=1, keepdims=True)
+    return result
+
+
+@cache
+def _directions(size: int) -> Vectors:
+    return np.random.default_rng(0).standard_normal((1021 + 1019, size), np.float32)

@@ -8,10 +8,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from memory.errors import SaysoError
 from memory.index import auditing, chroma, indexing, vectors
+from memory.index.chroma_client import ChromaClient, nudged
 from memory.index.chroma_files import IndexFiles
 from memory.index.vectors import EXACT_UP_TO, Among
 from memory.storage.child import Child
@@ -239,6 +241,19 @@ def test_one_lost_vector_is_noticed_in_the_background(memory, monkeypatch):
     assert auditing.SAMPLE + 2 in indexed(memory)
 
 
+def test_many_equal_messages_hide_no_others(tmp_path):
+    chance = np.random.default_rng(1)
+    held = chance.standard_normal((1500, 64), np.float32)
+    held[chance.random(1500) < 0.4] = np.eye(64)[0]
+    held[:, 0] += 3  # Short replies are a little like everything.
+    held /= np.linalg.norm(held, axis=1, keepdims=True)
+    client, ids = ChromaClient(tmp_path, []), list(range(1500))
+    client.add("vectors", ids, held)
+    altered, unreachable = client.inspect("vectors", ids[:300], held[:300])
+    client.close()
+    assert not altered and len(unreachable) < 60  # Without the nudge, about 140.
+
+
 def test_a_search_that_ends_early_is_made_exactly(memory, monkeypatch):
     query = memory.index.query
     monkeypatch.setattr(memory.index, "query", lambda name, vector, limit: query(name, vector, 3))
@@ -248,12 +263,12 @@ def test_a_search_that_ends_early_is_made_exactly(memory, monkeypatch):
 @pytest.mark.parametrize("owner", ["open", "gone"])
 def test_an_erased_vector_leaves_the_files_of_the_index(team, monkeypatch, owner):
     memory, folder = team.memory, team.memory.db.folder / "chroma"
-    [(message, blob)] = memory.db.rows(
-        "SELECT m.id, vector FROM message_vectors JOIN messages m ON seq = item WHERE seq = 5"
+    [(message, id_, blob)] = memory.db.rows(
+        "SELECT m.id, v.id, vector FROM message_vectors v JOIN messages m ON seq = item WHERE seq = 5"
     )
 
     def lingers():
-        held = auditing.to_matrix([(0, blob)]).tobytes()
+        held = nudged([id_], auditing.to_matrix([(id_, blob)])).tobytes()
         return any(held in file.read_bytes() for file in folder.rglob("*") if file.is_file())
 
     memory.erasure.messages([message])
