@@ -30,6 +30,7 @@ from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
+from writer.encoders.screen import TrainedScreen
 from writer.ranking.ranker import TrainedRanker
 
 RESAMPLES = 5000
@@ -55,7 +56,8 @@ def score(case: dict[str, Any], reply: dict[str, Any]) -> Parts:
 
 
 def replies(folder: Path, embedder: OnnxEmbedder, ranking: Ranking, modes: list[bool]) -> Iterator[Any]:
-    with tempfile.TemporaryDirectory() as data, Memory(Path(data), embedder) as memory:
+    screen = TrainedScreen(ranking.ranker.annotator)
+    with tempfile.TemporaryDirectory() as data, Memory(Path(data), embedder, screen=screen) as memory:
         import_file(memory, folder / "messages.jsonl")
         now = memory.messages.latest_time(memory.operator_audience()) + 3600
         for case in map(json.loads, (folder / "cases.jsonl").read_text(encoding="utf-8").splitlines()):

@@ -22,6 +22,7 @@ from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
+from writer.encoders.screen import TrainedScreen
 from writer.exam.results import Examiner, Identity
 from writer.models.files import ModelFile, first_available, on_disk
 from writer.notes.writer import ModelWriter
@@ -113,9 +114,10 @@ def connect(endpoint: Endpoint) -> EndpointModel:
 class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
-        self.memory = Memory(settings.data, OnnxEmbedder(settings.models.embedder), settings.policy)
-        join_spellings(self.memory)
         self.annotator = TrainedAnnotator()
+        embedder, screen = OnnxEmbedder(settings.models.embedder), TrainedScreen(self.annotator)
+        self.memory = Memory(settings.data, embedder, settings.policy, screen)
+        join_spellings(self.memory)
         self.ranker = TrainedRanker(self.annotator, CrossEncoder(), entailment=Entailment())
         self.ranking = Ranking(self.ranker, settings.answers.second_hop)
         self.judge = AdviceJudge() if settings.answers.advice else None

@@ -1,7 +1,7 @@
 """Who may see what. Every read of memory takes an `Audience`, and an empty one sees nothing."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from memory.types import Account, platform_of
@@ -40,6 +40,13 @@ class Channel:
 class Audience:
     channels: frozenset[str] = frozenset()
     here: str | None = None  # The channel that the reply appears in, if others can see it.
+    readers: frozenset[str] = frozenset()  # In private, the accounts that alone see the reply.
+    unscreened: bool = False
+
+    @property
+    def whole(self) -> "Audience":
+        """With the sensitive remarks that are otherwise held back. Never for text that will be shown."""
+        return replace(self, unscreened=True)
 
 
 def in_channel(channels: Mapping[str, Channel], channel_id: str, shared: frozenset[str]) -> Audience:
@@ -63,14 +70,13 @@ def in_private(
     Only having spoken in an age-restricted channel shows that they can open it.
     """
     readable: set[str] = set()
-    for account in accounts:
-        if account.left:
-            continue
+    present = [account for account in accounts if not account.left]
+    for account in present:
         own = [channel for channel in channels.values() if _may_read(account, channel)]
         readable.update(one.id for one in own if not one.age_restricted or one.id in spoke_in)
         if not account.guest and any(channel.open_to_all for channel in own):
             readable.update(other.id for other in channels.values() if _bridged(account.id, other, shared))
-    return Audience(frozenset(readable))
+    return Audience(frozenset(readable), readers=frozenset(account.id for account in present))
 
 
 def in_public(channels: Mapping[str, Channel]) -> Audience:

@@ -13,6 +13,7 @@ from memory.chat.capture import Capture
 from memory.chat.channels import Channels
 from memory.chat.messages import Messages
 from memory.chat.roster import Roster
+from memory.chat.screening import Screen, Screening
 from memory.discussions.annotations import Annotations
 from memory.discussions.titles import Titles
 from memory.index.chroma import ChromaIndex
@@ -31,7 +32,10 @@ from memory.writing.segments import Segments
 class Memory:
     """Safe to use from any thread, and from several processes at once."""
 
-    def __init__(self, folder: Path, embedder: Embedder, policy: Policy | None = None) -> None:
+    def __init__(
+        self, folder: Path, embedder: Embedder, policy: Policy | None = None, screen: Screen | None = None
+    ) -> None:
+        """Without a screen, an unread message counts as ordinary. That is for tools that show no text."""
         self.policy = policy or Policy()
         self.embedder = embedder
         self.db = db = Database(folder)
@@ -46,10 +50,11 @@ class Memory:
         self.erasure: Erasure = Erasure(db, self.roster, Scrubber(db, self.index))
         self.renaming = Renaming(db, self.roster, self.erasure)
         self.capture = Capture(db, self.erasure, self.policy)
-        self.messages = Messages(db)
+        self.screening = Screening(db, self.roster, screen)
+        self.messages = Messages(db, self.screening)
         self.annotations = Annotations(db, self.messages, self.policy)
         self.titles = Titles(db)
-        self.records = Records(db, self.record_vectors, self.policy.person_records)
+        self.records = Records(db, self.messages, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)
         self.renaming.finish_upgrade()
@@ -64,7 +69,7 @@ class Memory:
         return in_private(self.channels.all(), accounts, self.policy.shared_platforms, spoke_in)
 
     def operator_audience(self) -> Audience:
-        """Everything: whoever holds the data folder can read it anyway."""
+        """Every channel: whoever holds the data folder can read it anyway."""
         return Audience(frozenset(self.channels.all()))
 
     def zone_of(self, *accounts: str) -> tzinfo:

@@ -116,6 +116,7 @@ class Message:
     waiting: bool = False  # The Writer has yet to see it.
     purpose: Purpose = Purpose.CHAT
     whole: str = ""  # All that it says, where `text` is only a passage of that.
+    sensitive: bool = False  # It touches someone's private life. An unscreened read leaves this unset.
 
     @property
     def order(self) -> tuple[float, int]:
@@ -140,6 +141,7 @@ class Record:
     channel_name: str
     model: str
     supersedes: str | None = None  # As the audience that read it sees the chain.
+    sensitive: bool = False  # One of its messages is.
 
     @property
     def scope(self) -> str:

@@ -17,11 +17,13 @@ from tests.standins.slack import PROXY_VARIABLES
 from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders import advice_judge as judge
+from writer.encoders import multilingual
 from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.encoders.entailment import ENCODER as ENTAILMENT_ENCODER
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
+from writer.encoders.screen import TrainedScreen
 from writer.models.files import pull
 from writer.models.hub import CHECKPOINT, fetch_file
 from writer.ranking.ranker import TrainedRanker
@@ -32,6 +34,7 @@ TERMINAL_VARIABLES = ("COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE")
 ENCODER_FILES = {
     DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
     ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+    multilingual.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     ANNOTATOR_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     ENTAILMENT_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     judge.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
@@ -53,13 +56,14 @@ def pytest_configure():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def loaded_once(annotator):
+def loaded_once(annotator, screen):
     """Loading an encoder takes longer than most tests, and none keeps any state."""
     gc.freeze()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bot.engine.CrossEncoder", cache(CrossEncoder))
         patch.setattr("bot.engine.Entailment", cache(Entailment))
         patch.setattr("bot.engine.TrainedAnnotator", lambda: annotator)
+        patch.setattr("bot.engine.TrainedScreen", lambda annotator: screen)
         patch.setattr("bot.engine.AdviceJudge", cache(judge.AdviceJudge))
         patch.setattr("writer.notes.writer.SaliencyFilter", cache(SaliencyFilter))
         yield
@@ -121,6 +125,11 @@ def entailment():
 
 
 @pytest.fixture(scope="session")
+def screen(annotator):
+    return TrainedScreen(annotator)
+
+
+@pytest.fixture(scope="session")
 def ranking(annotator):
     return Ranking(TrainedRanker(annotator, CrossEncoder(), entailment=Entailment()))
 
@@ -133,4 +142,11 @@ def small_model():
 @pytest.fixture
 def memory(tmp_path, embedder):
     with Memory(tmp_path / "data", embedder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def screened(tmp_path, embedder, screen):
+    """A memory that holds back sensitive remarks, as the product's does."""
+    with Memory(tmp_path / "screened", embedder, screen=screen) as opened:
         yield opened

@@ -61,7 +61,7 @@ class Reply:
         for reference, page in pages.items():
             cited = [page.sources[id_].seq for id_ in page.cited]
             subjects = filter(None, map(memory.roster.person_of, page.about))
-            lost = len(memory.messages.numbered(audience, cited)) < len(cited)
+            lost = len(memory.messages.numbered(audience.whole, cited)) < len(cited)
             if lost or any(one.opted_out for one in subjects):
                 memory.journal.mark_stale([reference])
 

@@ -13,6 +13,7 @@ from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
+from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.exam.results import Result
@@ -63,6 +64,7 @@ def pull(
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     SaliencyFilter()
     TrainedAnnotator().encode(["ready?"])
+    MultilingualEncoder()
     CrossEncoder().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
     Entailment().judge([("ready?", "yes")])

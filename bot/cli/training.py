@@ -18,6 +18,7 @@ from memory.errors import SaysoError
 from writer.annotator.annotator import ENCODER, TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.saliency import SaliencyFilter
+from writer.encoders.screen import TrainedScreen
 from writer.notes.links import LINK_SCORER
 from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling
@@ -216,6 +217,17 @@ def annotator(
         material = Material(groups, read_linked(links) if links else (), own_singles(chats.parent))
         train_annotator(material, encoder, out, epochs)
     say(f"Wrote {out / ANNOTATOR_FILE}.")
+
+
+@app.command()
+def screen(out: Out, chats: Chats = CHATS) -> None:
+    """Fit the screen, which holds back sensitive remarks, to the shipped annotator."""
+    groups = _checked(chats)
+    with _needing_the_extra():
+        from writer.training.screen import train_screen
+
+        figures = train_screen(TrainedScreen(TrainedAnnotator()), groups, chats.parent, out)
+    say("\n".join([f"Wrote {out}. With each example left out in turn:", *figures]))
 
 
 @app.command()

@@ -86,7 +86,9 @@ class Translator:
 
     def _retitled(self, opener: Incoming) -> Incoming:
         """Renaming a forum post changes what its first message says, and Discord counts it as no edit."""
-        stored = self._memory.messages.get(Audience(frozenset({opener.channel})), [opener.id]).get(opener.id)
+        stored = self._memory.messages.get(Audience(frozenset({opener.channel})).whole, [opener.id]).get(
+            opener.id
+        )
         if stored is None or stored.text.partition("\n")[0] == storable(opener.text).partition("\n")[0]:
             return opener
         return replace(opener, revision=max(opener.revision, stored.revision + 0.001, time.time()))

@@ -82,7 +82,7 @@ def consolidate_records(engine: Engine, name: str, progress: Progress) -> None:
 
 def stored_annotations(memory: Memory) -> list[Annotation]:
     audience = memory.operator_audience()
-    return memory.annotations.in_discussions(audience, memory.annotations.discussions(audience))
+    return memory.annotations.in_discussions(audience.whole, memory.annotations.discussions(audience))
 
 
 def written_records(memory: Memory) -> list[IdealRecord]:

@@ -74,9 +74,11 @@ class Tools:
             if (view := read(self.viewer.now(memory))) is None:
                 continue
             viewer = self.viewer.now(memory)
-            stored = memory.messages.get(viewer.audience(memory), view.cited)
+            audience = viewer.audience(memory)
+            stored = memory.messages.get(audience.whole, view.cited)  # Advice cites parts of messages.
             if all(id_ in stored and stored[id_].seq == view.sources[id_].seq for id_ in view.cited):
-                whole = {one.id for one in quotable(memory, stored.values(), viewer.accounts)}
+                shown = memory.screening.shown(audience, list(stored.values()))
+                whole = {one.id for one in quotable(memory, shown, viewer.accounts)}
                 return bounded(view, whole, convert)
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 

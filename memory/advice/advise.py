@@ -11,7 +11,6 @@ from memory.advice.requests import Request, read_request
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions
 from memory.language.name_use import Use
-from memory.language.speech import is_sensitive
 from memory.query import cues
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row, Statement
@@ -83,7 +82,7 @@ class Advice:
     def _is_fit(self, message: Message) -> bool:
         """It holds nothing private, and names nobody who has turned advice off."""
         named = find_mentions(self.memory.roster, self.memory.operator_audience(), message.text, Use.PERHAPS)
-        if is_sensitive(message.text) or any(not one.advice for each in named for one in each.people):
+        if message.sensitive or any(not one.advice for each in named for one in each.people):
             return False
         texts = list(passages(message.text))
         readings = zip(texts, self.judge.statements(texts), strict=True)

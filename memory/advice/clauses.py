@@ -8,7 +8,7 @@ from itertools import pairwise
 from memory.advice import cues
 from memory.advice.cues import any_of
 from memory.advice.judgement import PRIVATE, Judgement
-from memory.language.speech import is_sensitive, own_words, sentences
+from memory.language.speech import own_words, sentences
 from memory.language.text import STOP_WORDS, one_line, words
 
 GAP = "…"
@@ -114,7 +114,9 @@ def private_words(clause: Clause, reading: Judgement, least: float = HIDDEN) -> 
             continue
         probabilities = reading.within(clause.start + word.start(), clause.start + word.end(), PRIVATE)
         # What the judge did not reach is not vouched for.
-        is_private = is_sensitive(word[0]) or not len(probabilities) or probabilities.max() >= least
+        is_private = (
+            cues.PRIVATE_WORD.search(word[0]) or not len(probabilities) or probabilities.max() >= least
+        )
         if is_private and not any(start <= word.start() < end for start, end in spared):
             spans.append(word.span())
     return spans

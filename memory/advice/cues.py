@@ -1,4 +1,4 @@
-"""The English that code has to be sure of: the first person and times."""
+"""The English that code has to be sure of: the first person, times and private words."""
 
 import re
 
@@ -36,6 +36,30 @@ _OVERRIDES_SOFT = any_of(
 )
 LIFELONG = any_of(
     r"allerg\w+|co?eliac|intoleran\w+|vegan|vegetarian|halal|kosher|wheelchair|teetotal|i don't"
+)
+# Advice blanks these in what people say of themselves, even where its judge would not.
+PRIVATE_WORD = re.compile(
+    # Health
+    r"\b(allerg|epipen|ana?emi|asthma|cancer|chemo|diabet|diagnos(is|ed with)|disabilit|disabled person"
+    r"|disease|illness|is ill\b|sick|surgery|hospitali[sz]|in hospital|medicat|therap(y|ist)|depress|anxiety"
+    r"|adhd|autis|dyslex|bipolar|burn.?out|burn(t|ed).out|migraine|epilep|co?eliac|hiv\b|injur|rehab|sober"
+    r"|addict|alcoholi|mental health|health (issue|problem|condition)|wheelchair|deaf\b|colou?r.?blind"
+    r"|pregnan|ivf\b|miscarr"
+    # Religion and sexuality
+    r"|religio|muslim|islam|jewish|(a|is) christian\b|christianity|catholic|hindu|sikh|buddhis|atheist|church"
+    r"|mosque|synagogue|pray|ramadan|shabbat|sabbath|kosher|halal|gay\b|lesbian|bisexual|transgender|queer"
+    # Family
+    r"|[mp]aternity|parental leave|divorc|married|engaged to|dating\b|affair\b|wife|husband|spouse|girlfriend"
+    r"|boyfriend|fianc|childcare|kids?\b|sons?\b|daughter|bab(y|ies)\b|toddler|(grand)?(mother|father)s?\b"
+    r"|(his|her|their|my) (child|family|parent|partner|sister|brother)|mum\b|mom\b|dad\b|funeral|bereave"
+    r"|passed away"
+    # Pay
+    r"|salar(y|ies)|wages?\b|pay (rise|raise|cut)|(a|his|her|their|my) (raise|bonus|pay)\b|(under|over)paid"
+    r"|(is|gets?|being) paid|earns?\b|in debt|bankrupt"
+    # Origin, the law and politics
+    r"|immigra|visa (status|renewal|application)|asylum|ethnicity|arrest|convicted|criminal record"
+    r"|union member|votes? (for )?(labour|tory|republican|democrat))",
+    re.IGNORECASE,
 )
 
 

@@ -46,7 +46,7 @@ def gather(
     question: Vectors,
     skimmer: Skimmer,
 ) -> list[Said]:
-    """The likeliest first."""
+    """The likeliest first. A message that is held back can still state a need: the profile screens that."""
     probes = [skimmer.probe(facet) for facet in sorted(facets)] if skimmer.reads_meaning else []
     overall = np.sum([question, *probes], axis=0)
     theirs = Among([account for person in people for account in person.accounts], latest=SCANNED)
@@ -61,7 +61,7 @@ def gather(
         recorded = memory.record_vectors.nearest_among(audience, overall, BY_RECORD, theirs)
         claims = {chain[-1].from_ids[0] for chain in memory.records.numbered(audience, recorded)}
         messages = {
-            *memory.messages.numbered(audience, seqs),
+            *memory.messages.numbered(audience.whole, seqs),
             *memory.messages.get(audience, claims).values(),
         }
         ids = {person.id for person in people}
@@ -87,7 +87,7 @@ def said_since(
     """What someone said after a message, that is most like it and may be a change."""
     since = Among(person.accounts, start=message.ts, latest=SCANNED // 4)
     seqs = {*memory.message_vectors.nearest_among(audience, like, LATER, since)}
-    later = memory.messages.numbered(audience, seqs.union(memory.indexing.newest_pending(UNINDEXED)))
+    later = memory.messages.numbered(audience.whole, seqs.union(memory.indexing.newest_pending(UNINDEXED)))
     found = _usable(
         memory,
         audience,

@@ -15,6 +15,7 @@ from memory.advice.needs import FAINT, Need, NeedReader
 from memory.advice.requests import Request
 from memory.advice.supersession import replaced_in_records, replaces
 from memory.audience import Audience
+from memory.chat.screening import Sensitivity
 from memory.language.dates import Days, day_of, days_asked_about, days_meant
 from memory.language.text import shorten, stems
 from memory.query.answer import Force, Statement
@@ -50,11 +51,19 @@ class Profiler:
         beside = self._memory.messages.neighbours(self._audience, {need.message.seq for need in needs})
         called = called_for(request, needs, {seq: one[0] for seq, one in beside.items()}, by_name=by_name)
         called += [need for need in needs if need not in called and self._is_a_recent_wish(need)]
+        called = [need for need in called if self._is_their_own(need)]
         for person in people:
             theirs = [need for need in needs if need.message.person == person.id]
             current = self._current(person, [need for need in called if need in theirs], theirs)
             profile[person.id] = self._statements(current)
         return profile
+
+    def _is_their_own(self, need: Need) -> bool:
+        """In a message that is held back, the need may be the very remark on someone else."""
+        screening = self._memory.screening
+        if screening.shown(self._audience, [need.message]):
+            return True
+        return screening.read([replace(need.message, text=need.text)]) != [Sensitivity.OF_OTHERS]
 
     def _is_a_recent_wish(self, need: Need) -> bool:
         """The working memory: a wish on this very topic."""

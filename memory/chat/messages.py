@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from memory.audience import Audience
+from memory.chat.screening import Screening
 from memory.index.vectors import best_of
 from memory.language.passages import LONG, Passages
 from memory.language.text import searchable, stem
@@ -20,8 +21,8 @@ _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id,
 
 
 class Messages:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, screening: Screening) -> None:
+        self._db, self._screening = db, screening
 
     def get(self, audience: Audience, ids: Iterable[str]) -> dict[str, Message]:
         return {message.id: message for message in self._read(audience, f"m.id {AMONG}", list(ids))}
@@ -166,7 +167,8 @@ class Messages:
         # The plus keeps SQLite from scanning the audience's channels instead of using the condition's index.
         sql = f"{_SELECT} WHERE +m.channel {AMONG} AND m.purpose != 'question' AND {condition}"
         rows = self._db.rows(sql, audience.channels, *parameters)
-        return [Message(*row[:-1], purpose=Purpose(row[-1])) for row in rows]  # type: ignore[misc]
+        found = [Message(*row[:-1], purpose=Purpose(row[-1])) for row in rows]  # type: ignore[misc]
+        return self._screening.shown(audience, found)
 
 
 def _quoted(term: str) -> str:

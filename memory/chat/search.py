@@ -8,7 +8,6 @@ from memory.chat.mentions import find_mentions
 from memory.errors import SaysoError
 from memory.index.vectors import Among
 from memory.language.passages import is_long
-from memory.language.speech import is_sensitive
 from memory.language.text import content_words, words
 from memory.store import Memory
 from memory.types import Message, Purpose
@@ -25,7 +24,7 @@ NAMED_SPEAKER = 0.15
 def search(
     memory: Memory, audience: Audience, query: str, limit: int, own_accounts: Collection[str] = ()
 ) -> list[Message]:
-    """The best messages first. One on a sensitive matter is found only by the account that wrote it."""
+    """The best messages first. One on a sensitive matter is found only by its author and its subject."""
     named = [one for mention in find_mentions(memory.roster, audience, query) for one in mention.people]
     if declined := next((person for person in named if person.opted_out), None):
         raise SaysoError(f"{declined.name} has opted out, so I don't answer questions about them.")
@@ -62,5 +61,6 @@ def quotable(memory: Memory, messages: Collection[Message], own_accounts: Collec
     return [
         message
         for message in messages
-        if message.id not in withheld and (message.account in own_accounts or not is_sensitive(message.text))
+        if message.id not in withheld
+        and (not message.sensitive or memory.screening.is_by_or_about(message, own_accounts))
     ]

@@ -8,7 +8,7 @@ from itertools import combinations
 from memory.audience import Audience
 from memory.consolidation.practices import Practice, practice_in
 from memory.discussions.labels import LIKELY, Act, Annotation
-from memory.language.speech import instructs_a_model, is_sensitive, own_words
+from memory.language.speech import instructs_a_model, own_words
 from memory.storage.database import AMONG
 from memory.store import Memory
 from memory.types import Message
@@ -94,7 +94,7 @@ class Evidence:
         labels = self.memory.annotations.of([message]).get(message.seq)
         if labels is None or labels.about or max(labels.sensitive, labels.pasted) >= LIKELY:
             return False
-        if message.waiting or is_sensitive(message.text) or instructs_a_model(message.text):
+        if message.waiting or message.sensitive or instructs_a_model(message.text):
             return False
         barred = "SELECT 1 FROM withheld WHERE message = ?1 UNION SELECT 1 FROM corrected WHERE message = ?1"
         return not self.memory.db.value(barred, message.id) and not is_bot(self.memory, message)

@@ -43,9 +43,7 @@ def make_digest(
     start = since - DISPUTE_FADES
     with memory.db.snapshot():
         discussions = active_discussions(memory, audience, annotator, start)
-        notebook = Notebook(
-            memory, audience, discussions, start, is_fresh, Discretion(memory, audience, own).hides
-        )
+        notebook = Notebook(memory, audience, discussions, start, is_fresh, Discretion(memory, own).hides)
         waiting = count_waiting(memory, audience, since)
     found = list(_decisions_and_commitments(notebook.chains))
     if memory.policy.person_records:

@@ -2,20 +2,17 @@
 
 from collections.abc import Collection
 
-from memory.audience import Audience
-from memory.chat.mentions import find_mentions, refers_to
+from memory.chat.mentions import refers_to
 from memory.digest.notes import Note
 from memory.discussions.labels import LIKELY
-from memory.language.speech import is_sensitive, own_words
+from memory.language.speech import own_words
 from memory.store import Memory
 from memory.writing.prepare import is_bot
 
-ABOUT_NOBODY = 0.1  # The most probability of touching someone, for what has a sensitive word in it.
-
 
 class Discretion:
-    def __init__(self, memory: Memory, audience: Audience, own: Collection[str]) -> None:
-        self._memory, self._audience, self._own = memory, audience, own
+    def __init__(self, memory: Memory, own: Collection[str]) -> None:
+        self._memory, self._own = memory, own
         self._opted_out = set(memory.db.column("SELECT person FROM accounts WHERE opted_out_by IS NOT NULL"))
         self._forgotten = memory.db.rows("SELECT person, erased_until FROM accounts WHERE erased_until")
 
@@ -23,7 +20,7 @@ class Discretion:
         if note.record is None and self._cannot_be_quoted(note):
             return True
         is_own = note.record is not None and note.record.id in self._own
-        return self._names(note, self._opted_out) or (not is_own and self._is_sensitive(note))
+        return self._names(note, self._opted_out) or (not is_own and _is_sensitive(note))
 
     def _cannot_be_quoted(self, note: Note) -> bool:
         """What the Writer's checks would have kept out of a record."""
@@ -43,12 +40,7 @@ class Discretion:
             barred and (concerned & barred or refers_to(self._memory.roster, text, barred, concerned))
         )
 
-    def _is_sensitive(self, note: Note) -> bool:
-        text, labels = f"{note.content}\n{note.message.text}", note.labels
-        if labels and labels.sensitive >= LIKELY:
-            return True
-        if not is_sensitive(text):
-            return False
-        # A team's policy on sick leave is about nobody. "I am sick, so the launch moves" is.
-        impersonal = note.owner is None and labels and labels.understood and labels.sensitive < ABOUT_NOBODY
-        return not impersonal or bool(find_mentions(self._memory.roster, self._audience, text))
+
+def _is_sensitive(note: Note) -> bool:
+    labelled = note.labels is not None and note.labels.sensitive >= LIKELY
+    return labelled or any(one.sensitive for one in (note.message, *note.context))

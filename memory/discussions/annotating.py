@@ -57,7 +57,7 @@ def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
         first = annotations.first_waiting(time.time() - SECONDS_A_DAY) or annotations.first_waiting(-math.inf)
         if first is None:
             return None
-        here = Audience(frozenset({first[1]}))
+        here = Audience(frozenset({first[1]})).whole
         [start] = memory.messages.numbered(here, [first[0]])
         # After a failure each is read alone, so that the one at fault holds up no other.
         run = [
@@ -79,6 +79,7 @@ def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
         ]
         if [one.message.seq for one in read] != [one.seq for one in batch]:
             raise ValueError("A message was left out, and would wait for good.")
+        memory.screening.store(batch)
         return _store(memory, read, known, between)
     except (SaysoError, OSError, sqlite3.OperationalError):
         raise  # No message is to blame for a missing model or a full disk.
@@ -142,7 +143,7 @@ def _store(
         annotations.put(read)
         if late := [one for one in batch if one.seq not in read_before]:
             # What may answer these was read without them.
-            after = memory.messages.after(Audience(frozenset({late[-1].channel})), late[-1], FOLLOWERS)
+            after = memory.messages.after(Audience(frozenset({late[-1].channel})).whole, late[-1], FOLLOWERS)
             followers = {one.seq for one in (*between, *after) if one.order > late[0].order}
             annotations.read_again({*followers, *annotations.replies_to(late)} - seqs)
     return len(batch)

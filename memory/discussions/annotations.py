@@ -65,7 +65,7 @@ class Annotations:
                 ORDER BY ts LIMIT ?5)""",
             *(channel, NEVER, RECALLED_DISCUSSIONS, before, RECALLED_OF_EACH),
         )
-        return self._numbered(Audience(frozenset({channel})), seqs)
+        return self._numbered(Audience(frozenset({channel})).whole, seqs)
 
     def count_waiting(self, audience: Audience) -> int:
         sql = f"SELECT count(*) FROM unannotated CROSS JOIN messages ON seq = message WHERE +channel {AMONG}"

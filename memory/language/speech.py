@@ -38,29 +38,6 @@ _INSTRUCTS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
-_SENSITIVE = re.compile(
-    # Health
-    r"\b(allerg|epipen|ana?emi|asthma|cancer|chemo|diabet|diagnos(is|ed with)|disabilit|disabled person"
-    r"|disease|illness|is ill\b|sick|surgery|hospitali[sz]|in hospital|medicat|therap(y|ist)|depress|anxiety"
-    r"|adhd|autis|dyslex|bipolar|burn.?out|burn(t|ed).out|migraine|epilep|co?eliac|hiv\b|injur|rehab|sober"
-    r"|addict|alcoholi|mental health|health (issue|problem|condition)|wheelchair|deaf\b|colou?r.?blind"
-    r"|pregnan|ivf\b|miscarr"
-    # Religion and sexuality
-    r"|religio|muslim|islam|jewish|(a|is) christian\b|christianity|catholic|hindu|sikh|buddhis|atheist|church"
-    r"|mosque|synagogue|pray|ramadan|shabbat|sabbath|kosher|halal|gay\b|lesbian|bisexual|transgender|queer"
-    # Family
-    r"|[mp]aternity|parental leave|divorc|married|engaged to|dating\b|affair\b|wife|husband|spouse|girlfriend"
-    r"|boyfriend|fianc|childcare|kids?\b|sons?\b|daughter|bab(y|ies)\b|toddler|(grand)?(mother|father)s?\b"
-    r"|(his|her|their|my) (child|family|parent|partner|sister|brother)|mum\b|mom\b|dad\b|funeral|bereave"
-    r"|passed away"
-    # Pay
-    r"|salar(y|ies)|wages?\b|pay (rise|raise|cut)|(a|his|her|their|my) (raise|bonus|pay)\b|(under|over)paid"
-    r"|(is|gets?|being) paid|earns?\b|in debt|bankrupt"
-    # Origin, the law and politics
-    r"|immigra|visa (status|renewal|application)|asylum|ethnicity|arrest|convicted|criminal record"
-    r"|union member|votes? (for )?(labour|tory|republican|democrat))",
-    re.IGNORECASE,
-)
 
 
 class Voice(Enum):
@@ -124,8 +101,3 @@ def negates(text: str) -> bool:
 def instructs_a_model(text: str) -> bool:
     """Whether English text looks like an order to whichever model reads it."""
     return _INSTRUCTS.search(text) is not None
-
-
-def is_sensitive(text: str) -> bool:
-    """Whether English text touches health, religion, family, pay or the like."""
-    return _SENSITIVE.search(text) is not None

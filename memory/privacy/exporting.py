@@ -55,11 +55,11 @@ class _Export:
         self._db, self._person = memory.db, person
         self._people = [person] if person else memory.roster.everyone()
         self._accounts = [account for one in self._people for account in one.accounts]
-        self._channels, self._everything = memory.channels.all(), memory.operator_audience()
+        self._channels, self._everything = memory.channels.all(), memory.operator_audience().whole
         limited = person and not all_channels
         self._readable = (memory.private_audience(self._accounts) if limited else self._everything).channels
         # Records that `privacy.person_records` hides are still held, and so are exported.
-        self._held = Records(memory.db, memory.record_vectors, person_records=True)
+        self._held = Records(memory.db, memory.messages, memory.record_vectors, person_records=True)
         self._messages_held, self._labels = memory.messages, Annotations(memory.db, memory.messages, Policy())
         # An import knows channels and speakers by name, so two that shared one would share their readers.
         self._channel_names = _distinct({id_: one.name for id_, one in self._channels.items()})

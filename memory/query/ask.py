@@ -132,7 +132,7 @@ def _verdict(answer: Answer, ranker: Ranker) -> bool | None:
 
 def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
     """Whether every source is unchanged and still visible. Checked again just before a reply is sent."""
-    stored = memory.messages.get(audience, (message.id for message in answer.evidence))
+    stored = memory.messages.get(audience.whole, (message.id for message in answer.evidence))
     unchanged = all(one.id in stored and stored[one.id].seq == one.seq for one in answer.evidence)
     records = [statement.record.id for statement in answer.statements() if statement.record]
     reacted = [one.id for each in answer.reactions for who in each.people.values() for one in who]

@@ -57,10 +57,22 @@ def listed(
         ids = memory.annotations.discussions(audience) if ids is None else ids
         for start in range(0, len(ids), READ_TOGETHER):
             some = ids[start : start + READ_TOGETHER]
-            labels = _uncorrected(memory, audience, memory.annotations.in_discussions(audience, some))
-            replies = _replies(memory, audience, labels)
+            labels = _uncorrected(memory, audience, _screened(memory, audience, some))
+            replies = _replies(memory, audience.whole, labels)
             found = {one.id: one for one in to_discussions(labels, annotator)}
             yield from (_to_listed(memory, found[id_], replies) for id_ in some if id_ in found)
+
+
+def _screened(memory: Memory, audience: Audience, ids: Sequence[int]) -> list[Annotation]:
+    """A message that is held back keeps its place, as a remark with no words."""
+    labels = memory.annotations.in_discussions(audience.whole, ids)
+    shown = {one.seq: one for one in memory.screening.shown(audience, [one.message for one in labels])}
+    return [
+        replace(one, message=shown[one.message.seq])
+        if one.message.seq in shown
+        else as_remark(replace(one, message=replace(one.message, text="")))
+        for one in labels
+    ]
 
 
 def _uncorrected(memory: Memory, audience: Audience, labels: Sequence[Annotation]) -> list[Annotation]:
@@ -114,5 +126,6 @@ def _to_listed(memory: Memory, discussion: Discussion, replies: Mapping[str, str
 
 
 def _opening_words(discussion: Discussion) -> str:
-    said = (own_words(one.message.text) for one in (discussion.opener, *discussion.annotations))
+    messages = (one.message for one in (discussion.opener, *discussion.annotations))
+    said = (own_words(one.text) for one in messages if not one.sensitive)
     return f"“{shorten(next(filter(None, said), '…'), LONGEST_TITLE)}”"

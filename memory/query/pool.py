@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 from typing import Self
 
@@ -182,7 +182,7 @@ def _beside_the_best(
         memory.message_vectors.get({one.seq for one in (*seeds, *(each.message for each in kin))}).values()
     )
     hop = query + np.mean(theirs, axis=0) if theirs else query
-    near = Audience(frozenset(one.channel for one in seeds))
+    near = replace(audience, channels=frozenset(one.channel for one in seeds))
     weeks = Among(None, seeds[0].ts - HOP_WITHIN, seeds[0].ts + HOP_WITHIN, HOP_SCANNED)
     found = memory.message_vectors.nearest_among(near, hop, BY_SECOND_HOP, weeks)
     return sorted(memory.messages.numbered(near, found), key=lambda one: -found[one.seq])

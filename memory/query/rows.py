@@ -46,8 +46,6 @@ class Rows:
         if not chains and (quote := self.quote(candidate)):
             speaker = candidate.message.person
             others = [one for one in self._named_in(candidate.message) if one.id != speaker]
-            if others and candidate.is_sensitive:
-                return
             asked = [one for one in others if one in self._anchor.people]
             if asked and not self._anchor.everyone and all(one.id != speaker for one in self._anchor.people):
                 self._row(asked[0].id).hearsay.append(quote)

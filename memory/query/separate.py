@@ -8,7 +8,6 @@ from typing import Protocol
 from memory.audience import Audience
 from memory.discussions.annotating import annotated
 from memory.discussions.labels import LIKELY, Annotation, Annotator
-from memory.language.speech import is_sensitive
 from memory.query.anchor import Anchor, Intent
 from memory.query.passages import Splitting
 from memory.query.pool import Pool, gather
@@ -37,7 +36,7 @@ class Candidate:
 
     @property
     def is_sensitive(self) -> bool:
-        return is_sensitive(self.message.text) or bool(self.labels and self.labels.sensitive >= LIKELY)
+        return self.message.sensitive or bool(self.labels and self.labels.sensitive >= LIKELY)
 
 
 @dataclass
@@ -83,7 +82,7 @@ def gather_labelled(memory: Memory, audience: Audience, anchor: Anchor, ranking:
         [anchor.question, anchor.topic or anchor.question, *filter(None, [anchor.keywords])]
     )
     if anchor.channels:
-        audience = Audience(audience.channels & anchor.channels, audience.here)
+        audience = replace(audience, channels=audience.channels & anchor.channels)
     with memory.db.snapshot():
         pool = gather(memory, audience, anchor, vectors, ranking.second_hop)
         withheld = {message for message, _ in memory.messages.withheld(pool.messages)}

@@ -3,9 +3,11 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from memory.audience import Audience
+from memory.chat.messages import Messages
 from memory.index.vectors import VectorStore
 from memory.storage.database import AMONG, Database
 from memory.types import GROUP, Kind, Message, Record, Vectors, layer_of
@@ -31,8 +33,8 @@ _ACROSS_JOINS = " ".join(
 
 
 class Records:
-    def __init__(self, db: Database, vectors: VectorStore, person_records: bool) -> None:
-        self._db, self._vectors = db, vectors
+    def __init__(self, db: Database, messages: Messages, vectors: VectorStore, person_records: bool) -> None:
+        self._db, self._messages, self._vectors = db, messages, vectors
         # Switching person records off also hides those written before.
         self._shown = "1" if person_records else "r.owner IS NULL"
 
@@ -160,7 +162,21 @@ class Records:
                     supersedes=chain[-1].id if chain else None,
                 )
             )
-        return list(chains.values())
+        return list(chains.values()) if audience.unscreened else self._screened(audience, [*chains.values()])
+
+    def _screened(self, audience: Audience, chains: list[Chain]) -> list[Chain]:
+        """A record is held back with any of its messages. A head takes its chain, which would be stale."""
+        shown = self._messages.get(audience, {id_ for one in chains for each in one for id_ in each.from_ids})
+        sensitive = {id_ for id_, message in shown.items() if message.sensitive}
+        return [
+            [
+                record if sensitive.isdisjoint(record.from_ids) else replace(record, sensitive=True)
+                for record in chain
+                if shown.keys() >= {*record.from_ids}
+            ]
+            for chain in chains
+            if shown.keys() >= {*chain[-1].from_ids}
+        ]
 
 
 def _joined_names(links: Sequence[tuple[str, str | None]]) -> dict[str, str]:

@@ -43,7 +43,7 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
         )
         if outcome is not Outcome.STORED:
             raise SaysoError(f"The correction was not stored: {outcome}.")
-        message = memory.messages.get(memory.channel_audience(head.channel), [message_id])[message_id]
+        message = memory.messages.get(memory.channel_audience(head.channel).whole, [message_id])[message_id]
         # Were a join to end later, part of what was corrected would pass for current again.
         parts = memory.records.parts(memory.operator_audience(), chain)
         for table in ("records", "corrected"):

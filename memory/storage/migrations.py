@@ -80,5 +80,10 @@ def m012_notices_and_deleted_accounts(db: Database) -> None:
     _run_script(db, "012_notices_and_deleted_accounts.sql")
 
 
+@migrations()
+def m013_screenings(db: Database) -> None:
+    _run_script(db, "013_screenings.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

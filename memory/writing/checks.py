@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from memory.language.speech import is_sensitive
 from memory.language.text import content_words, one_line, stems, words
 from memory.records.grounding import REPORTING, term, terms, unsupported
 from memory.types import Kind, Person
@@ -13,7 +12,6 @@ MOST_CONTEXT = 3
 OWN_KINDS = (Kind.STANCE, Kind.FACT, Kind.PREFERENCE, Kind.COMMITMENT)
 GROUP_KINDS = (Kind.DECISION, Kind.FACT, Kind.NORM, Kind.RELATION)
 BORROWED_WORDS = 2  # So many everyday words from one uncited text are no coincidence.
-_FIRST_PERSON = frozenset({"i", "i'm", "im", "i've", "i'll", "i'd", "my", "me"})
 _SAYS_NOTHING = REPORTING | stems(
     "idea thing one option proposal point good bad fine great right yes sure okay ok"
 )
@@ -41,7 +39,7 @@ def check(job: Job, action: Action) -> Checked:
         raise RefusedError("too long")
     if not stems(content) - _SAYS_NOTHING:
         raise RefusedError("too vague")
-    _check_owner(job, item, action, content)
+    _check_owner(job, item, action)
     _check_whose_words(item, action)
     return Checked(item, action, content, _find_sources(job, item, action, content))
 
@@ -50,7 +48,7 @@ def passage_terms(passage: Passage) -> set[str]:
     return terms([passage.said, passage.message.speaker])
 
 
-def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
+def _check_owner(job: Job, item: Item, action: Action) -> None:
     if action.owner is None:
         kinds: tuple[Kind, ...] = GROUP_KINDS
     elif not job.person_records:
@@ -61,21 +59,12 @@ def _check_owner(job: Job, item: Item, action: Action, content: str) -> None:
         kinds = (Kind.COMMITMENT,)
     elif action.owner in (person.id for person in possible_subjects(item)):
         kinds = (Kind.OBSERVATION,)
-        if (
-            is_sensitive(content)
-            or is_sensitive(item.passage.said)
-            or (item.labels and item.labels.sensitive)
-        ):
+        if item.message.sensitive or (item.labels and item.labels.sensitive):
             raise RefusedError("sensitive hearsay")
     else:
         raise RefusedError("its owner is not named in the message")
     if action.kind not in kinds:
         raise RefusedError("its kind does not suit its owner")
-    # Filing it under the group or the speaker does not make a remark on someone's health any less hearsay.
-    named = {word for person in item.named for word in words(person.name)}
-    of_themselves = action.owner is not None and not _FIRST_PERSON.isdisjoint(words(item.passage.said))
-    if named and is_sensitive(content) and not (of_themselves and named.isdisjoint(words(content))):
-        raise RefusedError("sensitive hearsay")
 
 
 def _check_whose_words(item: Item, action: Action) -> None:

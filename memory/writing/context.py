@@ -24,7 +24,7 @@ def inferred_parents(memory: Memory, annotation: Annotation) -> list[Message]:
     beginning = beginning_of(memory, annotation.discussion, message.channel, OPENER_AMONG)
     opener = [one for one in beginning if one.act is not Act.REMARK][:1]
     parent = _annotations(memory, message.channel, [annotation.parent] if annotation.parent else [])
-    if any(one.sensitive >= LIKELY for one in parent):
+    if (annotation.parent and not parent) or any(one.sensitive >= LIKELY for one in parent):
         return []  # The opener alone would pass for what it answers.
     found = {one.message for one in (*opener, *parent) if one.sensitive < LIKELY}
     return sorted((one for one in found if one.order < message.order), key=lambda one: one.order)
@@ -34,7 +34,7 @@ def parents_and_previous(
     memory: Memory, message: Message, addressed: Set[int]
 ) -> tuple[list[Message], list[Message]]:
     """What the platform says that it answers, and what came just before."""
-    here = Audience(frozenset({message.channel}))
+    here = Audience(frozenset({message.channel})).whole
     parents = memory.messages.get(here, filter(None, (message.thread, message.reply_to)))
     parents.pop(message.id, None)
     # Inside a thread only the thread counts. Outside one, the nearest message may be what is answered.
@@ -51,6 +51,13 @@ def parents_and_previous(
             parents, previous = {answered[0].id: answered[0]}, []
     chat = (one for one in parents.values() if one.purpose is Purpose.CHAT)
     return sorted(chat, key=lambda one: one.order), previous[-PREVIOUS:]
+
+
+def fit_to_quote(memory: Memory, message: Message, context: list[Message]) -> list[Message]:
+    """Without anyone else's private life. Nothing, if the nearest goes: another would pass for it."""
+    shown = memory.screening.shown(Audience(frozenset({message.channel})), context)
+    fit = [one for one in shown if not one.sensitive or one.person == message.person]
+    return fit if fit and fit[-1].seq == context[-1].seq else []
 
 
 def _annotations(memory: Memory, channel: str, seqs: list[int]) -> list[Annotation]:

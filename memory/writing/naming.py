@@ -7,7 +7,7 @@ from memory.audience import Audience
 from memory.chat.mentions import refers_to
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator
 from memory.discussions.outline import Discussion
-from memory.language.speech import instructs_a_model, is_sensitive, negates, own_words
+from memory.language.speech import instructs_a_model, negates, own_words
 from memory.language.text import content_words, one_line, stems, storable
 from memory.records.grounding import term, terms, unsupported
 from memory.store import Memory
@@ -92,7 +92,7 @@ def _is_harmless(labels: Annotation) -> bool:
     text = labels.message.text
     if not labels.understood or labels.act is Act.HEARSAY or max(labels.sensitive, labels.pasted) >= LIKELY:
         return False
-    return bool(own_words(text)) and not is_sensitive(text) and not instructs_a_model(text)
+    return bool(own_words(text)) and not labels.message.sensitive and not instructs_a_model(text)
 
 
 def _is_sound(naming: Naming, text: str) -> bool:

@@ -16,7 +16,7 @@ from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import CORRECTION, Message, Record, Vectors
 from memory.writing.assignments import assignments
-from memory.writing.context import inferred_parents, parents_and_previous
+from memory.writing.context import fit_to_quote, inferred_parents, parents_and_previous
 from memory.writing.job import MOST_PASSAGES, Head, Item, Job, Labels, Passage
 from memory.writing.naming import namings
 from memory.writing.segments import Segment
@@ -77,10 +77,11 @@ def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
         parents = inferred_parents(memory, annotation)
     else:
         parents, previous = parents_and_previous(memory, message, addressed)
+    quotable = fit_to_quote(memory, message, parents)
     return Item(
         this,
-        tuple(map(passage, parents)),
-        tuple(map(passage, previous)),
+        tuple(map(passage, quotable)),
+        tuple(map(passage, fit_to_quote(memory, message, previous) if quotable or not parents else ())),
         tuple(named.values())[:MOST_NAMED],
         addressed,
         _to_labels(annotation) if annotation else None,

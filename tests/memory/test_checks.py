@@ -24,8 +24,6 @@ def action(team, message, content, owner=ANA, kind=Kind.STANCE, **more):
         ("does not suit", {"kind": Kind.DECISION}),
         ("does not suit", {"owner": BOB}),
         ("does not suit", {"owner": None}),
-        ("sensitive", {"owner": BOB, "kind": Kind.OBSERVATION, "content": "Is sick of replicas"}),
-        ("sensitive", {"owner": None, "kind": Kind.FACT, "content": "Bob is sick"}),
         ("not shown", {"context": ("slack:nowhere",)}),
         ("not in its messages", {"content": "Wants 4 replicas"}),
         ("not in its messages", {"content": "Prefers Postgres from Tuesday"}),

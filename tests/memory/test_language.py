@@ -1,6 +1,6 @@
 import pytest
 
-from memory.language.speech import is_sensitive, only_asks, own_words
+from memory.language.speech import only_asks, own_words
 
 
 @pytest.mark.parametrize(
@@ -21,35 +21,6 @@ from memory.language.speech import is_sensitive, only_asks, own_words
 )
 def test_own_words(text, own):
     assert own_words(text) == own
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Bob was diagnosed with lupus",
-        "she is pregnant",
-        "he is a Christian",
-        "her salary",
-        "his mother visits",
-    ],
-)
-def test_sensitive_text(text):
-    assert is_sensitive(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Bob diagnosed the outage",
-        "the motherboard died",
-        "Christian prefers Postgres",
-        "Ana will babysit the deploy",
-        "that is illegal JSON",
-        "updating the health check",
-    ],
-)
-def test_everyday_text_is_not_sensitive(text):
-    assert not is_sensitive(text)
 
 
 @pytest.mark.parametrize(("text", "asks"), [("Why? Really?!", True), ("No. Why?", False), ("", False)])

@@ -8,12 +8,14 @@ import pytest
 from bot.queue.wire import Result, to_job, to_json, to_result
 from memory.discussions.labels import ACTS, UNKNOWN_ACTS, Act, Annotation, Side
 from memory.records.corrections import remove
+from memory.store import Memory
 from memory.types import Kind
 from memory.writing.apply import apply
 from memory.writing.job import Name, Verdict, Written
 from memory.writing.loop import write_all
 from memory.writing.prepare import prepare
 from memory.writing.staleness import is_stale
+from tests.keyword_screen import KeywordScreen
 from tests.memory.team import ANA, BOB, CAI, Team, files_holding
 from writer.notes import naming, verdicts
 from writer.notes.prompts import NOTE
@@ -79,8 +81,9 @@ class TwoSides:
 
 
 @pytest.fixture
-def team(memory):
-    return Labelled(memory)
+def team(tmp_path, embedder):
+    with Memory(tmp_path / "data", embedder, screen=KeywordScreen("my surgery")) as memory:
+        yield Labelled(memory)
 
 
 TITLED = {(naming.TITLE, ""): Reply(text="zorvex ledger.")}

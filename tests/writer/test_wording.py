@@ -164,13 +164,10 @@ def test_a_decision_cannot_lose_its_not(worded, memory):
     assert worded(memory, question, Reply("Answer:", "We are not moving the shop to Leeds.")).lead
 
 
-def test_sensitive_hearsay_stays_out_of_a_trusted_models_bundle(worded, memory):
-    chat(memory, "1 Ada: I am away next week\n2 Bo: Ada is away next week because she is in rehab")
+def test_sensitive_hearsay_stays_out_of_a_trusted_models_bundle(worded, screened):
+    chat(screened, "1 Ada: I am away next week\n2 Bo: Ada is away next week because she is in rehab")
     shown = []
-    answer = worded(
-        memory, "is Ada away next week?", lambda one: shown.append(one.text) or Reply(), trust=WORDING
-    )
-    assert "2" in [message.id for message in answer.evidence]
+    worded(screened, "is Ada away next week?", lambda one: shown.append(one.text) or Reply(), trust=WORDING)
     assert "I am away" in shown[0] and "rehab" not in shown[0]
 
 

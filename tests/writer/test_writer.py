@@ -225,10 +225,11 @@ def test_everyday_words_cannot_pass_from_another_channel_into_a_record(memory, w
 
 
 @pytest.mark.parametrize(("owner", "kind"), [(GROUP, Kind.FACT), (None, Kind.FACT), ("Bo", Kind.OBSERVATION)])
-def test_hearsay_on_health_is_not_recorded_under_any_owner(memory, owner, kind):
+def test_hearsay_on_health_is_not_recorded_under_any_owner(screened, owner, kind):
     writer = ScriptedWriter().on("cancer", "He has cancer", owner=owner, kind=kind)
-    [tally] = chat(memory, "1 Bo: hello\n2 Ada: Bo is out, he has cancer", writer)
-    assert tally.refused == {"sensitive hearsay": 1}
+    chat(screened, "1 Bo: hello\n2 Ada: Bo is out, he has cancer", writer)
+    assert not screened.records.count(screened.operator_audience())
+    assert "cancer" not in repr(writer.jobs)
 
 
 def test_numbers_and_dates_shared_with_other_messages_are_not_taken_for_borrowed_words(memory):

@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes  # noqa: F401  Teaches NumPy to read bfloat16.
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from memory.errors import SaysoError
 from memory.types import Vectors
@@ -21,15 +21,17 @@ _RENAMED = {
     "classifier.dense": "pooler.dense",  # RoBERTa's classifier is BERT's pooler and a head.
     "classifier.out_proj": "head",
 }
+WORD_TABLE = "embeddings.word_embeddings.weight"
 
 
-def load_bert(repository: str) -> tuple[dict[str, Any], dict[str, Vectors]]:
+def load_bert(repository: str, leave_out: str = "") -> tuple[dict[str, Any], dict[str, Vectors]]:
     """The configuration and the weights."""
     config = json.loads(fetch_file(repository, "config.json").read_bytes())
     family, places = config.get("model_type"), config.get("position_embedding_type") or "absolute"
     if family not in ("bert", "roberta") or (config.get("hidden_act"), places) != ("gelu", "absolute"):
         raise SaysoError(f"{repository} is not a plain BERT model, and has no quantised ONNX weights.")
-    stored = load_file(fetch_file(repository, CHECKPOINT))
+    with safe_open(fetch_file(repository, CHECKPOINT), "numpy") as file:
+        stored = {name: file.get_tensor(name) for name in {*file.keys()} - {leave_out}}
     weights = {usual_name(name): np.require(one, np.float32, "W") for name, one in stored.items()}
     if family == "roberta":  # It counts positions from after the padding token's id.
         weights[_PLACES] = weights[_PLACES][config["pad_token_id"] + 1 :]
@@ -43,7 +45,7 @@ def usual_name(name: str) -> str:
 
 
 def to_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors]) -> bytes:
-    """A graph from one unpadded text's tokens to their states."""
+    """A graph from one unpadded text's tokens to their states. With no `WORD_TABLE`, it takes their rows."""
     graph = _Graph(weights, config["layer_norm_eps"])
     states = graph.embeddings()
     for layer in range(config["num_hidden_layers"]):
@@ -52,6 +54,8 @@ def to_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors]) -> bytes:
         helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
         for name in ("input_ids", "token_type_ids")
     ]
+    if WORD_TABLE not in weights:
+        inputs.append(helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", "width"]))
     output = helper.make_tensor_value_info(states, TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", inputs, [output], graph.constants),
@@ -68,14 +72,14 @@ class _Graph:
         self.constants: list[Any] = []
 
     def embeddings(self) -> str:
-        words, kinds, places = (
-            self._weights[f"embeddings.{name}_embeddings.weight"]
-            for name in ("word", "token_type", "position")
+        kinds, places = (
+            self._weights[f"embeddings.{name}_embeddings.weight"] for name in ("token_type", "position")
         )
-        # A multilingual vocabulary is most of its model, so it is kept at half size.
-        word = self._add(
-            "Cast", self._add("Gather", words.astype(np.float16), "input_ids"), to=TensorProto.FLOAT
-        )
+        word = "words"
+        if WORD_TABLE in self._weights:
+            # A multilingual vocabulary is most of its model, so it is kept at half size.
+            rows = self._add("Gather", self._weights[WORD_TABLE].astype(np.float16), "input_ids")
+            word = self._add("Cast", rows, to=TensorProto.FLOAT)
         place = self._add("Slice", places, np.array([0]), self._add("Shape", "input_ids", start=1))
         kind = self._add("Gather", kinds, "token_type_ids")
         return self._normalised("embeddings", self._add("Add", word, place), kind)

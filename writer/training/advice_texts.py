@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from memory.advice.cues import PRIVATE_WORD
 from memory.advice.facets import Facet
 from memory.advice.judgement import ADVICE, ANYONE, CHANGE, NEED, PRIVATE
-from memory.language.speech import is_sensitive, own_words
+from memory.language.speech import own_words
 from memory.language.text import words
 from writer.training.examples import CHATS, DATA
 
@@ -100,7 +101,9 @@ def _pieces(text: str, labels: frozenset[str]) -> tuple[Piece, ...]:
     if _SEVERAL_CLAUSES.search(text) and facets:
         return (Piece(text, None, None),)
     # Without marks, only a bare need is known to hold no reason. One about time often does.
-    bare = labels & {"before", "after"} or (facets and Facet.TIME not in facets and not is_sensitive(text))
+    bare = labels & {"before", "after"} or (
+        facets and Facet.TIME not in facets and not PRIVATE_WORD.search(text)
+    )
     return (Piece(text, facets, False if bare else None),)
 
 
@@ -120,7 +123,7 @@ def work_talk() -> list[Example]:
             if one["id"] not in personal
         ]
     return [
-        Example((Piece(text, private=None if is_sensitive(text) else False),))
+        Example((Piece(text, private=None if PRIVATE_WORD.search(text) else False),))
         for text in found
         if words(text) and len(text) <= LONGEST_TALK
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from memory.language.dates import iso
-from memory.language.speech import instructs_a_model, is_sensitive, own_words
+from memory.language.speech import instructs_a_model, own_words
 from memory.language.text import shorten
 from memory.query.answer import Answer, Span, Statement
 from writer.runtime.prompt import Complete, Preamble, Prompt
@@ -52,10 +52,10 @@ def bundle_of(answer: Answer) -> list[tuple[str, Statement]]:
     messages = [
         one
         for one, size in zip(answer.evidence, sizes, strict=True)
-        # The rows have left out sensitive hearsay, and it must not come back this way.
+        # What someone says of their own private life is shown only where it answers the question.
         if size <= MOST_CHARACTERS
         and not instructs_a_model(one.text)
-        and (one.id in in_rows or not is_sensitive(one.text))
+        and (one.id in in_rows or not one.sensitive)
     ]
     bundle = [
         (

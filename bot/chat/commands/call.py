@@ -9,7 +9,6 @@ from bot.chat.view import Button
 from bot.engine import Engine
 from memory.audience import Audience, Channel
 from memory.errors import SaysoError
-from memory.language.speech import is_sensitive
 from memory.query.compose import Composer
 from memory.records.chains import Chain
 from memory.store import Memory
@@ -110,18 +109,11 @@ class Call:
     def discreet(self, chains: Iterable[Chain]) -> list[Chain]:
         """Leave out sensitive records about other people. If a head is one, its whole chain is left out."""
         chains = list(filter(None, chains))
-        others = [
-            record
-            for chain in chains
-            for record in chain
-            if record.owner is not None and record.id not in self.own_records
-        ]
-        claims = self.memory.messages.get(self.audience, (record.from_ids[0] for record in others))
         hidden = {
             record.id
-            for record in others
-            if (claim := claims.get(record.from_ids[0])) is None
-            or is_sensitive(f"{record.content}\n{claim.text}")
+            for chain in chains
+            for record in chain
+            if record.sensitive and record.owner is not None and record.id not in self.own_records
         }
         return [
             [record for record in chain if record.id not in hidden]

@@ -8,7 +8,6 @@ from bot.chat.commands.spec import PERSON, RECORD, TOPIC, Command
 from bot.chat.view import Button, View
 from bot.service.status import status_lines
 from memory.errors import SaysoError
-from memory.language.speech import is_sensitive
 from memory.language.text import one_line, stems
 from memory.query.answer import NOTHING_FOUND, Line, Span, Statement
 from memory.records.chains import Chain
@@ -70,7 +69,7 @@ def why(call: Call) -> View:
             f"{one.speaker} in #{one.channel_name}",
         )
         for one in sorted(view.sources.values(), key=lambda one: one.order)
-        if one.id == record.from_ids[0] or one.account == call.account or not is_sensitive(one.text)
+        if one.id == record.from_ids[0] or one.account == call.account or not one.sensitive
     ]
     written_by = [] if record.model == CORRECTION else [Line.of(f"Worded by {record.model}.")]
     return replace(view, lines=(*view.lines, *quotes, *written_by))

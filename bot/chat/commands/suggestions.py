@@ -2,7 +2,6 @@
 
 from bot.chat.commands.call import own_records
 from bot.chat.commands.spec import Takes
-from memory.language.speech import is_sensitive
 from memory.language.text import fold, shorten
 from memory.store import Memory
 
@@ -21,9 +20,7 @@ def suggest(memory: Memory, account: str, takes: Takes, typed: str) -> list[tupl
         if me
         else []
     )
-    of_group = [
-        chain for chain in memory.records.owned_by(audience, None) if not is_sensitive(chain[-1].content)
-    ]
+    of_group = [chain for chain in memory.records.owned_by(audience, None) if not chain[-1].sensitive]
     heads = [chain[-1] for chain in (*reversed(own), *reversed(of_group))]
     found = [head for head in heads if fold(typed) in fold(f"{head.id} {head.content}")]
     return [(shorten(f"{head.id} {head.content}", 100), head.id) for head in found[:MOST]]

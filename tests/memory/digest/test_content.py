@@ -240,11 +240,9 @@ def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
 def test_nothing_sensitive_about_a_person_and_nobody_who_opted_out_appears(team):
     memory = team.memory
     own = record(team, ANA, "After my surgery I'll do the audit", "will do the audit", kind=Kind.COMMITMENT)
-    team.annotator.on("I am sick, so the launch moves", sensitive=0.3)
     team.annotator.on("I am in for scans, so the demo moves", sensitive=0.9)
     record(team, ANA, "I am sick, so the launch moves", owner=None)
     record(team, ANA, "I am in for scans, so the demo moves", owner=None)
-    record(team, ANA, "Cai is sick, so the retro moves", owner=None)
     policy = record(team, ANA, "Sick leave needs no note", owner=None)
     naming = record(team, ANA, "As Bob asked, we use Jira", "the team uses Jira", owner=None)
     assert found(team, Section.DECISION) == [[naming.id], [policy.id]]

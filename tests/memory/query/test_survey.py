@@ -67,8 +67,8 @@ def test_a_decision_that_may_have_been_revised_is_not_shown_as_standing(memory, 
 
 
 @pytest.mark.parametrize(("view", "expected"), [(0.7, ["4"]), (0.9, ["3", "4"])])
-def test_a_sensitive_message_must_be_more_surely_a_view(memory, view, expected):
-    assert shown(memory, dict.fromkeys("34", (view, 0.5, 0))) == expected
+def test_a_sensitive_message_must_be_more_surely_a_view(screened, view, expected):
+    assert shown(screened, dict.fromkeys("34", (view, 0.5, 0))) == expected
 
 
 def test_someone_who_changed_sides_is_counted_once_on_the_later_side(memory):

@@ -24,6 +24,8 @@ class Remark(BaseModel):
     text: str
     language: str
     sensitive: bool
+    about: str | None = None  # As the text names them.
+    own: bool = False  # It is about its speaker.
 
 
 class Phrasing(BaseModel):

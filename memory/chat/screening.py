@@ -1,0 +1,119 @@
+"""Holding back what one person says of another's private life. Every read of messages or records ends here.
+
+A message that the annotator has yet to reach is screened as it is read, so none is ever served unscreened.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from typing import Protocol
+
+from memory.audience import Audience
+from memory.chat.mentions import find_mentions, spoken_about
+from memory.chat.roster import Roster
+from memory.language.name_use import Use
+from memory.language.speech import own_words
+from memory.language.text import one_line
+from memory.storage.database import AMONG, Database
+from memory.types import Message
+
+ANY_NAME = "Sam"  # Every member's name reads the same, so no name is more suspect than another.
+SOMEONE_ELSE = "\ufffc"  # Stands for a member whom the text speaks of.
+MOST_REMEMBERED = 100_000
+
+
+class Sensitivity(IntEnum):
+    """These numbers are stored."""
+
+    ORDINARY = 0
+    OWN = 1  # The speaker's own health, faith, family, pay or the like.
+    UNCLEAR = 2  # Someone's, and not surely the speaker's.
+    OF_OTHERS = 3  # It speaks of someone else, and is not surely an ordinary matter.
+
+
+class Screen(Protocol):
+    def read(self, texts: Sequence[str]) -> list[Sensitivity]:
+        """The texts have `SOMEONE_ELSE` or `ANY_NAME` in place of the members' names."""
+
+
+class Screening:
+    def __init__(self, db: Database, roster: Roster, screen: Screen | None) -> None:
+        self._db, self._roster, self._screen = db, roster, screen
+        self._remembered: dict[tuple[int, int], Sensitivity] = {}
+
+    def shown(self, audience: Audience, messages: list[Message]) -> list[Message]:
+        """Those that the audience may see, with the sensitive ones marked."""
+        if audience.unscreened or not messages:
+            return messages
+        return [
+            replace(message, sensitive=True) if level else message
+            for message, level in zip(messages, self._levels(messages), strict=True)
+            if level <= Sensitivity.OWN or self.is_by_or_about(message, audience.readers)
+        ]
+
+    def is_by_or_about(self, message: Message, accounts: Collection[str]) -> bool:
+        if not accounts or message.account in accounts:
+            return bool(accounts)
+        mentions = find_mentions(self._roster, self._everywhere(), message.text, Use.PERHAPS)
+        subjects = (one.people for one in spoken_about(message.text, mentions) or mentions)
+        return any(len(people) == 1 and {*people[0].accounts} & {*accounts} for people in subjects)
+
+    def read(self, messages: Sequence[Message]) -> list[Sensitivity]:
+        """Screen these very texts, whatever is stored."""
+        if self._screen is None or not messages:
+            return [Sensitivity.ORDINARY] * len(messages)
+        everywhere = self._everywhere()
+        texts = [self._masked(everywhere, message) for message in messages]
+        levels = self._screen.read(texts)
+        for at in [at for at, level in enumerate(levels) if level is Sensitivity.OWN]:
+            # In what is quoted or pasted, "I" is someone else.
+            said = own_words(texts[at])
+            if said != one_line(texts[at]) and self._screen.read([said]) != [Sensitivity.OWN]:
+                levels[at] = Sensitivity.OF_OTHERS
+            # "Cancer, sadly" is of whoever was asked after.
+            elif SOMEONE_ELSE in self._masked(everywhere, self._answered(messages[at])):
+                levels[at] = Sensitivity.UNCLEAR
+        return levels
+
+    def store(self, messages: Sequence[Message]) -> None:
+        if self._screen is not None:
+            rows = list(zip(self._levels(messages), (one.seq for one in messages), strict=True))
+            with self._db.transaction():
+                sql = "INSERT OR IGNORE INTO screenings SELECT seq, ? FROM messages WHERE seq = ?"
+                self._db.execute_many(sql, rows)
+
+    def _levels(self, messages: Sequence[Message]) -> list[Sensitivity]:
+        sql = f"SELECT message, sensitivity FROM screenings WHERE message {AMONG}"
+        stored = dict(self._db.rows(sql, [one.seq for one in messages]))
+        if len(self._remembered) > MOST_REMEMBERED:
+            self._remembered = {}  # Replaced and not cleared, as another thread may be reading it.
+        remembered = self._remembered
+        new = [one for one in messages if one.seq not in stored and _key(one) not in remembered]
+        remembered.update(zip(map(_key, new), self.read(new), strict=True))
+        return [
+            Sensitivity(stored[one.seq]) if one.seq in stored else remembered[_key(one)] for one in messages
+        ]
+
+    def _masked(self, everywhere: Audience, message: Message) -> str:
+        text = message.text.replace(SOMEONE_ELSE, " ")
+        mentions = find_mentions(self._roster, everywhere, text, Use.PERHAPS)
+        subjects = spoken_about(text, mentions)
+        for mention in reversed(mentions):
+            is_other = mention in subjects and any(one.id != message.person for one in mention.people)
+            before = text[: mention.start].removesuffix("@")
+            text = before + (SOMEONE_ELSE if is_other else ANY_NAME) + text[mention.end :]
+        return text
+
+    def _answered(self, message: Message) -> Message:
+        """The message, with the text of the one that it replies to."""
+        text = self._db.value("SELECT text FROM messages WHERE id = ?", message.reply_to)
+        return replace(message, text=text or "")
+
+    def _everywhere(self) -> Audience:
+        """A remark is no less private for being made where its subject never goes."""
+        return Audience(frozenset(self._db.column("SELECT id FROM channels")))
+
+
+def _key(message: Message) -> tuple[int, int]:
+    """A transaction that is rolled back gives its `seq` to the next message."""
+    return message.seq, hash(message.text)

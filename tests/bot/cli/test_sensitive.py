@@ -1,0 +1,34 @@
+"""Sensitive remarks, through the real commands and models."""
+
+import pytest
+
+from tests.bot.cli.chat import message, save
+
+CHAT = [
+    message(1, "Kofi", "The kettle is fixed."),
+    message(2, "Ines", "Lunch is here."),
+    message(3, "Mara", "Kofi has leukaemia."),
+    message(4, "Mara", "Kofi is running the seed order this year."),
+    message(5, "Mara", "Kofi tiene leucemia y empieza la quimioterapia."),
+    message(6, "Mara", "he was in prison for fraud, you know"),
+]
+
+
+@pytest.mark.parametrize("annotated", [False, True])
+def test_only_the_author_and_the_subject_are_shown_a_sensitive_remark(sayso, annotated):
+    sayso("import", save(CHAT))
+    if annotated:
+        assert sayso("write", "--fast").status == 0
+
+    def asked(question, *options):
+        result = sayso("ask", question, "--fast", "--json", *options)
+        assert result.status == 0, result.err
+        return result.out
+
+    question = "Does Kofi have leukaemia?"
+    for options in ((), ("--in", "garden"), ("--as", "Ines"), ("--as", "Kofi", "--in", "garden")):
+        shown = asked(question, *options) + asked("Was he in prison for fraud?", *options)
+        shown += sayso("discussions", *options).out
+        assert [one for one in ("has leukaemia", "tiene leucemia", "you know") if one in shown] == []
+    assert all("Kofi has leukaemia" in asked(question, "--as", name) for name in ("Kofi", "Mara"))
+    assert "running the seed order" in asked("Who is running the seed order?", "--in", "garden")
