@@ -60,7 +60,9 @@ class Passages:
             shown.insert(len(heading), Piece(GAP, pieces[run.start].voice, "\n"))
         elif pieces[run.start].is_cut:
             shown[0] = replace(shown[0], text=GAP + shown[0].text)
-        if any(one.is_cut or (one.in_block and shown[-1].in_block) for one in pieces[run.stop : run.stop + 1]):
+        if any(
+            one.is_cut or (one.in_block and shown[-1].in_block) for one in pieces[run.stop : run.stop + 1]
+        ):
             shown.append(Piece(GAP, shown[-1].voice, pieces[run.stop].after))
         return "\n".join(_marked(voice, list(some)) for voice, some in groupby(shown, lambda one: one.voice))
 

@@ -11,13 +11,14 @@ from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
 from memory.records.chains import Chain
 
-FINDING_SHARE = 0.4
+FINDING_SHARE = 0.6
+THEIR_SHARE = 0.2
 CLOSE_SHARE = 0.7
 MATCH_SHARE = 0.55
 UNREAD_SHARE = 0.25
 DIRECT_ABOVE = 0.3
 OVERTAKEN_ABOVE = 0.35
-MAY_BE_OVERTAKEN = 0.1
+MAY_BE_OVERTAKEN = 0.05
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 
@@ -27,8 +28,11 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     chosen, direct = _chosen(anchor, found), None
     if not chosen:
         return None, []
-    overtaken = [] if anchor.historical else _overtaken(chosen[0], found.candidates)
-    for candidate in (one for one in chosen if one not in overtaken):
+    earlier = [one for one in found.candidates if one.message.order < chosen[0].message.order]
+    doubted = [] if anchor.historical else _overtaken(earlier, MAY_BE_OVERTAKEN)
+    if len(anchor.people) > 1:  # One person's word does not overtake another's.
+        doubted = [one for one in doubted if one.message.person == chosen[0].message.person]
+    for candidate in (one for one in chosen if one not in doubted):
         chains = _asked_for(anchor, candidate, leading=candidate is chosen[0])
         if chains or candidate is chosen[0] or not _is_gossip(candidate):
             rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
@@ -37,6 +41,7 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     shown = {one.message.id for row in rows.by_owner.values() for one in row.statements}
     if len(anchor.people) > 1:
         rows.add_silent(anchor.people)
+    overtaken = _overtaken(doubted, OVERTAKEN_ABOVE)
     unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
     return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
 
@@ -73,7 +78,7 @@ def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:
     for person in named - {one.message.person for one in chosen}:
         # Their own word on it stands beside what others say, and beside the louder of two people.
         theirs = [one for one in candidates if one.message.person == person][:1]
-        least = FINDING_SHARE / 2 * candidates[0].relevance if theirs else 0
+        least = THEIR_SHARE * candidates[0].relevance if theirs else 0
         chosen += [
             one
             for one in theirs
@@ -95,14 +100,10 @@ def _is_gossip(candidate: Candidate) -> bool:
     return hearsay and not candidate.names_asked
 
 
-def _overtaken(current: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Earlier messages that likely answered the question once, and likely do no longer. Oldest first."""
-    earlier = [
-        one
-        for one in candidates
-        if one.message.order < current.message.order and one.view - one.relevance >= OVERTAKEN_ABOVE
-    ]
-    return sorted(earlier, key=lambda one: one.message.order)
+def _overtaken(candidates: Sequence[Candidate], least: float) -> list[Candidate]:
+    """Those that answered the question once and do no longer, at this probability or more. Oldest first."""
+    found = [one for one in candidates if one.view - one.relevance >= least]
+    return sorted(found, key=lambda one: one.message.order)
 
 
 def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -120,8 +121,6 @@ def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate])
 
 def _may_outdate(later: Candidate, finding: Candidate) -> bool:
     share = later.relevance / (finding.relevance or 1)
-    if later.message.person != finding.message.person:
-        return share >= CLOSE_SHARE and finding.view - finding.relevance >= MAY_BE_OVERTAKEN
     # What the Writer has yet to read must not lose to an older message for lack of a record.
-    unread = bool(finding.claims) and later.message.waiting
+    unread = bool(finding.claims) and later.message.waiting and later.message.person == finding.message.person
     return share >= (UNREAD_SHARE if unread else CLOSE_SHARE)

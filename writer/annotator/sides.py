@@ -14,7 +14,7 @@ from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table, un
 
 HIDDEN = 24
 COMPARED = 60  # Views that are compared with each other. The rest of a crowd is compared with these.
-TAKES_A_SIDE = 0.4  # The probability that a view is more than a comment.
+TAKES_A_SIDE = 0.6  # The probability that a view is more than a comment.
 SURE_BY = 1.5  # Log-odds, by which a view must fit its own side and no other.
 CLEAR_PHRASE = 0.35
 CLEAR_LEANING = 1.3  # Log-odds.

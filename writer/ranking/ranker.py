@@ -26,7 +26,7 @@ from writer.ranking.scorer import Scores, score
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
 CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
 LANGUAGE_SAMPLE = 12
-YES_ABOVE, NO_ABOVE = 0.9, 0.95
+YES_ABOVE, NO_ABOVE = 0.9, 0.85
 
 
 class TrainedRanker:
