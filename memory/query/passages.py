@@ -145,9 +145,10 @@ def _holds_most(text: str, terms: set[str]) -> bool:
 
 
 def _closing(split: Passages, taken: Iterable[range]) -> list[range]:
+    """The last sentences together, and the very last alone. None is parted from what follows it."""
     after = max(one.stop for one in taken)
     own = [at for at in range(after, len(split.pieces)) if split.pieces[at].voice is Voice.OWN][-CLOSING:]
-    return [range(own[0] if own[-1] - own[0] < CLOSING else own[-1], own[-1] + 1)] if own else []
+    return [range(start, own[-1] + 1) for start in own if own[-1] - start < CLOSING]
 
 
 def _labels(message: Message, read: Annotation | None, stored: Annotation | None) -> Annotation | None:

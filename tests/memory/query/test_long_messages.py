@@ -7,6 +7,7 @@ import pytest
 
 from bot.reports import answer_json
 from memory.chat.search import search
+from memory.discussions.annotating import annotate_all
 from memory.query.ask import ask, still_holds
 from memory.records import corrections
 from memory.types import GROUP
@@ -120,6 +121,12 @@ SURVEY = """
 1 Ada: I propose that we move the studio to Lisbon, the rent there is half
 2 Bo ^1: I'm for moving the studio to Lisbon
 3 Cy ^1: {}
+4 Di ^1: yes please, I'd love Lisbon
+5 Di: the printer is out of toner again
+6 Bo: I'll order some
+7 Eve: the pottery fair is on 9 May
+8 Ada: who has the key to the shed?
+9 Bo: me, sorry
 """
 
 
@@ -134,8 +141,9 @@ SURVEY = """
     ],
     ids=["in the topic's words", "in none of them"],
 )
-def test_a_view_at_the_end_reaches_a_survey(memory, asked, text, view):
+def test_a_view_at_the_end_reaches_a_survey(memory, asked, annotator, text, view):
     chat(memory, SURVEY.format(text))
+    list(annotate_all(memory, annotator))
     answer = asked(memory, "What does each person think about moving the studio to Lisbon?")
     [row] = (one for one in answer.rows if one.name == "Cy")
     assert view in row.own[0].text and row.own[0].from_ids == ("3",)
