@@ -76,6 +76,11 @@ def test_an_aside_is_found_at_the_end_of_a_long_message(screen):
     assert "".join(passages("字" * 1000)) == "字" * 1000
 
 
+def test_an_aside_by_pronoun_is_not_drowned_by_the_sentence_before_it(screen):
+    asides = "The van is booked for Friday. She is in hospital with pneumonia."
+    assert read(screen, asides) == [Sensitivity.OF_OTHERS]
+
+
 def test_a_remark_on_a_member_in_an_unknown_language_is_held_back(screen):
     assert read(screen, "@ amelazwa hospitalini kwa sababu ya ugonjwa wa saratani") == [Sensitivity.OF_OTHERS]
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from memory.advice.cues import SELF, any_of
 from memory.chat.screening import ANY_NAME, SOMEONE_ELSE, Sensitivity
+from memory.language.passages import is_long
 from memory.language.speech import sentences
 from memory.language.text import UNSPACED_RUN, commonness, words
 from memory.types import Vectors
@@ -27,7 +28,6 @@ from writer.encoders.multilingual import LANGUAGES, MultilingualEncoder
 WEIGHTS = Path(__file__).parent / "weights/screen.npz"
 ENGLISH, OTHER = "english", "other"
 PASSAGE = 120  # Characters. In a longer one, the ordinary words would drown a private aside.
-MANY = 6
 CUE_WEIGHT = 0.4
 SURELY_OWN = -0.25  # On a scale from -1, the speaker's own matter, to 1, someone else's.
 PLAIN_ENGLISH, EXPLAINS = 4.7, 2.8  # Mean Zipf frequencies of a passage's words.
@@ -88,14 +88,14 @@ class TrainedScreen:
                 rows = head.scores(self.vectors(name, theirs))
                 scored |= {one: (head, row) for one, row in zip(theirs, rows, strict=True)}
 
-        def level(passage: str, among: int) -> Sensitivity:
+        def level(passage: str, text: str) -> Sensitivity:
             head, scores = scored[passage]
             unknown = languages[passage] not in LANGUAGES and len(words(passage)) >= TELLS_ITS_LANGUAGE
             if unknown and SOMEONE_ELSE in passage:  # Nothing is sure in a language that no encoder knows.
                 return Sensitivity.OF_OTHERS
-            return head.level(passage, scores, one_of_many=among >= MANY)
+            return head.level(passage, scores, one_of_many=is_long(text))
 
-        return [max(level(one, len(theirs)) for one in theirs) for theirs in parts]
+        return [max(level(one, text) for one in theirs) for text, theirs in zip(texts, parts, strict=True)]
 
     def vectors(self, head: str, texts: Sequence[str]) -> Vectors:
         named = [text.replace(SOMEONE_ELSE, ANY_NAME) for text in texts]
@@ -108,7 +108,7 @@ class TrainedScreen:
 
 
 def passages(text: str) -> list[str]:
-    """The whole text in runs of sentences, and by itself each sentence that speaks of a member."""
+    """The whole text in runs of sentences, and by itself each sentence that speaks of a person."""
     parts = [part for one in sentences(text) for part in textwrap.wrap(one, 2 * PASSAGE)]
     runs: list[str] = []
     for part in parts:
@@ -116,8 +116,14 @@ def passages(text: str) -> list[str]:
             runs[-1] += f" {part}"
         else:
             runs.append(part)
-    named = [part for part in parts if SOMEONE_ELSE in part and len(words(part)) > 1 and part not in runs]
-    return (runs if len(runs) > 1 else [text]) + named
+    whole = runs if len(runs) > 1 else [text]
+    return list(dict.fromkeys([*whole, *filter(_is_personal, parts)]))
+
+
+def _is_personal(sentence: str) -> bool:
+    if SOMEONE_ELSE in sentence:
+        return len(words(sentence)) > 1
+    return len(words(sentence)) > 2 and bool(_OTHERS.search(sentence) or SELF.search(sentence))
 
 
 def language_in(passage: str) -> str:

@@ -32,3 +32,10 @@ def test_only_the_author_and_the_subject_are_shown_a_sensitive_remark(sayso, ann
         assert [one for one in ("has leukaemia", "tiene leucemia", "you know") if one in shown] == []
     assert all("Kofi has leukaemia" in asked(question, "--as", name) for name in ("Kofi", "Mara"))
     assert "running the seed order" in asked("Who is running the seed order?", "--in", "garden")
+
+
+def test_advice_keeps_a_need_that_is_stated_beside_a_remark_on_someone_else(sayso):
+    mixed = message(7, "Mara", "I'm coeliac, so no gluten for me. Kofi is having chemo for his leukaemia.")
+    sayso("import", save([*CHAT[:2], mixed]))
+    answer = sayso("ask", "where should we go for the team dinner?", "--fast", "--json", "--in", "garden")
+    assert "no gluten for me" in answer.json["answer"] and "leukaemia" not in answer.out
