@@ -73,7 +73,8 @@ def test_an_aside_is_found_at_the_end_of_a_long_message(screen):
         Sensitivity.ORDINARY,
         Sensitivity.OF_OTHERS,
     ]
-    assert "".join(passages("字" * 1000)) == "字" * 1000
+    unspaced = "".join(map(chr, range(0x4E00, 0x5200)))
+    assert "".join(passages(unspaced)) == unspaced
 
 
 def test_an_aside_by_pronoun_is_not_drowned_by_the_sentence_before_it(screen):

@@ -156,7 +156,7 @@ async def test_a_hidden_person_looks_like_an_unknown_one(team, agent):
 
 async def test_sensitive_and_withheld_messages_and_questions_stay_out(team, agent):
     own = team.note(BOB, "My asthma is worse near the kiln", kind=Kind.FACT)
-    team.say(CAI, "Bob has asthma, so keep him from the kiln.")
+    heard = team.say(CAI, "Bob has asthma, so keep him from the kiln.")
     team.note(BOB, "I cracked the kiln shelf")
     remove(team.memory, team.chain("I cracked the kiln shelf"))
     team.say(ANA, "Who broke the kiln?", purpose=Purpose.QUESTION)
@@ -166,7 +166,7 @@ async def test_sensitive_and_withheld_messages_and_questions_stay_out(team, agen
     async with agent() as public, agent("Bob") as bob:
         assert await public.cited("search", query="kiln asthma") == []
         assert await public.cited("about", person="Bob") == []
-        assert await bob.cited("search", query="kiln asthma") == [own.id]
+        assert {*await bob.cited("search", query="kiln asthma")} == {own.id, heard.id}
         assert await bob.cited("about", person="Bob") == [own.id]
         decided = await public.json("decisions")
         assert decided["messages"][mixed.id]["text"] is None
