@@ -138,7 +138,7 @@ async def measure(texts: list[str], model: str, threads: int, rate: int, seconds
                 await server.until(lambda: len(slack.posts) == CHANNELS)
                 print("Waiting for the Writer's first records.", file=sys.stderr)
                 await asyncio.gather(*map(say, range(WARM_UP)))
-                await server.until(lambda: len(slack.ephemerals) == CHANNELS * PEOPLE)
+                await server.until(lambda: len(slack.ephemerals) == PEOPLE)
                 await server.until(lambda: server.count("records") and not server.count(unembedded))
                 written, loop = server.count("messages WHERE NOT waiting"), server.loop_seconds()
                 print("Flooding.", file=sys.stderr)
