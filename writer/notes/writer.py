@@ -168,11 +168,13 @@ def _or_suggested(draft: Draft, reply: Reply) -> Reply:
 def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
     """Keep the model's decision. Its wording gives way to the quote if it was unsure, or may mislead."""
     item, said = draft.item, draft.item.passage.said
-    # Which side someone takes by siding with another is in a message that the model may not have seen.
-    unseen = [one for one in item.named if all(each.message.person != one.id for each in draft.context)]
     guarded = Skill.WORDING not in draft.trust
-    sided_with = (name for one in (item.named if guarded else unseen) for name in (one.name, *one.aliases))
-    suspect = borrows_a_view(said, sided_with) or (guarded and _may_mislead(job, item, reply))
+    # Which side someone takes by siding with another is in a message that the model may not have seen.
+    seen = set() if guarded else {one.message.person for one in draft.context}
+    names = {(one.person, one.speaker) for each in job.items for one in each.shown}
+    names |= {(one.id, name) for one in item.named for name in (one.name, *one.aliases)}
+    unseen = (name for person, name in names if person not in seen and person != item.message.person)
+    suspect = borrows_a_view(said, unseen) or (guarded and _may_mislead(job, item, reply))
     if draft.trust and (action := to_action(draft, reply)):
         suspect |= not _passes(job, action)  # Its choice is worth keeping even so.
     if reply.finished and not suspect:
