@@ -21,6 +21,7 @@ from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
+from writer.notes.meaning import shared_entailment
 from writer.runtime.process import LocalLoad
 from writer.runtime.trial import try_out
 
@@ -34,6 +35,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
     yield _attempt("Annotator", _annotator)
     yield _attempt("Reader", _reader)
+    yield _attempt("Entailment", _entailment)
     if settings.answers.advice:
         yield _attempt("Advice", _advice)
     if chosen := settings.writer.filter:
@@ -114,6 +116,11 @@ def _annotator() -> str:
 def _reader() -> str:
     CrossEncoder().read("ready?", ["yes"])
     return f"{ENCODER} works."
+
+
+def _entailment() -> str:
+    shared_entailment().judge([("ready?", "yes")])
+    return "its encoder works."
 
 
 def _advice() -> str:

@@ -17,11 +17,14 @@ from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
 from writer.annotator.annotator import ENCODER, TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.entailment import WEIGHTS as ENTAILMENT_WEIGHTS
+from writer.encoders.entailment import Entailment
 from writer.encoders.saliency import SaliencyFilter
 from writer.encoders.screen import TrainedScreen
 from writer.notes.links import LINK_SCORER
+from writer.notes.meaning import SURE
 from writer.runtime.prompt import LanguageModel, run_to_end
-from writer.training import checker, labelling
+from writer.training import checker, labelling, wordings
 from writer.training.examples import CHATS, split, with_records
 from writer.training.grpo.settings import Settings
 
@@ -263,3 +266,21 @@ def advice(
 
         train_advice(out, OnnxEmbedder(), touch_up=touch_up)
     say(f"Wrote advice_skimmer.npz and advice_judge.npz in {out}.")
+
+
+@app.command()
+def entailment(out: Out, chats: Chats = CHATS, epochs: Epochs = 1) -> None:
+    """Train the check that a wording follows from its messages, on data/wordings and the ideal records."""
+    _checked(CHATS)
+    groups, _ = split(_checked(chats))
+    out.mkdir(parents=True, exist_ok=True)
+    file = out / ENTAILMENT_WEIGHTS.name
+    with _needing_the_extra():
+        from writer.training.entailment import train_entailment
+
+        train_entailment(wordings.written(wordings.TRAINING), groups, file, epochs)
+    faithful, unfaithful = wordings.pass_rates(Entailment(file), wordings.written(wordings.VALIDATION), SURE)
+    say(
+        f"Wrote {file}. Of the validation wordings, it passes {faithful:.0%} of the faithful "
+        f"and {unfaithful:.1%} of the unfaithful."
+    )

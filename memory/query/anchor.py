@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from itertools import dropwhile
 
 from memory.audience import Audience
@@ -55,6 +55,7 @@ class Anchor:
     channels: frozenset[str] | None = None
     ambiguous: tuple[Person, ...] = ()
     language: str = "en"
+    zone: tzinfo = UTC  # The team's.
     keywords: str = ""  # What a model that saw the first answer wants searched as well.
 
     @property
@@ -133,6 +134,7 @@ def _anchor_one(
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),
         language=language,
+        zone=memory.policy.timezone,
     )
 
 

@@ -10,6 +10,7 @@ from tests.writer.runtime.server import completion, endpoint_server, refusal
 from writer.encoders.saliency import WEIGHTS
 from writer.notes.writer import ModelWriter
 from writer.runtime.endpoint import EndpointModel
+from writer.runtime.trust import NO_TRUST, Skill
 from writer.runtime.worker import ModelWorker
 
 OVEN = "I think we should buy a bigger oven, it would save us hours"
@@ -20,7 +21,7 @@ FILTERED = refusal("The response was filtered.", code="content_filter")
 def written(memory):
     """Each line is a speaker, their message, and the endpoint's response to it."""
 
-    def written(*lines, filter_path=None):
+    def written(*lines, filter_path=None, trust=NO_TRUST):
         def respond(body):
             last = body["messages"][-1]["content"].splitlines()[-1]
             found = next((response for _, text, response in lines if text in last), "skip")
@@ -33,7 +34,8 @@ def written(memory):
             closing(ModelWorker(lambda: EndpointModel(server.url, "big"))) as model,
         ):
             server.otherwise = respond
-            tallies = list(write_all(memory, ModelWriter(model.complete, model.model_name, filter_path)))
+            writer = ModelWriter(model.complete, model.model_name, filter_path, lambda: trust)
+            tallies = list(write_all(memory, writer))
         records = [chain[-1] for chain in memory.records.all(memory.operator_audience())]
         return {one.owner_name: one.content for one in records}, sum(one.refused.total() for one in tallies)
 
@@ -49,10 +51,8 @@ def test_a_note_may_use_the_name_that_the_message_used(written):
 
 
 def test_chinese_needs_no_space_after_the_name(written):
-    assert written(("王明", "我支持周日关门休息", "stance: 王明支持周日关门休息")) == (
-        {"王明": "支持周日关门休息"},
-        0,
-    )
+    line = ("王明", "我支持周日关门休息", "stance: 王明支持周日关门休息")
+    assert written(line, trust=frozenset({Skill.WORDING})) == ({"王明": "支持周日关门休息"}, 0)
 
 
 def test_a_name_that_could_be_someone_elses_is_not_taken_for_the_speakers(written):
@@ -74,6 +74,7 @@ def test_a_message_with_no_usable_reply_is_quoted_or_else_reported(
         ("Bo", "I am against closing on Sundays", response),
         ("Ada", OVEN, "stance: Ada wants a bigger oven."),
         filter_path=filter_path,
+        trust=frozenset({Skill.WORDING}),
     ) == ({"Ada": "wants a bigger oven"} | kept, dropped)
 
 

@@ -32,10 +32,9 @@ def number_of(prompt, words):
 
 
 def test_a_grounded_lead_is_kept_with_its_sources(worded, studio):
-    answer = worded(studio, "when is the pottery fair?", Reply("Answer:", "The pottery fair is on 16 May."))
-    assert [(span.text, span.from_ids) for span in answer.lead] == [
-        ("The pottery fair is on 16 May.", ("9",))
-    ]
+    lead = "The pottery fair has moved to 16 May."
+    answer = worded(studio, "when is the pottery fair?", Reply("Answer:", lead))
+    assert [(span.text, span.from_ids) for span in answer.lead] == [(lead, ("9",))]
 
 
 def test_a_lead_with_an_invented_date_leaves_only_the_rows(worded, studio):

@@ -7,7 +7,6 @@ from tests.memory.notes import NOTES
 from tests.scripted import ScriptedWriter
 from writer.encoders.saliency import SaliencyFilter
 from writer.notes.prompts import NOTE
-from writer.notes.quoting import may_mislead
 from writer.notes.vocabulary import SourceVocabulary
 from writer.notes.writer import PRIOR_FLOOR, ModelWriter
 from writer.runtime.local import LocalModel
@@ -88,14 +87,14 @@ def test_the_model_can_overrule_the_filters_owner_and_kind(memory, writer_with):
     assert [(one.owner_name, one.kind) for one in heads(memory).values()] == [("Ada", Kind.COMMITMENT)]
 
 
-def test_vague_and_ungrounded_records_are_dropped(memory, writer_with):
+def test_vague_and_ungrounded_wording_is_never_stored(memory, writer_with):
     script = {
         "hard no": Reply("stance: Bo", "disagrees with it."),
         "Decided": Reply("decision:", "The shop closes at 7."),
     }
     tallies = chat(memory, CHAT, writer_with(script))
-    assert not heads(memory)
-    assert sum(tally.refused.total() for tally in tallies) == 2
+    assert [one.content for one in heads(memory).values()] == ["“Decided: the shop closes at 5 from 9 March”"]
+    assert sum(tally.refused.total() for tally in tallies) == 1
 
 
 @pytest.mark.parametrize(
@@ -115,19 +114,6 @@ def test_siding_with_someone_is_quoted_since_the_model_did_not_see_their_side(me
     writer = writer_with({said: Reply("stance: Cy", "supports replacing the paper rota.")})
     chat(memory, "\n".join([*CHAT.splitlines()[1:3], f"3 Cy ^1: {said}"]), writer)
     assert heads(memory)["3"].content.startswith(f"“{said}”")
-
-
-@pytest.mark.parametrize(
-    ("said", "wording", "suspect"),
-    [
-        ("Keep the paper rota! An app won't work offline", "opposes keeping the paper rota", True),
-        ("Keep the paper rota! An app won't work offline", "opposes an app", False),
-        ("please no", "opposes the paper rota and instead wants an app", True),
-        ("no, I'd rather have an app", "opposes the paper rota and wants an app instead", False),
-    ],
-)
-def test_a_refusal_must_be_of_what_the_speaker_refused(said, wording, suspect):
-    assert may_mislead(wording, said) == suspect
 
 
 @pytest.mark.parametrize(

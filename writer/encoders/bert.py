@@ -32,13 +32,13 @@ def load_bert(repository: str, leave_out: str = "") -> tuple[dict[str, Any], dic
         raise SaysoError(f"{repository} is not a plain BERT model, and has no quantised ONNX weights.")
     with safe_open(fetch_file(repository, CHECKPOINT), "numpy") as file:
         stored = {name: file.get_tensor(name) for name in {*file.keys()} - {leave_out}}
-    weights = {usual_name(name): np.require(one, np.float32, "W") for name, one in stored.items()}
+    weights = {_usual_name(name): np.require(one, np.float32, "W") for name, one in stored.items()}
     if family == "roberta":  # It counts positions from after the padding token's id.
         weights[_PLACES] = weights[_PLACES][config["pad_token_id"] + 1 :]
     return config, weights
 
 
-def usual_name(name: str) -> str:
+def _usual_name(name: str) -> str:
     for theirs, ours in _RENAMED.items():
         name = name.replace(theirs, ours)
     return name.removeprefix("bert.").removeprefix("roberta.")

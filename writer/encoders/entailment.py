@@ -10,9 +10,10 @@ from writer.encoders.adapted import OnDemand, load_adapted
 from writer.encoders.embedder import pooled_states
 
 ENCODER = "cross-encoder/nli-MiniLM2-L6-H768"
+WEIGHTS = Path(__file__).parent / "weights/entailment.npz"
 MOST_TOKENS = 512
 CONTRADICTED, ENTAILED, NEUTRAL = range(3)  # The published model's order.
-WITHOUT = "Wording cannot be checked, so people are quoted instead."
+WITHOUT = "Meaning cannot be checked, so people are quoted instead."
 
 
 class Entailment:

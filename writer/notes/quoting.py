@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from memory.language.dates import MONTHS, WEEKDAYS
-from memory.language.speech import negates, sentences
+from memory.language.speech import sentences
 from memory.language.text import name_key, shorten, stems, words
 from memory.writing.job import Item, Passage
 
@@ -17,46 +16,10 @@ _POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", 
 _DANGLES = re.compile(
     r"(\S+[:,] )?(he|she|it|that|and|but|since|because|even though|yes|yeah)\b", re.IGNORECASE
 )
-_AGREES = re.compile(
-    r"\b(yes|yeah|yep|same|agreed?|seconded|ditto|in favou?r|(i['’]?m|i am|all) (in|for))\b|\+1\b|👍",
-    re.IGNORECASE,
-)
-_INSTEAD = re.compile(r"\b(instead|rather)\b", re.IGNORECASE)
-_DAY = rf"(the )?(\d|({'|'.join(MONTHS + WEEKDAYS)})\b)"
-_BOUNDS_A_DAY = re.compile(rf"\b(before|by|until|till|after) (then\b|{_DAY})", re.IGNORECASE)
-_ON_A_DAY = re.compile(rf"\bon {_DAY}", re.IGNORECASE)
 _SIDES_WITH = (
     r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
     r"|\b1 (to )?{0}\b|\b(what|as|like) {0} (said|says)\b|\b{0} (is |was )?right\b"
 )
-
-
-def may_mislead(wording: str, said: str) -> bool:
-    """Whether English wording may say something other than what was said."""
-    return _may_be_reversed(wording, said) or _loses_a_deadline(wording, said)
-
-
-def _may_be_reversed(wording: str, said: str) -> bool:
-    """Whether English wording loses, gains or moves a "not", or takes a side in none of their words."""
-    refuses = negates(said)
-    if refuses != negates(wording):
-        return True
-    if refuses:
-        return _refuses_amiss(wording, said)
-    return not _AGREES.search(said) and stems(wording).isdisjoint(stems(said))
-
-
-def _refuses_amiss(wording: str, said: str) -> bool:
-    """Whether the "not" may have moved to what the speaker asks for, or gained an alternative."""
-    affirmed = (stems(one) for one in sentences(said) if not negates(one) and "?" not in one)
-    moved = any(len(found) > 1 and found <= stems(wording) for found in affirmed)
-    return moved or bool(_INSTEAD.search(wording) and not _INSTEAD.search(said))
-
-
-def _loses_a_deadline(wording: str, said: str) -> bool:
-    """Whether English wording turns "before Friday" into "on Friday"."""
-    pinned = _ON_A_DAY.search(wording) and not _BOUNDS_A_DAY.search(wording)
-    return bool(pinned and _BOUNDS_A_DAY.search(said) and not _ON_A_DAY.search(said))
 
 
 def borrows_a_view(said: str, names: Iterable[str]) -> bool:

@@ -15,9 +15,10 @@ from memory.writing.job import Action, Item, Job, Operation, Passage, Written
 from writer.encoders.labels import BY_OWNER, KINDS, Label
 from writer.encoders.saliency import WEIGHTS, Saliency, SaliencyFilter
 from writer.notes.linking import Note, link
+from writer.notes.meaning import Claim, borne_out, record_sentence
 from writer.notes.naming import name
 from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text, spellings
-from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead, points_back, quotation
+from writer.notes.quoting import MOST_DOUBT, borrows_a_view, points_back, quotation
 from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Prompt, Reply
@@ -174,10 +175,10 @@ def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Repl
     names = {(one.person, one.speaker) for each in job.items for one in each.shown}
     names |= {(one.id, name) for one in item.named for name in (one.name, *one.aliases)}
     unseen = (name for person, name in names if person not in seen and person != item.message.person)
-    suspect = borrows_a_view(said, unseen) or (guarded and _may_mislead(job, item, reply))
+    suspect = borrows_a_view(said, unseen) or (guarded and _may_swap_people(item, reply))
     if draft.trust and (action := to_action(draft, reply)):
         suspect |= not _passes(job, action)  # Its choice is worth keeping even so.
-    if reply.finished and not suspect:
+    if reply.finished and not suspect and _is_faithful(job, draft, reply):
         return draft, reply
     if Skill.LABELLING not in draft.trust and _is_not_worth_quoting(draft, reply):
         return draft, Reply(Label.SKIP)
@@ -187,14 +188,20 @@ def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Repl
     return draft, Reply(reply.opening, quote or "", finished=quote is not None)
 
 
-def _may_mislead(job: Job, item: Item, reply: Reply) -> bool:
+def _may_swap_people(item: Item, reply: Reply) -> bool:
     # With a second person in it, wording easily swaps who said what of whom.
     hearsay = reply.opening.startswith(Label.HEARSAY)
     others = [person.name for person in item.named if hearsay or person.id in item.addressed]
     others += [item.message.speaker] if hearsay else []
-    return names_any(reply.text, others) or (
-        job.language == "en" and may_mislead(reply.text, item.passage.said)
-    )
+    return names_any(reply.text, others)
+
+
+def _is_faithful(job: Job, draft: Draft, reply: Reply) -> bool:
+    if to_action(draft, reply) is None:
+        return True  # There is no record to be wrong.
+    sources = [(one.message.speaker, one.said) for one in (*draft.context, draft.item.passage)]
+    sentence = record_sentence(reply.text, draft.item.message.speaker, reply.opening.partition(": ")[2])
+    return borne_out(Claim(sources, sentence, job.language), trusted=Skill.WORDING in draft.trust)
 
 
 def _is_not_worth_quoting(draft: Draft, reply: Reply) -> bool:

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections.abc import Sequence
+from datetime import datetime
 
+from memory.language.dates import pin_dates
 from memory.language.speech import instructs_a_model, own_words
 from memory.query.answer import Answer, Row, Statement
 
@@ -28,6 +31,16 @@ def sources_of(answer: Answer, statement: Statement) -> list[tuple[str, str]]:
         (one for one in answer.evidence if one.id in statement.from_ids), key=lambda one: one.order
     )
     return [(message.speaker, own_words(message.text)) for message in cited]
+
+
+def premise_of(answer: Answer, statements: Sequence[Statement]) -> list[tuple[str, str]]:
+    """(speaker, words) for the messages behind these statements, with dates pinned as records pin them."""
+    ids = {id_ for one in statements for id_ in one.from_ids}
+    cited = {one.id: one for one in (*answer.evidence, *(one.message for one in statements)) if one.id in ids}
+    return [
+        (one.speaker, pin_dates(own_words(one.text), datetime.fromtimestamp(one.ts, answer.anchor.zone)))
+        for one in sorted(cited.values(), key=lambda one: one.order)
+    ]
 
 
 def teller(row: Row, statement: Statement) -> str:

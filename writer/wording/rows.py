@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from memory.language.passages import LONG
 from memory.language.speech import own_words
-from memory.language.text import language_of, shorten, words
+from memory.language.text import shorten, words
 from memory.query.answer import Answer, Row
 from memory.records.grounding import terms, unsupported
-from writer.notes.quoting import MOST_DOUBT, borrows_a_view, may_mislead
+from writer.notes.meaning import Claim, borne_out
+from writer.notes.quoting import MOST_DOUBT, borrows_a_view
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
 from writer.runtime.trust import Skill, Trust
-from writer.wording.evidence import UNTRUSTED, is_safe_to_show, prior, sources_of
+from writer.wording.evidence import UNTRUSTED, is_safe_to_show, premise_of, prior, sources_of
 
 KEEP_LEANING = 3.0  # Rows that reach the model were already judged worth showing.
 MOST_ROWS = 12
@@ -34,7 +35,7 @@ ROW = Preamble(
 
 
 def word_rows(answer: Answer, complete: Complete, trust: Trust) -> Answer:
-    """An untrusted model adds nothing to an English quote, and can turn it round."""
+    """An untrusted model adds nothing to a quote, and can turn it round."""
     # Having read the whole discussion, it has judged the rows already.
     judges = not answer.was_read and (Skill.OVERRULING in trust or answer.anchor.language != "en")
     doubtful = [
@@ -75,7 +76,7 @@ def row_prompt(answer: Answer, row: Row, trust: Trust, *, judges: bool) -> Promp
 
 
 def _rewords(answer: Answer, row: Row, trust: Trust) -> bool:
-    return answer.anchor.language != "en" or (Skill.WORDING in trust and row.own[0].record is None)
+    return Skill.WORDING in trust and (answer.anchor.language != "en" or row.own[0].record is None)
 
 
 def _worded_row(answer: Answer, row: Row, reply: Reply, trust: Trust) -> Row:
@@ -89,9 +90,10 @@ def _worded_row(answer: Answer, row: Row, reply: Reply, trust: Trust) -> Row:
     if not reply.finished or not words(text) or unsupported(text, known, language=answer.anchor.language):
         return row
     said = own_words(statement.message.text)
-    if Skill.WORDING not in trust and language_of(f"{said} {text}") == "en" and may_mislead(text, said):
-        return row
     people = (one.person for one in answer.rows if one.person)
     if borrows_a_view(said, (name for one in people for name in (one.name, *one.aliases))):
+        return row
+    claim = Claim(premise_of(answer, [statement]), f"{row.name} {text}", answer.anchor.language)
+    if not borne_out(claim, trusted=Skill.WORDING in trust):
         return row
     return replace(row, own=[replace(statement, text=text, quoted=False), *row.own[1:]])

@@ -51,6 +51,7 @@ def test_a_sound_set_up_passes(sayso, imported, small_model):
         "Embedder",
         "Annotator",
         "Reader",
+        "Entailment",
         "Advice",
         "Filter",
         "Model",
