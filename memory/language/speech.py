@@ -82,6 +82,11 @@ def _around_relayed(text: str) -> Iterator[tuple[Voice, str]]:
     yield Voice.OWN, text[done:]
 
 
+def passed_on(text: str) -> str:
+    """All of a message that only quotes or forwards, on one line. Nothing, if it has words of its own."""
+    return "" if own_words(text) else one_line(" ".join(line.lstrip("> ") for line in text.splitlines()))
+
+
 def sentences(text: str) -> list[str]:
     return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 

@@ -80,7 +80,9 @@ def anchor(
     if found.topic and not vague and not cues.FOLLOWS_UP.match(question):
         return found
     topic = one_line(f"{before.topic} {found.topic}") if vague or not found.topic else found.topic
-    whom = found if found.people or found.everyone or found.ambiguous else before
+    # Read alone, "what about glazes?" would pass for a survey.
+    everyone = found.everyone and not (found.topic and cues.FOLLOWS_UP.match(question))
+    whom = found if found.people or everyone or found.ambiguous else before
     view = bool(whom.people) and not whom.everyone and (found.view or before.view or before.everyone)
     period = found.period or before.period
     return replace(whom, question=topic or found.question, topic=topic, period=period, view=view)

@@ -34,6 +34,7 @@ class Statement:
     record: Record | None = None
     quoted: bool = False
     force: Force | None = None  # Only in advice.
+    passed_on: bool = False  # Its speaker only forwarded or quoted it.
     may_decide: bool = True  # False if the annotator saw no decision in it, whatever its record says.
 
     @property

@@ -10,7 +10,7 @@ from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
 from memory.language.speech import own_words
-from memory.language.text import shorten
+from memory.language.text import shorten, stems
 from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
@@ -92,6 +92,9 @@ def _rows_of_survey(
     by_person = {row.person.id: row for row in survey.rows if row.person}
     rows = [by_person.get(person.id, Row(person.name, person)) for person in anchored.people]
     answer = replace(survey, anchor=anchored, rows=rows, reactions=[])
+    topic = stems(anchored.topic)
+    if all(2 * len(topic & stems(one.text)) >= len(topic) for row in rows for one in row.own):
+        answer.taken_as = None  # Their own words say what they are about.
     theirs = {person.id for person in anchored.people}
     answer.evidence = sorted(survey.evidence, key=lambda one: one.person not in theirs)
     return answer.refused() if all(row.is_empty for row in rows) else answer
@@ -125,7 +128,13 @@ def _answer(
 def _verdict(answer: Answer, ranker: Ranker) -> bool | None:
     """Hearsay settles nothing."""
     asked, direct = cues.TAKES_YES_OR_NO.match(answer.anchor.question), answer.direct
-    if not asked or direct is None or answer.anchor.language != "en" or answer.rows[0].hearsay:
+    if (
+        not asked
+        or direct is None
+        or answer.anchor.language != "en"
+        or answer.rows[0].hearsay
+        or direct.passed_on
+    ):
         return None
     return ranker.whether(asked[2], f"{direct.message.speaker}: {own_words(direct.message.text)}")
 

@@ -121,6 +121,8 @@ class Composer:
     def span(self, statement: Statement, lead_in: str = "", *, of_team: bool = False) -> Span:
         message, record = statement.message, statement.record
         text = f"“{statement.text}”" if statement.quoted else statement.text
+        if statement.passed_on:
+            text = f"{self._words.passed_on}: {text}"
         if (
             not statement.has_quote
             and len(said := own_words(message.text)) <= SHORT_QUOTE

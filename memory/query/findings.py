@@ -34,7 +34,7 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
         doubted = [one for one in doubted if one.message.person == chosen[0].message.person]
     for candidate in (one for one in chosen if one not in doubted):
         chains = _asked_for(anchor, candidate, leading=candidate is chosen[0])
-        if chains or candidate is chosen[0] or not _is_gossip(candidate):
+        if chains or candidate is chosen[0] or candidate.names_asked or not _is_hearsay(candidate):
             rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
         if candidate is chosen[0] and candidate.relevance >= DIRECT_ABOVE:
             direct = next((one for row in rows.by_owner.values() for one in (*row.own, *row.hearsay)), None)
@@ -84,7 +84,9 @@ def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:
             for one in theirs
             if one.relevance >= least and (one.match >= floor or one.message.reply_to in fitting)
         ]
-    return chosen if anchor.historical else _current_first(chosen, candidates)
+    if anchor.historical:
+        return chosen + [one for one in _overtaken(candidates, OVERTAKEN_ABOVE) if one not in chosen]
+    return _current_first(chosen, [one for one in candidates if not _is_hearsay(one)])
 
 
 def _asked_for(anchor: Anchor, candidate: Candidate, *, leading: bool) -> list[Chain]:
@@ -94,10 +96,10 @@ def _asked_for(anchor: Anchor, candidate: Candidate, *, leading: bool) -> list[C
     return kept or [chain for _, chain in candidate.claims if leading]
 
 
-def _is_gossip(candidate: Candidate) -> bool:
-    labels = candidate.labels
-    hearsay = bool(candidate.claims) or (labels is not None and labels.act is Act.HEARSAY)
-    return hearsay and not candidate.names_asked
+def _is_hearsay(candidate: Candidate) -> bool:
+    if candidate.claims:
+        return all(record.hearsay for record, _ in candidate.claims)
+    return candidate.labels is not None and candidate.labels.act is Act.HEARSAY
 
 
 def _overtaken(candidates: Sequence[Candidate], least: float) -> list[Candidate]:

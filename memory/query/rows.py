@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.audience import Audience
-from memory.chat.excerpts import to_quote
+from memory.chat.excerpts import LONGEST_QUOTE, to_quote
 from memory.chat.mentions import find_mentions, spoken_about
-from memory.discussions.labels import Act
+from memory.discussions.labels import LIKELY, Act
 from memory.discussions.outline import MAY_REVISE
 from memory.language.passages import has_block
-from memory.language.speech import own_words
-from memory.language.text import stems
+from memory.language.speech import own_words, passed_on
+from memory.language.text import shorten, stems
 from memory.query.anchor import Anchor
 from memory.query.answer import Row, Statement
 from memory.query.separate import Candidate, Separated
@@ -28,12 +28,10 @@ class Rows:
     def __init__(self, memory: Memory, audience: Audience, anchor: Anchor, found: Separated) -> None:
         self._memory, self._audience, self._anchor, self._found = memory, audience, anchor, found
         self.by_owner: dict[int | None, Row] = {}
-        self._strayed = {
-            one.message.id for one in found.candidates if max(one.view, one.topical) < STRAYED_BELOW
-        }
-        self._viewless = {
-            one.message.id for one in found.candidates if anchor.everyone and one.view < NO_VIEW_BELOW
-        }
+        # A change of mind may name no topic, and must not be cut from its chain for that.
+        kept_to = [one for one in found.candidates if not (one.labels and one.labels.reversal >= LIKELY)]
+        self._strayed = {one.message.id for one in kept_to if max(one.view, one.topical) < STRAYED_BELOW}
+        self._viewless = {one.message.id for one in kept_to if anchor.everyone and one.view < NO_VIEW_BELOW}
         self._undeciding = {
             one.message.id
             for one in found.candidates
@@ -92,6 +90,9 @@ class Rows:
     def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
         said = self._said(candidate)
+        if not said and not (self._anchor.everyone or self._anchor.view or self._anchor.named):
+            said = shorten(passed_on(message.text), LONGEST_QUOTE)
+            return Statement(said, message, (message.id,), quoted=True, passed_on=True) if said else None
         parent = self._found.messages.get(message.reply_to or "")
         # A survey's rows all answer its opener, which is shown once.
         terse = len(stems(said)) < TERSE and not self._anchor.everyone

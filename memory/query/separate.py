@@ -93,6 +93,8 @@ def gather_labelled(memory: Memory, audience: Audience, anchor: Anchor, ranking:
 
 def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Ranking) -> Separated:
     """Recent chat comes first. Where that holds no clear answer, older chat is weighed on equal terms."""
+    if anchor.everyone and anchor.topic:  # A survey is the same however it was asked.
+        anchor = replace(anchor, question=anchor.topic, group=False, historical=False)
     pool = gather_labelled(memory, audience, anchor, ranking)
     if not pool.messages:
         return Separated()

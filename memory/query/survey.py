@@ -62,16 +62,20 @@ def add_survey(
 
 def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
     """What each backs, or else for and against, or else who took it first."""
-    names = [side.name for side in sides]
-    if len(sides) > 1 and all(names) and len(set(map(fold, names))) == len(sides):
+    spelled = [set(fold(side.name).split()) for side in sides]
+    # "Day week" does not tell a side from "four day week".
+    names = [
+        side.name if sum(own <= other or other <= own for other in spelled if other) == 1 else ""
+        for side, own in zip(sides, spelled, strict=True)
+    ]
+    if len(sides) > 1 and all(names):
         return names
     leanings = [side.backs_proposal for side in sides]
     if None not in leanings and len(set(leanings)) == len(sides):
         return [words.for_ if backs else words.against for backs in leanings]
-    clear = [name if [*map(fold, names)].count(fold(name)) == 1 else "" for name in names]
     first = [
         name or words.with_.format(side.views[0].message.speaker)
-        for name, side in zip(clear, sides, strict=True)
+        for name, side in zip(names, sides, strict=True)
     ]
     return [name if first.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(first, 1)]
 

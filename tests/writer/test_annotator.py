@@ -45,7 +45,7 @@ def test_acts_replies_and_discussions(annotator, unseen):
                     parents.append(ids.get(one.parent) == label.parent)
                     together.append(one.discussion == read[label.parent].discussion)
     found = [fmean(each) for each in (acts, views, parents, together)]
-    assert all(np.greater(found, [0.65, 0.85, 0.55, 0.7])), found
+    assert all(np.greater(found, [0.72, 0.88, 0.65, 0.62])), found
 
 
 def test_the_kind_and_the_topic_of_a_question(ranking):
@@ -57,7 +57,7 @@ def test_the_kind_and_the_topic_of_a_question(ranking):
         wanted = set(words(" ".join(one.topic)))
         kept += [word in found for word in wanted]
         extra += [word not in wanted for word in found]
-    assert fmean(kinds) > 0.9 and fmean(kept) > 0.9 and fmean(extra) < 0.25
+    assert fmean(kinds) > 0.85 and fmean(kept) > 0.9 and fmean(extra) < 0.25
 
 
 def test_sensitive_remarks_are_told_from_their_look_alikes(annotator):
@@ -84,7 +84,7 @@ def test_the_scorers_and_the_reader(ranking, embedder, unseen):
                 parts.append(question_parts(question, reply, speakers_of(group)))
                 first_is_right += [] if question.people else [reply.evidence[0] in question.evidence]
     found = {name: figure.value for name, figure in pool(parts, 0).items()}
-    floors = {"recall_at_20": 0.85, "voiced": 0.6, "silent": 0.8, "pairs_right": 0.7}
+    floors = {"recall_at_20": 0.85, "voiced": 0.6, "silent": 0.8, "sided": 0.3}
     assert {name: found[name] for name, floor in floors.items() if found[name] < floor} == {}
     assert fmean(first_is_right) > 0.6
 

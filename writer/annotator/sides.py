@@ -16,7 +16,9 @@ HIDDEN = 24
 COMPARED = 60  # Views that are compared with each other. The rest of a crowd is compared with these.
 TAKES_A_SIDE = 0.6  # The probability that a view is more than a comment.
 SURE_BY = 1.5  # Log-odds, by which a view must fit its own side and no other.
-CLEAR_PHRASE = 0.35
+RIVALS_APART = 3.0  # Log-odds.
+PLAIN_PHRASE = 0.15
+CLEAR_PHRASE = 0.35  # Of a side's views together, for it to be named so.
 CLEAR_LEANING = 1.3  # Log-odds.
 MOST_SIDES = 4
 TERSE = 4  # Words.
@@ -101,7 +103,26 @@ def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
 
 
 def _compared(network: Network, views: Sequence[Annotation]) -> Vectors:
-    return np.asarray(same_side(network, pair_table(views)) * (1 - np.eye(len(views))), np.float32)
+    logits = same_side(network, pair_table(views)) - RIVALS_APART * _rivals(views)
+    return np.asarray(logits * (1 - np.eye(len(views))), np.float32)
+
+
+def _rivals(views: Sequence[Annotation]) -> Array:
+    """Each backs something that the other never names. The network misses an option that only one names."""
+    backed = [frozenset(_phrase_stems(one, state.BACKED)) for one in views]
+    clear = np.array(
+        [
+            bool(phrase) and _clarity(one) >= PLAIN_PHRASE and one.state[state.LEANING.start] > 0
+            for one, phrase in zip(views, backed, strict=True)
+        ]
+    )
+    said = [stems(one.message.text) for one in views]
+    apart = np.array([[phrase.isdisjoint(found) for phrase in backed] for found in said])
+    return np.outer(clear, clear) & apart & apart.T
+
+
+def _clarity(view: Annotation) -> float:
+    return float(view.state[state.BACKED][2] - view.state[state.REJECTED][2] / 2)
 
 
 def _grouped(logits: Vectors) -> list[list[int]]:
@@ -126,7 +147,7 @@ def _to_side(views: Sequence[Annotation], everyones: Sequence[Annotation]) -> Si
     own = set(views)
     for view in everyones:
         if phrase := frozenset(_phrase_stems(view, state.BACKED)):
-            clear = view.state[state.BACKED][2] - view.state[state.REJECTED][2] / 2
+            clear = _clarity(view)
             support[phrase] += clear if view in own else -max(clear, 0)
             spelled.setdefault(phrase, state.phrase_at(view.message.text, view.state[state.BACKED]))
     best = max(support, key=support.__getitem__, default=None)

@@ -7,7 +7,7 @@ wrote it, so a better answer from someone else shows that the question names the
 from collections.abc import Sequence
 
 from memory.language.passages import LONG, to_line
-from memory.language.speech import own_words, sentences
+from memory.language.speech import own_words, passed_on, sentences
 from memory.language.text import one_line, shorten
 from memory.query.anchor import Anchor
 from memory.types import Message, Person
@@ -32,7 +32,7 @@ def to_passages(matched: Matched, rows: Sequence[int]) -> list[str]:
     def said(message: Message) -> str:
         text = message.text[: 4 * LONGEST_MESSAGE]
         own = to_line(text, with_code=True) if message.whole else own_words(text)
-        return _masked(to_input(own), matched.anchor.named)
+        return _masked(to_input(own or passed_on(text)), matched.anchor.named)
 
     passages = []
     for row in rows:

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from writer.annotator.graph import Network
 logger = logging.getLogger(__name__)
 
 LEARNING_RATE = 4e-3
+GOING_ON = 0.15
 DECAY = 0.1
 Example = TypeVar("Example")
 
@@ -27,16 +28,27 @@ class _Growing(dict[str, Any]):
 
 
 def fit_network(
-    name: str, examples: Sequence[Example], loss_of: Callable[[Network, Example], Any], epochs: int, seed: int
+    name: str,
+    examples: Sequence[Example],
+    loss_of: Callable[[Network, Example], Any],
+    epochs: int,
+    seed: int,
+    start: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """They are too small for a GPU to help."""
+    """They are too small for a GPU to help. From `start`, it goes on in smaller steps."""
     torch.manual_seed(seed)
-    chance, network = random.Random(seed), Network(_Growing(), name)
+    own = {
+        key: tensor(one).clone().requires_grad_()
+        for key, one in (start or {}).items()
+        if key.startswith(name)
+    }
+    chance, network = random.Random(seed), Network(_Growing(own), name)
+    rate = LEARNING_RATE * (GOING_ON if start else 1)
     loss_of(network, examples[0])
     weights = list(network.weights.values())
     optimiser = torch.optim.AdamW(weights, weight_decay=DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, epochs * len(examples) + 20, pct_start=0.1, cycle_momentum=False
+        optimiser, rate, epochs * len(examples) + 20, pct_start=0.1, cycle_momentum=False
     )
     for epoch in range(epochs):
         losses = []

@@ -23,11 +23,13 @@ from writer.training.annotator.lessons import to_lesson, with_variants
 from writer.training.cached import CachedEmbedder, RememberingAnnotator
 from writer.training.cases import Case, anchored_questions, cases_of
 from writer.training.examples import VALIDATION_EVERY, split
+from writer.training.excerpts import excerpt_of
 from writer.training.reader import train_reader
 from writer.training.scorer import to_example, train_kinship, train_scorer
 
 SCORERS_FILE, READER_FILE = "scorers.npz", "reader.npz"
 KINSHIP_PASSES, SCORER_PASSES = 4, 7  # For each of the reader's.
+EXCERPTED, EXCERPTS, EXCERPT_PASSES = 70, 8, 2  # Chats, excerpts of each, and passes as above.
 NOT_UNDERSTOOD = 0.12  # The share of chats that are also shown as if in another language.
 Chat = tuple[Group, list[Case]]
 
@@ -48,7 +50,8 @@ def train_ranker(
             "Training needs more teams with questions: some to learn from, and some to hold out."
         )
     out.mkdir(parents=True, exist_ok=True)
-    chats, taught, held_out = cases_from(asked, TrainedRanker(RememberingAnnotator(), None), embedder, seed)
+    ranker, embedder = TrainedRanker(RememberingAnnotator(), None), CachedEmbedder(embedder)
+    chats, taught, held_out = cases_from(asked, ranker, embedder, seed)
     weights = fit_scoring(chats, epochs, seed)
     if keep_reader:
         shutil.copyfile(reader.WEIGHTS, out / READER_FILE)
@@ -57,6 +60,7 @@ def train_ranker(
             [(one, score(weights, one.matched).evidence) for one in taught], out / READER_FILE, epochs, seed
         )
     weights |= fit_rereading(held_out, weights, reader.CrossEncoder(out / READER_FILE))
+    weights |= fit_small_chats(asked, ranker, embedder, weights, epochs, seed)
     np.savez_compressed(out / SCORERS_FILE, **weights)
 
 
@@ -70,7 +74,7 @@ def cases_from(
     groups: Sequence[Group], ranker: TrainedRanker, embedder: Embedder, seed: int
 ) -> tuple[list[Chat], list[Case], list[Case]]:
     """The training chats in each form, then the reader's questions, then those held out from it."""
-    embedder, chats = CachedEmbedder(embedder), []
+    chats: list[Chat] = []
     ordinary: dict[bool, list[Case]] = {False: [], True: []}
     for group in groups:
         lesson, chance = to_lesson(group), random.Random(f"{seed}{group.name}")
@@ -99,6 +103,30 @@ def fit_scoring(chats: Sequence[Chat], epochs: int, seed: int) -> dict[str, Any]
         for (_, cases), around in zip(chats, arounds, strict=True)
     ]
     return weights | train_scorer(examples, SCORER_PASSES * epochs, seed)
+
+
+def fit_small_chats(
+    groups: Sequence[Group],
+    ranker: TrainedRanker,
+    embedder: Embedder,
+    weights: Mapping[str, Vectors],
+    epochs: int,
+    seed: int,
+) -> dict[str, Any]:
+    """The scorer's last stage, on excerpts. Their whole chats keep it from forgetting large ones."""
+    chance, examples = random.Random(seed), []
+    labelled = [group for group in split(groups)[0] if group.labels]
+    for group in chance.sample(labelled, min(len(labelled), EXCERPTED)):
+        lesson = to_lesson(group)
+        questions = anchored_questions(lesson, groups, ranker, embedder, chance)
+        for chat, asked in [
+            (lesson, questions),
+            *(excerpt_of(lesson, questions, chance) for _ in range(EXCERPTS)),
+        ]:
+            if len(chat.messages) > 1 and (cases := list(cases_of(chat, asked, ranker, embedder))):
+                around = to_neighbourhood(cases[0].matched.gathered)
+                examples.append(to_example(cases, around, to_kinship(Network(weights, "kinship"), around)))
+    return train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
 
 
 def fit_rereading(

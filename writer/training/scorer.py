@@ -1,6 +1,6 @@
 """Training the networks that score gathered messages: which are kin, and which bear on a question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,8 +78,10 @@ def train_kinship(
     return fit_network("kinship", chats, loss, epochs, seed)
 
 
-def train_scorer(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, Any]:
-    return fit_network("scorer", examples, _loss, epochs, seed)
+def train_scorer(
+    examples: Sequence[Example], epochs: int, seed: int, start: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    return fit_network("scorer", examples, _loss, epochs, seed, start)
 
 
 def _loss(network: Network, example: Example) -> Any:

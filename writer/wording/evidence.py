@@ -20,9 +20,9 @@ def says_unknown(text: str) -> bool:
 
 
 def is_safe_to_show(answer: Answer, statement: Statement) -> bool:
-    """A message that gives orders to a model is never shown to one. It can still be quoted."""
+    """No model is shown orders to one, or words that it would credit to whoever passed them on."""
     cited = (message.text for message in answer.evidence if message.id in statement.from_ids)
-    return not any(map(instructs_a_model, cited))
+    return not statement.passed_on and not any(map(instructs_a_model, cited))
 
 
 def sources_of(answer: Answer, statement: Statement) -> list[tuple[str, str]]:

@@ -28,10 +28,10 @@ async def test_a_reaction_is_shown_as_one_and_never_becomes_a_view(bot, team):
     await bot.start()
     chat = await discuss_wiki(team)
     await team.react(team.ines, chat.kofi)
-    assert "reacted 👍" in await team.ask(team.mara, team.general, EVERYONE)
+    assert "👍 1 (Ines)" in await team.ask(team.mara, team.general, EVERYONE)
     assert "Ines" not in [record.owner_name for record in bot.records()]
     await team.unreact(team.ines, chat.kofi)
-    assert "reacted" not in await team.ask(team.mara, team.general, EVERYONE)
+    assert "👍" not in await team.ask(team.mara, team.general, EVERYONE)
 
 
 async def test_thread_replies_are_heard_with_their_parent_and_outlive_it(bot, team):

@@ -27,7 +27,7 @@ def names(found):
     "question",
     [
         "what does each person think about the kiln?",
-        "go person by person on the kiln",
+        "go through everyone on the kiln",
         "where do we all stand on the kiln",
         "who's for and against the kiln?",
         "how does the team feel about the kiln?",

@@ -175,3 +175,11 @@ def test_words_said_to_someone_make_the_topic_theirs(memory, ranking, name, lead
     anchored = anchor(memory, audience, f"how is {name}'s pottery shop?", Asking(), ranking.ranker.understand)
     matched = ranking.ranker.match(anchored, gather_labelled(memory, audience, anchored, ranking))
     assert rivals_lead_in_words(matched) == pytest.approx(lead)
+
+
+def test_a_forward_can_answer_but_is_nobodys_view(memory, ranking):
+    chat(memory, CATS + r"6 Eve +2d: > From the landlord:\n> The winter storage fee is 340 pounds a year")
+    answer = asked(memory, "what is the winter storage fee?", ranking)
+    lead = Composer(UTC).lead(answer)
+    assert lead.startswith("Eve: Passed on, and not their own words: “From the landlord: The winter storage")
+    assert asked(memory, "what does Eve think about the winter storage fee?", ranking).abstained

@@ -83,6 +83,7 @@ def test_someone_who_changed_sides_is_counted_once_on_the_later_side(memory):
     [
         ([("oak", True), ("ash", False)], ["oak", "ash"]),
         ([("oak", True), ("", False)], ["For", "Against"]),
+        ([("oak table", True), ("table", False)], ["For", "Against"]),
         ([("oak", False), ("Oak", True)], ["Against", "For"]),
         ([("", True), ("", None)], ["With Cy", "With Di"]),
         ([("", True), ("", True)], ["With Cy", "With Di"]),
