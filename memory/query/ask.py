@@ -117,7 +117,7 @@ def _answer(
         # A poll answers a survey even if nobody gave a view in words.
         if not answer.reactions and (not found.holds_an_answer or all(row.is_empty for row in answer.rows)):
             answer = answer.refused()
-        answer.verdict = _verdict(answer, ranking.ranker)
+        answer.verdict = _verdict(answer, found, ranking.ranker)
         answer.evidence, answer.explanation = _evidence(answer, found), steps
     if reader and anchored.everyone:
         answer, read = read_again(memory, audience, answer, found, ranking.ranker.annotator, reader)
@@ -125,8 +125,8 @@ def _answer(
     return answer
 
 
-def _verdict(answer: Answer, ranker: Ranker) -> bool | None:
-    """Hearsay settles nothing."""
+def _verdict(answer: Answer, found: Separated, ranker: Ranker) -> bool | None:
+    """Hearsay settles nothing, and a wish only what its speaker wants."""
     asked, direct = cues.TAKES_YES_OR_NO.match(answer.anchor.question), answer.direct
     if (
         not asked
@@ -135,6 +135,9 @@ def _verdict(answer: Answer, ranker: Ranker) -> bool | None:
         or answer.rows[0].hearsay
         or direct.passed_on
     ):
+        return None
+    labels = next((one.labels for one in found.candidates if one.message.id == direct.message.id), None)
+    if labels and labels.is_view and all(one.id != direct.message.person for one in answer.anchor.people):
         return None
     return ranker.whether(asked[2], f"{direct.message.speaker}: {own_words(direct.message.text)}")
 

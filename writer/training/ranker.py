@@ -113,7 +113,7 @@ def fit_small_chats(
     epochs: int,
     seed: int,
 ) -> dict[str, Any]:
-    """The scorer's last stage, on excerpts. Their whole chats keep it from forgetting large ones."""
+    """The scorer's last stage, on excerpts. It goes only half way, or it would forget large chats."""
     chance, examples = random.Random(seed), []
     labelled = [group for group in split(groups)[0] if group.labels]
     for group in chance.sample(labelled, min(len(labelled), EXCERPTED)):
@@ -126,7 +126,8 @@ def fit_small_chats(
             if len(chat.messages) > 1 and (cases := list(cases_of(chat, asked, ranker, embedder))):
                 around = to_neighbourhood(cases[0].matched.gathered)
                 examples.append(to_example(cases, around, to_kinship(Network(weights, "kinship"), around)))
-    return train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
+    tuned = train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
+    return {name: (one + weights[name]) / 2 for name, one in tuned.items()}
 
 
 def fit_rereading(

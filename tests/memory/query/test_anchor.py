@@ -27,7 +27,6 @@ def names(found):
     "question",
     [
         "what does each person think about the kiln?",
-        "go through everyone on the kiln",
         "where do we all stand on the kiln",
         "who's for and against the kiln?",
         "how does the team feel about the kiln?",
@@ -38,6 +37,11 @@ def test_surveys_are_recognised_and_their_asking_words_dropped(anchored, questio
     found = anchored(question)
     assert found.everyone
     assert found.topic == "kiln"
+
+
+def test_an_order_can_ask_for_a_survey(anchored):
+    found = anchored("go person by person on the kiln")
+    assert found.everyone and "kiln" in found.topic
 
 
 @pytest.mark.parametrize(

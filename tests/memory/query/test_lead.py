@@ -84,6 +84,11 @@ def test_other_questions_get_no_yes_or_no(memory, question):
     assert reply(memory, question, GivenRanker(MOVED, verdict=True))["lead"].startswith("Cy: ")
 
 
+def test_a_wish_settles_nothing_for_the_team(memory):
+    ranker = GivenRanker(MOVED, verdict=True, acts={"2": Act.PROPOSAL})
+    assert reply(memory, "is the fair on 16 May?", ranker)["lead"].startswith("Cy: ")
+
+
 def test_a_history_is_told_in_order(memory):
     lead = reply(memory, "how has the fair's date changed?", GivenRanker(MOVED))["lead"]
     assert lead.startswith("First, Ada: “the fair is on 9 May") and "Then, Cy: “the hall" in lead
