@@ -118,8 +118,8 @@ def _print_result(result: Result) -> None:
         [
             skill,
             f"{mark.right} of {mark.asked}",
-            "yes" if mark.passed else "no",
-            EFFECTS[skill][not mark.passed],
+            "yes" if skill in result.trust else "no",
+            EFFECTS[skill][skill not in result.trust],
         ]
         for skill, mark in result.marks.items()
     ]

@@ -42,18 +42,18 @@ def ask(
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
-    ordinary = partial(_ordinary, memory, audience, anchored, ranking, steps)
+
+    def ordinary() -> Answer:
+        answering = partial(_ordinary, memory, audience, anchored, ranking)
+        return replace(answering(steps), read_with=partial(answering, [*steps, "Again, with a model"]))
+
     with _timed("Advice", steps):
         advised = advise(memory, audience, anchored, question, asking, advice) if advice else None
         steps += advised.explanation if advised else []
     if advised:
         with _timed("Answer with advice", steps):
             return replace(advised.answer(ordinary), explanation=steps)
-    answer = ordinary()
-    answer.read_with = partial(
-        _ordinary, memory, audience, anchored, ranking, [*steps, "Again, with a model"]
-    )
-    return answer
+    return ordinary()
 
 
 def _ordinary(

@@ -158,3 +158,7 @@ def test_a_result_that_cannot_be_saved_still_counts(examiner, tmp_path):
 def test_the_config_takes_the_place_of_the_exam(examiner):
     model = Candidate()
     assert (examiner(model, granted=NO_TRUST).earned(), model.asked) == (NO_TRUST, 0)
+
+
+def test_a_model_that_cannot_word_a_note_is_not_left_alone_to_label(examiner):
+    assert examiner(ideal_but(("opposes", "supports"))).earned() == {Skill.READING, Skill.OVERRULING}

@@ -51,7 +51,9 @@ class Result(BaseModel):
 
     @property
     def trust(self) -> Trust:
-        return frozenset(skill for skill, mark in self.marks.items() if mark.passed)
+        passed = frozenset(skill for skill, mark in self.marks.items() if mark.passed)
+        # A small model can be tuned to pick labels, and twenty of them do not show that it beats the filter.
+        return passed if Skill.WORDING in passed else passed - {Skill.LABELLING}
 
 
 class Examiner:
