@@ -22,6 +22,7 @@ NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
 MAY_BE_TOPICAL = 0.3
+UNRELATED_BELOW = 0.3  # A match in meaning and words.
 MOST_REACTED = 3
 
 
@@ -34,7 +35,7 @@ def add_survey(
     nearby = sorted((one for one in found.candidates if one.topical >= MAY_BE_TOPICAL), key=_order)
     decided = standing_decision([one.labels for one in nearby if one.labels])
     for one in topical:
-        if decided and one.labels is decided:
+        if decided and one.labels is decided and not _may_have_strayed(one, topical):
             rows.add_decision(one)
     views = {
         person: [one for one in theirs if _can_be_view(one)] for person, theirs in found.by_person().items()
@@ -113,6 +114,13 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
 
 def _topical(found: Separated) -> list[Candidate]:
     return sorted((one for one in found.candidates if one.topical >= TOPICAL_ABOVE), key=_order)
+
+
+def _may_have_strayed(decision: Candidate, topical: Sequence[Candidate]) -> bool:
+    """Whether a decision that says nothing of the topic, and undoes nothing, follows one that names it."""
+    undoes = decision.labels is not None and decision.labels.reversal >= LIKELY
+    others = (one for one in topical if one.labels and one.labels.act is Act.DECISION)
+    return not undoes and decision.match < UNRELATED_BELOW <= max(one.match for one in others) / 2
 
 
 def _can_be_view(candidate: Candidate) -> bool:

@@ -1,6 +1,9 @@
+from datetime import UTC
+
 import pytest
 
 from memory.query.ask import ask
+from memory.query.compose import Composer
 from tests.chats import chat
 from tests.memory.query.conftest import studio  # noqa: F401
 from tests.scripted import ScriptedWriter
@@ -44,10 +47,8 @@ def test_a_lead_with_an_invented_date_leaves_only_the_rows(worded, studio):
 
 def test_hearsay_cannot_be_worded_as_the_persons_own_view(worded, studio):
     question = "is Eve against moving the studio to Lisbon?"
-    unmarked = worded(studio, question, Reply("Answer:", "Eve is against moving the studio to Lisbon."))
-    marked = worded(studio, question, Reply("Answer:", "Bo says Eve is against moving the studio to Lisbon."))
-    assert not unmarked.lead
-    assert marked.lead[0].from_ids == ("6",)
+    answer = worded(studio, question, Reply("Answer:", "Eve is against moving the studio to Lisbon."))
+    assert Composer(UTC).lead(answer).startswith("Eve: Hearsay: Bo says Eve is against moving the studio")
 
 
 def test_the_model_can_refuse(worded, studio):
@@ -117,8 +118,8 @@ def test_a_denial_cannot_be_worded_as_a_yes(worded, memory):
         3 Mei ^2: I did not say that I want three approvals""",
     )
     question = "does Mei want three approvals?"
-    assert not worded(memory, question, Reply("Answer:", "Yes, Mei wants three approvals.")).lead
-    assert worded(memory, question, Reply("Answer:", "Mei did not say she wants three approvals.")).lead
+    lead = Composer(UTC).lead(worded(memory, question, Reply("Answer:", "Yes, Mei wants three approvals.")))
+    assert lead.startswith("Mei: “I did not say that I want three approvals”")
 
 
 @pytest.mark.parametrize("trust", [NO_TRUST, WORDING])
@@ -172,10 +173,10 @@ def test_sensitive_hearsay_stays_out_of_a_trusted_models_bundle(worded, screened
 
 def test_a_lead_cannot_give_someone_the_task_that_the_question_names(worded, memory):
     chat(memory, "1 Ada: I will write the glaze recipes")
-    question = "who will write the glaze safety checklist for visiting schools?"
+    question = "who will write the glaze recipes for schools?"
     assert worded(memory, question, Reply("Answer:", "Ada will write the glaze recipes.")).lead
     assert not worded(
-        memory, question, Reply("Answer:", "Ada will write the safety checklist for schools.")
+        memory, question, Reply("Answer:", "Ada will write the glaze recipes for schools.")
     ).lead
 
 

@@ -12,6 +12,7 @@ from writer.ranking.kinship import to_kinship, to_neighbourhood
 
 WIDTH, EDGE_WIDTH, HEADS, LAYERS = 48, 20, 4, 3
 EVIDENCE, VIEW, TOPICAL = range(3)
+SMALL = 40  # Messages, up to which the weights that were tuned on excerpts do better.
 AT_ONCE = 300  # Messages. The work grows with the square of this.
 IN_EVERY_PART = 50  # The best matches, so that each part of a larger pool is weighed against the same rivals.
 
@@ -57,7 +58,11 @@ def score(weights: Mapping[str, Vectors], matched: Matched) -> Scores:
             1 - np.eye(len(rows), dtype=np.float32),
         )
         found, whole = to_logits(
-            Network(weights, "scorer"), part.table(kinship), around.edges, kinship, others
+            Network(weights, "small" if len(rows) <= SMALL else "scorer"),
+            part.table(kinship),
+            around.edges,
+            kinship,
+            others,
         )
         logits[own] = found[np.searchsorted(rows, own)]
         answerable.append(float(sigmoid(whole)))

@@ -113,7 +113,7 @@ def fit_small_chats(
     epochs: int,
     seed: int,
 ) -> dict[str, Any]:
-    """The scorer's last stage, on excerpts. It goes only half way, or it would forget large chats."""
+    """The scorer's last stage, on excerpts. It then serves small pools, and large ones only half way."""
     chance, examples = random.Random(seed), []
     labelled = [group for group in split(groups)[0] if group.labels]
     for group in chance.sample(labelled, min(len(labelled), EXCERPTED)):
@@ -127,7 +127,8 @@ def fit_small_chats(
                 around = to_neighbourhood(cases[0].matched.gathered)
                 examples.append(to_example(cases, around, to_kinship(Network(weights, "kinship"), around)))
     tuned = train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
-    return {name: (one + weights[name]) / 2 for name, one in tuned.items()}
+    halfway = {name: (one + weights[name]) / 2 for name, one in tuned.items()}
+    return halfway | {"small" + name.removeprefix("scorer"): one for name, one in tuned.items()}
 
 
 def fit_rereading(

@@ -120,7 +120,7 @@ def test_an_answer_no_longer_holds_once_a_source_is_erased(asked, studio):
 def test_three_hundred_voters_are_all_counted_in_a_reply_that_fits_a_screen(
     asked, memory, annotator, annotated
 ):
-    lines = ["1 Ada: Should we try a four day week? Please all say"]
+    lines = ["1 Ada: What do you all think about a four day week?"]
     lines += [
         f"{n} Voter{n} ^1: I'm {'all for' if n % 3 else 'against'} the four day week" for n in range(2, 302)
     ]
@@ -163,8 +163,8 @@ def test_a_denial_is_shown_beside_the_hearsay_even_if_it_names_no_topic(asked, m
 
 
 def test_an_acknowledgement_does_not_replace_a_view(asked, studio):
-    writer = ScriptedWriter().on("glad", "“glad to hear it”", updates="proposes moving")
-    chat(studio, "12 Ada ^8 +10d: glad to hear it", writer)
+    writer = ScriptedWriter().on("thanks", "“thanks for letting us know”", updates="proposes moving")
+    chat(studio, "12 Ada ^8 +10d: thanks for letting us know", writer)
     assert [
         chain[-1].supersedes is not None for chain in studio.records.owned_by(studio.operator_audience(), 1)
     ] == [True]

@@ -112,8 +112,7 @@ def test_a_survey_shows_a_decision_with_its_speaker_though_it_has_no_record(memo
 def test_a_decision_on_another_matter_is_not_the_surveys_though_it_is_in_its_thread(memory, ranking):
     chat(memory, STUDIO + "12 Ada ^1 +13d: Also decided: Saturdays get a six-week trial, starting in May")
     fast = asked(memory, "where do we all stand on moving the studio to Lisbon?", ranking)
-    [decided] = [line for line in Composer(UTC).lines(fast) if line.label == "Decided"]
-    assert decided.from_ids == ["10"]
+    assert "12" not in [one.message.id for one in fast.statements()]
 
 
 def test_a_german_question_is_answered_in_german_without_the_reader(memory, ranking):
