@@ -23,9 +23,6 @@ class Decoding:
         self._openings = {opening: template.reply_tokens(opening) for opening in prompt.openings}
         self._opening, self._doubt = "", 0.0
         self._text, self._written = b"", 0
-        self._dictated = (
-            template.reply_tokens(prompt.dictated)[: prompt.max_tokens] if prompt.dictated else []
-        )
         self._grammar = Grammar(context, prompt.grammar) if prompt.grammar else None
 
     def advance(self, logits: Logits) -> None:
@@ -35,7 +32,7 @@ class Decoding:
         if self._openings:
             self._advance_opening(logits)
         if not self.pending and self.reply is None:
-            (self._advance_dictation if self._dictated else self._advance_text)(logits)
+            self._advance_text(logits)
 
     def close(self) -> None:
         if self._grammar:
@@ -71,14 +68,6 @@ class Decoding:
             ]
         )
         return list(branches)[int(scores.argmax())]
-
-    def _advance_dictation(self, logits: Logits) -> None:
-        token = self._dictated.pop(0)
-        self._doubt += _surprise(logits, token)
-        if self._dictated:
-            self.pending.append(token)
-        else:
-            self.reply = Reply(self._opening, self._prompt.dictated.strip(), surprise=self._doubt)
 
     def _advance_text(self, logits: Logits) -> None:
         for token in _best_first(logits):

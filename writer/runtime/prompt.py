@@ -53,7 +53,6 @@ class Prompt:
     most_doubt: float = math.inf
     # Given the text after the opening and whether it ends there, says if the model may write it.
     allows: Callable[[str, bool], bool] | None = None
-    dictated: str = ""  # A local model puts just this after the opening, and reports its surprise.
     # Other ways in which an endpoint may write an opening, such as with a first name, and what each means.
     spellings: Mapping[str, str] = field(default_factory=dict)
 
@@ -67,7 +66,6 @@ class Reply:
     opening: str = ""
     text: str = ""
     finished: bool = True  # False if cut off, given up or malformed.
-    surprise: float = 0.0  # In nats, at a dictated reply.
     declined: bool = False  # An endpoint would not take this one prompt, as when a content filter stops it.
     unguided: bool = field(default=False, compare=False)  # The priors had no part in its opening.
 

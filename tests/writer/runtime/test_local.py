@@ -49,14 +49,6 @@ def test_the_model_picks_an_opening_and_a_strong_prior_overrules_it(model):
     assert forced.opening == "Cairo"
 
 
-def test_a_dictated_reply_surprises_the_model_by_every_token_of_it(model):
-    texts = (" Paris", " Cairo", " Paris, a turnip")
-    prompts = [capital("France", openings={"The capital is": 0.0}, dictated=text) for text in texts]
-    right, wrong, longer = answer(model, *prompts)
-    assert (wrong.opening, wrong.text) == ("The capital is", "Cairo")
-    assert 0 < right.surprise < min(wrong.surprise, longer.surprise) - 3
-
-
 @pytest.mark.parametrize("wanted", ["The city", "The city of", "The town"])
 def test_an_opening_can_be_the_start_of_another(model, wanted):
     priors = dict.fromkeys(["The city", "The city of", "The town"], -100) | {wanted: 0}
