@@ -68,7 +68,7 @@ class Annotations:
         return self._numbered(Audience(frozenset({channel})).whole, seqs)
 
     def count_waiting(self, audience: Audience) -> int:
-        sql = f"SELECT count(*) FROM unannotated CROSS JOIN messages ON seq = message WHERE +channel {AMONG}"
+        sql = f"SELECT total(messages) FROM unannotated_counts WHERE channel {AMONG}"
         return int(self._db.value(sql, audience.channels)) - self.count_failed(audience)
 
     def count_failed(self, audience: Audience) -> int:

@@ -85,5 +85,10 @@ def m013_screenings(db: Database) -> None:
     _run_script(db, "013_screenings.sql")
 
 
+@migrations()
+def m014_unannotated_counts(db: Database) -> None:
+    _run_script(db, "014_unannotated_counts.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

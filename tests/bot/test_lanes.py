@@ -191,6 +191,7 @@ def test_a_store_from_before_the_lanes_is_migrated(tmp_path):
     with Memory(tmp_path, HashEmbedder()) as memory:
         segments, audience = memory.segments, memory.operator_audience()
         assert (segments.count_waiting(audience), segments.count_failed(audience)) == (3, 1)
+        assert memory.annotations.count_waiting(audience) == 4
         assert segments.next() is None and segments.retry_failed() == 1
         assert sum(tally.messages for tally in write_all(memory, Writes(lambda job: []))) == 3
         assert segments.count_waiting(audience) == 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from memory.audience import Access, Channel
+from memory.audience import Access, Audience, Channel
 from memory.discussions import annotating
 from memory.discussions.annotating import UnreadError, annotate_next, annotated
 from memory.errors import SaysoError
@@ -36,6 +36,21 @@ def replies(team):
 def counts(team):
     annotations = team.memory.annotations
     return annotations.count_waiting(team.everything), annotations.count_failed(team.everything)
+
+
+def test_the_count_of_waiting_messages_follows_edits_deletions_and_moves(team, reader):
+    db, annotations = team.memory.db, team.memory.annotations
+    read = team.say(ANA, "paint the fence")
+    reader.read(team.memory)
+    edited, deleted, _ = (team.say(BOB, f"sell van {number}") for number in range(3))
+    assert counts(team) == (3, 0)
+    team.edit(edited, "keep the van")
+    db.execute("DELETE FROM messages WHERE id IN (?, ?)", read.id, deleted.id)
+    assert counts(team) == (2, 0)
+    db.execute("UPDATE messages SET channel = ? WHERE id = ?", DESIGN, edited.id)
+    assert [annotations.count_waiting(Audience(frozenset({one}))) for one in (GENERAL, DESIGN)] == [1, 1]
+    reader.read(team.memory)
+    assert counts(team) == (0, 0)
 
 
 def test_interleaved_matters_are_told_apart_and_one_that_returns_rejoins(team, reader):
