@@ -37,6 +37,9 @@ def write(
     """Annotate, then run the Writer, until no message is waiting. With queue.redis_url, workers write."""
     with Engine(settings_with_data(context)) as engine:
         memory, everything = engine.memory, engine.memory.operator_audience()
+        remote = bool(engine.settings.queue.redis_url) and not local
+        if not fast and memory.segments.count_waiting(everything):
+            _check_writer(engine, remote)
         if retry:
             memory.annotations.retry_failed()
         annotated = annotate_waiting(engine)
@@ -46,11 +49,21 @@ def write(
         else:
             if retry:
                 memory.segments.retry_failed()
-            remote = engine.settings.queue.redis_url and not local
             say(_write_on_workers(engine) if remote else write_waiting(engine))
             failed["segments"] = memory.segments.count_failed(everything)
         if which := " and ".join(f"{number:,} {name}" for name, number in failed.items() if number):
             raise SaysoError(f"{which} kept failing and were set aside. Run `sayso write --retry`.")
+
+
+def _check_writer(engine: Engine, remote: bool) -> None:
+    """A missing model or worker fails at once, and not after all of history has been annotated."""
+    if not remote:
+        engine.models.writing.model_name()
+        return
+    from bot.queue.connection import redis_finding  # Most commands never need Redis.
+
+    if not (finding := redis_finding(engine.settings)).ok:
+        raise SaysoError(f"{finding.detail} Or write on this machine: `sayso write --local`.")
 
 
 def annotate_waiting(engine: Engine) -> str:
@@ -70,7 +83,7 @@ def write_waiting(engine: Engine) -> str:
     messages, added, updated, refused = 0, 0, 0, Counter[str]()
     memory.indexing.catch_up()
     if total:
-        # A missing model fails here, and a download or an exam gets the screen to itself.
+        # A download or an exam gets the screen to itself.
         engine.models.writing_exam.earned()
     with progress("Writing") as update:
         update(0, total)
@@ -102,13 +115,10 @@ def _consolidate(engine: Engine) -> str:
 
 
 def _write_on_workers(engine: Engine) -> str:
-    from bot.queue.connection import redis_finding  # Most commands never need Redis.
-    from bot.service.writing import write_on_workers
+    from bot.service.writing import write_on_workers  # Most commands never need Redis.
 
     memory, audience = engine.memory, engine.memory.operator_audience()
     total, records = memory.segments.count_waiting(audience), memory.records.count(audience)
-    if total and not (finding := redis_finding(engine.settings)).ok:
-        raise SaysoError(f"{finding.detail} Or write on this machine: `sayso write --local`.")
     memory.indexing.catch_up()
 
     def read() -> int:
