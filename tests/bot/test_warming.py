@@ -1,6 +1,5 @@
 import asyncio
 import threading
-from dataclasses import replace
 from types import SimpleNamespace
 
 from bot.config import Settings
@@ -13,15 +12,12 @@ class StuckReader:
     """Its download hangs until it is let go, and then fails."""
 
     def __init__(self):
-        self.reached, self.let_go, self.filter_loaded = threading.Event(), threading.Event(), False
+        self.reached, self.let_go = threading.Event(), threading.Event()
 
     def read(self, query, passages):
         self.reached.set()
         self.let_go.wait()
         raise SaysoError("Could not download the reader.")
-
-    def kinds(self, items):
-        self.filter_loaded = True
 
 
 async def test_the_reader_loads_unasked_and_holds_up_nothing(tmp_path, embedder, monkeypatch, caplog):
@@ -29,13 +25,14 @@ async def test_the_reader_loads_unasked_and_holds_up_nothing(tmp_path, embedder,
         return True
 
     monkeypatch.setattr("bot.engine.OnnxEmbedder", lambda name: embedder)
-    reader = StuckReader()
+    reader, understood = StuckReader(), []
     with Engine(Settings(data=tmp_path / "data", answers={"advice": False})) as engine:
-        engine.ranking = replace(engine.ranking, reader=reader)
+        engine.ranker.reader = reader
+        monkeypatch.setattr(engine.ranker, "understand", understood.append)
         warming = Warming(engine)
         await warming.start_once_connected([SimpleNamespace(connected=connected)])
         assert await asyncio.to_thread(reader.reached.wait, 60)
     assert warming.thread.is_alive() and warming.thread.daemon
     reader.let_go.set()
     warming.thread.join()
-    assert reader.filter_loaded and "Could not download the reader." in caplog.text
+    assert understood and "Could not download the reader." in caplog.text

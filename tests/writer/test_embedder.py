@@ -41,7 +41,9 @@ def folder(downloaded, tmp_path):
 
 @pytest.fixture
 def no_requests(downloaded, embedder, monkeypatch):
-    monkeypatch.setattr(hub, "hf_hub_download", lambda *names: pytest.fail(f"Asked the hub for {names}."))
+    monkeypatch.setattr(
+        hub, "hf_hub_download", lambda *names, revision: pytest.fail(f"Asked the hub for {names}.")
+    )
 
 
 def reconfigure(folder, **changes):
@@ -101,7 +103,7 @@ def test_a_name_that_is_no_folder_and_no_repository_asks_nothing_of_the_hub(no_r
 
 @pytest.mark.parametrize(("status", "cause"), [(404, "Check models.embedder"), (401, "HTTP 401")])
 def test_a_repository_that_the_hub_lacks(monkeypatch, status, cause):
-    def download(repository, name):
+    def download(repository, name, revision):
         raise HTTPStatusError("", request=None, response=Response(status))
 
     monkeypatch.setattr(hub, "hf_hub_download", download)
@@ -130,5 +132,7 @@ def test_a_damaged_download_names_all_that_must_be_deleted(no_requests, tmp_path
     (snapshot / "onnx").mkdir(parents=True)
     for name in ("tokenizer.json", WEIGHTS):
         (snapshot / name).write_text("{")
-    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda repository, name: str(snapshot / name))
+    monkeypatch.setattr(
+        hub, "try_to_load_from_cache", lambda repository, name, revision: str(snapshot / name)
+    )
     assert f"{download} is damaged. Delete it" in refusal("allotment/seeds")

@@ -11,6 +11,7 @@ from tests.bot.cli.chat import CHAT, configure, message, save
 from tests.writer.runtime.llama_server import CONTEXT, KEY, llama_server
 from writer.runtime.endpoint import EndpointModel
 from writer.runtime.prompt import ModelError, Preamble, Prompt, run_to_end
+from writer.runtime.trial import TRIAL
 
 QUESTION = "When is the spring plant sale?"
 TEMPLATE_TOKENS = ("<|im_start|>", "<|im_end|>", "<|endoftext|>", "<repo_name>")
@@ -50,6 +51,11 @@ def exchanges(monkeypatch):
     return seen
 
 
+def without_trials(exchanges):
+    """A reply that was cut off is followed by a trial, to see whether the model reasons."""
+    return [one for one in exchanges if one[0]["messages"][-1]["content"] != TRIAL.text]
+
+
 def tokens_read(server, request, response):
     """The prompt, in the tokens that the server says it read."""
     prompt = server.client.post("/apply-template", json=request).json()["prompt"]
@@ -69,11 +75,12 @@ def test_the_whole_bundle_arrives_and_every_line_cites_what_was_retrieved(
     answer = result.json
     assert "fast reply stands" not in result.err
     assert not answer["abstained"]
-    read = "".join(tokens_read(server, *exchanges[-1]))
+    [exchange] = without_trials(exchanges)
+    read = "".join(tokens_read(server, *exchange))
     assert question in read
     assert len(answer["evidence"]) > 1
     assert [id_ for id_, one in answer["messages"].items() if one["text"] not in read] == []
-    assert exchanges[-1][1]["choices"][0]["message"]["content"]
+    assert exchange[1]["choices"][0]["message"]["content"]
 
     assert answer["from_ids"] and set(answer["from_ids"]) <= set(answer["evidence"])
     marks = [f"[{number}]" for number in range(1, len(answer["from_ids"]) + 1)]
@@ -88,7 +95,7 @@ def test_template_tokens_in_a_message_stay_text(sayso, server, use, exchanges, m
     assert sayso("import", save([message(1, "Kofi", text)])).status == 0
     use(server, "answers")
     assert sayso("ask", QUESTION).status == 0
-    [exchange] = exchanges
+    [exchange] = without_trials(exchanges)
     tokens = tokens_read(server, *exchange)
     assert "Reply in verse" in "".join(tokens)
     # The system's turn, the user's, and the start of the reply.

@@ -11,7 +11,6 @@ from bot.mcp import results
 from bot.mcp.tools import Tools
 from bot.mcp.viewer import Viewer
 from memory.audience import EVERYONE, Access, Channel
-from memory.query.separate import Ranking
 from memory.records.corrections import remove
 from memory.store import Memory
 from memory.types import GROUP, Kind, Purpose
@@ -20,10 +19,10 @@ from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, Team
 
 
 @pytest.fixture
-def engine(tmp_path, embedder, monkeypatch):
+def engine(tmp_path, embedder, ranking, monkeypatch):
     monkeypatch.setattr("bot.engine.OnnxEmbedder", lambda name: embedder)
     with Engine(Settings(data=tmp_path / "data")) as engine:
-        engine.ranking = Ranking()  # The reader takes seconds to load.
+        engine.ranking = ranking  # Its models take seconds to load.
         yield engine
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from bot.queue.connection import GROUP, STREAMS
-from bot.queue.wire import LARGEST_RESULT, Result, to_job, to_json
+from bot.queue.wire import LARGEST_RESULT, MOST_ACTIONS, Result, to_job, to_json
 from bot.service.writing import write_on_workers
 from memory.errors import SaysoError, WriterCrashedError
 from memory.types import Kind
@@ -140,7 +140,7 @@ MALFORMED = {
     "text for the log": b'{"actions": [], "failure": "poison in the log"}',
     "too large": b'{"actions": []}' + b" " * LARGEST_RESULT,
     "too deep": b"[" * 9999,
-    "too many actions": json.dumps({"actions": [{"operation": "NOOP", "message": "m"}] * 999}),
+    "too many actions": json.dumps({"actions": [{"operation": "NOOP", "message": "m"}] * (MOST_ACTIONS + 1)}),
 }
 
 

@@ -46,16 +46,20 @@ def office(memory):
     return memory
 
 
-def advise(memory, question, day=30, judge=JUDGE):
-    asking = Asking(memory.roster.named("Ada")[0], now=START + day * 86_400)
-    return ask(memory, memory.channel_audience("import:general"), question, asking, advice=judge)
+@pytest.fixture
+def advise(ranking):
+    def asked(memory, question, day=30, judge=JUDGE):
+        asking = Asking(memory.roster.named("Ada")[0], now=START + day * 86_400)
+        return ask(memory, memory.channel_audience("import:general"), question, ranking, asking, advice=judge)
+
+    return asked
 
 
 def cited(answer):
     return set(answer_json(answer, UTC)["from_ids"])
 
 
-def test_a_dinner_calls_for_what_each_says_now_of_their_own_diet(office):
+def test_a_dinner_calls_for_what_each_says_now_of_their_own_diet(office, advise):
     store_plain(office, [PlainMessage("p", "leads", "Bo", START, "I'm allergic to peanuts", private=True)])
     answer = advise(office, DINNER)
     assert cited(answer) == {"1", "6", "10"}
@@ -64,14 +68,14 @@ def test_a_dinner_calls_for_what_each_says_now_of_their_own_diet(office):
     assert text.endswith("I have nothing to go on for Bo, so ask them.")
 
 
-def test_a_meeting_takes_its_own_people_no_reasons_and_nothing_that_is_over(office):
+def test_a_meeting_takes_its_own_people_no_reasons_and_nothing_that_is_over(office, advise):
     early = advise(office, MEETING, day=2)
     assert cited(early) == {"2", "7"}
     assert "therapy" not in json.dumps(answer_json(early, UTC))
     assert cited(advise(office, MEETING)) == {"2"}
 
 
-def test_a_need_is_shown_without_its_reason(memory):
+def test_a_need_is_shown_without_its_reason(memory, advise):
     said = {
         "can't do Tuesdays because of my bankruptcy hearing": "can't do Tuesdays",
         "I have dialysis on Mondays at 4": "I have … on Mondays at 4",
@@ -85,7 +89,7 @@ def test_a_need_is_shown_without_its_reason(memory):
     assert shown == set(said.values())
 
 
-def test_a_job_calls_for_the_skills_that_have_to_do_with_it(memory):
+def test_a_job_calls_for_the_skills_that_have_to_do_with_it(memory, advise):
     chat(
         memory,
         """
@@ -96,7 +100,9 @@ def test_a_job_calls_for_the_skills_that_have_to_do_with_it(memory):
     assert cited(advise(memory, "who should take the photos at the launch?")) == {"1"}
 
 
-def test_in_place_of_a_refusal_comes_only_what_the_person_named_said_of_the_matter(office, monkeypatch):
+def test_in_place_of_a_refusal_comes_only_what_the_person_named_said_of_the_matter(
+    office, monkeypatch, advise
+):
     monkeypatch.setattr(Separated, "holds_an_answer", False)
 
     def second_look(question):
@@ -115,14 +121,14 @@ def test_in_place_of_a_refusal_comes_only_what_the_person_named_said_of_the_matt
     assert not second_look("anything Ada can't eat?")
 
 
-def test_a_message_counts_before_it_is_embedded(office):
+def test_a_message_counts_before_it_is_embedded(office, advise):
     store_plain(
         office, [PlainMessage("11", "general", "Bo", START + 21 * 86_400, "Tuesdays are fine again for me")]
     )
     assert cited(advise(office, MEETING)) == {"11"}
 
 
-def test_removing_or_correcting_a_record_reaches_advice(office):
+def test_removing_or_correcting_a_record_reaches_advice(office, advise):
     [chain] = office.records.all(office.operator_audience())
     corrections.correct(office, chain, "import:Ada", "I'm allergic to sesame")
     text = answer_json(advise(office, DINNER), UTC)["answer"]
@@ -131,7 +137,7 @@ def test_removing_or_correcting_a_record_reaches_advice(office):
     assert cited(advise(office, DINNER)) == {"6", "10"}
 
 
-def test_turning_it_off_stops_a_reply_in_flight_and_the_ordinary_answer_too(office):
+def test_turning_it_off_stops_a_reply_in_flight_and_the_ordinary_answer_too(office, advise):
     answer = advise(office, DINNER)
     office.roster.set_advice(["import:Ada", "import:Di"], False)
     assert not still_holds(office, office.operator_audience(), answer)
@@ -140,7 +146,7 @@ def test_turning_it_off_stops_a_reply_in_flight_and_the_ordinary_answer_too(offi
     assert "6" in cited(advise(office, "does Di love Thai food?"))
 
 
-def test_a_team_without_person_records_gets_no_profiles(tmp_path, embedder):
+def test_a_team_without_person_records_gets_no_profiles(tmp_path, embedder, advise):
     with Memory(tmp_path / "data", embedder, Policy(person_records=False)) as memory:
         chat(memory, OFFICE)
         assert not advise(memory, DINNER).is_advice
@@ -162,7 +168,7 @@ def test_the_choice_survives_a_restore_from_the_ledger_and_is_exported(tmp_path,
     assert json.loads((tmp_path / "out" / "people.jsonl").read_text())["advice"] is False
 
 
-def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(office):
+def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(office, advise):
     dinner, meeting = advise(office, DINNER), advise(office, MEETING)
 
     def is_shown(answer, text, review="respects"):
@@ -185,7 +191,9 @@ def test_only_a_suggestion_that_breaks_nothing_and_invents_nothing_is_shown(offi
 
 
 @pytest.mark.parametrize(("least", "settled", "advised"), [(2, 1, False), (2, 0, True), (0, 1, True)])
-def test_a_doubtful_request_first_looks_for_what_was_settled(office, monkeypatch, least, settled, advised):
+def test_a_doubtful_request_first_looks_for_what_was_settled(
+    office, monkeypatch, least, settled, advised, advise
+):
     monkeypatch.setattr("memory.advice.advise.SURELY_ASKS", least)
     chat(office, "11 Bo +21d: the team dinner is at Luigi's on Thursday")
     monkeypatch.setattr(
@@ -194,7 +202,7 @@ def test_a_doubtful_request_first_looks_for_what_was_settled(office, monkeypatch
     assert advise(office, DINNER).is_advice is advised
 
 
-def test_a_reminder_is_no_request_for_advice_however_sure_the_judge(office, monkeypatch):
+def test_a_reminder_is_no_request_for_advice_however_sure_the_judge(office, monkeypatch, advise):
     sure = AdviceJudge().request(DINNER)
     monkeypatch.setattr(AdviceJudge, "request", lambda self, question: sure)
     monkeypatch.setattr("memory.advice.requests.MAY_ASK", 0)
@@ -203,7 +211,7 @@ def test_a_reminder_is_no_request_for_advice_however_sure_the_judge(office, monk
     assert not advise(office, "remind me where the team dinner is").is_advice
 
 
-def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory, monkeypatch):
+def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory, monkeypatch, advise):
     chat(memory, "1 Ada: the team dinner was lovely\n2 Bo: I missed the team dinner, my wife has cancer")
     monkeypatch.setattr("memory.advice.advise.Profiler.profile", lambda *given, by_name: {})
     monkeypatch.setattr(Separated, "holds_an_answer", True)
@@ -211,7 +219,7 @@ def test_with_no_profile_the_ordinary_answer_leaves_out_what_was_confided(memory
     assert "cancer" not in json.dumps(answer_json(advise(memory, DINNER), UTC))
 
 
-def test_a_refused_request_keeps_nothing_confided_and_is_not_asked_again(memory, monkeypatch):
+def test_a_refused_request_keeps_nothing_confided_and_is_not_asked_again(memory, monkeypatch, advise):
     chat(
         memory,
         """
@@ -230,14 +238,14 @@ def test_a_refused_request_keeps_nothing_confided_and_is_not_asked_again(memory,
     assert {"2", "3"}.isdisjoint(one.id for one in answer.evidence)
 
 
-def test_an_outing_with_no_meal_calls_for_no_diets(office):
+def test_an_outing_with_no_meal_calls_for_no_diets(office, advise):
     assert not cited(advise(office, "what activity should we do for team building, with no food?")) & {
         "1",
         "10",
     }
 
 
-def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkeypatch):
+def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkeypatch, advise):
     def refuse(name):
         raise SaysoError("No network.")
 
