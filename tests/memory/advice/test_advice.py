@@ -234,7 +234,7 @@ def test_a_refused_request_keeps_nothing_confided_and_is_not_asked_again(memory,
     monkeypatch.setattr(Separated, "holds_an_answer", False)
     assert {"2", "3"} <= {one.id for one in advise(memory, DINNER, judge=None).evidence}
     answer = advise(memory, DINNER)
-    assert answer.abstained and answer.reconsider is None
+    assert answer.abstained and answer.search_again is None and answer.read_with is None
     assert {"2", "3"}.isdisjoint(one.id for one in answer.evidence)
 
 
