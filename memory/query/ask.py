@@ -9,6 +9,7 @@ from functools import partial
 from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
+from memory.discussions.labels import VIEWS
 from memory.language.speech import own_words
 from memory.language.text import shorten, stems
 from memory.query import cues
@@ -18,10 +19,11 @@ from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
 from memory.store import Memory
-from memory.types import Message, Person
+from memory.types import Kind, Message, Person
 
 EVIDENCE = 20
 FEWEST_VOICES = 2
+MAY_BE_A_WISH = 0.15
 SURE_WITHOUT_A_SURVEY = 0.5
 
 
@@ -137,7 +139,10 @@ def _verdict(answer: Answer, found: Separated, ranker: Ranker) -> bool | None:
     ):
         return None
     labels = next((one.labels for one in found.candidates if one.message.id == direct.message.id), None)
-    if labels and labels.is_view and all(one.id != direct.message.person for one in answer.anchor.people):
+    is_wish = (labels and labels.probability(*VIEWS) >= MAY_BE_A_WISH) or (
+        direct.record and direct.record.kind in (Kind.STANCE, Kind.PREFERENCE)
+    )
+    if is_wish and all(one.id != direct.message.person for one in answer.anchor.people):
         return None
     return ranker.whether(asked[2], f"{direct.message.speaker}: {own_words(direct.message.text)}")
 

@@ -183,5 +183,5 @@ def test_a_lead_cannot_give_someone_the_task_that_the_question_names(worded, mem
 def test_a_lead_cannot_state_an_opinion_as_the_teams_fact(worded, memory):
     chat(memory, "1 Ada: I want us to hire a potter", ScriptedWriter().on("I want", "wants to hire a potter"))
     question = "are we hiring a potter?"
-    assert worded(memory, question, Reply("Answer:", "Ada wants to hire a potter.")).lead
-    assert not worded(memory, question, Reply("Answer:", "Yes, we are hiring a potter.")).lead
+    answer = worded(memory, question, Reply("Answer:", "Yes, we are hiring a potter."))
+    assert Composer(UTC).lead(answer).startswith("Ada: wants to hire a potter")

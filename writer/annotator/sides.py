@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memory.discussions.labels import Annotation, Side
+from memory.discussions.labels import VIEWS, Annotation, Side
 from memory.language.text import stems
 from memory.types import Vectors
 from writer.annotator import state
@@ -15,6 +15,7 @@ from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table, un
 HIDDEN = 24
 COMPARED = 60  # Views that are compared with each other. The rest of a crowd is compared with these.
 TAKES_A_SIDE = 0.6  # The probability that a view is more than a comment.
+SURELY_A_VIEW = 0.9
 SURE_BY = 1.5  # Log-odds, by which a view must fit its own side and no other.
 RIVALS_APART = 3.0  # Log-odds.
 PLAIN_PHRASE = 0.15
@@ -82,10 +83,12 @@ def same_side(network: Network, table: Array) -> Array:
 
 def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
     """The largest first."""
-    views = [one for one in views if sigmoid(one.state[state.SIDED]) >= TAKES_A_SIDE]
-    views.sort(key=lambda one: one.message.order)
+    views = sorted(filter(_takes_a_side, views), key=lambda one: one.message.order)
     if len(views) < 2:
         return []
+    # Those compared come from all through a crowd, as one side may have spoken first.
+    spread = {row * len(views) // COMPARED for row in range(COMPARED)}
+    views = [views[row] for row in sorted(range(len(views)), key=lambda row: row not in spread)]
     first = views[:COMPARED]
     logits = _compared(network, first)
     groups = _grouped(logits)
@@ -99,7 +102,16 @@ def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
         best = int(fits.argmax())
         if fits[best] >= 0 and fits[best] - max(np.delete(fits, best), default=0) >= SURE_BY:
             members[best].append(view)
-    return [_to_side(theirs, views) for theirs in sorted(members.values(), key=len, reverse=True)]
+    return [
+        _to_side(sorted(theirs, key=lambda one: one.message.order), views)
+        for theirs in sorted(members.values(), key=len, reverse=True)
+    ]
+
+
+def _takes_a_side(view: Annotation) -> bool:
+    """Whoever puts the question may only be asking."""
+    may_ask = "?" in view.message.text and view.probability(*VIEWS) < SURELY_A_VIEW
+    return bool(sigmoid(view.state[state.SIDED]) >= TAKES_A_SIDE) and not may_ask
 
 
 def _compared(network: Network, views: Sequence[Annotation]) -> Vectors:

@@ -120,9 +120,9 @@ def test_an_answer_no_longer_holds_once_a_source_is_erased(asked, studio):
 def test_three_hundred_voters_are_all_counted_in_a_reply_that_fits_a_screen(
     asked, memory, annotator, annotated
 ):
-    lines = ["1 Ada: What do you all think about a four day week?"]
+    lines = ["1 Ada: Should we try a four day week? Please all say"]
     lines += [
-        f"{n} Voter{n} ^1: I'm {'all for' if n % 3 else 'against'} the four day week" for n in range(2, 302)
+        f"{n} Voter{n} ^1: I'm {'all for' if n < 202 else 'against'} the four day week" for n in range(2, 302)
     ]
     lines += [f"{n} Quiet{n} +3d: the lift is broken" for n in range(302, 332)]
     chat(memory, "\n".join(lines))
@@ -130,7 +130,7 @@ def test_three_hundred_voters_are_all_counted_in_a_reply_that_fits_a_screen(
         list(annotate_all(memory, annotator))
     answer = asked(memory, "what does everyone think about the four day week?")
     assert answer.tally == {"For": 200, "Against": 100}
-    assert "For (200)" in text_of(answer) and "Nothing found from 31 others" in text_of(answer)
+    assert "For (200)" in text_of(answer) and "Nothing found from 30 others" in text_of(answer)
     assert len(Composer(UTC).lines(answer)) < 20
 
 
