@@ -38,7 +38,8 @@ _TURN = re.compile(
     rf"^[ \t*•-]*(?:\(?{_CLOCK}\)? )?{_WHO}(?: [(\[]{_CLOCK}[)\]])?\**(?::\**[ \t]|：)(?P<said>[^\n]+)",
     re.MULTILINE,
 )
-_PERSONAL = re.compile(r"\b(?:i|im|me|my|mine|we|our|you|your)\b", re.IGNORECASE)
+_ONE_TO_ONE = re.compile(r"\b(?:i|im|me|my|mine|you|your)\b", re.IGNORECASE)
+_PERSONAL = re.compile(rf"{_ONE_TO_ONE.pattern}|\b(?:we|our)\b", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"\n[ \t]*\n|\Z")
 FOREIGN_SENTENCE = 3  # Words.
 
@@ -70,7 +71,10 @@ def _without_turns(text: str) -> str:
     if not turns or (len(turns) == 1 and not text[: turns[0].start()].rstrip().endswith(":")):
         return text
     labels = [fold(one["who"]) for one in turns]
-    spoken = [one for one in turns if _is_speech(one, takes_turns=labels.count(fold(one["who"])) > 1)]
+    # One word that heads line after line of "we …" is a heading of minutes, with nobody to take turns with.
+    converses = len(set(labels)) > 1 or any(_ONE_TO_ONE.search(one["said"]) for one in turns)
+    returning = {label for label in labels if converses and labels.count(label) > 1}
+    spoken = [one for one in turns if _is_speech(one, takes_turns=fold(one["who"]) in returning)]
     if not spoken:
         return text
     named = [one for one in turns if one in spoken or not is_only_a_word(one["who"].split()[0])]

@@ -65,6 +65,7 @@ def test_what_the_poster_adds_after_a_transcript_is_their_own():
     [
         "Yesterday: I fixed the kiln\nToday: I will glaze\nBlockers: none",
         "Pros: it is cheap.\nCons: we would need a van.",
+        "Agreed: we open at nine.\nAgreed: we sell our old wheel.",
         "Jobs:\nAna: slides\nBob: venue",
         "Bob: I think you are right",
         "thanks all\nBob: can you lock up?",
