@@ -4,18 +4,22 @@ import math
 from collections.abc import Sequence
 
 from memory.discussions.labels import Act
+from memory.discussions.outline import MAY_REVISE
 from memory.language.speech import only_asks
+from memory.query import cues
 from memory.query.anchor import Anchor
 from memory.query.answer import Statement
 from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
 from memory.records.chains import Chain
+from memory.types import Kind
 
 FINDING_SHARE = 0.6
 THEIR_SHARE = 0.2
 CLOSE_SHARE = 0.7
 MATCH_SHARE = 0.55
 UNREAD_SHARE = 0.25
+DECISION_SHARE = 0.3
 DIRECT_ABOVE = 0.3
 OVERTAKEN_ABOVE = 0.35
 MAY_BE_OVERTAKEN = 0.05
@@ -28,6 +32,8 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     chosen, direct = _chosen(anchor, found), None
     if not chosen:
         return None, []
+    if of_the_team := anchor.group and not anchor.people and not anchor.informant:
+        chosen = _decision_first(chosen, found.candidates)
     earlier = [one for one in found.candidates if one.message.order < chosen[0].message.order]
     doubted = [] if anchor.historical else _overtaken(earlier, MAY_BE_OVERTAKEN)
     if len(anchor.people) > 1:  # One person's word does not overtake another's.
@@ -41,6 +47,8 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     shown = {one.message.id for row in rows.by_owner.values() for one in row.statements}
     if len(anchor.people) > 1:
         rows.add_silent(anchor.people)
+    if of_the_team and _is_a_wish(chosen[0]) and cues.TAKES_YES_OR_NO.match(anchor.question):
+        direct = None  # It is no yes or no from the team.
     overtaken = _overtaken(doubted, OVERTAKEN_ABOVE)
     unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
     return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
@@ -119,6 +127,27 @@ def _current_first(chosen: Sequence[Candidate], candidates: Sequence[Candidate])
         ]
         ordered += [*sorted(since, key=lambda one: one.message.order)[-1:], finding]
     return list({one.message.id: one for one in ordered}.values())
+
+
+def _decision_first(chosen: list[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
+    """What one person wants does not overtake what the team decided, however much later it is said."""
+    decided = max(filter(_is_decided, candidates), key=lambda one: one.view, default=None)
+    if decided is None or not _is_a_wish(chosen[0]) or decided.view < DECISION_SHARE * chosen[0].view:
+        return chosen
+    since = [one for one in chosen if one.message.order > decided.message.order and not _is_a_wish(one)]
+    return list({one.message.id: one for one in (*since, decided, *chosen)}.values())
+
+
+def _is_decided(candidate: Candidate) -> bool:
+    return any(record.kind is Kind.DECISION for record, _ in candidate.claims)
+
+
+def _is_a_wish(candidate: Candidate) -> bool:
+    labels = candidate.labels
+    if labels is None or labels.probability(Act.DECISION) >= MAY_REVISE:
+        return False
+    kinds = {record.kind for record, _ in candidate.claims}
+    return kinds <= {Kind.STANCE, Kind.PREFERENCE} if kinds else labels.is_view
 
 
 def _may_outdate(later: Candidate, finding: Candidate) -> bool:
