@@ -7,7 +7,9 @@ import pytest
 from memory.chat.mentions import find_mentions
 from memory.chat.names import BRIEF_SECONDS
 from memory.errors import SaysoError
+from memory.store import Memory
 from memory.types import GROUP
+from tests.keyword_screen import KeywordScreen
 from tests.memory.team import ANA, BOB, DESIGN, HashEmbedder
 from writer.encoders.saliency import to_pair
 
@@ -15,8 +17,9 @@ MARA = "slack:mara"
 
 
 @pytest.fixture
-def embedder():
-    return HashEmbedder()
+def memory(tmp_path):
+    with Memory(tmp_path / "data", HashEmbedder(), screen=KeywordScreen("diagnosed")) as opened:
+        yield opened
 
 
 def assert_erasure_reaches(team, reached, spared):

@@ -21,6 +21,11 @@ KILN = """1 Ada: Should we buy a second kiln? Opinions please
 READ = "Bo: second kiln [5], was [2]\nDi: unclear [4]"
 
 
+@pytest.fixture
+def memory(screened):
+    return screened
+
+
 def replying(reply):
     """Like an endpoint, it is held to nothing as it writes."""
     return lambda prompts: [Completion(reply(one), True).to_reply(one) for one in prompts]

@@ -17,8 +17,8 @@ def chat(sayso):
     with Engine(load_settings()) as engine:
         team = Team(engine.memory)
         said = team.say(BOB, "I prefer cedar\nand “larch” 🌲")
-        team.writer.on("I prefer cedar").on("Bob is slow", owner="Bob")
-        team.say(ANA, "Bob is slow, and the budget is 48,213", LEADS)
+        team.writer.on("I prefer cedar").on("Bob owns billing", owner="Bob")
+        team.say(ANA, "Bob owns billing, and the budget is 48,213", LEADS)
         team.note(CAI, "I prefer oak")
         team.say(BOB, "who prefers oak?", purpose=Purpose.QUESTION)
         corrections.correct(team.memory, team.chain("I prefer oak"), CAI, "I prefer ash")
@@ -70,7 +70,7 @@ def test_an_export_is_read_back_with_private_channels_still_private(sayso, chat)
 
         public = {"I prefer cedar\nand “larch” 🌲", "I prefer oak"}
         assert read_by("Bob") == public
-        assert read_by("Ana (slack:ana)") - public == {"Bob is slow, and the budget is 48,213"}
+        assert read_by("Ana (slack:ana)") - public == {"Bob owns billing, and the budget is 48,213"}
         assert read_by("Ana (discord:ana)") - public == {"the raid is on Friday"}
     assert "already exists" in sayso("export", "--out", "all").error
 
@@ -94,7 +94,7 @@ def test_one_persons_export_holds_nobody_elses_messages(sayso, chat):
         BOB
     ] * 2
     records = [(one["content"][:11], one["private"]) for one in rows("bob/records.jsonl")]
-    assert records == [("I prefer ce", False), ("Bob is slow", True)]
+    assert records == [("I prefer ce", False), ("Bob owns bi", True)]
     everything = "".join(path.read_text(encoding="utf-8") for path in Path("bob").iterdir())
     assert [word for word in ("48,213", "prefer ash", "prefer oak", "raid", CAI) if word in everything] == []
     assert "Nobody" in sayso("export", "Nobody", "--out", "none").error and not Path("none").exists()

@@ -7,8 +7,8 @@ from tests.scripted_annotator import ScriptedAnnotator
 @pytest.fixture(autouse=True)
 def scripted(annotator, monkeypatch):
     script = ScriptedAnnotator().stand_in_for(annotator, monkeypatch)
-    for message, side in zip(CHAT, ("cedar", "larch", "larch"), strict=False):
-        script.on(message["text"], side=side, matter="beds")
+    for message, side, reversal in zip(CHAT, ("cedar", "larch", "larch"), (0, 0, 0.3), strict=False):
+        script.on(message["text"], side=side, matter="beds", reversal=reversal)
 
 
 def test_old_history_is_digested_from_its_end_with_citations(sayso, written):

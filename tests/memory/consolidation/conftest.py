@@ -6,6 +6,7 @@ from memory.chat.capture import SECONDS_A_DAY
 from memory.consolidation.loop import consolidate_all
 from memory.discussions.annotating import annotate_all
 from memory.store import Memory
+from tests.keyword_screen import KeywordScreen
 from tests.memory.team import GENERAL, START, HashEmbedder, Team
 from tests.scripted_annotator import ScriptedAnnotator
 
@@ -46,7 +47,7 @@ class Tidied(Team):
 
 @pytest.fixture
 def team(tmp_path, caplog):
-    team = Tidied(Memory(tmp_path / "data", HashEmbedder()))
+    team = Tidied(Memory(tmp_path / "data", HashEmbedder(), screen=KeywordScreen("pray")))
     yield team
     team.memory.close()
     assert not [one for one in caplog.get_records("call") if "passed over" in one.message]
