@@ -27,10 +27,10 @@ from memory.query.ask import ask
 from memory.query.separate import Ranking
 from memory.store import Memory
 from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.screen import TrainedScreen
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.reader import CrossEncoder
-from writer.encoders.screen import TrainedScreen
 from writer.ranking.ranker import TrainedRanker
 
 RESAMPLES = 5000

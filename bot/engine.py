@@ -17,12 +17,12 @@ from memory.query.separate import Ranking
 from memory.store import Memory
 from memory.writing.job import Writer
 from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.screen import TrainedScreen
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
-from writer.encoders.screen import TrainedScreen
 from writer.exam.results import Examiner, Identity
 from writer.models.files import ModelFile, first_available, on_disk
 from writer.notes.writer import ModelWriter

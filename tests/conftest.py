@@ -16,6 +16,7 @@ from memory.store import Memory
 from tests.standins.slack import PROXY_VARIABLES
 from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.screen import TrainedScreen
 from writer.encoders import advice_judge as judge
 from writer.encoders import multilingual
 from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
@@ -23,7 +24,6 @@ from writer.encoders.entailment import ENCODER as ENTAILMENT_ENCODER
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
-from writer.encoders.screen import TrainedScreen
 from writer.models.files import pull
 from writer.models.hub import CHECKPOINT, fetch_file
 from writer.ranking.ranker import TrainedRanker

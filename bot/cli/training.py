@@ -16,11 +16,11 @@ from bot.evaluation.grading import judge_prompt, ruled_right
 from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
 from writer.annotator.annotator import ENCODER, TrainedAnnotator
+from writer.annotator.screen import TrainedScreen
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import WEIGHTS as ENTAILMENT_WEIGHTS
 from writer.encoders.entailment import Entailment
 from writer.encoders.saliency import SaliencyFilter
-from writer.encoders.screen import TrainedScreen
 from writer.notes.links import LINK_SCORER
 from writer.notes.meaning import SURE
 from writer.runtime.prompt import LanguageModel, run_to_end

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from memory.chat.screening import SOMEONE_ELSE, Sensitivity
-from writer.encoders.screen import TrainedScreen, likeness, passages
+from writer.annotator.screen import TrainedScreen, likeness, passages
 from writer.training.screen import RIDGE, Example, fit
 
 PRIVATE = """
@@ -87,7 +87,7 @@ def test_a_remark_on_a_member_in_an_unknown_language_is_held_back(screen):
 
 
 def test_english_does_not_load_the_multilingual_encoder(annotator, monkeypatch):
-    monkeypatch.setattr("writer.encoders.screen.MultilingualEncoder", lambda: pytest.fail("It was loaded."))
+    monkeypatch.setattr("writer.annotator.screen.MultilingualEncoder", lambda: pytest.fail("It was loaded."))
     read(TrainedScreen(annotator), "@ has leukaemia\nlgtm\nk8s is borked\n👍\nok — café at noon?\n+1 @")
 
 

@@ -22,8 +22,8 @@ def excerpt_of(lesson: Lesson, asked: Sequence[Asked], chance: random.Random) ->
     chosen = set(chance.sample(surveyed, min(len(surveyed), chance.choice([1, 1, 2, 3]))))
     chatter = [one.id for one in lesson.messages if labels[one.id].matter is None]
     kept = set(chance.sample(chatter, min(len(chatter), chance.randint(1, MOST_CHATTER))))
-    for matter in sorted(chosen):
-        said = [one for one in lesson.messages if labels[one.id].matter == matter]
+    for one_matter in sorted(chosen):
+        said = [one for one in lesson.messages if labels[one.id].matter == one_matter]
         # People are left out whole, so that a view which was left never passes for the latest.
         speakers = {one.speaker for one in (said[0], *chance.choices(said, k=chance.randint(1, 8)))}
         kept |= {one.id for one in said if one.speaker in speakers}

@@ -16,7 +16,7 @@ from memory.chat.labelled import Group, read_lines
 from memory.chat.screening import SOMEONE_ELSE, Sensitivity
 from memory.discussions.labels import Act
 from memory.types import Vectors
-from writer.encoders.screen import ENGLISH, OTHER, PASSAGE, STEPS, Head, TrainedScreen, likeness
+from writer.annotator.screen import ENGLISH, OTHER, PASSAGE, STEPS, Head, TrainedScreen, likeness
 from writer.training.annotator.texts import Remark, split_singles
 from writer.training.examples import split
 

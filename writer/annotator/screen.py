@@ -25,7 +25,7 @@ from writer.annotator.encoder import to_input
 from writer.encoders.adapted import OnDemand, read_weights
 from writer.encoders.multilingual import LANGUAGES, MultilingualEncoder
 
-WEIGHTS = Path(__file__).parent / "weights/screen.npz"
+WEIGHTS = Path(__file__).parents[1] / "encoders/weights/screen.npz"
 ENGLISH, OTHER = "english", "other"
 PASSAGE = 120  # Characters. In a longer one, the ordinary words would drown a private aside.
 CUE_WEIGHT = 0.4
@@ -82,7 +82,7 @@ class TrainedScreen:
     def read(self, texts: Sequence[str]) -> list[Sensitivity]:
         parts = [passages(text) for text in texts]
         languages = {one: language_in(one) for theirs in parts for one in theirs}
-        scored = {}
+        scored: dict[str, tuple[Head, Vectors]] = {}
         for name, head in self.heads.items():
             if theirs := [one for one in languages if (languages[one] == "en") == (name == ENGLISH)]:
                 rows = head.scores(self.vectors(name, theirs))
