@@ -123,13 +123,15 @@ def _anchor_one(
             bool(cues.EVERYONE_ELSEWHERE.search(question)),
             cues.topic_elsewhere(nameless, language),
         )
+    # A long question wants more than a row.
+    asks_a_view = language == "en" and intent.view and len(question.split()) <= SIMPLE_QUESTION
     return Anchor(
         question=question,
         topic=topic,
         people=tuple(dict.fromkeys(people)),
         informant=informant,
         everyone=everyone,
-        view=language == "en" and intent.view and bool(people and topic) and not (everyone or informant),
+        view=asks_a_view and bool(people and topic) and not (everyone or informant),
         group=bool(cues.ABOUT_GROUP.search(question)),
         historical=bool(cues.ABOUT_HISTORY.search(question)) and not cues.TAKES_YES_OR_NO.match(question),
         period=period,
