@@ -23,6 +23,7 @@ DECISION_SHARE = 0.3
 DIRECT_ABOVE = 0.3
 OVERTAKEN_ABOVE = 0.35
 MAY_BE_OVERTAKEN = 0.05
+CLOSEST = 2
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 
@@ -44,6 +45,7 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
             rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
         if candidate is chosen[0] and candidate.relevance >= DIRECT_ABOVE:
             direct = next((one for row in rows.by_owner.values() for one in (*row.own, *row.hearsay)), None)
+    _add_what_was_asked_after(rows, found)
     shown = {one.message.id for row in rows.by_owner.values() for one in row.statements}
     if len(anchor.people) > 1:
         rows.add_silent(anchor.people)
@@ -52,6 +54,15 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     overtaken = _overtaken(doubted, OVERTAKEN_ABOVE)
     unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
     return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
+
+
+def _add_what_was_asked_after(rows: Rows, found: Separated) -> None:
+    """A question may put an old state, however far back in its chain. That is shown as replaced."""
+    heads = {one.record.id for row in rows.by_owner.values() for one in row.own if one.record}
+    for candidate in sorted(found.candidates, key=lambda one: -one.match)[:CLOSEST]:
+        for record, chain in candidate.claims:
+            if record is not chain[-1] and chain[-1].id in heads:
+                rows.add_chain(chain, 1, candidate.message)
 
 
 def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:

@@ -184,4 +184,5 @@ def test_a_lead_cannot_state_an_opinion_as_the_teams_fact(worded, memory):
     chat(memory, "1 Ada: I want us to hire a potter", ScriptedWriter().on("I want", "wants to hire a potter"))
     question = "are we hiring a potter?"
     answer = worded(memory, question, Reply("Answer:", "Yes, we are hiring a potter."))
-    assert Composer(UTC).lead(answer).startswith("Ada: wants to hire a potter")
+    assert not Composer(UTC).lead(answer)
+    assert [one.text for one in answer.statements()] == ["wants to hire a potter"]

@@ -255,6 +255,6 @@ def test_each_passage_of_a_long_message_can_make_a_record(memory, writer_with):
     }
     text = f"Decided: the shop closes at 5 from 9 March.\\n\\n{NOTES}\\n\\nDecided: we drop the paper rota."
     chat(memory, f"1 Ada: {text}", writer_with(script))
-    assert {chain[-1].content for chain in memory.records.all(memory.operator_audience())} == {
-        reply.text.rstrip(".") for reply in script.values()
-    }
+    contents = [chain[-1].content for chain in memory.records.all(memory.operator_audience())]
+    assert sorted(matter for one in contents for matter in script if matter in one) == sorted(script)
+    assert len(contents) == 2

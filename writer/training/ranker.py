@@ -102,7 +102,12 @@ def fit_scoring(chats: Sequence[Chat], epochs: int, seed: int) -> dict[str, Any]
         to_example(cases, around, to_kinship(Network(weights, "kinship"), around))
         for (_, cases), around in zip(chats, arounds, strict=True)
     ]
-    return weights | train_scorer(examples, SCORER_PASSES * epochs, seed)
+    scorer = train_scorer(examples, SCORER_PASSES * epochs, seed)
+    return weights | scorer | _for_small_pools(scorer)
+
+
+def _for_small_pools(scorer: Mapping[str, Any]) -> dict[str, Any]:
+    return {"small" + name.removeprefix("scorer"): one for name, one in scorer.items()}
 
 
 def fit_small_chats(
@@ -128,7 +133,7 @@ def fit_small_chats(
                 examples.append(to_example(cases, around, to_kinship(Network(weights, "kinship"), around)))
     tuned = train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
     halfway = {name: (one + weights[name]) / 2 for name, one in tuned.items()}
-    return halfway | {"small" + name.removeprefix("scorer"): one for name, one in tuned.items()}
+    return halfway | _for_small_pools(tuned)
 
 
 def fit_rereading(

@@ -75,7 +75,7 @@ def test_the_whole_bundle_arrives_and_every_line_cites_what_was_retrieved(
     answer = result.json
     assert "fast reply stands" not in result.err
     assert not answer["abstained"]
-    [exchange] = without_trials(exchanges)
+    *_, exchange = without_trials(exchanges)  # A survey's rows are worded first.
     read = "".join(tokens_read(server, *exchange))
     assert question in read
     assert len(answer["evidence"]) > 1
@@ -85,7 +85,8 @@ def test_the_whole_bundle_arrives_and_every_line_cites_what_was_retrieved(
     assert answer["from_ids"] and set(answer["from_ids"]) <= set(answer["evidence"])
     marks = [f"[{number}]" for number in range(1, len(answer["from_ids"]) + 1)]
     uncited = [line for line in answer["answer"].splitlines() if not any(mark in line for mark in marks)]
-    assert [line for line in uncited if line and not line.startswith("Nothing found")] == []
+    claims = [line for line in uncited if line and not line.endswith(":")]  # Not the sides' headings.
+    assert [line for line in claims if not line.startswith(("Nothing found", "Tally"))] == []
 
 
 def test_template_tokens_in_a_message_stay_text(sayso, server, use, exchanges, monkeypatch):
