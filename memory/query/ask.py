@@ -179,9 +179,7 @@ def _told_apart(person: Person) -> str:
 
 
 def _evidence(answer: Answer, found: Separated) -> list[Message]:
-    # What once answered the question bears on it too, and so does its matter.
-    bearing = sorted(found.candidates[1:], key=lambda one: -one.relevance - (one.view + one.topical / 4) / 2)
-    ranked = [candidate.message.id for candidate in (*found.candidates[:1], *bearing)][:EVIDENCE]
+    ranked = [candidate.message.id for candidate in found.candidates[:EVIDENCE]]
     current = [row.own[0].message.id for row in answer.rows if row.person and row.own]
     cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
     cited += [one.message.id for one in answer.reactions]

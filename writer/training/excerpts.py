@@ -19,6 +19,8 @@ def excerpt_of(lesson: Lesson, asked: Sequence[Asked], chance: random.Random) ->
     labels = lesson.labels
     matters = [matter_of(question, labels.values()) for question, _ in asked]
     surveyed = [one for one, (question, _) in zip(matters, asked, strict=True) if one and question.people]
+    present = {one.matter for one in labels.values()}
+    surveyed = [one for one in surveyed if one in present]
     chosen = set(chance.sample(surveyed, min(len(surveyed), chance.choice([1, 1, 2, 3]))))
     chatter = [one.id for one in lesson.messages if labels[one.id].matter is None]
     kept = set(chance.sample(chatter, min(len(chatter), chance.randint(1, MOST_CHATTER))))
