@@ -23,7 +23,8 @@ DECISION_SHARE = 0.3
 DIRECT_ABOVE = 0.3
 OVERTAKEN_ABOVE = 0.35
 MAY_BE_OVERTAKEN = 0.05
-CLOSEST = 2
+FAR_CLOSER = 0.4  # A match in meaning and words.
+MAY_HAVE_ANSWERED = 0.1
 MOST_FINDINGS = 4
 MOST_REPLACED = 4
 
@@ -45,24 +46,25 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
             rows.add(candidate, chains, MOST_REPLACED if anchor.historical else 1)
         if candidate is chosen[0] and candidate.relevance >= DIRECT_ABOVE:
             direct = next((one for row in rows.by_owner.values() for one in (*row.own, *row.hearsay)), None)
-    _add_what_was_asked_after(rows, found)
+    asked_after = _asked_after(chosen[0], found.candidates, of_the_team=of_the_team)
+    for candidate in (one for one in asked_after if one not in earlier):
+        rows.add(candidate, _asked_for(anchor, candidate, leading=False), 1)
     shown = {one.message.id for row in rows.by_owner.values() for one in row.statements}
     if len(anchor.people) > 1:
         rows.add_silent(anchor.people)
     if of_the_team and _is_a_wish(chosen[0]) and cues.TAKES_YES_OR_NO.match(anchor.question):
         direct = None  # It is no yes or no from the team.
-    overtaken = _overtaken(doubted, OVERTAKEN_ABOVE)
+    overtaken = _overtaken(doubted, OVERTAKEN_ABOVE) + [one for one in asked_after if one in earlier]
     unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
     return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
 
 
-def _add_what_was_asked_after(rows: Rows, found: Separated) -> None:
-    """A question may put an old state, however far back in its chain. That is shown as replaced."""
-    heads = {one.record.id for row in rows.by_owner.values() for one in row.own if one.record}
-    for candidate in sorted(found.candidates, key=lambda one: -one.match)[:CLOSEST]:
-        for record, chain in candidate.claims:
-            if record is not chain[-1] and chain[-1].id in heads:
-                rows.add_chain(chain, 1, candidate.message)
+def _asked_after(lead: Candidate, candidates: Sequence[Candidate], *, of_the_team: bool) -> list[Candidate]:
+    """The message, if any, that the question all but quotes. It is shown even if another now stands."""
+    stated = [one for one in candidates if not _is_hearsay(one) and not (of_the_team and _is_a_wish(one))]
+    closest = max(stated, key=lambda one: one.match, default=lead)
+    is_quoted = closest.match >= lead.match + FAR_CLOSER and closest.view >= MAY_HAVE_ANSWERED
+    return [closest] if is_quoted else []
 
 
 def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:

@@ -63,7 +63,8 @@ class Scripted:
         return []
 
 
-def test_each_position_is_rewarded_for_the_store_so_far_and_for_the_answers(embedder):
+def test_each_position_is_rewarded_for_the_store_so_far_and_for_the_answers(embedder, monkeypatch):
+    monkeypatch.setattr("writer.notes.writer.borne_out", lambda claim, trusted: True)  # Each wording stays.
     judged = []
 
     def judge(answers):
@@ -76,9 +77,8 @@ def test_each_position_is_rewarded_for_the_store_so_far_and_for_the_answers(embe
     players = Scripted(Reply("decision:", OPENS), right), Scripted(invented, right)
     rollouts = [environment.roll_out(history, player) for player in players]
     first, second = assign_credit(history, rollouts, stage_wise=False).positions
-    assert first.rewards[0] == pytest.approx(0.2 + 0.45 + 0.35 * 0.95)
-    # The invention gives way to a quote, which is less like the ideal record, and is not the ideal answer.
-    assert all(one.rewards[1] < one.rewards[0] for one in (first, second))
+    assert first.rewards == pytest.approx([0.2 + 0.45 + 0.35 * 0.95, 0.45 * 0.2 - 0.15])
+    assert second.rewards == pytest.approx([0.2 + 0.45 + 0.35, 0.2 + 0.45 * (0.8 * 0.4 + 0.2)])
     assert len(judged) == len(set(judged)) and not first.pairs
 
     environment = Environment(embedder)
