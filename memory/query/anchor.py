@@ -12,6 +12,7 @@ from memory.chat.mentions import Mention, find_mentions
 from memory.language.dates import Period, find_period
 from memory.language.text import STOP_WORDS, WORD, content_words, language_of, one_line
 from memory.query import cues
+from memory.query.kinds import Asks
 from memory.store import Memory
 from memory.types import Person
 
@@ -27,6 +28,8 @@ class Asking:
     earlier: Sequence[str] = ()  # Their thread's previous questions, oldest first.
     mentioned: frozenset[str] = frozenset()  # Accounts that they @-mentioned, which settles a shared name.
     now: float = field(default_factory=time.time)
+    thread: str | None = None  # The first message of the thread in which it was asked.
+    kind: Asks | None = None  # Set by a command or a menu, which needs no guessing.
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Anchor:
     language: str = "en"
     zone: tzinfo = UTC  # The team's.
     keywords: str = ""  # What a model that saw the first answer wants searched as well.
+    kind: Asks = Asks.FACT
+    thread: str | None = None  # The first message of the thread that "this" or "it" means.
 
     @property
     def named(self) -> tuple[Person, ...]:

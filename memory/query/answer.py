@@ -77,10 +77,19 @@ class Span:
     context: str = ""  # If set, only the first message makes the claim, and this word marks the others.
 
 
+class Style(StrEnum):
+    PLAIN = "plain"
+    LEAD = "lead"
+    HEADING = "heading"  # Of the bullets after it.
+    BULLET = "bullet"
+    ASIDE = "aside"  # Small print, such as who was silent.
+
+
 @dataclass(frozen=True)
 class Line:
     spans: tuple[Span, ...]
     label: str = ""
+    style: Style = Style.PLAIN
 
     @classmethod
     def of(cls, text: str, label: str = "") -> "Line":
@@ -113,6 +122,8 @@ class Answer:
     # Answers again, with a model reading the discussions. It changes only rows of views.
     read_with: Callable[["SurveyReader"], "Answer"] | None = field(default=None, compare=False, repr=False)
     was_read: bool = False
+    # A reply that is no set of rows, such as a summary or a list of tasks. `evidence` has all that it cites.
+    report: list[Line] = field(default_factory=list)
 
     @property
     def abstained(self) -> bool:
@@ -131,6 +142,7 @@ class Answer:
             verdict=None,
             overtaken=[],
             lead=[],
+            report=[],
             reactions=[],
             taken_as=None,
             notice=phrases_in(self.anchor.language).nothing_found,

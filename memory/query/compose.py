@@ -8,7 +8,7 @@ from datetime import tzinfo
 from memory.language.dates import day_of, short_date
 from memory.language.speech import negates, own_words
 from memory.language.text import shorten, stems
-from memory.query.answer import Answer, Line, Reactions, Row, Span, Statement
+from memory.query.answer import Answer, Line, Reactions, Row, Span, Statement, Style
 from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, phrases_in
 from memory.types import CORRECTION, Kind, Message
 
@@ -27,6 +27,8 @@ class Composer:
     def lines(self, answer: Answer) -> list[Line]:
         if answer.notice:
             return [Line.of(answer.notice), *self._nearest(answer)]
+        if answer.report:
+            return answer.report
         lines = [Line(tuple(answer.lead))] if answer.lead else []
         if answer.is_advice:
             return lines + self._profile(answer.rows)
@@ -53,6 +55,8 @@ class Composer:
 
     def lead(self, answer: Answer) -> str:
         """The direct answer that opens the reply, without what only supports it."""
+        if answer.report:
+            return " ".join(_text_of(line) for line in answer.report if line.style is Style.LEAD)
         if answer.lead or answer.abstained or answer.is_advice:
             return " ".join(span.text for span in answer.lead)
         if answer.anchor.everyone:

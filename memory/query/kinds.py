@@ -1,0 +1,25 @@
+"""The kinds of question. A trained classifier tells which was asked."""
+
+from enum import StrEnum
+
+
+class Asks(StrEnum):
+    FACT = "fact"  # Anything that no other kind covers.
+    SURVEY = "survey"  # What does each person think?
+    VIEW = "view"  # What does Ana think?
+    ADVICE = "advice"  # Where should we go for lunch?
+    TASKS = "tasks"  # What did Ana promise?
+    OVERDUE = "overdue"  # What is late?
+    SUMMARY = "summary"  # Summarise the incident.
+    CHANGES = "changes"  # Catch me up.
+    OPEN = "open"  # What haven't we settled?
+    DISSENT = "dissent"  # Who disagrees, and why?
+    AGREEMENT = "agreement"  # Who else agrees with Ana?
+    REASONS = "reasons"  # Why did we choose Postgres?
+    SILENT = "silent"  # Who hasn't weighed in?
+    VOTE = "vote"  # How did the vote go?
+    EXPERT = "expert"  # Who knows about Kubernetes?
+    SEARCH = "search"  # Find messages about the lease.
+    REMEMBER = "remember"  # Remember that I am away on Fridays.
+    GREETING = "greeting"  # Hi. What can you do?
+    THANKS = "thanks"
