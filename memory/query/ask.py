@@ -1,7 +1,7 @@
 """The fast reply: the four steps in order, with no generative call."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from memory.language.text import shorten, stems
 from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
+from memory.query.kinds import Asks
 from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
@@ -25,6 +26,10 @@ EVIDENCE = 20
 FEWEST_VOICES = 2
 MAY_BE_A_WISH = 0.15
 SURE_WITHOUT_A_SURVEY = 0.5
+NO_SUBJECT = "What about? Name a topic or a person, as in “who is for moving the launch?”"
+
+# The kinds with a reply of their own. One that gives None leaves the question to the ordinary answer.
+BY_KIND: dict[Asks, Callable[[Memory, Audience, Anchor, Ranking, Asking], Answer | None]] = {}
 
 
 def ask(
@@ -41,9 +46,16 @@ def ask(
     asking = asking or Asking()
     with _timed("Anchor", steps):
         anchored = anchor(memory, audience, question, asking, ranking.ranker.understand)
+        anchored = replace(anchored, kind=asking.kind or anchored.kind)
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
+    if reply_to := BY_KIND.get(anchored.kind):
+        with _timed("Report", steps):
+            if reply := reply_to(memory, audience, anchored, ranking, asking):
+                return replace(reply, explanation=steps)
+    if not (anchored.topic or anchored.named or anchored.period or anchored.group):
+        return Answer(anchored, notice=NO_SUBJECT, explanation=steps)
 
     def ordinary() -> Answer:
         answering = partial(_ordinary, memory, audience, anchored, ranking)
@@ -169,8 +181,6 @@ def _objection(anchored: Anchor) -> str:
         return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention."
     if declined := next((person for person in anchored.named if person.opted_out), None):
         return f"{declined.name} has opted out, so I don't answer questions about them."
-    if not anchored.topic and not anchored.named and not anchored.period and not anchored.group:
-        return "What about? Name a topic or a person, as in “who is for moving the launch?”"
     return ""
 
 
@@ -198,6 +208,7 @@ def _timed(step: str, steps: list[str]) -> Iterator[None]:
 def _describe_anchor(anchored: Anchor) -> list[str]:
     rows = ["everyone"] if anchored.everyone else [person.name for person in anchored.people]
     facts = {
+        "kind": anchored.kind,
         "topic": anchored.topic,
         "rows": ", ".join(rows + ["the group"] * anchored.group) or "whoever spoke on it",
         "according to": anchored.informant.name if anchored.informant else "",

@@ -17,7 +17,7 @@ from writer.wording.suggestion import suggest
 def may_improve(answer: Answer, trust: Trust) -> bool:
     """A refusal can be overturned only if something was retrieved, and never if Sayso declined to search."""
     if not answer.abstained:
-        return True
+        return not answer.report  # A report is quotes and counts, which a model could only spoil.
     can_read = Skill.READING in trust or not (answer.anchor.everyone or answer.anchor.view)
     return Skill.OVERRULING in trust and can_read and bool(answer.evidence) and not answer.is_advice
 
