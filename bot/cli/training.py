@@ -70,7 +70,8 @@ def check(chats: Chats = CHATS) -> None:
             f"{len(records):,} records ({sum(bool(record.supersedes) for record in records):,} updates), "
             f"{sum(len(group.questions) for group in groups):,} questions, "
             f"{sum(len(group.labels) for group in groups):,} labels, "
-            f"{sum(len(group.matters) for group in groups):,} matters"
+            f"{sum(len(group.matters) for group in groups):,} matters, "
+            f"{sum(len(group.tasks or ()) for group in groups):,} tasks"
         )
 
 

@@ -1,7 +1,7 @@
 """Labelled chats: a folder of messages, with the questions and ideal records that go with them."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, Valida
 from memory.chat.plain import PlainMessage
 from memory.discussions.labels import Act
 from memory.errors import SaysoError
+from memory.tasks.task import Role, Status
 from memory.types import Kind, Layer
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True)]  # Trimmed, as an import trims it.
@@ -65,6 +66,8 @@ class Matter(_Line):
     title: str
     options: list[str] = []
     proposed: str | None = None  # The option that people say yes to. Null in a choice between peers.
+    state: Literal["open", "settled", "none"] | None = None  # "none" if there was never anything to decide.
+    topics: list[str] = []  # Ways to name it in a question.
 
     @property
     def proposal(self) -> str | None:
@@ -83,6 +86,18 @@ class MessageLabel(_Line):
     pasted: bool = False
 
 
+class IdealTask(BaseModel):
+    """Its owner, due date and status are those at the end of the chat."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    owner: Name
+    text: str
+    due: date | None = None
+    status: Status
+    from_ids: list[Name]
+    events: dict[Name, Role] = {}  # The part that each of `from_ids` plays. Only training needs it.
+
+
 @dataclass(frozen=True)
 class Group:
     name: str
@@ -91,6 +106,7 @@ class Group:
     records: list[IdealRecord]
     labels: list[MessageLabel] = field(default_factory=list)
     matters: list[Matter] = field(default_factory=list)
+    tasks: list[IdealTask] | None = None  # None where nobody looked for them.
 
 
 Line = TypeVar("Line", bound=BaseModel)
@@ -109,6 +125,7 @@ def read_groups(folder: Path) -> list[Group]:
             read_lines(file.with_name("records.jsonl"), IdealRecord),
             read_lines(file.with_name("labels.jsonl"), MessageLabel),
             read_lines(file.with_name("matters.jsonl"), Matter),
+            read_lines(tasks, IdealTask) if (tasks := file.with_name("tasks.jsonl")).exists() else None,
         )
         for file in files
     ]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from memory.chat.labelled import Group, IdealRecord, Matter, MessageLabel, Question
+from memory.chat.labelled import Group, IdealRecord, IdealTask, Matter, MessageLabel, Question
 from memory.chat.plain import PlainMessage
 from memory.types import GROUP, Kind, Layer
 from memory.writing.checks import GROUP_KINDS, OWN_KINDS
@@ -33,6 +33,9 @@ def problems(group: Group) -> Iterator[str]:
             yield f"{question.id}: {problem}"
         if question.matter and all(matter.id != question.matter for matter in group.matters):
             yield f"{question.id}: its matter is not in matters.jsonl"
+    for number, task in enumerate(group.tasks or (), 1):
+        if problem := _task_problem(task, messages):
+            yield f"task {number}: {problem}"
     yield from label_problems(group)
 
 
@@ -98,4 +101,14 @@ def _question_problem(question: Question, messages: dict[str, PlainMessage]) -> 
         return "it cites a message that is not in the chat"
     if any(messages[id_].speaker != name for name, id_ in views):
         return "it gives someone a view from another person's message"
+    return None
+
+
+def _task_problem(task: IdealTask, messages: dict[str, PlainMessage]) -> str | None:
+    if not task.from_ids or not set(task.from_ids) <= set(messages):
+        return "its from_ids must be messages of the chat"
+    if all(message.speaker != task.owner for message in messages.values()):
+        return "its owner must be someone who speaks in the chat"
+    if task.events and set(task.events) != set(task.from_ids):
+        return "its events must give one role to each of its from_ids"
     return None

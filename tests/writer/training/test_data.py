@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from memory.chat.labelled import Group, Matter, MessageLabel, Question, read_groups
+from memory.chat.labelled import Group, IdealTask, Matter, MessageLabel, Question, read_groups
 from memory.chat.plain import PlainMessage
 from memory.errors import SaysoError
 from writer.runtime.prompt import Reply
@@ -37,6 +37,21 @@ def test_the_bundled_chats_are_sound_and_split_by_team(groups):
 def test_the_checker_names_each_fault(groups, change, problem):
     broken = replace(groups[0], records=[groups[0].records[0].model_copy(update=change)])
     assert problem in "".join(problems(broken))
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"owner": "Nobody"}, "its owner must be"),
+        ({"from_ids": ["m9"]}, "its from_ids must be"),
+        ({"events": {"m2": "done"}}, "its events must give"),
+    ],
+)
+def test_the_checker_names_each_fault_of_a_task(change, problem):
+    sound = {"owner": "Ada", "text": "Hire a van", "status": "open", "from_ids": ["m1"]}
+    chat = labelled_chat({"id": "m2"})
+    [found] = problems(replace(chat, tasks=[IdealTask(**sound), IdealTask(**sound | change)]))
+    assert found.startswith(f"task 2: {problem}")
 
 
 def labelled_chat(*labels):
