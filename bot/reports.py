@@ -5,7 +5,7 @@ from datetime import tzinfo
 from typing import Any
 
 from bot.chat.questions import to_view
-from bot.chat.view import View
+from bot.chat.view import Markup, View
 from memory.language.dates import iso
 from memory.query.answer import Answer, Row
 from memory.query.compose import Composer
@@ -13,7 +13,9 @@ from memory.types import Message, Record
 
 
 def plain_lines(view: View) -> list[str]:
-    return view.render(str, lambda label: f"{label}:", lambda number, url: f"[{number}]")
+    return view.render(
+        Markup(str, lambda label: f"{label.removesuffix(':')}:", lambda number, url: f"[{number}]")
+    )
 
 
 def answer_json(answer: Answer, zone: tzinfo) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from itertools import groupby
 
@@ -11,7 +12,7 @@ from memory.digest.notes import Note
 from memory.language.dates import short_date
 from memory.language.speech import own_words
 from memory.language.text import shorten
-from memory.query.answer import Line, Span, Statement
+from memory.query.answer import Line, Span, Statement, Style
 from memory.query.compose import OPENER_QUOTE, Composer
 from memory.types import Kind
 
@@ -84,21 +85,27 @@ class DigestWording:
     def _sections(self, items: Sequence[Item], prefix: str = "") -> list[Line]:
         lines = []
         for section, group in groupby(items, lambda item: item.section):
-            lines.append(Line((), prefix + HEADINGS[section].lower() if prefix else HEADINGS[section]))
-            lines += [Line((Span("•"), *self.line(item).spans)) for item in group]
+            heading = prefix + HEADINGS[section].lower() if prefix else HEADINGS[section]
+            lines.append(Line((), heading, Style.HEADING))
+            lines += [replace(self.line(item), style=Style.BULLET) for item in group]
         return lines
 
     def _shortened(self, kept: Collection[Item], title: str) -> View:
         items = self._digest.items
         lines = self._sections([item for item in items if item in kept])
         if left_out := len(items) - len(kept):
-            lines.append(Line.of(f"{left_out:,} more did not fit. /sayso catchup lists them all."))
+            lines.append(
+                Line.of(f"{left_out:,} more did not fit. /sayso catchup lists them all.", style=Style.ASIDE)
+            )
         return self._view(lines, title)
 
     def _view(self, lines: list[Line], title: str) -> View:
         if waiting := self._digest.waiting:
             count = "1 message" if waiting == 1 else f"{waiting:,} messages"
-            lines = [*lines, Line.of(f"This leaves out {count} that I have yet to take notes on.")]
+            lines = [
+                *lines,
+                Line.of(f"This leaves out {count} that I have yet to take notes on.", style=Style.ASIDE),
+            ]
         return View.citing(lines, self._digest.sources, title)
 
 

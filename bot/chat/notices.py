@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.chat.platform import Heard, Place, Platform, PlatformError
 from bot.chat.view import View
-from memory.query.answer import Line
+from memory.query.answer import Line, Style
 from memory.store import Memory
 from memory.types import Policy
 
@@ -64,7 +64,7 @@ class Notices:
         owed = not platform.whispers_in_channels and self._is_owed_to(account)
         shown = False
         async for view in views:
-            with_notice = replace(view, lines=(*view.lines, Line.of(self._for_a_person())))
+            with_notice = replace(view, lines=(*view.lines, Line.of(self._for_a_person(), style=Style.ASIDE)))
             shown = owed and platform.fits(with_notice)
             yield with_notice if shown else view
         if shown:

@@ -47,9 +47,13 @@ class Interactions:
             # Only a message that is already private may be replaced.
             in_place = interaction.message is not None and interaction.message.flags.ephemeral
             await interaction.response.defer(ephemeral=True, thinking=not in_place)
+        as_layout = bool(in_place and interaction.message and interaction.message.flags.components_v2)
         async for view in self._views(interaction, data):
+            as_layout = as_layout or bool(view.line_buttons)
             with refusals():
-                await interaction.edit_original_response(**self._renderer.to_message(view))
+                await interaction.edit_original_response(
+                    **self._renderer.to_message(view, as_layout=as_layout)
+                )
 
     async def _views(self, interaction: discord.Interaction, data: Json) -> AsyncIterator[View]:
         await self._ready.wait()

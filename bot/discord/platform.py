@@ -24,6 +24,8 @@ from bot.discord.reactions import Reactions
 from bot.discord.servers import Servers
 from memory.errors import SaysoError
 
+LAYOUT = ":layout:"  # In the reference of a reply that can be edited only into another layout.
+
 
 class DiscordPlatform:
     name = NAME
@@ -66,7 +68,7 @@ class DiscordPlatform:
     async def post(self, place: Place, view: View) -> str:
         lies_in, question = to_snowflakes(place.address)
         target = self._client.get_partial_messageable(lies_in or self._noticeboard(place.channel))
-        content = self._renderer.to_message(view)
+        content = self._renderer.to_message(view, as_layout=bool(view.line_buttons))
         reply = discord.MessageReference(message_id=question, channel_id=lies_in, fail_if_not_exists=False)
         try:
             with refusals():
@@ -80,11 +82,13 @@ class DiscordPlatform:
                 raise
             with refusals():
                 sent = await target.send(**content)
-        return f"{place.channel}:{target.id}:{sent.id}"
+        return f"{place.channel}{LAYOUT if view.line_buttons else ':'}{target.id}:{sent.id}"
 
     async def edit(self, reference: str, view: View) -> None:
         with refusals():
-            await self._posted(reference).edit(**self._renderer.to_message(view))
+            await self._posted(reference).edit(
+                **self._renderer.to_message(view, as_layout=LAYOUT in reference)
+            )
 
     async def delete(self, reference: str) -> None:
         with refusals():
@@ -95,7 +99,7 @@ class DiscordPlatform:
             view = replace(view, title=f"In #{channel.name}: {view.title}".removesuffix(": "))
         with refusals():
             direct = await self._client.create_dm(discord.Object(to_snowflake(account)))
-            await direct.send(**self._renderer.to_message(view))
+            await direct.send(**self._renderer.to_message(view, as_layout=bool(view.line_buttons)))
 
     async def rights(self, account: str, channel: str) -> Rights:
         """Those held in the channel's server, or in any configured one for a direct message."""

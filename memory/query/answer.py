@@ -92,8 +92,8 @@ class Line:
     style: Style = Style.PLAIN
 
     @classmethod
-    def of(cls, text: str, label: str = "") -> "Line":
-        return cls((Span(text),), label)
+    def of(cls, text: str, label: str = "", style: Style = Style.PLAIN) -> "Line":
+        return cls((Span(text),), label, style)
 
     @property
     def from_ids(self) -> list[str]:

@@ -10,7 +10,7 @@ from memory.language.speech import negates, own_words
 from memory.language.text import shorten, stems
 from memory.query.answer import Answer, Line, Reactions, Row, Span, Statement, Style
 from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, phrases_in
-from memory.types import CORRECTION, Kind, Message
+from memory.types import Kind, Message, Purpose
 
 MOST_ROWS = 12  # With more people than this, only the first few of each side are quoted.
 MOST_NAMES = 8
@@ -29,46 +29,71 @@ class Composer:
             return [Line.of(answer.notice), *self._nearest(answer)]
         if answer.report:
             return answer.report
-        lines = [Line(tuple(answer.lead))] if answer.lead else []
+        lines = [Line(tuple(answer.lead), style=Style.LEAD)] if answer.lead else []
         if answer.is_advice:
             return lines + self._profile(answer.rows)
         filled = [row for row in answer.rows if not row.is_empty]
-        if history := self._history(answer):
-            lines, filled = [history], [replace(row, own=[], replaced=[]) for row in filled if row.hearsay]
-        elif filled and not answer.anchor.everyone:
-            lines.append(self._first_line(answer, filled.pop(0)))
-        people = [row for row in filled if row.person]
-        if opener := answer.taken_as:
-            quote = shorten(own_words(opener.text), OPENER_QUOTE)
-            lines.append(
-                Line((Span(self._words.taken_as.format(name=opener.speaker, quote=quote), (opener.id,)),))
-            )
-        if answer.anchor.everyone and (answer.tally or len(people) > MOST_ROWS):
-            lines += [self.line(row) for row in filled if not row.person]
-            lines += self._by_stance(answer, people)
-        else:
-            lines += [self.line(row, asked_for_view=answer.anchor.everyone) for row in filled]
+        lines += self._survey(answer, filled) if answer.anchor.everyone else self._findings(answer, filled)
         lines += map(self._reactions, answer.reactions)
         if silent := sorted(row.name for row in answer.rows if row.is_empty):
-            lines.append(Line.of(self._words.nothing_from.format(self._listed(silent))))
+            lines.append(Line.of(self._words.nothing_from.format(self._listed(silent)), style=Style.ASIDE))
         return lines
 
     def lead(self, answer: Answer) -> str:
         """The direct answer that opens the reply, without what only supports it."""
-        if answer.report:
-            return " ".join(_text_of(line) for line in answer.report if line.style is Style.LEAD)
-        if answer.lead or answer.abstained or answer.is_advice:
+        if answer.lead:
             return " ".join(span.text for span in answer.lead)
-        if answer.anchor.everyone:
-            opening = (self._words.decided, self._words.tally)
-            return " ".join(_text_of(line) for line in self.lines(answer) if line.label in opening)
-        if history := self._history(answer):
-            return _text_of(history)
+        leads = [line for line in self.lines(answer) if line.style is Style.LEAD]
         first = next((row for row in answer.rows if not row.is_empty), None)
-        if first is None or not (answer.direct or answer.anchor.view):
-            return ""
-        line = self._first_line(answer, first)
-        return _text_of(line if first.hearsay else replace(line, spans=line.spans[:1]))
+        if first and not (answer.report or answer.anchor.everyone or first.hearsay or self._history(answer)):
+            leads = [replace(line, spans=line.spans[:1]) for line in leads]
+        return " ".join(map(_text_of, leads))
+
+    def _findings(self, answer: Answer, rows: Sequence[Row]) -> list[Line]:
+        if first := self._history(answer):
+            rest, leads = [replace(row, own=[], replaced=[]) for row in rows if row.hearsay], True
+        elif rows:
+            first, rest = self._first_line(answer, rows[0]), list(rows[1:])
+            leads = bool(answer.direct or answer.anchor.view) and not answer.lead
+        else:
+            return []
+        style = Style.LEAD if leads else Style.BULLET if rest or answer.lead else Style.PLAIN
+        return [replace(first, style=style), *map(self.line, rest), *self._taken_as(answer)]
+
+    def _survey(self, answer: Answer, rows: Sequence[Row]) -> list[Line]:
+        """It opens with the standing decision and the tally, where there are any."""
+        words, people = self._words, [row for row in rows if row.person]
+        team = [self.line(row) for row in rows if not row.person]
+        decided = next((line for line in team if line.label == words.decided), None)
+        lead = decided or Line((), words.tally)
+        lead = Line((*lead.spans, *self._tally(answer, people)), lead.label, Style.LEAD)
+        lines = [*([lead] if lead.spans else []), *self._taken_as(answer)]
+        lines += [line for line in team if line is not decided]
+        if answer.tally or len(people) > MOST_ROWS:
+            return lines + self._by_stance(answer, people)
+        return lines + [self.line(row, asked_for_view=True) for row in people]
+
+    def _tally(self, answer: Answer, people: Sequence[Row]) -> list[Span]:
+        if sum(answer.tally.values()) < 2:
+            return []
+        counts = [self._counted(side, count) for side, count in answer.tally.items()]
+        if others := sum(bool(row.own) and not row.stance for row in people):
+            english = f"{others:,} with {'another view' if others == 1 else 'other views'}"
+            counts.append(english if self._words is ENGLISH else f"{self._words.other_views} {others:,}")
+        return [Span(f"{', '.join(counts)}.")]
+
+    def _counted(self, side: str, count: int) -> str:
+        if self._words is not ENGLISH:
+            return f"{side} {count:,}"
+        is_fixed = side in (ENGLISH.for_, ENGLISH.against) or side.startswith(ENGLISH.with_.format(""))
+        return f"{count:,} {side[0].lower()}{side[1:]}" if is_fixed else f"{count:,} for {side}"
+
+    def _taken_as(self, answer: Answer) -> list[Line]:
+        if (opener := answer.taken_as) is None:
+            return []
+        quote = shorten(own_words(opener.text), OPENER_QUOTE)
+        text = self._words.taken_as.format(name=opener.speaker, quote=quote)
+        return [Line((Span(text, (opener.id,)),), style=Style.ASIDE)]
 
     def _first_line(self, answer: Answer, row: Row) -> Line:
         words, line = self._words, self.line(row)
@@ -95,8 +120,8 @@ class Composer:
         return Line(tuple(spans))
 
     def _nearest(self, answer: Answer) -> list[Line]:
-        quotes = [Line((self.span(one, of_team=True),)) for one in answer.nearest]
-        return [Line((), self._words.nearest), *quotes] if quotes else []
+        quotes = [Line((self.span(one, of_team=True),), style=Style.BULLET) for one in answer.nearest]
+        return [Line((), self._words.nearest, Style.HEADING), *quotes] if quotes else []
 
     def line(self, row: Row, *, asked_for_view: bool = False) -> Line:
         spans, words = [], self._words
@@ -120,7 +145,7 @@ class Composer:
                     + ("" if statement.has_quote or statement.text.startswith(row.name) else f"{row.name} "),
                 )
             )
-        return Line(tuple(spans), self._label(row))
+        return Line(tuple(spans), self._label(row), Style.BULLET)
 
     def span(self, statement: Statement, lead_in: str = "", *, of_team: bool = False) -> Span:
         message, record = statement.message, statement.record
@@ -134,7 +159,7 @@ class Composer:
         ):
             text += f": “{said}”"
         when = self._date(message.ts)
-        if record and record.model == CORRECTION:
+        if message.purpose is Purpose.CORRECTION:
             when = f"{self._words.corrected_by.format(message.speaker)}, {when}"
         elif of_team or (record and record.owner is None):
             when = f"{message.speaker}, {when}"
@@ -166,15 +191,12 @@ class Composer:
         words = self._words
         groups: dict[str, list[Row]] = {side: [] for side in answer.tally}
         lines = []
-        if len(groups) > 1:
-            counts = ", ".join(f"{side} {count:,}" for side, count in answer.tally.items())
-            lines.append(Line.of(counts, words.tally))
         for row in sorted(rows, key=lambda row: not row.own):
             unsided = words.other_views if row.own else words.hearsay
             groups.setdefault(row.stance or unsided, []).append(row)
         most = MOST_ROWS if len(rows) <= MOST_ROWS else SHOWN_PER_STANCE
         for stance, members in groups.items():
-            lines.append(Line((), f"{stance} ({len(members):,})"))
+            lines.append(Line((), f"{stance} ({len(members):,})", Style.HEADING))
             shown, rest = members[:most], members[most:]
             lines += [self.line(row, asked_for_view=True) for row in shown]
             named = [
@@ -182,7 +204,8 @@ class Composer:
             ]
             more = [Span(words.more.format(len(rest) - len(named)))] if len(rest) > len(named) else []
             if rest:
-                lines.append(Line((*([Span(f"{words.also}:")] if named else []), *named, *more)))
+                also = [Span(f"{words.also}:")] if named else []
+                lines.append(Line((*also, *named, *more), style=Style.BULLET))
         return lines
 
     def _reactions(self, reactions: Reactions) -> Line:

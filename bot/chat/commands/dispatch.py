@@ -23,7 +23,7 @@ from memory.errors import SaysoError
 from memory.query.answer import Line
 
 LINES_A_PAGE = 25
-LINES_WITH_BUTTONS = 6
+LINES_WITH_BUTTONS = 8
 ANSWERS_KEPT = 200
 FAILED = View.of("Something went wrong on my side. The operator's log has the details.")
 _CANCEL = "cancel"

@@ -9,13 +9,15 @@ from bot.chat.view import Button, View
 from bot.service.status import status_lines
 from memory.errors import SaysoError
 from memory.language.text import one_line, stems
-from memory.query.answer import NOTHING_FOUND, Line, Span, Statement
+from memory.query.answer import NOTHING_FOUND, Line, Span, Statement, Style
 from memory.records.chains import Chain
 from memory.types import CORRECTION, Kind, Person, Record
 
 ON_TOPIC = 0.35
 MOST_LISTED = 500
-RECORDS_ONLY = Line.of("This lists records only. Your messages may still be stored, and can be quoted.")
+RECORDS_ONLY = Line.of(
+    "This lists records only. Your messages may still be stored, and can be quoted.", style=Style.ASIDE
+)
 
 
 def about(call: Call) -> View:
@@ -71,7 +73,9 @@ def why(call: Call) -> View:
         for one in sorted(view.sources.values(), key=lambda one: one.order)
         if one.id == record.from_ids[0] or one.account == call.account or not one.sensitive
     ]
-    written_by = [] if record.model == CORRECTION else [Line.of(f"Worded by {record.model}.")]
+    written_by = (
+        [] if record.model == CORRECTION else [Line.of(f"Worded by {record.model}.", style=Style.ASIDE)]
+    )
     return replace(view, lines=(*view.lines, *quotes, *written_by))
 
 
@@ -101,7 +105,7 @@ def _listing(call: Call, title: str, sections: dict[str, list[Record]], *, edita
     lines: list[Line] = []
     buttons: dict[int, tuple[Button, ...]] = {}
     for heading, records in shown.items():
-        lines += [Line((), heading)] if heading else []
+        lines += [Line((), heading, Style.HEADING)] if heading else []
         for record in records:
             statement = Statement(
                 record.content,
@@ -113,12 +117,18 @@ def _listing(call: Call, title: str, sections: dict[str, list[Record]], *, edita
             lead_in = f"{record.source_name} says {record.owner_name} " if record.hearsay else ""
             if editable and (record.owner is None or record.id in call.own_records):
                 buttons[len(lines)] = (
-                    call.button(f"Correct {record.id}", "correct", asks="What is right?", record=record.id),
-                    call.button(f"Remove {record.id}", "remove", record=record.id),
+                    call.button("Correct", "correct", asks="What is right?", record=record.id),
+                    call.button("Remove", "remove", record=record.id),
                 )
-            lines.append(Line((Span(f"{record.id} ·"), composer.span(statement, lead_in))))
+            lines.append(
+                Line((composer.span(statement, lead_in), Span(f"· {record.id}")), style=Style.BULLET)
+            )
         if older := len(sections[heading]) - len(records):
-            lines.append(Line.of(f"{older:,} older records are not listed. Add a topic to find them."))
+            lines.append(
+                Line.of(
+                    f"{older:,} older records are not listed. Add a topic to find them.", style=Style.ASIDE
+                )
+            )
     return replace(
         View.citing(lines or [Line.of(NOTHING_FOUND)], sources.values(), title), line_buttons=buttons
     )

@@ -24,5 +24,6 @@ def test_splitting_drops_no_text_citation_or_button(lengths):
     assert all(0 < len(text_of(page)) <= 1000 for page in pages)
     assert "".join(map(text_of, pages)) == text_of(view)
     assert {id_ for page in pages for id_ in page.cited} == set(view.cited)
-    assert [button for page in pages for button in page.buttons] == [first, last]
-    assert first in pages[0].buttons and last in pages[-1].buttons
+    beside = [button for page in pages for row in page.line_buttons.values() for button in row]
+    assert beside == [first] and pages[0].line_buttons[0] == (first,)
+    assert [button for page in pages for button in page.buttons] == [last] == list(pages[-1].buttons)

@@ -7,6 +7,6 @@ def test_the_demo_answers_from_its_own_chat_and_leaves_no_data(small_model, tmp_
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=True)
     survey = done.stdout.split("@sayso ")[1]
     assert "Read 30 messages" in done.stdout
-    assert all(f"\n{name} " in survey for name in ("Marta", "Idris", "Pavel", "Hana"))
+    assert all(f"• {name} " in survey for name in ("Marta", "Idris", "Pavel", "Hana"))
     assert "Theo." in survey and "(d22)" in survey
     assert not (tmp_path / "team").exists()

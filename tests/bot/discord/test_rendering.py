@@ -1,5 +1,7 @@
 """Escaping, and Discord's limits on a message."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.chat.platform import Place
@@ -7,6 +9,7 @@ from bot.chat.view import Button, View, split
 from bot.discord.markup import escape
 from bot.discord.rendering import fits, to_embeds
 from memory.query.answer import Line, Span
+from memory.query.kinds import Asks
 from memory.types import Message
 from tests.bot.discord.conftest import id_of
 
@@ -50,16 +53,25 @@ def test_twenty_cited_lines_are_one_message():
 
 
 async def test_every_page_is_accepted_and_nothing_is_dropped(team):
-    buttons = [Button("b" * 100, "a" * 90, asks="t" * 60)] * 22
+    buttons = [Button("b" * 100, "a" * 90, asks="t" * 60)] * 20
     views = [
         cited(90, "🔥*" * 60),
         View((Line.of("🔥" * 9000),), title="*" * 300),
-        View.of("", *buttons),
+        replace(
+            cited(30, "🔥*" * 90), line_buttons={at: buttons[: at % 3] for at in range(20)}, title="*" * 300
+        ),
+        replace(
+            cited(30, "a"),
+            line_buttons=dict.fromkeys(range(30), buttons[:2]),
+            buttons=(*buttons[:3],),
+            rated_as=Asks.TASKS,
+        ),
+        replace(View.of("", *buttons), rated_as=Asks.FACT),
     ]
     async with team.running():
         for page in (page for view in views for page in split(view, fits)):
             await team.platform.post(Place(id_of(team.general)), page)
-        assert sum(sent.text.count("🔥") for sent in team.discord.sent) == 90 * 60 + 9000
+        assert sum(sent.text.count("🔥") for sent in team.discord.sent) == 90 * 60 + 9000 + 30 * 90
         form = await team.discord.press(team.ines, team.discord.sent[-1], "b" * 80)
         assert form.modal["title"] == "t" * 45
     assert not fits(View.of("", *buttons, buttons[0]))

@@ -1,8 +1,14 @@
 """Taking down a reply where Discord stands in the way."""
 
+from dataclasses import replace
+from functools import partial
+
 import pytest
 
-from bot.chat.posting import redact_stale_replies
+from bot.chat.platform import Place
+from bot.chat.posting import Reply, redact_stale_replies
+from bot.chat.view import Button, View
+from memory.query.answer import Line, Span
 from tests.bot.discord.conftest import id_of
 
 EDIT = "PATCH /channels/{channel}/messages/{message}"
@@ -60,3 +66,21 @@ async def test_an_outage_or_a_newcomer_withdraws_nothing(team):
         await discord.until(lambda: team.readable_by(team.ines))
         await redact(team)
         assert posted.text == "The gate is green" and not team.memory.db.value("SELECT stale FROM replies")
+
+
+async def test_a_reply_with_buttons_beside_its_rows_is_withdrawn_in_place(team):
+    async with team.running():
+        said = team.discord.say(team.kofi, team.general, "@everyone I will fire the kiln on Thursday")
+        await team.settle()
+        audience = partial(team.memory.channel_audience, id_of(team.general))
+        sources = team.memory.messages.get(audience(), [id_of(said)]).values()
+        view = View.citing([Line((Span(said.content, (id_of(said),)),))], sources)
+        reply = Reply(team.memory, team.platform, Place(id_of(team.general)), audience)
+        await reply.show(replace(view, line_buttons={0: (Button("Done", "done"),)}))
+        posted = team.discord.sent[-1]
+        [row] = posted.components[0]["components"]
+        assert row["accessory"]["label"] == "Done" and "Thursday" in row["components"][0]["content"]
+        team.discord.delete(said)
+        await redact(team)
+        assert "withdrawn" in posted.text and "Thursday" not in posted.text
+        assert not (posted.deleted or posted.buttons or team.discord.pings)

@@ -171,10 +171,11 @@ class DiscordDriver(Driver):
         return Shown(self, [one for one in self.service.sent if one.viewer is user or one.channel is direct])
 
     def text_of(self, message):
-        return "\n".join(filter(None, strings([message.content, message.embeds]))).replace("\\", "")
+        laid_out = [item.get("content") for item in flatten(message.components)]
+        return "\n".join(filter(None, strings([message.content, message.embeds, laid_out]))).replace("\\", "")
 
     def buttons_of(self, message):
-        return list(message.buttons)
+        return [label for label in message.buttons if label not in "👍👎"]
 
     def viewer_of(self, message):
         return message.viewer

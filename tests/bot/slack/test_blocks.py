@@ -1,9 +1,13 @@
+from dataclasses import replace
+from itertools import cycle
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.chat.view import Button, View, split
-from bot.slack.blocks import fits, to_form, to_message
-from memory.query.answer import Line, Span
+from bot.slack.blocks import fits, to_dialog, to_form, to_message
+from memory.query.answer import Line, Span, Style
+from memory.query.kinds import Asks
 from memory.types import Message
 from tests.standins.slack.limits import check_message, check_view
 from tests.standins.slack.model import visible_text
@@ -26,9 +30,14 @@ def sources(count):
 @given(st.lists(TEXTS, min_size=1, max_size=4), st.integers(0, 60))
 def test_any_view_splits_into_messages_that_slack_accepts_and_that_ping_nobody(texts, citations):
     cited = sources(citations)
-    lines = [Line((Span(text, tuple(one.id for one in cited)),), "<!here>") for text in texts]
-    for page in split(View.citing(lines, cited, "<!channel>"), fits):
+    styles = cycle(Style)
+    lines = [Line((Span(text, tuple(one.id for one in cited)),), "<!here>", next(styles)) for text in texts]
+    lines += [Line.of("<@U1>", style=next(styles)) for _ in range(citations)]
+    beside = {at: (Button("Done", "a"),) * (at % 3) for at in range(len(lines))}
+    view = replace(View.citing(lines, cited, "<!channel>"), line_buttons=beside, rated_as=Asks.FACT)
+    for page in split(view, fits):
         check_message(message := to_message(page))
+        check_view(to_dialog(page, "x" * 30, ""))
         assert not find_pings(message)
 
 
@@ -52,3 +61,22 @@ def test_buttons_and_forms_stay_within_their_limits():
     check_message(to_message(View.of("", *buttons)))
     check_view(to_form("z" * 200, "{}"))
     assert fits(View.of("", *buttons)) and not fits(View.of("", *buttons, buttons[0]))
+
+
+def test_the_lead_groups_small_print_and_buttons_each_have_their_place():
+    done, disown = Button("Done", "a"), Button("Not mine", "b")
+    lines = (
+        Line.of("Two are open.", style=Style.LEAD),
+        Line((), "Ana", Style.HEADING),
+        *(Line.of(task, style=Style.BULLET) for task in ("glaze", "fire", "sweep", "lock up")),
+        Line.of("Nothing found from Bo.", style=Style.ASIDE),
+    )
+    blocks = to_message(View(lines, line_buttons={4: (done,), 5: (done, disown)}))["blocks"]
+    assert [(block["type"], *visible_text(block)) for block in blocks] == [
+        ("section", "Two are open."),
+        ("section", "*Ana*\n•  glaze\n•  fire"),
+        ("section", "•  sweep", "Done"),
+        ("section", "•  lock up"),
+        ("actions", "Done", "Not mine"),
+        ("context", "Nothing found from Bo."),
+    ]

@@ -6,7 +6,7 @@ import pytest
 
 from memory.audience import Audience
 from memory.discussions.annotating import annotate_all
-from memory.query.answer import NOTHING_FOUND
+from memory.query.answer import NOTHING_FOUND, Style
 from memory.query.ask import ask, still_holds
 from memory.query.compose import Composer
 from memory.store import Memory
@@ -39,6 +39,25 @@ def test_a_survey_gives_each_person_a_row_of_their_own_words(asked, studio):
     }
     assert ids(rows["Bo"].replaced) == ["2"]
     assert ids(rows["Eve"].hearsay) == ["6"]
+
+
+def test_a_survey_opens_with_its_decision_and_tally_and_ends_in_small_print(asked, studio):
+    answer = asked(studio, SURVEY)
+    for row in answer.rows:
+        row.stance = {"Ada": "Lisbon", "Bo": "Against"}.get(row.name)
+    lead, *groups, silent = Composer(UTC).lines(answer)
+    assert (lead.style, lead.label, lead.from_ids, silent.style) == (
+        Style.LEAD,
+        "Decided",
+        ["10"],
+        Style.ASIDE,
+    )
+    assert {"1 for Lisbon", "1 against", "1 with another view."} == set(lead.spans[-1].text.split(", "))
+    assert Composer(UTC).lead(answer).endswith(lead.spans[-1].text)
+    assert [line.style for line in groups if line.style is not Style.ASIDE] == [
+        Style.HEADING,
+        Style.BULLET,
+    ] * 4
 
 
 def test_hearsay_and_silence_are_worded_as_such(asked, studio):

@@ -1,5 +1,6 @@
 """Endpoints for channels, messages, reactions, polls and threads."""
 
+import time
 from datetime import datetime
 
 from . import limits, payloads
@@ -63,6 +64,7 @@ def create_message(world, call):
             raise missing_permissions()
         del body["embeds"]
     fields = _reply_fields(world, channel, body.get("message_reference"))
+    channel.typing_until = 0
     return payloads.message(world.accept_message(channel, body, call.files, **fields), world)
 
 
@@ -94,7 +96,8 @@ def delete_message(world, call):
 
 
 def typing(world, call):
-    _channel(world, call, "send_messages_in_threads" if _channel(world, call).parent else "send_messages")
+    needed = "send_messages_in_threads" if _channel(world, call).parent else "send_messages"
+    _channel(world, call, needed).typing_until = time.monotonic() + 10
 
 
 def reaction_users(world, call):

@@ -40,14 +40,20 @@ def command_data(world, user, channel, line, values, focused=None):
     return data | {"resolved": resolved} if resolved else data
 
 
+def menu_data(world, user, message, name):
+    command, id_ = _find(world, user, message.channel, name, kind=3), str(message.id)
+    data = {key: command[key] for key in ("id", "name", "type")}
+    return data | {"target_id": id_, "resolved": {"messages": {id_: payloads.message(message, world)}}}
+
+
 def _branches(spec):
     return {item["name"]: item for item in spec.get("options", []) if item["type"] in (SUBCOMMAND, GROUP)}
 
 
-def _find(world, user, channel, name):
+def _find(world, user, channel, name, kind=1):
     guild = channel.guild
     synced = [*world.commands.get(guild and guild.id, []), *world.commands.get(None, [])]
-    command = next((item for item in synced if item["name"] == name and item["type"] == 1), None)
+    command = next((item for item in synced if item["name"] == name and item["type"] == kind), None)
     assert command, f"/{name} was not synced for {channel.name}"
     contexts = command.get("contexts") or ([0] if command.get("dm_permission") is False else [0, 1])
     assert (0 if guild else 1) in contexts, f"/{name} is not offered in {channel.name}"

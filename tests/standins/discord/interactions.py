@@ -7,7 +7,7 @@ from tests.standins import PATIENCE
 
 from . import payloads, permissions
 from .chat import Chat
-from .commands import command_data
+from .commands import command_data, menu_data
 from .polls import Polls
 from .state import Channel, Message, User, flatten
 
@@ -59,6 +59,10 @@ class Interactions(Polls):
     async def command(self, user, channel, line, /, **options):
         """Run a synced command: `command(alice, general, "sayso roster add", person=bob)`."""
         return await self._interact(COMMAND, user, channel, command_data(self, user, channel, line, options))
+
+    async def menu(self, user, message, name):
+        """Choose one of the bot's entries in a message's menu."""
+        return await self._interact(COMMAND, user, message.channel, menu_data(self, user, message, name))
 
     async def autocomplete(self, user, channel, line, /, **options):
         """Type into the last of `options`; the result's `choices` holds the suggestions."""

@@ -22,11 +22,14 @@ def check_message(message):
     require(sum(map(_check_embed, message.embeds)) <= 6000, "embeds exceed 6000 characters together")
     items = list(flatten(message.components))
     if message.flags & COMPONENTS_V2:
-        require(not message.content and not message.embeds, "layout components exclude content and embeds")
+        has_legacy = message.content or message.embeds or message.poll
+        require(not has_legacy, "layout components exclude content, embeds and polls")
         length(items, "components", 40)
-        length("".join(item.get("content", "") for item in items), "component text", 4000)
+        text = "".join(item.get("content", "") for item in items)
+        require(len(text.encode("utf-16-le", "replace")) <= 2 * 4000, "component text exceeds 4000")
     else:
         length(message.components, "component rows", 5)
+        require(all(row["type"] == 1 for row in message.components), "layout components need their flag")
     _check_components(items)
     if not (message.content.strip() or message.embeds or message.components or message.files):
         raise ApiError(400, 50006, "Cannot send an empty message")
@@ -67,6 +70,16 @@ def _check_components(items):
                 length(item.get("placeholder"), "input placeholder", 100)
                 length(item.get("value"), "input value", item.get("max_length") or 4000)
                 require((item.get("max_length") or 0) <= 4000, "max_length exceeds 4000")
+            case 9:
+                length(item["components"], "section", 3, 1)
+                require(all(one["type"] == 10 for one in item["components"]), "a section holds only text")
+                require(item.get("accessory", {}).get("type") in (2, 11), "a section needs an accessory")
+            case 10:
+                length(item["content"].strip(), "text display", 4000, 1)
+            case 17:
+                length(item["components"], "container", 40, 1)
+                allowed = all(one["type"] in (1, 9, 10, 12, 13, 14) for one in item["components"])
+                require(allowed, "a container cannot hold that")
             case 18:
                 length(item["label"], "label", 45, 1)
                 length(item.get("description"), "label description", 100)
@@ -97,6 +110,9 @@ def check_commands(commands):
             require(_check_option(command) <= 8000, f"{command['name']} exceeds 8000 characters")
         else:
             length(command["name"], "context menu name", 32, 1)
+            require(not (command.get("description") or command.get("options")), "a menu entry is only a name")
+    for kind in (2, 3):
+        length([key for key in keys if key[1] == kind], "context menu commands", 15)
 
 
 def _check_option(option):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -111,11 +112,16 @@ class Channel:
     archived: bool = False
     locked: bool = False
     nsfw: bool = False
+    typing_until: float = field(default=0, repr=False)  # The bot's, by `time.monotonic`.
     archive_changed_at: datetime = field(default_factory=now, repr=False)
 
     @property
     def mention(self):
         return f"<#{self.id}>"
+
+    @property
+    def shows_typing(self):
+        return self.typing_until > time.monotonic()
 
     @property
     def threads(self):

@@ -17,7 +17,7 @@
 Where to read on:
     standin.py       options, and what is recorded
     activity.py      what people do: say, edit, join, rename, ...
-    interactions.py  slash commands, buttons and modals
+    interactions.py  slash commands, shortcuts, buttons, modals and the Home tab
     core.py          adding users and channels, injected faults, the socket, `offline` and `until`
     rates.py         rate limits, and the clock that they follow
     model.py         the objects that these return

@@ -71,6 +71,9 @@ class Core:
         self.posts: list[Message] = []
         self.ephemerals: list[Message] = []
         self.views: list[View] = []
+        self.homes: dict[User, View] = {}
+        self.prompts: dict[Channel, list[Json]] = {}
+        self.statuses: dict[tuple[Channel, str], float] = {}  # When each thread's indicator lapses.
         self.pings: list[str] = []
         self.faults: list[Fault] = []
         self.triggers: dict[str, tuple[User, float] | None] = {}  # id -> (user, expiry), or None once used
@@ -132,6 +135,10 @@ class Core:
         channel = self.add_channel("mpdm-group-1", members=members, private=True)
         channel.group_dm = True
         return channel
+
+    def shows_working(self, message: Message) -> bool:
+        """Whether the working indicator shows in this message's thread."""
+        return self.statuses.get((message.channel, message.thread_ts or message.ts), 0) > self.clock.now()
 
     # Faults and waiting.
 
@@ -240,6 +247,7 @@ class Core:
         message = Message(channel, self.bot, self.new_ts(), text, blocks, body.get("thread_ts"), to=to)
         (self.ephemerals if to else self.posts).append(message)
         if not to:
+            self.statuses.pop((channel, message.thread_ts), None)
             message.extra = self._previews(body)
             channel.messages[message.ts] = message
             # Slack echoes the bot's own messages.

@@ -1,4 +1,4 @@
-"""Slash commands, button presses and modals."""
+"""Slash commands, shortcuts, button presses, modals and the Home tab."""
 
 import time
 from dataclasses import dataclass, field
@@ -37,6 +37,7 @@ class Interactions(Core):
     def __init__(self, **options: Any):
         super().__init__(**options)
         self.responders: dict[str, Responder] = {}
+        self.triggered_in: dict[str, View] = {}  # The modal that a trigger_id came from, for views.push.
 
     async def command(self, user: User, channel: Channel, text: str = "", *, name: str = "/sayso") -> Ack:
         """Run a slash command, which works in channels that the bot is not in too."""
@@ -63,32 +64,75 @@ class Interactions(Core):
                 raise _refuse(call, error) from None
         return ack
 
-    async def press(self, user: User, message: Message, button: str | Json) -> Ack:
-        """Press a button, given by label, by action_id, or as one of `message.buttons`.
+    async def shortcut(self, user: User, message: Message, callback_id: str) -> Ack:
+        """Choose one of the app's entries in a message's menu, which works in threads too."""
+        assert "commands" in self.scopes, "Shortcuts need the commands scope."
+        channel, responder = message.channel, Responder(user, message.channel)
+        payload = self._handles(responder) | {
+            "type": "message_action",
+            "callback_id": callback_id,
+            "team": _TEAM,
+            "user": _to_actor(user),
+            "channel": {"id": channel.id, "name": channel.name},
+            "message_ts": message.ts,
+            "message": to_message_json(message),
+        }
+        ack = await self.sockets.deliver(self.to_envelope("interactive", payload))
+        ack.replies = responder.replies
+        return ack
+
+    async def open_app(self, user: User, tab: str = "home") -> Ack | None:
+        """Open the app's Home tab, or with "messages" its conversation."""
+        event = {"type": "app_home_opened", "user": user.id, "channel": self.dm(user).id, "tab": tab}
+        return await self.emit(event)
+
+    async def press(self, user: User, shown: Message | View, button: str | Json) -> Ack:
+        """Press a button, given by label, by action_id, or as one of `shown.buttons`.
 
         Anyone may press, even on another's ephemeral, so that tests can check the app's own guard.
         """
         found = [
             (block.get("block_id", f"block{index}"), node)
-            for index, block in enumerate(message.blocks)
+            for index, block in enumerate(shown.blocks)
             for node in nodes(block)
             if node.get("type") == "button" and button in (node, node.get("action_id"), node["text"]["text"])
         ]
-        assert found, f"No button {button!r} among {[b['text']['text'] for b in message.buttons]}"
-        block_id, element = found[0]
-        channel, responder = message.channel, Responder(user, message.channel, message)
-        container = {"type": "message", "message_ts": message.ts, "channel_id": channel.id}
-        container |= {"thread_ts": message.thread_ts} if message.thread_ts else {}
-        payload = self._handles(responder) | {
+        assert found, f"No button {button!r} among {[b['text']['text'] for b in shown.buttons]}"
+        return await self._act(user, shown, {"block_id": found[0][0]} | found[0][1])
+
+    async def rate(self, user: User, message: Message, *, up: bool) -> Ack:
+        """Press one of a message's thumbs."""
+        [thumbs] = [node for node in nodes(message.blocks) if node.get("type") == "feedback_buttons"]
+        chosen = thumbs["positive_button" if up else "negative_button"]
+        action = {"type": "feedback_buttons", "block_id": "auto", "action_id": thumbs["action_id"]}
+        return await self._act(user, message, action | chosen)
+
+    async def _act(self, user: User, shown: Message | View, action: Json) -> Ack:
+        payload = {
             "type": "block_actions",
             "team": _TEAM,
             "user": _to_actor(user),
-            "channel": {"id": channel.id, "name": channel.name},
-            "container": container | {"is_ephemeral": message.to is not None},
-            "actions": [{"action_id": "auto", "block_id": block_id, "action_ts": self.new_ts()} | element],
+            "actions": [{"action_id": "auto", "action_ts": self.new_ts()} | action],
         }
-        if not message.to:  # Slack keeps no copy of an ephemeral.
-            payload["message"] = to_message_json(message)
+        if isinstance(shown, View):  # It has no channel and no response_url.
+            assert shown.open, "This modal has closed."
+            payload |= {
+                "trigger_id": self._trigger(user),
+                "container": {"type": "view", "view_id": shown.id},
+                "view": {"id": shown.id, "private_metadata": ""} | shown.body,
+            }
+            if shown.body["type"] == "modal":
+                self.triggered_in[payload["trigger_id"]] = shown
+            return await self.sockets.deliver(self.to_envelope("interactive", payload))
+        channel, responder = shown.channel, Responder(user, shown.channel, shown)
+        container = {"type": "message", "message_ts": shown.ts, "channel_id": channel.id}
+        container |= {"thread_ts": shown.thread_ts} if shown.thread_ts else {}
+        payload |= self._handles(responder) | {
+            "channel": {"id": channel.id, "name": channel.name},
+            "container": container | {"is_ephemeral": shown.to is not None},
+        }
+        if not shown.to:  # Slack keeps no copy of an ephemeral.
+            payload["message"] = to_message_json(shown)
         ack = await self.sockets.deliver(self.to_envelope("interactive", payload))
         ack.replies = responder.replies
         return ack

@@ -1,4 +1,4 @@
-"""Slack's limits on messages, blocks and modals."""
+"""Slack's limits on messages, blocks, modals, the Home tab and the manifest."""
 
 from typing import Any
 
@@ -32,11 +32,50 @@ def check_view(view: Any) -> None:
                 _text(view[key], 24, key, plain=True)
         _require(len(view.get("private_metadata", "")) <= 3000, "private_metadata is over 3000 characters")
         _require(len(view.get("callback_id", "")) <= 255, "callback_id is over 255 characters")
-        _check_blocks(view.get("blocks"), 100)
+        _check_view_blocks(view.get("blocks"))
         has_input = any(block["type"] == "input" for block in view["blocks"])
         _require("submit" in view or not has_input, "a modal with inputs needs submit")
     except ApiError as error:
         raise ApiError("invalid_arguments", **error.extra) from None
+
+
+def check_home(view: Any) -> None:
+    """Raise the error that Slack gives for this Home tab, if any."""
+    try:
+        _require(isinstance(view, dict) and view.get("type") == "home", "view must be of type home")
+        _require(view.keys().isdisjoint(("title", "submit", "close")), "a Home tab has no title or submit")
+        _check_view_blocks(view.get("blocks"))
+    except ApiError as error:
+        raise ApiError("invalid_arguments", **error.extra) from None
+
+
+def check_prompts(prompts: Any) -> None:
+    for prompt in _items(prompts, 1, 4, "suggested prompts"):
+        _require(bool(prompt.get("title") and prompt.get("message")), "a prompt needs a title and a message")
+
+
+def check_manifest(manifest: Json) -> None:
+    """Raise an error if Slack would not create an app from it, or if one of its features could not work."""
+    features, scopes = manifest["features"], manifest["oauth_config"]["scopes"]["bot"]
+    events = manifest["settings"]["event_subscriptions"]["bot_events"]
+    _require("assistant_view" not in features, "assistant_view is being retired")
+    if agent := features.get("agent_view"):
+        _string(agent.get("agent_description"), 300, "agent_description")
+        check_prompts(agent.get("suggested_prompts"))
+        _require("assistant:write" in scopes and "message.im" in events, "an agent needs its scope and event")
+    if features.get("app_home", {}).get("home_tab_enabled"):
+        _require("app_home_opened" in events, "the Home tab needs app_home_opened")
+    for shortcut in features.get("shortcuts", []):
+        for key, most in (("name", 24), ("description", 150), ("callback_id", 255)):
+            _string(shortcut.get(key), most, f"a shortcut's {key}")
+        _require(shortcut.get("type") in ("message", "global"), "a shortcut is of type message or global")
+        _require("commands" in scopes, "shortcuts need the commands scope")
+
+
+def _check_view_blocks(blocks: Any) -> None:
+    _check_blocks(blocks, 100)
+    only_in_messages = {"context_actions", "markdown"} & {block["type"] for block in blocks}
+    _require(not only_in_messages, f"{only_in_messages} is for messages only")
 
 
 def _check_blocks(blocks: Any, most: int) -> None:
@@ -58,6 +97,7 @@ def _check_block(block: Json) -> None:
             _require("text" in block or "fields" in block, "a section needs text or fields")
             if "text" in block:
                 _text(block["text"], 3000, "section text")
+            _require(isinstance(block.get("accessory", {}), dict), "a section has one accessory")
             if "fields" in block:
                 for item in _items(block["fields"], 1, 10, "fields"):
                     _text(item, 2000, "field")
@@ -71,6 +111,12 @@ def _check_block(block: Json) -> None:
                     _text(item, 3000, "context text")
         case "actions":
             _items(block.get("elements"), 1, 25, "actions elements")
+        case "context_actions":
+            for item in _items(block.get("elements"), 1, 5, "context_actions elements"):
+                _require(item.get("type") == "feedback_buttons", "unsupported element in context_actions")
+                for key in ("positive_button", "negative_button"):
+                    _text(item.get(key, {}).get("text"), 75, f"{key} text", plain=True)
+                    _string(item[key].get("value"), 2000, f"{key} value")
         case "input":
             _text(block.get("label"), 2000, "label", plain=True)
             _require(isinstance(block.get("element"), dict), "an input needs an element")

@@ -135,12 +135,26 @@ class Message:
 
 @dataclass(eq=False)
 class View:
-    """A modal shown to `user`. `body` is the view as the app sent it."""
+    """A modal or the Home tab, shown to `user`. `body` is the view as the app last sent it."""
 
     id: str
     user: User
     body: Json
     open: bool = True
+    under: "View | None" = None  # The modal that it was pushed onto.
+    edits: list[Json] = field(default_factory=list, repr=False)  # Its earlier bodies.
+
+    @property
+    def blocks(self) -> list[Json]:
+        return self.body["blocks"]
+
+    @property
+    def content(self) -> str:
+        return "\n".join(visible_text(self.blocks))
+
+    @property
+    def buttons(self) -> list[Json]:
+        return [node for node in nodes(self.blocks) if node.get("type") == "button"]
 
 
 @dataclass(eq=False)

@@ -13,10 +13,14 @@ _TIERS = {
     50: (
         *("conversations.history", "conversations.replies", "conversations.info", "conversations.join"),
         *("conversations.open", "users.conversations", "reactions.get", "chat.update", "chat.delete"),
+        "assistant.threads.setSuggestedPrompts",
     ),
-    100: ("conversations.members", "users.info", "chat.postEphemeral", "views.open"),
+    100: (
+        *("conversations.members", "users.info", "chat.postEphemeral"),
+        *("views.open", "views.push", "views.update", "views.publish"),
+    ),
     # For these the docs say "hundreds".
-    300: ("auth.test", "chat.getPermalink", "chat.postMessage"),
+    300: ("auth.test", "chat.getPermalink", "chat.postMessage", "assistant.threads.setStatus"),
 }
 # (calls, in so many seconds). Sockets may be opened once a minute, in bursts of an unstated size.
 LIMITS = {method: (calls, 60) for calls, methods in _TIERS.items() for method in methods} | {

@@ -27,6 +27,8 @@ class SlackStandIn(Activity, Interactions):
         posts        the bot's Messages, deleted ones too, each with its `edits`
         ephemerals   its ephemeral Messages, whether sent by API, ack or response_url
         views        its modals
+        homes        each user's Home tab, as last published
+        prompts      the suggested prompts that it set, by direct message channel
         pings        every live mention in an accepted message, ephemerals and edits included
         sent_text    all that it sent, for leak checks
     """

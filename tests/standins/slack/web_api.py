@@ -6,8 +6,9 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from .activity import Activity
-from .limits import check_view
+from .limits import check_home, check_prompts, check_view
 from .model import TEAM_ID, TEAM_URL, ApiError, Channel, Json, Message, User, View
+from .pings import find_pings
 from .scopes import FAMILIES
 from .wire import to_channel_json, to_message_json, to_user_json
 
@@ -121,6 +122,45 @@ class WebApi:
         return {"type": "message", "channel": message.channel.id, "message": described}
 
     async def views_open(self, params: Json) -> Json:
+        return self._open(params, None)
+
+    async def views_push(self, params: Json) -> Json:
+        if (under := self._slack.triggered_in.get(params.get("trigger_id"))) is None:
+            raise ApiError("not_found")
+        return self._open(params, under)
+
+    async def views_update(self, params: Json) -> Json:
+        view = next((one for one in self._slack.views if one.id == params.get("view_id") and one.open), None)
+        if view is None:
+            raise ApiError("not_found")
+        check_view(params.get("view"))
+        return self._replace(view, params["view"])
+
+    async def views_publish(self, params: Json) -> Json:
+        slack, user = self._slack, self._user(params.get("user_id"))
+        check_home(params.get("view"))
+        home = slack.homes.setdefault(user, View(slack.new_id("V"), user, {"type": "home", "blocks": []}))
+        return self._replace(home, params["view"])
+
+    async def assistant_threads_setstatus(self, params: Json) -> Json:
+        slack, channel = self._slack, self._destination({"channel": params.get("channel_id")})
+        if params.get("thread_ts") not in channel.messages:
+            raise ApiError("invalid_thread_ts")
+        if "status" not in params or len(params.get("loading_messages") or ()) > 10:
+            raise ApiError("invalid_arguments")
+        slack.statuses[channel, params["thread_ts"]] = slack.clock.now() + 120 if params["status"] else 0
+        return {}
+
+    async def assistant_threads_setsuggestedprompts(self, params: Json) -> Json:
+        self._need("assistant:write")
+        channel = self._channel({"channel": params.get("channel_id")})
+        if "thread_ts" in params or not channel.dm_with:  # An agent's prompts belong to no thread.
+            raise ApiError("invalid_arguments")
+        check_prompts(params.get("prompts"))
+        self._slack.prompts[channel] = params["prompts"]
+        return {}
+
+    def _open(self, params: Json, under: View | None) -> Json:
         slack, key = self._slack, params.get("trigger_id")
         if key not in slack.triggers:
             raise ApiError("invalid_trigger_id")
@@ -131,8 +171,15 @@ class WebApi:
             raise ApiError("expired_trigger_id")
         check_view(params.get("view"))
         slack.triggers[key] = None
-        slack.views.append(view := View(slack.new_id("V"), user, params["view"]))
+        slack.pings += find_pings(params["view"])
+        slack.views.append(view := View(slack.new_id("V"), user, params["view"], under=under))
         return {"view": view.body | {"id": view.id}}
+
+    def _replace(self, view: View, body: Json) -> Json:
+        self._slack.pings += find_pings(body)
+        view.edits.append(view.body)
+        view.body = body
+        return {"view": body | {"id": view.id}}
 
     def _need(self, scope: str) -> None:
         if scope not in self._slack.scopes:
