@@ -8,6 +8,7 @@ import numpy as np
 
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import ACTS, Act, Annotation, Side
+from tests.scripted_annotator import ScriptedAnnotator
 
 PHRASES = {"told me": Act.HEARSAY, "Decided": Act.DECISION, "prefer": Act.VIEW, " the ": Act.FACT}
 
@@ -50,6 +51,9 @@ class KeywordAnnotator:
         for view in views:
             backers[re.search(r"prefers? (\w+)", view.message.text)[1]].append(view)
         return [Side(tuple(theirs), name) for name, theirs in backers.items()] if len(backers) > 1 else []
+
+    def matters(self, annotations):
+        return ScriptedAnnotator().matters(annotations)
 
     def _label(self, message, earlier):
         stated = [one for one in earlier if one.message.id == (message.reply_to or message.thread)]

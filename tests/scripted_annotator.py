@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from memory.discussions.labels import ACTS, Act, Annotation, Side
+from memory.discussions.labels import ACTS, Act, Annotation, Matter, Part, Side
 
 
 class ScriptedAnnotator:
@@ -21,7 +21,7 @@ class ScriptedAnnotator:
         return self
 
     def stand_in_for(self, annotator, monkeypatch):
-        for method in ("annotate", "recall", "sides"):
+        for method in ("annotate", "recall", "sides", "matters", "as_matter", "backing"):
             monkeypatch.setattr(annotator, method, getattr(self, method))
         return self
 
@@ -40,6 +40,30 @@ class ScriptedAnnotator:
         for view in views:
             found[self._rule(view.message)["side"]].append(view)
         return [Side(tuple(theirs), name) for name, theirs in found.items() if name]
+
+    def matters(self, annotations):
+        found = defaultdict(list)
+        for one in sorted(annotations, key=lambda one: one.message.order):
+            found[self._rule(one.message)["matter"] or one.discussion].append(one)
+        return list(map(self.as_matter, found.values()))
+
+    def as_matter(self, annotations):
+        """It is open if it has a view and no decision. The last decision stands."""
+        decided = [one for one in annotations if one.act is Act.DECISION][-1:]
+        playing = {
+            Part.KEY: lambda one: one.act is not Act.REMARK,
+            Part.DECISION: lambda one: one in decided,
+            Part.REASON: lambda one: one.is_view,
+            Part.KNOWLEDGE: lambda one: one.act in (Act.DONE, Act.COMMITMENT),
+        }
+        parts = {part: {one: float(plays(one)) for one in annotations} for part, plays in playing.items()}
+        return Matter(annotations, 0.7 * (any(one.is_view for one in annotations) and not decided), parts)
+
+    def backing(self, views, topic, decision):
+        sides = [self._rule(one.message)["side"] for one in views]
+        meant = next((one for one in sides if one and one in topic), None)
+        meant = meant or (decision and self._rule(decision.message)["side"])
+        return [float(one == meant) if one and meant else 0.5 for one in sides]
 
     def _rule(self, message):
         if message.text not in self.rules:

@@ -23,6 +23,7 @@ from bot.cli import (
     mcp,
     models,
     roster,
+    searching,
     serving,
     training,
     writing,
@@ -36,7 +37,7 @@ from memory.storage.database import explain
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
     *(demo, init, doctor, serving, importing, writing),
-    *(asking, discussions, digest, mcp, data, indexing, backups, evaluating),
+    *(asking, searching, discussions, digest, mcp, data, indexing, backups, evaluating),
 ):
     app.add_typer(module.app)
 app.add_typer(roster.app, name="roster")

@@ -24,7 +24,10 @@ WIDER_PERIODS = ("1 month", "12 months")
 @app.command()
 def digest(
     context: typer.Context,
-    channel: Annotated[str, typer.Option("--in", help="Use what a post in this channel may use.")],
+    channel: Annotated[
+        str | None,
+        typer.Option("--in", help="Use what a post in this channel may use. Default: every channel."),
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(help="A date, or yesterday, last week, 3 days. Default: the chat's last 7 days."),
@@ -34,10 +37,11 @@ def digest(
     """Show decisions, commitments, changes of mind and open disputes. It runs no language model."""
     with Engine(settings_with_data(context)) as engine:
         memory, zone = engine.memory, engine.memory.policy.timezone
-        here = find_channel(memory, channel)
-        made = _make(engine, memory.channel_audience(here.id), since)
-    wording = DigestWording(made, zone, here.id)
-    view = wording.whole(f"Digest for #{here.name}, since {wording.since}")
+        here = None if channel is None else find_channel(memory, channel)
+        audience = memory.channel_audience(here.id) if here else memory.operator_audience()
+        made = _make(engine, audience, since)
+    wording = DigestWording(made, zone, audience.here)
+    view = wording.whole(f"Digest for {f'#{here.name}' if here else 'every channel'}, since {wording.since}")
     if as_json:
         print_json(_to_json(made, wording, view))
         if not made.items:

@@ -254,6 +254,17 @@ def ranker(
 
 
 @app.command()
+def matters(out: Out, chats: Chats = CHATS) -> None:
+    """Fit the models that join discussions into matters, tell which are open, and pick what to quote."""
+    groups, _ = split(_checked(chats))
+    with _needing_the_extra():
+        from writer.training.matters import train_matters
+
+        file = train_matters(groups, TrainedAnnotator(), OnnxEmbedder(), out)
+    say(f"Wrote {file}.")
+
+
+@app.command()
 def advice(
     out: Out,
     touch_up: Annotated[

@@ -15,8 +15,12 @@ from memory.types import Kind, Layer
 
 RESAMPLES = 2000
 FROM_IDS_READ = 2
+REPORTS = ("summary", "open", "tasks", "expert", "tally")  # Categories.
+SCREEN_LINES, SCREEN_CHARACTERS = 20, 2500
 TITLES = {
     "recall_at_20": "recall@20",
+    "evidence_cited": "evidence cited",
+    "one_screen": "fits one screen",
     "rows": "rows",
     "voiced": "voiced",
     "silent": "silent",
@@ -68,6 +72,10 @@ def question_parts(question: Question, reply: SystemReply, speakers: Mapping[str
     if (wanted := set(question.evidence)) and reply.evidence is not None:
         found = wanted.intersection(list(dict.fromkeys(reply.evidence))[:TOP])
         parts["recall_at_20"] = (len(found) / len(wanted), 1)
+    if wanted and question.category in REPORTS and reply.from_ids is not None:
+        parts["evidence_cited"] = (len(wanted.intersection(reply.from_ids)) / len(wanted), 1)
+        text = reply.answer or ""
+        parts["one_screen"] = (len(text.splitlines()) <= SCREEN_LINES and len(text) <= SCREEN_CHARACTERS, 1)
     if question.people and reply.people is not None:
         parts |= _row_parts(question.people, {row.name: row.from_ids for row in reply.people}, speakers)
         if reply.tally is not None:

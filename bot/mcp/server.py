@@ -26,6 +26,7 @@ READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
 Topic = Annotated[str | None, Field(description="A few words, to list only what bears on them.")]
+When = Annotated[str | None, Field(description="A date such as 2026-03-19, or yesterday, last week, 3 days.")]
 
 
 def make_server(tools: Tools) -> MCPServer:
@@ -36,19 +37,25 @@ def make_server(tools: Tools) -> MCPServer:
 
         It tells people apart, marks hearsay, and shows changes of mind. For example: "What does each person
         think about moving to Postgres?" or "When is the cutover?" It abstains if it finds no answer.
+        It also summarises a matter, catches you up, and says who disagrees, why something was decided, how a
+        vote went, and who knows about a subject.
         """
         return _result(lambda: tools.ask(question))
 
     def search(
         query: Annotated[str, Field(description="Words or a phrase. There are no operators.")],
         limit: Annotated[int, Field(description=f"The most messages to return, 1 to {MOST_FOUND}.")] = 10,
+        person: Annotated[str | None, Field(description="Only this person's messages.")] = None,
+        channel: Annotated[str | None, Field(description="Only this channel's, by its name.")] = None,
+        since: When = None,
+        before: When = None,
     ) -> Annotated[CallToolResult, Cited]:
         """Find chat messages by their words and meaning, best first, with speaker, channel, time and link.
 
         Use it for exact wording, or for a name such as an error code. A message may since have been
         superseded: `ask` and `decisions` say what holds now.
         """
-        return _result(lambda: tools.search(query, limit))
+        return _result(lambda: tools.search(query, limit, person, channel, since, before))
 
     def about(
         person: Annotated[str, Field(description="A name or an alias, or a #number that an error offered.")],
@@ -67,6 +74,13 @@ def make_server(tools: Tools) -> MCPServer:
         """
         return _result(lambda: tools.decisions(topic))
 
+    def open_matters(topic: Topic = None) -> Annotated[CallToolResult, Answered]:
+        """List what the team has raised and not yet settled, with who stands where, citing the messages.
+
+        Use it before taking something as agreed.
+        """
+        return _result(lambda: tools.open_matters(topic))
+
     person = tools.viewer.person
     scope = f"the channels that {person.name} can, and “I” means them" if person else "its public channels"
     server = MCPServer(
@@ -81,6 +95,7 @@ def make_server(tools: Tools) -> MCPServer:
         (search, "Search the team's chat"),
         (about, "Look up a person"),
         (decisions, "List the team's decisions"),
+        (open_matters, "List the team's open matters"),
     ):
         server.add_tool(tool, title=title, description=cleandoc(tool.__doc__ or ""), annotations=READ_ONLY)
     return server

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
-from bot.chat.commands import reading
+from bot.chat.commands import reading, reports
 from bot.chat.commands.call import Call
 from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.chat.view import View
 from bot.engine import Engine
 from bot.mcp.results import Answered, Cited, Result, bounded, messages_view, to_answered, to_cited
 from bot.mcp.viewer import Viewer
-from memory.chat.search import quotable, search
+from memory.chat.search import Narrowing, quotable, search
 from memory.errors import SaysoError
 from memory.language.text import storable
+from memory.query.anchor import Asking
 from memory.query.ask import still_holds
+from memory.reports.searching import channels_named, person_named, time_named
 
 MOST_FOUND = 50
 
@@ -38,14 +40,33 @@ class Tools:
 
         return self._current(read, to_answered)
 
-    def search(self, query: str, limit: int) -> Cited:
+    def search(
+        self,
+        query: str,
+        limit: int,
+        person: str | None = None,
+        channel: str | None = None,
+        since: str | None = None,
+        before: str | None = None,
+    ) -> Cited:
         memory, query = self._memory, _checked(query, "query")
         if limit < 1:
             raise SaysoError(f"The limit must be from 1 to {MOST_FOUND}.")
 
         def read(viewer: Viewer) -> View:
             audience = viewer.audience(memory)
-            return messages_view(search(memory, audience, query, min(limit, MOST_FOUND), viewer.accounts))
+            asking = Asking(viewer.person, memory.zone_of(*viewer.accounts))
+            narrowing = Narrowing(
+                (person_named(memory, audience, _checked(person, "person"), asking),) if person else (),
+                channels_named(memory, audience, _checked(channel, "channel")) if channel else None,
+                *(
+                    time_named(memory, audience, _checked(one, "time"), asking) if one else None
+                    for one in (since, before)
+                ),
+            )
+            return messages_view(
+                search(memory, audience, query, min(limit, MOST_FOUND), viewer.accounts, narrowing)
+            )
 
         return self._current(read, to_cited)
 
@@ -54,6 +75,9 @@ class Tools:
 
     def decisions(self, topic: str | None) -> Answered:
         return self._command(reading.decisions, topic)
+
+    def open_matters(self, topic: str | None) -> Answered:
+        return self._command(reports.open_matters, topic)
 
     def _command(self, run: Callable[[Call], View], topic: str | None, **arguments: str) -> Answered:
         if topic and topic.strip():

@@ -6,12 +6,13 @@ from typing import Any
 
 from memory.audience import Audience
 from memory.chat.screening import Screening
-from memory.index.vectors import best_of
+from memory.index.vectors import Among, best_of
 from memory.language.passages import LONG, Passages
 from memory.language.text import searchable, stem
 from memory.storage.database import AMONG, Database
 from memory.types import Message, Purpose
 
+ANY = Among()
 MOST_LONG = 30  # Long messages that one search reads through.
 VERY_COMMON = 1500  # Messages that hold a word, beyond which they are not counted.
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
@@ -47,6 +48,13 @@ class Messages:
     def after(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         return self._beside(audience, message, ">", "ASC", limit)
 
+    def latest(self, audience: Audience, among: Among, limit: int) -> list[Message]:
+        """The newest first."""
+        condition, parameters = among.to_sql()
+        sql = f"SELECT seq FROM messages m WHERE channel {AMONG} AND {condition} ORDER BY ts DESC LIMIT ?"
+        found = self.numbered(audience, self._db.column(sql, audience.channels, *parameters, limit))
+        return sorted(found, key=lambda one: one.order, reverse=True)
+
     def neighbours(self, audience: Audience, seqs: Iterable[int]) -> dict[int, tuple[int | None, ...]]:
         """The `seq` of the message before and after each of these."""
         beside = ", ".join(
@@ -59,28 +67,35 @@ class Messages:
         return {row[0]: row[1:] for row in self._db.rows(sql, list(seqs), audience.channels)}
 
     def matching(
-        self, audience: Audience, terms: Collection[str], limit: int, *, newest_first: bool = False
+        self,
+        audience: Audience,
+        terms: Collection[str],
+        limit: int,
+        *,
+        newest_first: bool = False,
+        among: Among = ANY,
     ) -> dict[int, float]:
         """BM25 scores of the best messages that hold any of the words, by `seq`."""
         if not terms:
             return {}
         any_term = " OR ".join(map(_quoted, terms))
+        narrowed, narrowing = among.to_sql()
         scores = dict(
             self._db.rows(
-                f"""SELECT seq, -rank FROM message_words CROSS JOIN messages ON seq = message_words.rowid
-                WHERE message_words MATCH ? AND +channel {AMONG}
+                f"""SELECT seq, -rank FROM message_words CROSS JOIN messages m ON seq = message_words.rowid
+                WHERE message_words MATCH ? AND +channel {AMONG} AND {narrowed}
                 ORDER BY {"message_words.rowid DESC" if newest_first else "rank"} LIMIT ?""",
-                *(any_term, audience.channels, limit),
+                *(any_term, audience.channels, *narrowing, limit),
             )
         )
         if newest_first:
             return scores
         # BM25 holds a message's length against it, so long ones are sought apart and scored by passage.
         long = self._db.rows(
-            f"""SELECT seq, messages.text FROM message_words CROSS JOIN messages INDEXED BY long_messages
-            ON seq = message_words.rowid WHERE message_words MATCH ? AND length(messages.text) > {LONG}
-            AND +channel {AMONG} ORDER BY bm25(message_words) LIMIT ?""",
-            *(any_term, audience.channels, min(limit, MOST_LONG)),
+            f"""SELECT seq, m.text FROM message_words CROSS JOIN messages m INDEXED BY long_messages
+            ON seq = message_words.rowid WHERE message_words MATCH ? AND length(m.text) > {LONG}
+            AND +channel {AMONG} AND {narrowed} ORDER BY bm25(message_words) LIMIT ?""",
+            *(any_term, audience.channels, *narrowing, min(limit, MOST_LONG)),
         )
         weights = self.weights_of(audience, terms) if long else {}
         for seq, text in long:

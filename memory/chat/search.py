@@ -1,6 +1,7 @@
 """Finding messages by their words and their meaning, with no question to answer."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from memory.audience import Audience
 from memory.chat.excerpts import to_excerpt
@@ -10,31 +11,65 @@ from memory.index.vectors import Among
 from memory.language.passages import is_long
 from memory.language.text import content_words, words
 from memory.store import Memory
-from memory.types import Message, Purpose
+from memory.types import Message, Person, Purpose
 
 CANDIDATES = 200  # Of each kind, before any are left out.
 MOST_TERMS = 24
 MOST_NAMED = 5
 PERSON_HISTORY = 4000
+MOST_SCANNED = 50_000  # Of a narrowed search, which the index cannot serve. Words are sought in all.
 RELATED_ABOVE = 0.3  # The cosine that a message needs if it shares no word with the query.
 WORDS_WEIGHT = 0.4
 NAMED_SPEAKER = 0.15
 
 
+@dataclass(frozen=True)
+class Narrowing:
+    """Whose messages to search, where and when."""
+
+    people: tuple[Person, ...] = ()
+    channels: frozenset[str] | None = None
+    start: float | None = None
+    end: float | None = None
+
+
+EVERYTHING = Narrowing()
+
+
 def search(
-    memory: Memory, audience: Audience, query: str, limit: int, own_accounts: Collection[str] = ()
+    memory: Memory,
+    audience: Audience,
+    query: str,
+    limit: int,
+    own_accounts: Collection[str] = (),
+    narrowing: Narrowing = EVERYTHING,
 ) -> list[Message]:
-    """The best messages first. One on a sensitive matter is found only by its author and its subject."""
+    """The best messages first, or with no query the latest.
+
+    One on a sensitive matter is found only by its author and its subject.
+    """
     named = [one for mention in find_mentions(memory.roster, audience, query) for one in mention.people]
-    if declined := next((person for person in named if person.opted_out), None):
+    if declined := next((person for person in (*named, *narrowing.people) if person.opted_out), None):
         raise SaysoError(f"{declined.name} has opted out, so I don't answer questions about them.")
+    if narrowing.channels is not None:
+        audience = replace(audience, channels=audience.channels & narrowing.channels)
+    accounts = [account for person in narrowing.people for account in person.accounts]
+    among = Among(accounts if narrowing.people else None, narrowing.start, narrowing.end)
+    if not query.strip():
+        latest = quotable(memory, memory.messages.latest(audience, among, CANDIDATES), own_accounts)
+        return [to_excerpt(one, None, {}) for one in latest if one.purpose is Purpose.CHAT][:limit]
     vector = memory.indexing.embed([query])[0]
     terms = list(dict.fromkeys(content_words(query) or words(query)))[:MOST_TERMS]
     with memory.db.snapshot():
-        by_words = memory.messages.matching(audience, terms, CANDIDATES)
-        cosines = memory.message_vectors.nearest(audience, vector, CANDIDATES)
-        for person in named[:MOST_NAMED]:
-            theirs = Among(person.accounts, latest=PERSON_HISTORY)
+        by_words = memory.messages.matching(audience, terms, CANDIDATES, among=among)
+        if among == Among():
+            cosines = memory.message_vectors.nearest(audience, vector, CANDIDATES)
+        else:
+            cosines = memory.message_vectors.nearest_among(
+                audience, vector, CANDIDATES, replace(among, latest=MOST_SCANNED)
+            )
+        for person in [] if narrowing.people else named[:MOST_NAMED]:
+            theirs = replace(among, accounts=person.accounts, latest=PERSON_HISTORY)
             cosines |= memory.message_vectors.nearest_among(audience, vector, limit, theirs)
         related = {seq for seq, cosine in cosines.items() if cosine >= RELATED_ABOVE}
         by_passage = memory.message_vectors.cosines({*by_words, *related}, vector)

@@ -11,8 +11,9 @@ from memory.digest.disputes import denials, disputes
 from memory.digest.items import Digest, Item, Role, Section
 from memory.digest.minds import changes_of_mind
 from memory.digest.notes import Chain, Note, Notebook
-from memory.digest.reading import active_discussions
+from memory.digest.reading import lately_discussed
 from memory.discussions.labels import Act, Annotator
+from memory.discussions.outline import to_discussions
 from memory.language.text import words
 from memory.storage.database import AMONG
 from memory.store import Memory
@@ -42,13 +43,17 @@ def make_digest(
 
     start = since - DISPUTE_FADES
     with memory.db.snapshot():
-        discussions = active_discussions(memory, audience, annotator, start)
+        annotations = lately_discussed(memory, audience, annotator, start)
+        discussions = to_discussions(annotations, annotator)
         notebook = Notebook(memory, audience, discussions, start, is_fresh, Discretion(memory, own).hides)
         waiting = count_waiting(memory, audience, since)
     found = list(_decisions_and_commitments(notebook.chains))
     if memory.policy.person_records:
         found += changes_of_mind(discussions, notebook)
-        found += [*disputes(discussions, notebook), *denials(discussions, notebook)]
+        found += [
+            *disputes(annotator.matters(annotations), notebook, annotator),
+            *denials(discussions, notebook),
+        ]
     items = [item for item in found if not any(note.hidden for note in item.grounds)]
     if reader:
         items += _hearsay_about(reader, notebook.chains, items)

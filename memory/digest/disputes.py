@@ -1,35 +1,50 @@
-"""What is still disputed: an open discussion with two sides, and hearsay against a person's word."""
+"""What is still disputed: an open matter with two sides, and hearsay against a person's word."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from memory.digest.items import Item, Role, Section
 from memory.digest.minds import is_sure
 from memory.digest.notes import Note, Notebook
-from memory.discussions.labels import LIKELY, Act, Annotation, Side
-from memory.discussions.outline import MAY_REVISE, Discussion
+from memory.discussions.labels import LIKELY, Annotation, Annotator, Matter, Side
+from memory.discussions.outline import Discussion, as_discussion
 from memory.language.speech import negates, own_words
 from memory.types import CORRECTION
 
 SHOWN_PER_SIDE = 3
+SURELY_OPEN = 0.75
 
 
-def disputes(discussions: Sequence[Discussion], notebook: Notebook) -> Iterator[Item]:
-    decisions = list(filter(None, (one.decision for one in discussions)))
-    for discussion in discussions:
-        if _may_be_settled(discussion, notebook) or len(held := _held_sides(discussion, notebook)) < 2:
-            continue
-        first, second = sorted(
-            (one[-SHOWN_PER_SIDE:] for one in held[:2]), key=lambda one: one[0].message.order
-        )
-        # A decision is often announced elsewhere, or read into a discussion of its own.
-        later = [one for one in decisions if one.message.order > first[0].message.order]
-        if not discussion.annotator.recall(
-            [one.message for one in (discussion.opener, *first, *second)], later
-        ):
+def disputes(matters: Iterable[Matter], notebook: Notebook, annotator: Annotator) -> Iterator[Item]:
+    for matter in (one for one in matters if is_open(one, notebook)):
+        discussion = as_discussion(matter, annotator)
+        held = [views for side, views in held_sides(discussion, notebook).items() if side]
+        if len(held) > 1:
+            first, second = sorted(
+                (one[-SHOWN_PER_SIDE:] for one in held[:2]), key=lambda one: one[0].message.order
+            )
             sides = ((Role.SIDE, first), (Role.OTHER_SIDE, second))
             parts = tuple((role, notebook.of(view)) for role, views in sides for view in views)
             yield Item(Section.DISPUTE, parts, notebook.of(discussion.opener))
+
+
+def is_open(matter: Matter, notebook: Notebook, least: float = LIKELY) -> bool:
+    """The Writer may have seen a decision that the annotator missed, though it takes "let's wait" for one."""
+    if matter.open < least:
+        return False
+    return matter.open >= SURELY_OPEN or not any(
+        notebook.is_decision(one.message) for one in matter.annotations
+    )
+
+
+def held_sides(discussion: Discussion, notebook: Notebook) -> dict[Side | None, list[Annotation]]:
+    """The views that people still hold, oldest first, by side if that is sure. The largest is first."""
+    held: dict[Side | None, list[Annotation]] = defaultdict(list)
+    latest = (positions[-1] for positions in discussion.positions.values())
+    for one in sorted(latest, key=lambda one: one.view.message.order):
+        if not (notebook.is_outdated(one.view) or notebook.of(one.view).hidden):
+            held[one.side if is_sure(one) else None].append(one.view)
+    return dict(sorted(held.items(), key=lambda pair: (pair[0] is None, -len(pair[1]))))
 
 
 def denials(discussions: Iterable[Discussion], notebook: Notebook) -> Iterator[Item]:
@@ -56,21 +71,3 @@ def _denies(reply: Annotation, claim: Note) -> bool:
     """The annotator learned opposition from views, and seldom hears it in a plain "that is not true"."""
     contradicts = negates(own_words(reply.message.text)) and not negates(claim.message.text)
     return reply.agreement <= (0 if contradicts else -LIKELY)
-
-
-def _may_be_settled(discussion: Discussion, notebook: Notebook) -> bool:
-    """Even an unclear decision is enough, and dissent that outlasts one does not reopen it."""
-    return any(
-        one.probability(Act.DECISION) >= MAY_REVISE or notebook.is_decision(one.message)
-        for one in discussion.annotations
-    )
-
-
-def _held_sides(discussion: Discussion, notebook: Notebook) -> list[Sequence[Annotation]]:
-    """The views that people still hold, oldest first, on each side. The largest side is first."""
-    held: dict[Side | None, list[Annotation]] = defaultdict(list)
-    for *_, latest in discussion.positions.values():
-        if is_sure(latest) and not (notebook.is_outdated(latest.view) or notebook.of(latest.view).hidden):
-            held[latest.side].append(latest.view)
-    sides = (sorted(views, key=lambda one: one.message.order) for views in held.values())
-    return sorted(sides, key=len, reverse=True)

@@ -87,10 +87,13 @@ class Notebook:
         )
         self.chains: list[Chain] = []
         self.corrected: set[str] = set()  # Messages. What was corrected was wrong, not an earlier state.
+        self._heads: dict[str, Note] = {}
         for chain in chains:
             first = max((at for at, one in enumerate(chain) if one.model == CORRECTION), default=0)
             self.corrected.update(one.from_ids[0] for one in chain[:first])
             self.chains.append(Chain(chain[-1], list(map(self._of_record, chain[first:]))))
+            if not chain[-1].hearsay:
+                self._heads |= {one.from_ids[0]: self.chains[-1].notes[-1] for one in chain[:-1]}
         self._claims = {
             (note.message.seq, note.owner): (note, chain) for chain in self.chains for note in chain.notes
         }
@@ -101,7 +104,15 @@ class Notebook:
         note, _ = self._claims.get((message.seq, message.person), (None, None))
         if note and note.record and note.record.kind in (Kind.STANCE, Kind.PREFERENCE):
             return note
-        return Note(message, labels, None, (), self._is_fresh(message), self._hides)
+        return self.quote(labels)
+
+    def quote(self, labels: Annotation) -> Note:
+        return Note(labels.message, labels, None, (), self._is_fresh(labels.message), self._hides)
+
+    def successor(self, message: Message) -> Note | None:
+        """What has corrected or superseded its record."""
+        head = self._heads.get(message.id)
+        return head if head and head.message.id != message.id else None
 
     def is_outdated(self, view: Annotation, by_none_of: Collection[Annotation] = ()) -> bool:
         """Whether it was corrected, or its record has been superseded from some other message."""

@@ -1,25 +1,24 @@
-"""The discussions that a digest reads: only those that were lately active."""
+"""The discussions that a digest or a report reads: only those that were lately active."""
 
 from memory.audience import Audience
 from memory.discussions.annotating import CONTEXT, annotated
 from memory.discussions.labels import Annotation, Annotator
-from memory.discussions.outline import Discussion, to_discussions
 from memory.storage.database import AMONG
 from memory.store import Memory
 
 MOST_READ_NOW = 300  # The newest messages that still wait for the annotator. The rest are left to it.
 
 
-def active_discussions(
-    memory: Memory, audience: Audience, annotator: Annotator, start: float
-) -> list[Discussion]:
-    """Whole, each with more than a remark from `start` on."""
+def lately_discussed(
+    memory: Memory, audience: Audience, annotator: Annotator, start: float, most: int | None = None
+) -> list[Annotation]:
+    """The whole of the latest discussions that have more than a remark from `start` on."""
     stored = memory.annotations
-    active = set(stored.discussions(audience, start))
+    active = set(stored.discussions(audience, start)[:most])
     found = stored.in_discussions(audience, active)
     new = _read_now(memory, audience, annotator, start, found)
     found += stored.in_discussions(audience, {one.discussion for one in new} - active)
-    return to_discussions([*found, *new], annotator)
+    return [*found, *new]
 
 
 def _read_now(

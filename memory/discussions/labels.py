@@ -75,6 +75,24 @@ class Side:
     backs_proposal: bool | None = None  # Whether they are for what was first put forward. None if unsure.
 
 
+class Part(StrEnum):
+    """What a message can be to its matter."""
+
+    KEY = "key"  # It belongs in a summary.
+    DECISION = "decision"  # It is the one that stands.
+    REASON = "reason"  # It helps to explain that decision.
+    KNOWLEDGE = "knowledge"  # Its speaker answered, fixed or took on something.
+
+
+@dataclass(frozen=True, eq=False)
+class Matter:
+    """The messages on one matter, from whichever discussions and channels. Numbers are probabilities."""
+
+    annotations: Sequence[Annotation]  # Oldest first.
+    open: float  # That there is something to decide, and the team has yet to.
+    parts: Mapping[Part, Mapping[Annotation, float]]
+
+
 class Annotator(Protocol):
     def annotate(self, window: Sequence[Message], known: Mapping[int, Annotation]) -> list[Annotation]:
         """Read the messages that are not `known` by `seq`. The window is one channel's, oldest first.
@@ -87,3 +105,12 @@ class Annotator(Protocol):
 
     def sides(self, views: Sequence[Annotation]) -> list[Side]:
         """Group the views of one matter. A view that is in doubt is on no side."""
+
+    def matters(self, annotations: Sequence[Annotation]) -> list[Matter]:
+        """Join the discussions that are on one matter."""
+
+    def as_matter(self, annotations: Sequence[Annotation]) -> Matter:
+        """Weigh messages that are known to be on one matter. They are oldest first."""
+
+    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[float]:
+        """The probability that each view is for what the topic names, or else for what was decided."""

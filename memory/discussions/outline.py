@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Side
+from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Side
 
 MAY_REVISE = 0.3  # The probability that a later message is a decision too.
 
@@ -63,6 +63,10 @@ def to_discussions(annotations: Iterable[Annotation], annotator: Annotator) -> l
     for one in sorted(annotations, key=lambda one: one.message.order):
         grouped[one.discussion].append(one)
     return [Discussion(id_, theirs, annotator) for id_, theirs in grouped.items()]
+
+
+def as_discussion(matter: Matter, annotator: Annotator) -> Discussion:
+    return Discussion(matter.annotations[0].discussion, matter.annotations, annotator)
 
 
 def standing_decision(annotations: Sequence[Annotation]) -> Annotation | None:

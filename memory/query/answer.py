@@ -124,6 +124,7 @@ class Answer:
     was_read: bool = False
     # A reply that is no set of rows, such as a summary or a list of tasks. `evidence` has all that it cites.
     report: list[Line] = field(default_factory=list)
+    votes: Mapping[str, int] = field(default_factory=dict)  # The count, in the report of a vote.
 
     @property
     def abstained(self) -> bool:
@@ -132,7 +133,7 @@ class Answer:
     @property
     def tally(self) -> dict[str, int]:
         """The largest side first."""
-        return dict(Counter(row.stance for row in self.rows if row.stance).most_common())
+        return dict(Counter(self.votes or (row.stance for row in self.rows if row.stance)).most_common())
 
     def refused(self) -> "Answer":
         return replace(

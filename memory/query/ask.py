@@ -19,6 +19,7 @@ from memory.query.kinds import Asks
 from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
+from memory.reports.kinds import REPORTS
 from memory.store import Memory
 from memory.types import Kind, Message, Person
 
@@ -29,7 +30,9 @@ SURE_WITHOUT_A_SURVEY = 0.5
 NO_SUBJECT = "What about? Name a topic or a person, as in “who is for moving the launch?”"
 
 # The kinds with a reply of their own. One that gives None leaves the question to the ordinary answer.
-BY_KIND: dict[Asks, Callable[[Memory, Audience, Anchor, Ranking, Asking], Answer | None]] = {}
+BY_KIND: dict[Asks, Callable[[Memory, Audience, Anchor, Ranking, Asking], Answer | None]] = {
+    **REPORTS,
+}
 
 
 def ask(

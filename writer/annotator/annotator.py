@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.discussions.labels import UNKNOWN_ACTS, Annotation, Side
+from memory.discussions.labels import UNKNOWN_ACTS, Annotation, Matter, Side
 from memory.language.text import language_of, words
 from memory.types import Message, Vectors
-from writer.annotator import context, cues, state
+from writer.annotator import appraisal, backing, context, cues, joining, state
 from writer.annotator.encoder import MOST_TOKENS, Encoded, encode, to_input
 from writer.annotator.graph import Network, sigmoid, softmax
 from writer.annotator.sides import find_sides
@@ -20,6 +20,7 @@ from writer.encoders.adapted import OnDemand, base_of, load_adapted, read_weight
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/annotator.npz"
+MATTER_WEIGHTS = WEIGHTS.with_name("matters.npz")
 RECALLED = 40
 RECALLED_FOR_EACH = 2
 LANGUAGE_CONTEXT = 3  # Earlier messages, which tell the language of a short one.
@@ -42,6 +43,10 @@ class TrainedAnnotator:
     @cached_property
     def weights(self) -> Mapping[str, Vectors]:
         return read_weights(self._path)
+
+    @cached_property
+    def matter_weights(self) -> Mapping[str, Vectors]:
+        return read_weights(MATTER_WEIGHTS)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         keys = [hashlib.sha256(text.encode(errors="replace")).digest() for text in texts]
@@ -117,6 +122,16 @@ class TrainedAnnotator:
 
     def sides(self, views: Sequence[Annotation]) -> list[Side]:
         return find_sides(Network(self.weights, "sides"), views)
+
+    def matters(self, annotations: Sequence[Annotation]) -> list[Matter]:
+        joined = joining.join(self.matter_weights, annotations)
+        return [appraisal.appraise(self.matter_weights, *one) for one in joined]
+
+    def as_matter(self, annotations: Sequence[Annotation]) -> Matter:
+        return appraisal.appraise(self.matter_weights, annotations)
+
+    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[float]:
+        return backing.backing(self.matter_weights, Network(self.weights, "sides"), views, topic, decision)
 
 
 def _is_english(messages: Sequence[Message]) -> bool:

@@ -33,7 +33,7 @@ def pair_table(views: Sequence[Annotation]) -> Vectors:
     sure = np.clip(states[:, state.LEANING.start] / 2, -3, 3)
     agreement = np.array([one.agreement for one in views])
     answers = points_at([one.parent for one in views], [one.message.seq for one in views])
-    phrases = [_phrase_stems(one, part) for part in (state.BACKED, state.REJECTED) for one in views]
+    phrases = [phrase_stems(one, part) for part in (state.BACKED, state.REJECTED) for one in views]
     table = to_table([*phrases, *(dict.fromkeys(stems(one.message.text), 1.0) for one in views)])
     backed, rejected, said = table.reshape(3, count, -1)
     # A phrase names an option only if others use it too.
@@ -90,10 +90,10 @@ def find_sides(network: Network, views: Sequence[Annotation]) -> list[Side]:
     spread = {row * len(views) // COMPARED for row in range(COMPARED)}
     views = [views[row] for row in sorted(range(len(views)), key=lambda row: row not in spread)]
     first = views[:COMPARED]
-    logits = _compared(network, first)
+    logits = compared(network, first)
     groups = _grouped(logits)
     for start in range(COMPARED, len(views), COMPARED):
-        more = _compared(network, [*first, *views[start : start + COMPARED]])
+        more = compared(network, [*first, *views[start : start + COMPARED]])
         logits = np.vstack([logits, more[COMPARED:, :COMPARED]])
     members = defaultdict(list)
     for row, view in enumerate(views):
@@ -114,14 +114,14 @@ def _takes_a_side(view: Annotation) -> bool:
     return bool(sigmoid(view.state[state.SIDED]) >= TAKES_A_SIDE) and not may_ask
 
 
-def _compared(network: Network, views: Sequence[Annotation]) -> Vectors:
+def compared(network: Network, views: Sequence[Annotation]) -> Vectors:
     logits = same_side(network, pair_table(views)) - RIVALS_APART * _rivals(views)
     return np.asarray(logits * (1 - np.eye(len(views))), np.float32)
 
 
 def _rivals(views: Sequence[Annotation]) -> Array:
     """Each backs something that the other never names. The network misses an option that only one names."""
-    backed = [frozenset(_phrase_stems(one, state.BACKED)) for one in views]
+    backed = [frozenset(phrase_stems(one, state.BACKED)) for one in views]
     clear = np.array(
         [
             bool(phrase) and _clarity(one) >= PLAIN_PHRASE and one.state[state.LEANING.start] > 0
@@ -158,7 +158,7 @@ def _to_side(views: Sequence[Annotation], everyones: Sequence[Annotation]) -> Si
     spelled: dict[frozenset[str], str] = {}
     own = set(views)
     for view in everyones:
-        if phrase := frozenset(_phrase_stems(view, state.BACKED)):
+        if phrase := frozenset(phrase_stems(view, state.BACKED)):
             clear = _clarity(view)
             support[phrase] += clear if view in own else -max(clear, 0)
             spelled.setdefault(phrase, state.phrase_at(view.message.text, view.state[state.BACKED]))
@@ -171,6 +171,6 @@ def _to_side(views: Sequence[Annotation], everyones: Sequence[Annotation]) -> Si
     )
 
 
-def _phrase_stems(view: Annotation, part: slice) -> dict[str, float]:
+def phrase_stems(view: Annotation, part: slice) -> dict[str, float]:
     found = stems(state.phrase_at(view.message.text, view.state[part]))
     return dict.fromkeys(found, float(view.state[part][2]) / max(len(found), 1) ** 0.5)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from bot.chat.commands import administration, advice, digests, own_data, reading
+from bot.chat.commands import administration, advice, digests, own_data, reading, reports
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.view import View
@@ -19,6 +19,7 @@ COMMANDS = {
             (Parameter("question", Takes.TEXT, "Your question"),),
         ),
         digests.CATCHUP,
+        *reports.COMMANDS,
         *reading.COMMANDS,
         Command("help", "List these commands", None),
         *own_data.COMMANDS,

@@ -53,9 +53,10 @@ async def test_each_tool_is_read_only_and_cites_its_messages(team, agent):
         listed = (await public.client.list_tools()).tools
         assert {one.name: list(one.input_schema["properties"]) for one in listed} == {
             "ask": ["question"],
-            "search": ["query", "limit"],
+            "search": ["query", "limit", "person", "channel", "since", "before"],
             "about": ["person", "topic"],
             "decisions": ["topic"],
+            "open_matters": ["topic"],
         }
         assert all(one.annotations.read_only_hint and one.description and one.output_schema for one in listed)
 

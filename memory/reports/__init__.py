@@ -1,0 +1,1 @@
+"""Replies that read whole matters: summaries, open matters, positions, votes, who knows, and search."""

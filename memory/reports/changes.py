@@ -1,0 +1,124 @@
+"""Catching up: what was decided lately, what is open, and what else happened."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from memory.chat.capture import SECONDS_A_DAY
+from memory.digest.disputes import is_open
+from memory.discussions.labels import Act, Annotation, Matter, Part
+from memory.language.dates import Period
+from memory.query.answer import Answer, Line, Span
+from memory.reports.finding import days_back, matter_meant, recent_matters
+from memory.reports.outline import opener, title
+from memory.reports.periods import period_asked
+from memory.reports.report import (
+    MOST_LINES,
+    QUOTE,
+    SHORT_QUOTE,
+    Report,
+    aside,
+    bullet,
+    counted,
+    in_order,
+    lead,
+    listed,
+    section,
+)
+
+USUAL_DAYS = 7
+CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
+NEWS_ABOVE = 0.3  # The probability that a message belongs in its matter's summary.
+MOST_ON_A_TOPIC = 10
+
+
+def changes(report: Report) -> Answer | None:
+    anchor = report.anchor
+    if anchor.people and not anchor.topic and anchor.people != (report.asking.person,):
+        return None
+    asked = period_asked(report)
+    start = asked.start if asked and asked.start else days_back(report, USUAL_DAYS)
+    period = Period(start, asked.end if asked else None, True, "")
+    if anchor.topic and (matter := matter_meant(report)):
+        return _of_matter(report, matter, period if asked else replace(period, start=None))
+    matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
+    period = replace(period, start=max(start, read_from))
+    sections = _sections(report, matters, lambda one: period.holds(one.message.ts))
+    when = _when(report, period)
+    if not any(sections.values()):
+        return None if anchor.topic else Answer(anchor, notice=f"I found no news {when}.")
+    counts = [counted(len(lines), *names[1:]) for names, lines in sections.items() if lines]
+    first = lead(Span(f"{when[0].upper()}{when[1:]}: {listed(counts)}."))
+    return report.answer([first, *_fitted({names[0]: lines for names, lines in sections.items() if lines})])
+
+
+def _sections(
+    report: Report, matters: Sequence[Matter], is_fresh: Callable[[Annotation], bool]
+) -> dict[tuple[str, ...], list[Line]]:
+    """By heading and by what one and several of them are called. The most discussed come first."""
+    decided, still_open, news = [], [], []
+    for matter in sorted(matters, key=lambda matter: -sum(map(is_fresh, matter.annotations))):
+        if not any(map(is_fresh, matter.annotations)) or not (raised := opener(report, matter)):
+            continue
+        decision, label = report.decision(matter), title(report, raised)
+        on = (
+            []
+            if label
+            else [report.cite(f"On “{report.words_of(raised.message, SHORT_QUOTE)}”:", raised.message)]
+        )
+        fresh = [one for one in _key(report, matter) if is_fresh(one) and one.act is not Act.HEARSAY]
+        if decision and is_fresh(decision):
+            if spans := report.decided(decision, "", QUOTE):
+                decided.append(bullet(*on * (decision is not raised), *spans, label=label))
+        elif is_open(matter, report.notebook):
+            still_open.append(bullet(report.said(raised), label=label))
+        elif fresh and len(matter.annotations) > 1:
+            last = in_order(fresh)[-1]
+            news.append(bullet(*on * (last is not raised), report.said(last), label=label))
+    return {
+        ("Decided", "decision"): decided,
+        ("Still open", "open matter"): still_open,
+        ("Also", "other matter"): news,
+    }
+
+
+def _of_matter(report: Report, matter: Matter, period: Period) -> Answer | None:
+    key = _key(report, matter)
+    if not key:
+        return None
+    fresh = in_order([one for one in key if period.holds(one.message.ts)][:MOST_ON_A_TOPIC])
+    if not fresh:
+        last = report.said(in_order(key)[-1], "Latest: ")
+        return report.answer([lead(Span(f"I found no news of that {_when(report, period)}."), last)])
+    decision = report.decision(matter)
+    decided = report.decided(decision) if decision and decision in fresh else []
+    first = lead(*decided or [report.said(fresh[-1], "Latest: ")])
+    rest = [bullet(report.said(one)) for one in fresh if one.message.id not in first.from_ids]
+    return report.answer([first, *section("What happened", rest)])
+
+
+def _key(report: Report, matter: Matter) -> list[Annotation]:
+    likely = (one for one, key in matter.parts[Part.KEY].items() if key >= NEWS_ABOVE)
+    return report.best(matter, Part.KEY, likely)
+
+
+def _fitted(sections: dict[str, list[Line]]) -> list[Line]:
+    """The sections take turns, so that none crowds out the rest."""
+    turns = [line for turn in zip_longest(*sections.values()) for line in turn if line]
+    kept = turns[: MOST_LINES - 2 - len(sections)]
+    lines = [
+        line
+        for heading, all_ in sections.items()
+        for line in section(heading, [one for one in all_ if one in kept])
+    ]
+    if left_out := len(turns) - len(kept):
+        lines.append(aside(Span(f"And {left_out:,} more. Name a channel or a shorter time to see them.")))
+    return lines
+
+
+def _when(report: Report, period: Period) -> str:
+    start = report.date(period.start or 0)
+    if period.end is None or period.end > report.asking.now:
+        return f"since {start}"
+    end = report.date(period.end - 1)
+    return f"on {start}" if start == end else f"from {start} to {end}"

@@ -1,0 +1,66 @@
+"""The matter that a question means, and those that were lately discussed."""
+
+from dataclasses import replace
+
+from memory.chat.capture import SECONDS_A_DAY
+from memory.digest.reading import lately_discussed
+from memory.discussions.annotating import annotated
+from memory.discussions.labels import Annotation, Matter
+from memory.query.separate import Separated, separate
+from memory.reports.report import Report, in_order
+
+ON_TOPIC, FOUND_ABOVE = 0.45, 0.6  # Probabilities, for each message and for the likeliest.
+LONGEST_THREAD = 1000
+MOST_DISCUSSIONS = 500
+
+
+def surveyed(report: Report) -> Separated:
+    """Each message's bearing on the topic, as a survey would score it."""
+    anchor = replace(report.anchor, everyone=True, view=False, people=(), informant=None, period=None)
+    found = separate(report.memory, report.audience, anchor, report.ranking)
+    report.read(one.labels for one in found.candidates if one.labels)
+    return found
+
+
+def matter_meant(report: Report, found: Separated | None = None) -> Matter | None:
+    """The topic's, or without a topic the thread's."""
+    if report.anchor.topic:
+        found = found or surveyed(report)
+        topical = [one for one in found.candidates if one.topical >= ON_TOPIC]
+        is_found = any(one.topical >= FOUND_ABOVE for one in topical)
+        annotations = [one.labels for one in topical if one.labels and is_found]
+    else:
+        annotations = in_thread(report)
+    return report.annotator.as_matter(in_order(annotations)) if annotations else None
+
+
+def in_thread(report: Report) -> list[Annotation]:
+    messages, thread = report.memory.messages, report.anchor.thread
+    if thread is None:
+        return []
+    with report.memory.db.snapshot():
+        first = messages.get(report.audience, [thread]).values()
+        replies = messages.in_thread(report.audience, thread, LONGEST_THREAD)
+    annotations = list(annotated(report.memory, report.annotator, {*first, *replies}).values())
+    if len(annotations) == 1:  # Nobody replied in a thread, but the talk may have gone on beside it.
+        kin = report.memory.annotations.in_discussions(report.audience, [annotations[0].discussion])
+        annotations = kin or annotations
+    report.read(annotations)
+    return annotations
+
+
+def recent_matters(report: Report, start: float) -> tuple[list[Matter], float]:
+    """The matters that were discussed from `start` on, and a later start if they were too many to read."""
+    memory, scope = report.memory, report.scope
+    with memory.db.snapshot():
+        annotations = lately_discussed(memory, scope, report.annotator, start, MOST_DISCUSSIONS)
+        is_cut = len(memory.annotations.discussions(scope, start)) > MOST_DISCUSSIONS
+    report.read(annotations)
+    ends = {one.discussion: one.message.ts for one in in_order(annotations)}
+    return report.annotator.matters(annotations), min(ends.values()) if is_cut else start
+
+
+def days_back(report: Report, days: int) -> float:
+    """Counted from the chat's last message, since imported history may have ended long ago."""
+    latest = report.memory.messages.latest_time(report.scope) or report.asking.now
+    return min(latest, report.asking.now) - days * SECONDS_A_DAY

@@ -1,0 +1,22 @@
+"""How a matter began, and what to call it."""
+
+from memory.discussions.labels import Act, Annotation, Matter, Part
+from memory.reports.report import Report
+
+OPENS_SHARE = 0.4  # Of the likeliest of its first messages to belong in a summary.
+FIRST_FEW = 3
+
+
+def opener(report: Report, matter: Matter) -> Annotation | None:
+    """A greeting or a stray may have come before it."""
+    shown = [one for one in matter.annotations if report.may_show(one)]
+    first, key = (
+        [one for one in shown if one.act is not Act.REMARK][:FIRST_FEW] or shown[:1],
+        matter.parts[Part.KEY],
+    )
+    return next((one for one in first if key[one] >= OPENS_SHARE * max(map(key.__getitem__, first))), None)
+
+
+def title(report: Report, one: Annotation) -> str:
+    """The Writer's, for the discussion that a message is in, if it has given one."""
+    return report.memory.titles.title_of(one.discussion) or ""

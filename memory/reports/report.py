@@ -1,0 +1,147 @@
+"""A report in the making. It quotes only what may be shown, and keeps the messages that it cites."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf
+
+from memory.audience import Audience
+from memory.chat.excerpts import LONGEST_QUOTE, to_quote
+from memory.digest.discretion import Discretion
+from memory.digest.notes import Notebook
+from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Part
+from memory.discussions.outline import to_discussions
+from memory.language.dates import short_date
+from memory.language.text import shorten, stems
+from memory.query.anchor import Anchor, Asking
+from memory.query.answer import Answer, Line, Span, Style
+from memory.query.separate import Ranking
+from memory.store import Memory
+from memory.types import CORRECTION, Message
+
+MOST_LINES = 18  # One screen.
+QUOTE, SHORT_QUOTE = 150, 90
+MOST_NAMES = 8
+STANDS_ABOVE = 0.4  # The probability that a message is its matter's decision.
+
+
+@dataclass
+class Report:
+    memory: Memory
+    audience: Audience
+    anchor: Anchor
+    ranking: Ranking
+    asking: Asking
+    _sources: dict[str, Message] = field(default_factory=dict)
+    _read: list[Annotation] = field(default_factory=list)
+    _hidden: dict[Annotation, bool] = field(default_factory=dict)
+
+    @property
+    def annotator(self) -> Annotator:
+        return self.ranking.ranker.annotator
+
+    @property
+    def scope(self) -> Audience:
+        """The audience, narrowed to any channels that the question names."""
+        named = self.anchor.channels
+        return replace(self.audience, channels=self.audience.channels & named) if named else self.audience
+
+    def read(self, annotations: Iterable[Annotation]) -> None:
+        """Any message that may be quoted comes through here first, for its records to be looked up."""
+        self._read += annotations
+        vars(self).pop("notebook", None)
+
+    @cached_property
+    def notebook(self) -> Notebook:
+        discussions, hides = to_discussions(self._read, self.annotator), Discretion(self.memory, ()).hides
+        with self.memory.db.snapshot():
+            return Notebook(self.memory, self.audience, discussions, inf, lambda _: True, hides)
+
+    def may_show(self, one: Annotation) -> bool:
+        """As discreet as a digest, since a report gathers much that nobody asked for by name."""
+        if one not in self._hidden:
+            self._hidden[one] = one.message.id in self.notebook.corrected or self.notebook.quote(one).hidden
+        return not self._hidden[one]
+
+    def best(self, matter: Matter, part: Part, among: Iterable[Annotation] | None = None) -> list[Annotation]:
+        """Those that may be shown, the likeliest to play that part first."""
+        shown = filter(self.may_show, matter.annotations if among is None else among)
+        return sorted(shown, key=lambda one: -matter.parts[part][one])
+
+    def decision(self, matter: Matter) -> Annotation | None:
+        """The one that stands, though it may be no message that can be shown."""
+        likeliest = max(reversed(matter.annotations), key=matter.parts[Part.DECISION].__getitem__)
+        stands = matter.parts[Part.DECISION][likeliest] >= max(STANDS_ABOVE, matter.open)
+        return likeliest if stands and likeliest.pasted < LIKELY else None
+
+    def decided(
+        self, decision: Annotation, lead_in: str = "Decided: ", length: int = LONGEST_QUOTE
+    ) -> list[Span]:
+        """A decision, with whatever has corrected or superseded its record."""
+        later = self.notebook.successor(decision.message)
+        spans = [self.said(decision, lead_in, length)] if self.may_show(decision) else []
+        if later and later.hidden:
+            return []
+        if later:
+            corrects = later.record is not None and later.record.model == CORRECTION
+            since = "Corrected: " if corrects else "Since then: " if spans else lead_in
+            spans.append(self.quoted(later.message, since, length))
+        return spans
+
+    def said(self, one: Annotation, lead_in: str = "", length: int = QUOTE) -> Span:
+        hearsay = "Hearsay: " if one.act is Act.HEARSAY else ""
+        return self.quoted(one.message, lead_in + hearsay, length)
+
+    def quoted(self, message: Message, lead_in: str = "", length: int = QUOTE) -> Span:
+        text = f"{lead_in}“{self.words_of(message, length)}” ({message.speaker}, {self.date(message.ts)})"
+        return self.cite(text, message)
+
+    def words_of(self, message: Message, length: int = QUOTE) -> str:
+        return shorten(to_quote(message, stems(self.anchor.topic), with_code=False), length)
+
+    def cite(self, text: str, *messages: Message) -> Span:
+        self._sources.update((one.id, one) for one in messages)
+        return Span(text, tuple(dict.fromkeys(one.id for one in messages)))
+
+    def names(self, messages: Sequence[Message]) -> list[Span]:
+        """Each speaker, linked to their message."""
+        named = [self.cite(one.speaker, one) for one in messages[:MOST_NAMES]]
+        return named + [Span(f"and {len(messages) - MOST_NAMES:,} more")] * (len(messages) > MOST_NAMES)
+
+    def date(self, ts: float) -> str:
+        return short_date(ts, self.asking.zone or self.anchor.zone, time.time())
+
+    def answer(self, lines: Sequence[Line]) -> Answer:
+        cited = dict.fromkeys(id_ for line in lines for id_ in line.from_ids)
+        return Answer(self.anchor, report=list(lines), evidence=[self._sources[id_] for id_ in cited])
+
+
+def lead(*spans: Span) -> Line:
+    return Line(spans, style=Style.LEAD)
+
+
+def bullet(*spans: Span, label: str = "") -> Line:
+    return Line(spans, label, Style.BULLET)
+
+
+def aside(*spans: Span) -> Line:
+    return Line(spans, style=Style.ASIDE)
+
+
+def section(heading: str, bullets: Sequence[Line]) -> list[Line]:
+    return [Line((), heading, Style.HEADING), *bullets] if bullets else []
+
+
+def in_order(annotations: Iterable[Annotation]) -> list[Annotation]:
+    return sorted(annotations, key=lambda one: one.message.order)
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    if len(names) > MOST_NAMES + 1:
+        names = [*names[:MOST_NAMES], f"{len(names) - MOST_NAMES:,} others"]
+    return f" {last} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
