@@ -3,12 +3,14 @@
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 
+from bot.chat.commands.own_view import not_my_view
 from bot.chat.platform import Refresh
 from bot.chat.questions import read_question, to_view
 from bot.chat.threads import Threads
-from bot.chat.view import View
+from bot.chat.view import Button, View
 from bot.engine import Engine
 from bot.failures import log_failure
 from bot.service import latencies
@@ -16,10 +18,12 @@ from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer
 from memory.query.ask import still_holds
+from memory.query.kinds import Asks
 
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
+_NOT_RATED = (Asks.GREETING, Asks.THANKS, Asks.REMEMBER)
 
 
 @dataclass
@@ -34,24 +38,32 @@ class Answering:
     question: str
     earlier: Sequence[str] = ()
     answer: Answer | None = None
+    kind: Asks | None = None  # Known without guessing, as a menu chose it.
+    thread: str | None = None
+    offers: tuple[Button, ...] = ()
+    working: Callable[[], AbstractContextManager[None]] | None = None  # Without it, the fast reply says so.
 
     async def views(self) -> AsyncIterator[View]:
         """Each view replaces the one before."""
         asked = time.monotonic()
         shown = await self.current()
         latencies.FAST_REPLY.observe(time.monotonic() - asked)
-        yield shown
-        if self.answer is None or not self.engine.models.may_improve(self.answer):
+        fast = self.answer
+        if fast is None or not self.engine.models.may_improve(fast):
+            yield shown
             return
+        yield (shown := replace(shown, working=self.working is None))
         try:
-            self.answer = await self.threads.slow(self.engine.models.word, self.answer)
+            with (self.working or nullcontext)():
+                worded = await self.threads.slow(self.engine.models.word, fast)
+            self.answer = worded if self.answer is fast else self.answer
             latencies.WORDED_REPLY.observe(time.monotonic() - asked)
         except Exception as error:
             logger.warning("The fast reply stands.")
             log_failure(error)
         # Even if the model failed: while it ran, a source may have been erased or turned private.
         final = await self.current()
-        if final.lines != shown.lines:
+        if final.lines != shown.lines or shown.working:
             yield final
 
     async def current(self) -> View:
@@ -60,13 +72,15 @@ class Answering:
         for _ in range(ATTEMPTS + 1):
             answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
-                return to_view(answer, memory.zone_of(self.account))
+                view, kind = to_view(answer, memory.zone_of(self.account)), answer.anchor.kind
+                buttons = (*view.buttons, *not_my_view(answer), *self.offers)
+                return replace(view, buttons=buttons, rated_as=None if kind in _NOT_RATED else kind)
             self.answer = None
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 
     def _ask(self) -> Answer:
         question, asking = read_question(self.engine.memory, self.account, self.question, self.earlier)
-        return self.engine.ask(self.audience(), question, asking)
+        return self.engine.ask(self.audience(), question, replace(asking, kind=self.kind, thread=self.thread))
 
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a trusted model reads all of it.

@@ -12,13 +12,16 @@ from bot.chat.answering import Answering
 from bot.chat.backfill import Backfill
 from bot.chat.commands.call import Invocation
 from bot.chat.commands.dispatch import FAILED, CommandRunner
+from bot.chat.feedback import Feedback
 from bot.chat.intake import Intake
 from bot.chat.notices import Notices
 from bot.chat.platform import Heard, Platform, PlatformError
+from bot.chat.posted_surveys import PostedSurveys
 from bot.chat.posting import Reply
 from bot.chat.short_term import ShortTerm
 from bot.chat.threads import Threads
 from bot.chat.view import View
+from bot.chat.working import working
 from bot.engine import Engine
 from bot.failures import log_failure
 from bot.service import latencies
@@ -41,8 +44,15 @@ class Assistant:
         self.threads, self._notices = Threads(), Notices(self.memory)
         # Direct messages are never stored, so their follow-ups are read from here, by message id.
         self._direct_questions = ShortTerm[str]()
+        self.feedback, self._surveys = Feedback(), PostedSurveys(self.memory)
         self.commands = CommandRunner(
-            engine, self.threads, self.catch_up, self.listens, self.refresh, self._direct_questions
+            engine,
+            self.threads,
+            self.catch_up,
+            self.listens,
+            self.refresh,
+            lambda matter, disowned: self.spawn(self._surveys.renew(matter, disowned)),
+            (self._direct_questions, self._surveys.recent, self.feedback.given),
         )
         self.backfill = Backfill(self.memory, self._store, self.listens)
         self.intake = Intake(self.memory.db, self._store)
@@ -170,10 +180,13 @@ class Assistant:
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
         answering = Answering(self.engine, self.threads, self.refresh, audience, account, question, earlier)
+        if place.address:
+            answering.working = partial(working, platform, place, self.spawn)
         views = self._views(heard, answering)
         try:
             async for view in self._notices.added_to(views, platform, account) if place.direct else views:
                 await reply.show(view)
+                self._surveys.keep(heard.message.id, answering, reply)
         except PlatformError as error:
             logger.warning("Could not reply in %s. %s", place.channel, error)
             await reply.withdraw_if_unsafe()
@@ -193,13 +206,13 @@ class Assistant:
             self.commands.admit_question(account, question, rights)
             if heard.place.direct:
                 self._direct_questions.put(heard.message.id, account, question)
+            # Offered whatever those channels hold, so that the offer itself gives nothing away.
+            if self.memory.private_audience([account]).channels - answering.audience().channels:
+                answering.offers = (self.commands.ask_privately(answering),)
             async for view in answering.views():
                 unanswered = answering.answer is None or answering.answer.abstained
                 if unanswered and not (heard.place.direct or self.listens(heard.place.channel)):
                     view = replace(view, lines=(*view.lines, NOT_LISTENING))
-                # Offered whatever those channels hold, so that the offer itself gives nothing away.
-                if self.memory.private_audience([account]).channels - answering.audience().channels:
-                    view = replace(view, buttons=(self.commands.ask_privately(answering),))
                 yield view
         except SaysoError as error:
             yield View.of(str(error))

@@ -91,6 +91,9 @@ class Platform(Protocol):
 
     async def delete(self, reference: str) -> None: ...
 
+    async def show_working(self, place: Place, on: bool) -> float:
+        """Show or clear the working indicator. Return the seconds after which it must be shown again."""
+
     async def whisper(self, place: Place, account: str, view: View) -> None:
         """Show something to one account alone."""
 

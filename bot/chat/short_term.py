@@ -37,6 +37,9 @@ class ShortTerm(Generic[T]):
         """Oldest first."""
         return [entry.value for entry in self._entries.copy().values() if entry.account == account]
 
+    def all(self) -> list[T]:
+        return [entry.value for entry in self._entries.copy().values()]
+
     def drop(self, keys: Collection[str]) -> None:
         for key in keys:
             self._entries.pop(key, None)

@@ -8,6 +8,7 @@ from memory.query.kinds import Asks
 from memory.types import Message
 
 LONGEST_SPAN = 300
+WORKING = "Still working on this…"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class View:
     line_buttons: Mapping[int, tuple[Button, ...]] = field(default_factory=dict)  # By their line's index.
     about: frozenset[str] = frozenset()  # The accounts of those whom it may quote others about.
     rated_as: Asks | None = None  # If set, it has thumbs, which are counted under this kind of question.
+    working: bool = False  # It says that another view is on its way.
 
     @classmethod
     def of(cls, text: str, *buttons: Button) -> "View":
@@ -89,7 +91,7 @@ class View:
                 last[0].lines.append(text)
             else:
                 found.append(new)
-        return found
+        return [*found, Paragraph([WORKING], Style.ASIDE, ())] if self.working else found
 
 
 def _continues(opening: Style, style: Style) -> bool:

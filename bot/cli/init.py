@@ -52,8 +52,16 @@ def init(
         typer.Option("--person-records/--no-person-records", help="Default: on, but off with Discord."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing config file.")] = False,
+    only_manifest: Annotated[
+        bool, typer.Option("--manifest", help="Only print the Slack manifest, to update an app with.")
+    ] = False,
 ) -> None:
     """Write a config file, and show how to create the Slack or Discord app."""
+    if only_manifest:
+        from bot.slack.setup import manifest  # The SDKs are slow to import.
+
+        say(json.dumps(manifest(), indent=2))
+        return
     common: Common = context.obj
     file = common.config or DEFAULT_FILE
     if file.exists() and not force:

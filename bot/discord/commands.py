@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from discord import AppCommandOptionType as Option
+from discord import AppCommandType
 
 from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.spec import Parameter, Takes
+from bot.chat.menu import MENU
 
 LONGEST_DESCRIPTION = 100
-IN_SERVERS_AND_DIRECT_MESSAGES = [0, 1]
+IN_SERVERS, IN_SERVERS_AND_DIRECT_MESSAGES = [0], [0, 1]
 
 Json = Mapping[str, Any]
 
@@ -30,6 +32,12 @@ def application_command() -> dict[str, Any]:
         "contexts": IN_SERVERS_AND_DIRECT_MESSAGES,
         "options": list(options.values()),
     }
+
+
+def menu_commands() -> list[dict[str, Any]]:
+    return [
+        {"name": entry.name, "type": AppCommandType.message.value, "contexts": IN_SERVERS} for entry in MENU
+    ]
 
 
 def chosen(data: Json) -> tuple[str, list[Json]]:

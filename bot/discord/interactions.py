@@ -10,17 +10,20 @@ from bot.chat.assistant import Assistant
 from bot.chat.commands.call import Invocation
 from bot.chat.commands.catalogue import COMMANDS
 from bot.chat.commands.suggestions import suggest
+from bot.chat.feedback import is_rating
+from bot.chat.menu import MENU
 from bot.chat.platform import PlatformError
 from bot.chat.view import View
 from bot.discord.commands import Json, chosen
 from bot.discord.connection import refusals
 from bot.discord.directory import Directory
-from bot.discord.ids import to_id
+from bot.discord.ids import Location, to_id
 from bot.discord.markup import as_account, to_text
 from bot.discord.rendering import Renderer, to_action
 from bot.discord.servers import Servers
 
 NOT_HERE = View.of("I work only in the servers that I was set up for, and for their members.")
+RATED = "Thank you. Only the count is kept."
 
 
 class Interactions:
@@ -44,6 +47,10 @@ class Interactions:
             if interaction.type is Kind.component and (form := self._renderer.to_form(data["custom_id"])):
                 await interaction.response.send_modal(form)
                 return
+            if interaction.message and is_rating(rating := to_action(data.get("custom_id", ""))):
+                self._assistant.feedback.rate(to_id(interaction.user.id), str(interaction.message.id), rating)
+                await interaction.response.send_message(RATED, ephemeral=True)
+                return
             # Only a message that is already private may be replaced.
             in_place = interaction.message is not None and interaction.message.flags.ephemeral
             await interaction.response.defer(ephemeral=True, thinking=not in_place)
@@ -62,11 +69,15 @@ class Interactions:
             return
         server, account = self._servers.get(interaction.guild_id), to_id(interaction.user.id)
         try:
-            channel = await self._channel(server, interaction.channel_id or 0)
+            at = await self._locate(server, interaction.channel_id or 0)
         except PlatformError as error:
             yield View.of(f"I cannot see this channel. {error}")
             return
-        if interaction.type is Kind.application_command:
+        channel = to_id(at.channel)
+        if entry := next((one for one in MENU if one.name == data.get("name")), None):
+            thread = at.starter or to_id(at.lies_in, data["target_id"])
+            views = self._assistant.command(account, channel, entry.on(thread))
+        elif interaction.type is Kind.application_command:
             name, options = chosen(data)
             arguments = {option["name"]: _argument(option, server) for option in options}
             views = self._assistant.command(account, channel, Invocation(name, arguments))
@@ -76,13 +87,13 @@ class Interactions:
         async for view in views:
             yield view
 
-    async def _channel(self, server: discord.Guild | None, lies_in: int) -> str:
+    async def _locate(self, server: discord.Guild | None, lies_in: int) -> Location:
         await self._directory.settle()
         if server is None:
-            return to_id(lies_in)
-        channel = (await self._directory.locate(server, lies_in)).channel
-        await self._directory.track(server, channel)
-        return to_id(channel)
+            return Location(lies_in, lies_in)
+        at = await self._directory.locate(server, lies_in)
+        await self._directory.track(server, at.channel)
+        return at
 
     async def _choices(
         self, interaction: discord.Interaction, data: Json

@@ -12,7 +12,7 @@ from bot.chat.platform import HistoryPage, Place, PlatformError, Rights
 from bot.chat.view import View
 from bot.config import Secrets
 from bot.discord import connection, rendering
-from bot.discord.commands import application_command
+from bot.discord.commands import application_command, menu_commands
 from bot.discord.connection import Refusal, refusals
 from bot.discord.directory import Directory
 from bot.discord.events import Events
@@ -24,6 +24,7 @@ from bot.discord.reactions import Reactions
 from bot.discord.servers import Servers
 from memory.errors import SaysoError
 
+TYPING_SECONDS = 8  # Discord shows it for 10.
 LAYOUT = ":layout:"  # In the reference of a reply that can be edited only into another layout.
 
 
@@ -51,7 +52,7 @@ class DiscordPlatform:
     async def run(self) -> None:
         async with self._client as client:
             await connection.sign_in(client, self._secrets)
-            commands: list[Any] = [application_command()]
+            commands: list[Any] = [application_command(), *menu_commands()]
             with refusals():
                 await client.http.bulk_upsert_global_commands(client.application_id or 0, commands)
             await connection.stay_connected(client)
@@ -93,6 +94,12 @@ class DiscordPlatform:
     async def delete(self, reference: str) -> None:
         with refusals():
             await self._posted(reference).delete()
+
+    async def show_working(self, place: Place, on: bool) -> float:
+        if on:  # It cannot be cleared, and lapses by itself.
+            with refusals():
+                await self._client.get_partial_messageable(to_snowflakes(place.address)[0]).typing()
+        return TYPING_SECONDS
 
     async def whisper(self, place: Place, account: str, view: View) -> None:
         if channel := self._memory.channels.get(place.channel):

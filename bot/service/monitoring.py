@@ -17,6 +17,7 @@ from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from bot.chat.assistant import Assistant
+from bot.chat.feedback import RATINGS
 from bot.failures import log_failure
 from bot.service import latencies
 from memory.errors import SaysoError
@@ -113,7 +114,7 @@ class Monitor:
         if (vitals := await self._vitals()) is None:
             raise web.HTTPServiceUnavailable(text="The database cannot be read.")
         registry = CollectorRegistry()
-        for collector in (vitals, latencies.CAPTURE, latencies.FAST_REPLY, latencies.WORDED_REPLY):
+        for collector in (vitals, latencies.CAPTURE, latencies.FAST_REPLY, latencies.WORDED_REPLY, RATINGS):
             registry.register(collector)
         ProcessCollector(registry=registry)
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))

@@ -69,6 +69,7 @@ def to_handler(
     )
     app.command(_ANY)(after_ack(interactions.command))
     app.action(_ANY)(after_ack(interactions.press))
+    app.shortcut(_ANY)(after_ack(interactions.shortcut))
     app.view(FORM)(after_ack(interactions.submit))
     app.error(withhold_ack)
     return _Handler(app, app_api.client.token, events)

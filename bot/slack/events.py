@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from bot.chat.assistant import Assistant
 from bot.chat.platform import Heard
 from bot.slack.api import Json
+from bot.slack.app_home import AppHome
 from bot.slack.channels import Channels
 from bot.slack.ids import Installation, stored_id
 from bot.slack.markup import to_emoji
@@ -30,9 +31,11 @@ class Events:
         people: People,
         channels: Channels,
         messages: Messages,
+        app: AppHome,
     ) -> None:
         self._assistant, self._memory, self._installation = assistant, assistant.memory, installation
         self._people, self._channels, self._messages = people, channels, messages
+        self._app = app
         # The SDK runs events side by side, but a reaction must not overtake its message.
         self._in_order: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._committing: dict[str, set[asyncio.Task[None]]] = defaultdict(set)
@@ -48,6 +51,8 @@ class Events:
             case {"type": "reaction_added" | "reaction_removed", "item": {"channel": channel, "ts": ts}}:
                 async with self._after_earlier(channel):
                     await self._reaction(channel, ts, event)
+            case {"type": "app_home_opened", "tab": "messages", "channel": channel}:
+                self._assistant.spawn(self._app.suggest_prompts(channel))
             case {"type": "user_change", "user": user}:
                 await self._user_changed(user)
             case {"type": "member_joined_channel", "channel": channel, "user": self._installation.user}:

@@ -1,38 +1,12 @@
-"""`/sayso`, buttons and forms. Each is acknowledged at once and answered privately."""
-
-import json
-from collections.abc import AsyncIterator
-from dataclasses import asdict, dataclass
+"""`/sayso`, the message menu, buttons and forms. Each is acknowledged at once and answered privately."""
 
 from bot.chat.assistant import Assistant
-from bot.chat.view import View
+from bot.chat.menu import MENU
 from bot.slack import blocks
-from bot.slack.api import Api, Json, respond
+from bot.slack.api import Api, Json
 from bot.slack.ids import stored_id
 from bot.slack.messages import Messages
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a `response_url` is tied to. It can replace the message that was pressed, and no other."""
-
-    channel: str
-    response_url: str
-    pressed: bool = False
-    public: bool = False
-    thread_ts: str | None = None
-
-    async def show(self, views: AsyncIterator[View]) -> None:
-        """Where a reply could not be replaced, only the last view is sent."""
-        if self.pressed and not self.public:
-            async for view in views:
-                await self._send(view, replace_original=True)
-        elif every := [view async for view in views]:
-            thread = {"thread_ts": self.thread_ts} if self.thread_ts else {}
-            await self._send(every[-1], replace_original=False, **thread)
-
-    async def _send(self, view: View, **options: object) -> None:
-        await respond(self.response_url, blocks.to_message(view) | {"response_type": "ephemeral", **options})
+from bot.slack.origins import InChannel, InDialog, Origin, from_metadata, to_metadata
 
 
 class Interactions:
@@ -43,28 +17,52 @@ class Interactions:
         channel = body["channel_id"]
         line = await self._messages.to_request(body.get("text") or "", channel)
         views = self._assistant.command(stored_id(body["user_id"]), stored_id(channel), line)
-        await Origin(channel, body["response_url"]).show(views)
+        await InChannel(channel, body["response_url"]).show(self._api, views)
+
+    async def shortcut(self, body: Json) -> None:
+        entry = next(one for one in MENU if one.kind == body["callback_id"])
+        channel, message = body["channel"]["id"], body["message"]
+        dialog = await InDialog.open(self._api, body["trigger_id"], channel, entry.short_name)
+        asked = entry.on(stored_id(channel, message.get("thread_ts") or message["ts"]))
+        await dialog.show(self._api, self._assistant.command(_account(body), stored_id(channel), asked))
 
     async def press(self, body: Json) -> None:
-        container, button = body["container"], body["actions"][0]
-        origin = Origin(
-            container["channel_id"],
-            body["response_url"],
-            pressed=True,
-            public=not container.get("is_ephemeral"),
-            thread_ts=container.get("thread_ts"),
-        )
-        if title := blocks.form_title(button["action_id"]):
-            form = blocks.to_form(title, json.dumps([button["value"], asdict(origin)]))
-            await self._api.call("views.open", trigger_id=body["trigger_id"], view=form)
+        button, origin = body["actions"][0], _origin(body)
+        if button["action_id"] == blocks.THUMBS:  # Slack itself shows which was pressed.
+            self._assistant.feedback.rate(_account(body), body["container"]["message_ts"], button["value"])
+        elif title := blocks.form_title(button["action_id"]):
+            form = blocks.to_form(title, to_metadata(button["value"], origin))
+            method = "views.push" if isinstance(origin, InDialog) else "views.open"
+            await self._api.call(method, trigger_id=body["trigger_id"], view=form)
         else:
             await self._run(body, origin, button["value"])
 
     async def submit(self, body: Json) -> None:
-        action, origin = json.loads(body["view"]["private_metadata"])
+        action, origin = from_metadata(body["view"]["private_metadata"])
         text = body["view"]["state"]["values"][blocks.FORM][blocks.FORM]["value"]
-        await self._run(body, Origin(**origin), action, text or "")
+        await self._run(body, origin, action, text or "")
 
-    async def _run(self, body: Json, origin: Origin, action: str, text: str | None = None) -> None:
-        account, channel = stored_id(body["user"]["id"]), stored_id(origin.channel)
-        await origin.show(self._assistant.press(account, channel, action, text))
+    async def _run(self, body: Json, origin: Origin | None, action: str, text: str | None = None) -> None:
+        assert origin
+        views = self._assistant.press(_account(body), stored_id(origin.channel), action, text)
+        await origin.show(self._api, views)
+
+
+def _account(body: Json) -> str:
+    return stored_id(body["user"]["id"])
+
+
+def _origin(body: Json) -> Origin | None:
+    """None for the Home tab."""
+    container = body["container"]
+    if container["type"] == "view":
+        view = body["view"]
+        is_modal = view["type"] == "modal"
+        return InDialog(view["private_metadata"], view["id"], view["title"]["text"]) if is_modal else None
+    return InChannel(
+        container["channel_id"],
+        body["response_url"],
+        pressed=True,
+        public=not container.get("is_ephemeral"),
+        thread_ts=container.get("thread_ts"),
+    )

@@ -92,9 +92,10 @@ class Messages:
         people: People,
         channels: Channels,
         bots: Collection[str],
+        is_agent: bool = False,
     ) -> None:
         self._installation, self._people, self._channels = installation, people, channels
-        self._memory, self._bots = memory, bots
+        self._memory, self._bots, self._is_agent = memory, bots, is_agent
 
     async def to_heard(self, channel: str, message: Json, *, direct: bool = False) -> Heard | None:
         """None for notices and ignored bots."""
@@ -110,7 +111,8 @@ class Messages:
             # Another bot could answer back for ever, and a bridge asks for people outside the workspace.
             if not author.bot or _is_workflow(message):
                 question = await self.to_request(markup.without_mention(content.own, me), channel)
-        place = Place(incoming.channel, _parent_ts(message) or ("" if direct else message["ts"]), direct)
+        in_thread = self._is_agent or not direct  # The agent pane shows each conversation as a thread.
+        place = Place(incoming.channel, _parent_ts(message) or (message["ts"] if in_thread else ""), direct)
         return Heard(incoming, author, place, question)
 
     async def to_request(self, text: str, channel: str) -> str:

@@ -19,6 +19,7 @@ from bot.config import Secrets
 from bot.failures import log_failure
 from bot.slack import blocks
 from bot.slack.api import REVOKED, Json, SlackError
+from bot.slack.app_home import AppHome
 from bot.slack.catching_up import CatchUp
 from bot.slack.channels import Channels
 from bot.slack.checking import Checker
@@ -30,12 +31,14 @@ from bot.slack.interactions import Interactions
 from bot.slack.messages import Messages
 from bot.slack.pacing import Clock
 from bot.slack.people import People
+from bot.slack.setup import AGENT_SCOPE, granted_scopes
 from bot.slack.tokens import APP_TOKEN, BOT_TOKEN
 from memory.errors import SaysoError
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15.0
+STATUS_SECONDS = 100  # Slack shows one for two minutes.
 LONGEST_REFRESH = 30  # Seconds from Slack's request for a new socket until that counts as an outage.
 
 
@@ -66,11 +69,12 @@ class SlackPlatform:
         installation, socket_url = await self._sign_in()
         self._people = people = People(self._api, memory, installation)
         self._channels = channels = Channels(self._api, memory, installation, people)
-        messages = Messages(memory, installation, people, channels, self._settings.slack.bots)
+        messages = Messages(memory, installation, people, channels, self._settings.slack.bots, self._is_agent)
         self._history = History(self._api, memory, messages)
         self._checker = Checker(self._api, memory, people, channels)
         self._catch_up = CatchUp(self._api, assistant, people, channels, self._history)
-        self._events = Events(assistant, installation, people, channels, messages)
+        app = AppHome(self._api, self._is_agent)
+        self._events = Events(assistant, installation, people, channels, messages, app)
         interactions = Interactions(assistant, self._api, messages)
         handler = to_handler(assistant, self._api, self._app_api, self._events, interactions)
         self._socket = handler.client
@@ -119,6 +123,17 @@ class SlackPlatform:
     async def delete(self, reference: str) -> None:
         await self._api.call("chat.delete", channel=slack_id(reference), ts=ts_of(reference))
 
+    async def show_working(self, place: Place, on: bool) -> float:
+        thread = {"channel_id": slack_id(place.channel), "thread_ts": place.address}
+        if self._is_agent:
+            with suppress(SlackError):  # Some agent features need a paid plan.
+                await self._api.call(
+                    "agents.sessions.setStatus", status="processing" if on else "active", **thread
+                )
+                return STATUS_SECONDS
+        await self._api.call("assistant.threads.setStatus", status="is reading…" if on else "", **thread)
+        return STATUS_SECONDS
+
     async def whisper(self, place: Place, account: str, view: View) -> None:
         if self._is_bot(account):
             return
@@ -155,6 +170,7 @@ class SlackPlatform:
             socket_url = (await APP_TOKEN.check(self._app_api))["url"]
         except SlackError as error:
             raise SaysoError(f"{error} Check the network and slack.api_url, then start again.") from None
+        self._is_agent = AGENT_SCOPE in granted_scopes(me.headers)
         return Installation(me["team_id"], me["url"], me["user_id"], me["bot_id"]), socket_url
 
     def _is_refreshing(self) -> bool:

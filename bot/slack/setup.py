@@ -3,12 +3,20 @@
 import json
 from urllib.parse import quote
 
+from bot.chat.menu import MENU
 from bot.config import Secrets, Settings
 from bot.findings import Finding
 from bot.slack.api import Api, Json, SlackError
 from bot.slack.tokens import APP_TOKEN, BOT_TOKEN
 from memory.errors import SaysoError
 
+AGENT_SCOPE = "assistant:write"  # An app that was made without it, or without the Home tab, still works.
+PROMPTS = [
+    {"title": "Catch me up", "message": "Catch me up on the last week"},
+    {"title": "What do I owe?", "message": "What do I owe?"},
+    {"title": "What is still open?", "message": "What haven't we settled?"},
+    {"title": "What is overdue?", "message": "What's overdue?"},
+]
 SCOPES = (
     *("app_mentions:read", "channels:history", "channels:read", "chat:write", "commands", "groups:history"),
     *("groups:read", "im:history", "reactions:read", "usergroups:read", "users:read"),
@@ -25,6 +33,7 @@ EVENTS = (
     *("member_joined_channel", "member_left_channel", "user_change", "app_uninstalled", "tokens_revoked"),
     *("channel_rename", "channel_left", "channel_deleted", "group_rename", "group_left", "group_deleted"),
     *("channel_shared", "channel_unshared", "channel_id_changed", "channel_archive", "group_archive"),
+    "app_home_opened",
 )
 
 
@@ -41,11 +50,29 @@ def manifest() -> Json:
             "description": "Remembers who said what about whom, and shows its sources.",
         },
         "features": {
-            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "agent_view": {
+                "agent_description": "Ask who said what, what was decided and who owes what. "
+                "Each answer links to its messages, and uses only channels that you can read.",
+                "suggested_prompts": PROMPTS,
+            },
+            "app_home": {
+                "home_tab_enabled": True,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,
+            },
             "bot_user": {"display_name": "sayso", "always_online": False},
+            "shortcuts": [
+                {
+                    "name": one.short_name,
+                    "type": "message",
+                    "callback_id": one.kind.value,
+                    "description": one.description,
+                }
+                for one in MENU
+            ],
             "slash_commands": [command],
         },
-        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "oauth_config": {"scopes": {"bot": [*SCOPES, AGENT_SCOPE]}},
         "settings": {
             "event_subscriptions": {"bot_events": list(EVENTS)},
             "interactivity": {"is_enabled": True},
@@ -74,16 +101,34 @@ async def diagnose(settings: Settings, secrets: Secrets) -> list[Finding]:
         else:
             findings.append(Finding(token.variable, True, "Slack accepts it."))
             if token is BOT_TOKEN:
-                findings += [_scopes(answer.headers), await _channels(api)]
+                granted = granted_scopes(answer.headers)
+                findings += [_scopes(granted), _surfaces(granted), await _channels(api)]
     return findings
 
 
-def _scopes(headers: Json) -> Finding:
+def granted_scopes(headers: Json) -> set[str]:
     granted = next((value for name, value in headers.items() if name.lower() == "x-oauth-scopes"), "")
-    if missing := sorted(set(SCOPES) - set(granted.replace(",", " ").split())):
+    return set(granted.replace(",", " ").split())
+
+
+def _surfaces(granted: set[str]) -> Finding:
+    """Slack shows a bot its scopes, but not its events or shortcuts. The three came in one manifest."""
+    if AGENT_SCOPE in granted:
+        detail = "The agent pane is on. The Home tab and the message menu come with the same manifest."
+    else:
+        detail = (
+            f"Sayso works without them. The scope {AGENT_SCOPE} would add the agent pane, the event "
+            "app_home_opened the Home tab, and two shortcuts the message menu. To add them, paste "
+            "the output of `sayso init --manifest` on the app's App Manifest page, and reinstall the app."
+        )
+    return Finding("Slack extras", True, detail)
+
+
+def _scopes(granted: set[str]) -> Finding:
+    if missing := sorted(set(SCOPES) - granted):
         advice = f"Add {', '.join(missing)} on the app's OAuth & Permissions page, then reinstall the app."
         return Finding("Slack scopes", False, advice)
-    return Finding("Slack scopes", True, "All are granted.")
+    return Finding("Slack scopes", True, "All that it needs are granted.")
 
 
 async def _channels(api: Api) -> Finding:

@@ -15,6 +15,7 @@ from memory.types import Message, Purpose
 ANY = Among()
 MOST_LONG = 30  # Long messages that one search reads through.
 VERY_COMMON = 1500  # Messages that hold a word, beyond which they are not counted.
+STATED_VIEW = ":view-"  # Follows the channel in the id of a correction to a row of a survey.
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
     m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose
     FROM messages m CROSS JOIN channels ON channels.id = m.channel
@@ -40,6 +41,12 @@ class Messages:
         """A thread's latest replies, oldest first."""
         latest = "m.thread = ? AND m.ts <= ? ORDER BY m.ts DESC, m.seq DESC LIMIT ?"
         return self._read(audience, latest, thread, until, limit)[::-1]
+
+    def stated_views(self, audience: Audience, channels: Iterable[str]) -> list[Message]:
+        """What people gave as their views when a survey had them wrong, oldest first."""
+        by_id = """m.seq IN (SELECT seq FROM json_each(?) AS one CROSS JOIN messages
+            ON messages.id > one.value AND messages.id < one.value || '~') AND m.purpose = 'correction'"""
+        return self._read(audience, f"{by_id} ORDER BY m.ts, m.seq", [one + STATED_VIEW for one in channels])
 
     def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         """What was said just before a message in its channel, oldest first."""

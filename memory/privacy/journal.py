@@ -31,6 +31,9 @@ class Journal:
     def mark_stale(self, references: Collection[str]) -> None:
         self._db.execute(f"UPDATE replies SET stale = 1 WHERE reference {AMONG}", list(references))
 
+    def replies_citing(self, message_id: str) -> list[str]:
+        return self._db.column("SELECT reply FROM reply_citations WHERE message = ?", message_id)
+
     def stale_replies(self) -> list[str]:
         """Replies that cite something since erased, and so are due for redaction."""
         return self._db.column("SELECT reference FROM replies WHERE stale AND stale != ?", _POSTPONED)

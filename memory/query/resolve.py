@@ -11,6 +11,7 @@ from memory.query.answer import Answer, Row, Statement
 from memory.query.findings import add_findings
 from memory.query.rows import Rows
 from memory.query.separate import Separated
+from memory.query.stated_views import put_right
 from memory.query.survey import add_survey, asked_about, reactions_in
 from memory.store import Memory
 from memory.types import Message, Purpose
@@ -37,6 +38,8 @@ def resolve(
             _add_response(rows, row, anchor, found)
         for statements in (row.replaced, row.hearsay):
             statements.sort(key=lambda statement: statement.message.order, reverse=True)
+    if anchor.everyone or anchor.view:
+        put_right(memory, audience, anchor, found, rows.by_owner)
     answer.rows = list(rows.by_owner.values())
     answer.nearest = _nearest(rows, found)
     return answer

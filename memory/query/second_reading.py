@@ -80,7 +80,8 @@ def read_again(
             view
             and view.earlier == one.message
             and one.message in shown
-            and rows.by_owner.get(one.message.person)
+            and (theirs := rows.by_owner.get(one.message.person))
+            and not (theirs.own and theirs.own[0].message.purpose is Purpose.CORRECTION)
         ):
             rows.add_earlier(one)
     answer.taken_as, answer.was_read = None, True

@@ -2,14 +2,16 @@
 
 import secrets
 import time
+from dataclasses import replace
 
 from memory.chat.capture import Outcome
+from memory.chat.messages import STATED_VIEW
 from memory.errors import SaysoError
 from memory.language.text import one_line, storable
 from memory.records.chains import Chain
 from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.types import CORRECTION, Incoming, Kind, Purpose
+from memory.types import CORRECTION, Incoming, Kind, Message, Purpose, Vectors
 
 LONGEST_CORRECTION = 500
 # Unlinking accounts can leave two people in one stored chain, and each controls only their own part.
@@ -21,51 +23,74 @@ _NORM_EVIDENCE = f"FROM norm_evidence WHERE record IN (SELECT records.seq {_CLAI
 
 def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
     """Store a correction as its author's message, and as a record with the corrected one's audience."""
-    head, text = chain[-1], one_line(storable(text))
+    head, text = chain[-1], _checked(text)
+    vector = memory.indexing.embed([text])[0]
+    id_, ts = f"{head.channel}:correction-{secrets.token_hex(6)}", max(time.time(), head.ts + 1)
+    with memory.db.transaction():
+        message = _store(memory, Incoming(id_, head.channel, account, ts, text, reply_to=head.from_ids[0]))
+        _put_at_head(memory, chain, message, vector)
+
+
+def correct_view(
+    memory: Memory, account: str, text: str, matter: Message, disowned: Message | None, chain: Chain
+) -> Message:
+    """Store what someone says is their view, for every survey of the matter that a message is on.
+
+    `disowned` is the message that their row showed, and `chain` its record's, if there were any.
+    """
+    text, place = _checked(text), disowned or matter
+    vector = memory.indexing.embed([text])[0]
+    id_, ts = f"{place.channel}{STATED_VIEW}{secrets.token_hex(6)}", max(time.time(), place.ts + 1)
+    with memory.db.transaction():
+        message = _store(memory, Incoming(id_, place.channel, account, ts, text, place.id, matter.id))
+        if chain and chain[-1].channel == place.channel:
+            _put_at_head(memory, chain, message, vector)
+        elif memory.policy.person_records:
+            memory.records.add([message], account, Kind.STANCE, text, vector, model=CORRECTION)
+    return message
+
+
+def _checked(text: str) -> str:
+    text = one_line(storable(text))
     if not 0 < len(text) <= LONGEST_CORRECTION:
         raise SaysoError(f"A correction needs 1 to {LONGEST_CORRECTION} characters.")
-    vector = memory.indexing.embed([text])[0]
-    message_id = f"{head.channel}:correction-{secrets.token_hex(6)}"
-    ts = max(time.time(), head.ts + 1)
-    with memory.db.transaction():
-        if not memory.records.still_stand(memory.channel_audience(head.channel), [head.id]):
-            raise SaysoError("That record has been erased meanwhile, so there is nothing to correct.")
-        outcome = memory.capture.store(
-            Incoming(
-                message_id,
-                head.channel,
-                account,
-                ts,
-                text,
-                reply_to=head.from_ids[0],
-                purpose=Purpose.CORRECTION,
-            )
-        )
-        if outcome is not Outcome.STORED:
-            raise SaysoError(f"The correction was not stored: {outcome}.")
-        message = memory.messages.get(memory.channel_audience(head.channel).whole, [message_id])[message_id]
-        # Were a join to end later, part of what was corrected would pass for current again.
-        parts = memory.records.parts(memory.operator_audience(), chain)
-        for table in ("records", "corrected"):
-            memory.db.execute(f"UPDATE {table} SET chain = ? WHERE chain {AMONG}", head.chain, parts)
-        # A correction of hearsay has another source, so it stands beside the claim as a denial would.
-        memory.records.add(
-            [message],
-            None if head.owner is None else account,
-            Kind.FACT if head.hearsay else head.kind,
-            text,
-            vector,
-            model=CORRECTION,
-            chain=head.chain,
-        )
-        memory.db.execute(
-            f"INSERT OR REPLACE INTO corrected SELECT messages.id, coalesce(owner, ''), chain {_CLAIMS}",
-            *([head.chain], head.owner),
-        )
-        memory.db.execute(
-            f"INSERT OR IGNORE INTO corrected SELECT message, '', ? {_NORM_EVIDENCE}",
-            *(head.chain, [head.chain], head.owner),
-        )
+    return text
+
+
+def _store(memory: Memory, correction: Incoming) -> Message:
+    outcome = memory.capture.store(replace(correction, purpose=Purpose.CORRECTION))
+    if outcome is not Outcome.STORED:
+        raise SaysoError(f"The correction was not stored: {outcome}.")
+    audience = memory.channel_audience(correction.channel).whole
+    return memory.messages.get(audience, [correction.id])[correction.id]
+
+
+def _put_at_head(memory: Memory, chain: Chain, message: Message, vector: Vectors) -> None:
+    head = chain[-1]
+    if not memory.records.still_stand(memory.channel_audience(head.channel), [head.id]):
+        raise SaysoError("That record has been erased meanwhile, so there is nothing to correct.")
+    # Were a join to end later, part of what was corrected would pass for current again.
+    parts = memory.records.parts(memory.operator_audience(), chain)
+    for table in ("records", "corrected"):
+        memory.db.execute(f"UPDATE {table} SET chain = ? WHERE chain {AMONG}", head.chain, parts)
+    # A correction of hearsay has another source, so it stands beside the claim as a denial would.
+    memory.records.add(
+        [message],
+        None if head.owner is None else message.account,
+        Kind.FACT if head.hearsay else head.kind,
+        message.text,
+        vector,
+        model=CORRECTION,
+        chain=head.chain,
+    )
+    memory.db.execute(
+        f"INSERT OR REPLACE INTO corrected SELECT messages.id, coalesce(owner, ''), chain {_CLAIMS}",
+        *([head.chain], head.owner),
+    )
+    memory.db.execute(
+        f"INSERT OR IGNORE INTO corrected SELECT message, '', ? {_NORM_EVIDENCE}",
+        *(head.chain, [head.chain], head.owner),
+    )
 
 
 def remove(memory: Memory, chain: Chain) -> None:

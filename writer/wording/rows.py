@@ -7,6 +7,7 @@ from memory.language.speech import own_words
 from memory.language.text import shorten, words
 from memory.query.answer import Answer, Row
 from memory.records.grounding import terms, unsupported
+from memory.types import Purpose
 from writer.notes.meaning import Claim, borne_out
 from writer.notes.quoting import MOST_DOUBT, borrows_a_view
 from writer.runtime.prompt import Complete, Preamble, Prompt, Reply
@@ -43,6 +44,7 @@ def word_rows(answer: Answer, complete: Complete, trust: Trust) -> Answer:
         for row in answer.rows
         if row.person
         and row.own
+        and row.own[0].message.purpose is not Purpose.CORRECTION
         and is_safe_to_show(answer, row.own[0])
         and (judges or _rewords(answer, row, trust))
     ]

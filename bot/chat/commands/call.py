@@ -37,6 +37,8 @@ class Call:
     catch_up: Callable[[str], None]
     forget_accounts: Callable[[Collection[str]], None] = lambda accounts: None  # From the running bot.
     listens: Callable[[str], bool] = lambda channel: False
+    # Given a message on their matter, and the one that its author has disowned.
+    renew_surveys: Callable[[str, str | None], None] = lambda matter, disowned: None
 
     @property
     def memory(self) -> Memory:

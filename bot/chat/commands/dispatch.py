@@ -9,7 +9,7 @@ from typing import Any
 from bot.chat.answering import Answering
 from bot.chat.commands.call import Call, Invocation
 from bot.chat.commands.caller import Caller
-from bot.chat.commands.catalogue import COMMANDS, check_limited, execute
+from bot.chat.commands.catalogue import COMMANDS, ONLY_IN_BUTTONS, check_limited, execute
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Command
 from bot.chat.platform import Platform, Refresh, Rights
@@ -21,6 +21,7 @@ from bot.engine import Engine
 from bot.failures import log_failure
 from memory.errors import SaysoError
 from memory.query.answer import Line
+from memory.query.kinds import Asks
 
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 8
@@ -38,12 +39,14 @@ class CommandRunner:
         catch_up: Callable[[str], None],
         listens: Callable[[str], bool],
         refresh: Refresh,
-        direct_questions: ShortTerm[str],
+        renew_surveys: Callable[[str, str | None], None],
+        short_term: Collection[ShortTerm[Any]],
     ) -> None:
         self._engine, self._threads, self._catch_up, self._refresh = engine, threads, catch_up, refresh
         self._listens, self._actions, self._limits = listens, Actions(), QuestionLimits()
         self._answers = ShortTerm[Answering](ANSWERS_KEPT)
-        self._short_term: list[ShortTerm[Any]] = [self._actions.long, self._answers, direct_questions]
+        self._short_term: list[ShortTerm[Any]] = [self._actions.long, self._answers, *short_term]
+        self._renew_surveys = renew_surveys
         check_limited(engine.settings.rights.commands)
 
     async def press(
@@ -96,7 +99,7 @@ class CommandRunner:
         if invocation.command == _TURN_ANSWER:
             yield page(await self._kept_answer(account, caller, invocation), invocation)
             return
-        command, arguments = COMMANDS.get(invocation.command), invocation.arguments
+        command, arguments = (COMMANDS | ONLY_IN_BUTTONS).get(invocation.command), invocation.arguments
         if command is None:
             raise SaysoError("I have no such command. /sayso help lists them all.")
         caller.authorise(command)
@@ -109,6 +112,12 @@ class CommandRunner:
             answering = Answering(
                 self._engine, self._threads, self._refresh, audience, account, question, earlier
             )
+            answering.kind = Asks(arguments["kind"]) if "kind" in arguments else None
+            if message_id := arguments.get("thread"):
+                chosen = self._engine.memory.messages.get(audience(), [message_id]).get(message_id)
+                answering.thread = (
+                    chosen and chosen.thread
+                ) or message_id  # It may be in a chain of replies.
             # Asking again for each page would word it afresh, and the pages would no longer join up.
             self._answers.put(key := secrets.token_hex(8), account, answering)
             async for view in answering.views():
@@ -117,6 +126,7 @@ class CommandRunner:
             yield page(self._help(caller), invocation)
         else:
             switched_on: list[str] = []
+            corrected: list[tuple[str, str | None]] = []
             call = Call(
                 self._engine,
                 account,
@@ -128,10 +138,13 @@ class CommandRunner:
                 switched_on.append,
                 self._forget,
                 self._listens,
+                lambda matter, disowned: corrected.append((matter, disowned)),
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
                 self._catch_up(one)
+            for matter, disowned in corrected:
+                self._renew_surveys(matter, disowned)
             yield page(view, invocation)
 
     async def _kept_answer(self, account: str, caller: Caller, invocation: Invocation) -> View:

@@ -39,6 +39,11 @@ def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
     return Invocation(command.name, arguments)
 
 
+def to_packed(invocation: Invocation) -> str:
+    fields = [invocation.command, dict(invocation.arguments), invocation.page, int(invocation.confirmed)]
+    return json.dumps(fields, separators=(",", ":"))
+
+
 class Actions:
     """Short actions ride in their button and outlive a restart. Long ones never reach the disk."""
 
@@ -46,8 +51,7 @@ class Actions:
         self.long = ShortTerm[str]()
 
     def pack(self, account: str, invocation: Invocation) -> str:
-        fields = [invocation.command, dict(invocation.arguments), invocation.page, int(invocation.confirmed)]
-        packed = json.dumps(fields, separators=(",", ":"))
+        packed = to_packed(invocation)
         if len(packed) <= LONGEST_ACTION:
             return packed
         token = secrets.token_hex(12)

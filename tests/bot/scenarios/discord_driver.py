@@ -157,6 +157,18 @@ class DiscordDriver(Driver):
             pressed = await self.service.submit(pressed, {box["custom_id"]: text})
         return pressed.messages
 
+    async def rate(self, user, message, *, up):
+        await self.service.press(user, message, "👍" if up else "👎")
+
+    def shows_working(self, question):
+        return question.channel.shows_typing
+
+    async def choose(self, user, message, name):
+        async def chosen():
+            return (await self.service.menu(user, message, name)).messages
+
+        return await self._privately(user, chosen())
+
     def reply_to(self, message):
         return Shown(self, [sent for sent in self.service.sent if sent.reply_to is message])
 

@@ -6,6 +6,7 @@ from bot.chat.commands.spec import Takes
 from bot.chat.commands.suggestions import suggest
 from bot.config import Secrets
 from bot.slack import SlackPlatform
+from bot.slack.setup import manifest
 from tests.bot.scenarios.driver import Driver, Shown
 from tests.bot.scenarios.running import until
 from tests.standins.slack import User
@@ -150,7 +151,25 @@ class SlackDriver(Driver):
         before, finished = len(self.service.ephemerals), self.bot.assistant.finished
         await self.service.submit(form, {box["action_id"]: text})
         await until(lambda: self.bot.assistant.finished > finished)
+        await self.bot.settle()
         return ack.replies or self.service.ephemerals[before:]
+
+    async def rate(self, user, message, *, up):
+        await self.service.rate(user, message, up=up)
+
+    def shows_working(self, question):
+        return self.service.shows_working(question)
+
+    async def choose(self, user, message, name):
+        """An entry of a message's menu. Its answer is a modal, which reads like a message."""
+        [entry] = [
+            one for one in manifest()["features"]["shortcuts"] if name in one["name"] + one["description"]
+        ]
+        finished = self.bot.assistant.finished
+        await self.service.shortcut(user, message, entry["callback_id"])
+        await until(lambda: self.bot.assistant.finished > finished)
+        assert self.service.views[-1].user is user
+        return Shown(self, self.service.views[-1:])
 
     def reply_to(self, message):
         later = [

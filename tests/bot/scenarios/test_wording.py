@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.chat.view import WORKING
 from tests.bot.scenarios.chats import BUDGET, tell_budget
 from tests.bot.scenarios.running import PATIENCE, until
 
@@ -29,10 +30,14 @@ async def test_the_fast_reply_is_edited_into_the_worded_one(bot, team):
     budget = await tell_budget(team, team.general)
     reply = await ask_while_the_model_works(bot, team)
     assert reply.cites(budget) and WORDED not in reply
+    await until(lambda: team.shows_working(reply.messages[0]))
     bot.model.free.set()
     await bot.settle()
+    assert team.name == "discord" or not team.shows_working(reply.messages[0])  # Typing lapses by itself.
     assert len(reply.messages) == 1 and reply.cites(budget) and WORDED in reply
-    assert WORDED in await team.command(team.kofi, "ask", question=BUDGET)
+    assert WORKING not in team.sent_text
+    private = await team.command(team.kofi, "ask", question=BUDGET)
+    assert WORDED in private and WORKING not in private and WORKING in team.sent_text
 
 
 async def test_the_fast_reply_stands_with_the_model_down_or_slow(bot, team):

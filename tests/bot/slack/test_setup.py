@@ -4,13 +4,47 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from pydantic import SecretStr
 
+from bot.chat.platform import Place
 from bot.slack.setup import creation_link, diagnose, manifest
 from memory.errors import SaysoError
 from tests.bot.slack.conftest import id_of
+from tests.standins.slack.limits import check_manifest
 
 
 def test_the_link_carries_the_manifest():
     assert json.loads(parse_qs(urlsplit(creation_link()).query)["manifest_json"][0]) == manifest()
+
+
+def test_slack_would_accept_the_manifest():
+    check_manifest(manifest())
+
+
+async def test_an_older_app_passes_and_is_told_what_it_could_add(slack, settings, secrets):
+    def extras(findings):
+        assert all(finding.ok for finding in findings)
+        return next(finding.detail for finding in findings if finding.name == "Slack extras")
+
+    older = extras(await diagnose(settings, secrets))
+    assert all(part in older for part in ("assistant:write", "app_home_opened", "shortcuts", "--manifest"))
+    slack.scopes.update(manifest()["oauth_config"]["scopes"]["bot"])
+    assert "reinstall" not in extras(await diagnose(settings, secrets))
+
+
+@pytest.mark.parametrize("is_agent", [False, True])
+async def test_only_an_agent_suggests_prompts_and_answers_in_threads(slack, stopped, general, ana, is_agent):
+    slack.scopes.update(["assistant:write"] * is_agent)
+    await stopped.start()
+    await slack.open_app(ana, "messages")
+    asked = await slack.say(ana, slack.dm(ana), "help")
+    await stopped.settle()
+    assert (slack.posts[-1].channel, slack.posts[-1].thread_ts) == (
+        asked.channel,
+        asked.ts if is_agent else None,
+    )
+    for on in (True, False):
+        await stopped.platform.show_working(Place(id_of(asked.channel), asked.ts), on)
+        assert slack.shows_working(asked) is on
+    assert bool(slack.prompts) is is_agent and not slack.refused
 
 
 async def test_diagnose_names_a_missing_scope(slack, settings, secrets):

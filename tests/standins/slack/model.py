@@ -145,6 +145,10 @@ class View:
     edits: list[Json] = field(default_factory=list, repr=False)  # Its earlier bodies.
 
     @property
+    def deleted(self) -> bool:
+        return not self.open
+
+    @property
     def blocks(self) -> list[Json]:
         return self.body["blocks"]
 

@@ -20,7 +20,13 @@ _TIERS = {
         *("views.open", "views.push", "views.update", "views.publish"),
     ),
     # For these the docs say "hundreds".
-    300: ("auth.test", "chat.getPermalink", "chat.postMessage", "assistant.threads.setStatus"),
+    300: (
+        "auth.test",
+        "chat.getPermalink",
+        "chat.postMessage",
+        "assistant.threads.setStatus",
+        "agents.sessions.setStatus",
+    ),
 }
 # (calls, in so many seconds). Sockets may be opened once a minute, in bursts of an unstated size.
 LIMITS = {method: (calls, 60) for calls, methods in _TIERS.items() for method in methods} | {

@@ -1,5 +1,6 @@
 """The Web API's methods."""
 
+import math
 import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from decimal import Decimal, InvalidOperation
@@ -149,6 +150,16 @@ class WebApi:
         if "status" not in params or len(params.get("loading_messages") or ()) > 10:
             raise ApiError("invalid_arguments")
         slack.statuses[channel, params["thread_ts"]] = slack.clock.now() + 120 if params["status"] else 0
+        return {}
+
+    async def agents_sessions_setstatus(self, params: Json) -> Json:
+        slack, channel = self._slack, self._destination({"channel": params.get("channel_id")})
+        self._need("assistant:write")  # Only a declared agent may call it.
+        if params.get("thread_ts") not in channel.messages:
+            raise ApiError("invalid_thread_ts")
+        if params.get("status") not in ("processing", "active", "suspended", "closed"):
+            raise ApiError("invalid_arguments")
+        slack.statuses[channel, params["thread_ts"]] = math.inf if params["status"] == "processing" else 0
         return {}
 
     async def assistant_threads_setsuggestedprompts(self, params: Json) -> Json:

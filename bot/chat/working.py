@@ -1,0 +1,29 @@
+"""The platform's own sign that the bot is working. No reply waits for it, or fails with it."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from bot.chat.platform import Place, Platform, PlatformError
+
+
+@contextmanager
+def working(
+    platform: Platform, place: Place, spawn: Callable[[Coroutine[Any, Any, None]], None]
+) -> Iterator[None]:
+    done = asyncio.Event()
+    spawn(_show_until(done, platform, place))
+    try:
+        yield
+    finally:
+        done.set()
+
+
+async def _show_until(done: asyncio.Event, platform: Platform, place: Place) -> None:
+    with suppress(PlatformError):
+        while not done.is_set():
+            lasts = await platform.show_working(place, True)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), lasts)
+        await platform.show_working(place, False)
