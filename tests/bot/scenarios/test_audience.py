@@ -95,7 +95,7 @@ class World:
         )
         assert reply.cites(self.decided[secret]), "a channel's own readers must get it"
         reply, _ = await self.watch(readers, self.team.ask(asker, channel, self.random.choice(QUESTIONS)))
-        if reply.buttons:
+        if reply.button("Answer privately"):
             await self.watch([asker], self.team.press(asker, reply, "Answer privately"))
 
 
