@@ -16,6 +16,7 @@ from bot.evaluation.grading import judge_prompt, ruled_right
 from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
 from writer.annotator.annotator import ENCODER, TrainedAnnotator
+from writer.annotator.questions import QuestionReader
 from writer.annotator.screen import TrainedScreen
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import WEIGHTS as ENTAILMENT_WEIGHTS
@@ -221,6 +222,20 @@ def annotator(
         material = Material(groups, read_linked(links) if links else (), own_singles(chats.parent))
         train_annotator(material, encoder, out, epochs)
     say(f"Wrote {out / ANNOTATOR_FILE}.")
+
+
+@app.command()
+def questions(out: Out, chats: Chats = CHATS, epochs: Epochs = 8) -> None:
+    """Train the reader of questions, which tells their kind and topic, over the shipped annotator."""
+    groups, encoder = _checked(chats), TrainedAnnotator()
+    with _needing_the_extra():
+        from writer.training.phrasings import labelled_questions
+        from writer.training.questions import share_right, train_questions
+
+        training, validation = labelled_questions(groups, chats.parent)
+        train_questions(training, encoder.tokens, out, epochs)
+    right = share_right(QuestionReader(encoder.tokens, out), validation)
+    say(f"Wrote {out}. It tells the kind of {right:.1%} of {len(validation):,} validation questions.")
 
 
 @app.command()

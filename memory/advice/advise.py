@@ -11,7 +11,6 @@ from memory.advice.requests import Request, read_request
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions
 from memory.language.name_use import Use
-from memory.query import cues
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Row, Statement
 from memory.store import Memory
@@ -97,7 +96,7 @@ def advise(
     if not memory.policy.person_records or anchor.language != "en":
         return None
     request = read_request(memory, audience, question, anchor.topic, judge)
-    if request is None and asking.earlier and cues.FOLLOWS_UP.match(question):
+    if request is None and asking.earlier and anchor.question != question:
         request = read_request(memory, audience, f"{asking.earlier[-1]} {question}", anchor.topic, judge)
     if request is None:
         return None

@@ -49,7 +49,6 @@ def ask(
     asking = asking or Asking()
     with _timed("Anchor", steps):
         anchored = anchor(memory, audience, question, asking, ranking.ranker.understand)
-        anchored = replace(anchored, kind=asking.kind or anchored.kind)
         steps += _describe_anchor(anchored)
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)

@@ -9,26 +9,17 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
 
 
-ABOUT_GROUP = _any_of(r"decid\w+|decisions?|agreed?|settled?|outcome|rules?|policy|norms?|plan|we|our")
-ABOUT_HISTORY = _any_of(
-    r"always|originally|initially|at first|used to|before|previous\w*|earlier|history|over time|timeline",
-    r"how many times|chang\w+|switch\w*|shift\w*|slip\w*|moved|evolv\w+|revers\w+",
-)
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|will|can|could|should|would"
 # Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
 TAKES_YES_OR_NO = re.compile(
     rf"(?:(?:so|and|but|ok),? )?({_AUXILIARY}) ((?:(?! or )[^?])+)\?*$", re.IGNORECASE
 )
-ABOUT_ASKER = _any_of(
-    r"(?:did|have|had|was) I|(?:do|would) I (?:think|want|prefer|owe|like|stand)|(?:about|of) me",
-    r"am I (?:for|against|supposed)|my (?:own )?(?:view|stance|take|opinion|position|tasks?|commitments?)",
-)
 VIEW_OF = re.compile(
-    r"(?:['’]s)? (?:\w+ )?(?:thinks?|thought|says?|said|feels?|felt|view|opinion|take) (?:of|about|on) @?$",
+    r"(?:['’]s)? (?:\w+ )?(?:thinks?|thought|says?|said|feels?|felt|view|opinion|take) (?:of|about|on) @?",
     re.IGNORECASE,
 )
-FOLLOWS_UP = re.compile(r"\s*(?:and|what about|how about|same for|also)\b", re.IGNORECASE)
-POINTS_BACK = _any_of("it|that|this|he|she|they|him|her|them|his|their")
+HE_OR_SHE = _any_of("he|she|him|his|her")
+THIS = _any_of(r"it|(?:this|that)(?: thread| discussion| conversation|(?! \w))|here|the above")
 # The annotator knows only English. These are the commonest words in nine other languages.
 EVERYONE_ELSEWHERE = re.compile(
     _any_of(

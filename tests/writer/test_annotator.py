@@ -12,14 +12,13 @@ from bot.reports import answer_json
 from memory.chat.labelled import read_groups, read_lines
 from memory.discussions.annotating import annotate_all, annotated
 from memory.discussions.labels import VIEWS
-from memory.language.text import words
 from memory.query.ask import ask
 from tests.chats import chat
 from writer.annotator import cues
 from writer.encoders.labels import Label
 from writer.encoders.saliency import SaliencyFilter
 from writer.training.annotator.lessons import to_lesson
-from writer.training.annotator.texts import Phrasing, Remark, split_singles
+from writer.training.annotator.texts import Remark, split_singles
 from writer.training.examples import CHATS, DATA, examples_of, split, throwaway_store
 
 
@@ -46,18 +45,6 @@ def test_acts_replies_and_discussions(annotator, unseen):
                     together.append(one.discussion == read[label.parent].discussion)
     found = [fmean(each) for each in (acts, views, parents, together)]
     assert all(np.greater(found, [0.72, 0.88, 0.65, 0.62])), found
-
-
-def test_the_kind_and_the_topic_of_a_question(ranking):
-    kinds, kept, extra = [], [], []
-    for one in split_singles(read_lines(DATA / "questions.jsonl", Phrasing))[1]:
-        intent = ranking.ranker.understand(one.question)
-        kinds.append((intent.everyone, intent.view) == (one.kind == "survey", one.kind == "view"))
-        found = {word for start, end in intent.topic for word in words(one.question[start:end])}
-        wanted = set(words(" ".join(one.topic)))
-        kept += [word in found for word in wanted]
-        extra += [word not in wanted for word in found]
-    assert fmean(kinds) > 0.85 and fmean(kept) > 0.9 and fmean(extra) < 0.25
 
 
 def test_sensitive_remarks_are_told_from_their_look_alikes(annotator):

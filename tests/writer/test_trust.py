@@ -4,6 +4,7 @@ import pytest
 
 from memory.query.anchor import Intent
 from memory.query.ask import ask
+from memory.query.kinds import Asks
 from memory.query.separate import Candidate, Ranking, Separated
 from tests.chats import chat
 from writer.notes.writer import ModelWriter
@@ -74,9 +75,8 @@ class LiteralRanker:
         self.annotator = annotator
 
     def understand(self, question):
-        return Intent(
-            "everyone" in question, "think" in question, [(question.rindex(" ", 0, -5), len(question))]
-        )
+        kind = Asks.SURVEY if "everyone" in question else Asks.VIEW if "think" in question else Asks.FACT
+        return Intent(kind, [(question.rindex(" ", 0, -5), len(question))])
 
     def score(self, anchor, pool):
         views = {one: float(one.text.startswith("I'")) for one in pool.messages.values()}

@@ -13,10 +13,11 @@ from memory.discussions.labels import UNKNOWN_ACTS, Annotation, Matter, Side
 from memory.language.text import language_of, words
 from memory.types import Message, Vectors
 from writer.annotator import appraisal, backing, context, cues, joining, state
-from writer.annotator.encoder import MOST_TOKENS, Encoded, encode, to_input
+from writer.annotator.encoder import LONGEST, MOST_TOKENS, Encoded, encode, to_input
 from writer.annotator.graph import Network, sigmoid, softmax
 from writer.annotator.sides import find_sides
 from writer.encoders.adapted import OnDemand, base_of, load_adapted, read_weights
+from writer.encoders.embedder import token_states
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/annotator.npz"
@@ -58,6 +59,12 @@ class TrainedAnnotator:
         ):  # Replaced and not cleared, as another thread may be reading it.
             self._remembered = {key: remembered[key] for key in keys}
         return [remembered[key] for key in keys]
+
+    def tokens(self, text: str) -> tuple[Sequence[tuple[int, int]], Vectors]:
+        """Where each token lies in the text, and its state."""
+        encoder = self._encoder.get()
+        encoding = encoder.tokenizer.encode(text[:LONGEST])
+        return encoding.offsets, token_states(encoder.session, encoding)
 
     def annotate(self, window: Sequence[Message], known: Mapping[int, Annotation]) -> list[Annotation]:
         fresh = map(state.to_state, self.encode([one.text for one in window if one.seq not in known]))

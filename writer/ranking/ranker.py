@@ -15,7 +15,7 @@ from memory.query.separate import ANSWERABLE_ABOVE, Candidate, Separated
 from memory.types import Vectors
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.graph import Network
-from writer.annotator.questions import to_intent
+from writer.annotator.questions import QuestionReader
 from writer.encoders.adapted import read_weights
 from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
@@ -40,13 +40,14 @@ class TrainedRanker:
         entailment: Entailment | None = None,
     ) -> None:
         self.annotator, self.reader, self._path, self._entailment = annotator, reader, path, entailment
+        self._questions = QuestionReader(annotator.tokens)
 
     @cached_property
     def weights(self) -> Mapping[str, Vectors]:
         return read_weights(self._path)
 
     def understand(self, question: str) -> Intent:
-        return to_intent(question, self.annotator.encode)
+        return self._questions.understand(question)
 
     def whether(self, claim: str, said: str) -> bool | None:
         if self._entailment:

@@ -9,6 +9,7 @@ from bot.reports import answer_json
 from memory.discussions.labels import ACTS, Act, Annotation
 from memory.query.anchor import Intent
 from memory.query.ask import ask
+from memory.query.kinds import Asks
 from memory.query.separate import Candidate, Ranking, Separated
 from memory.types import GROUP, Kind
 from tests.chats import chat
@@ -32,7 +33,7 @@ class GivenRanker:
         self.claims = []
 
     def understand(self, question):
-        return Intent(False, False, [(0, len(question))])
+        return Intent(Asks.FACT, [(0, len(question))])
 
     def score(self, anchor, pool):
         def candidate(message):

@@ -4,13 +4,14 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from memory.chat.labelled import Group, Matter, MessageLabel, Question
 from memory.discussions.labels import ACTS, VIEWS, Act
 from memory.language.text import WORD, fold, stem, stems
+from memory.query.kinds import Asks
 from writer.annotator import cues
 from writer.annotator.encoder import to_input
 
@@ -30,7 +31,7 @@ class Remark(BaseModel):
 
 class Phrasing(BaseModel):
     question: str
-    kind: Literal["survey", "view", "other"]
+    kind: Asks
     topic: list[str]
 
 
