@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from memory.storage.cache import cache_folder
 from memory.types import Policy
 from writer.encoders.embedder import DEFAULT_EMBEDDER
 from writer.models.presets import DEFAULT_MODELS
@@ -17,8 +18,8 @@ from writer.runtime.trust import Skill
 API_KEY = "SAYSO_API_KEY"
 
 
-def _user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default) / "sayso"
+def _data_folder() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "sayso"
 
 
 def _as_list(value: Any) -> Any:
@@ -104,7 +105,7 @@ class Endpoint(Section):
 
 class ModelSettings(Section):
     order: Names = Field(default=list(DEFAULT_MODELS), min_length=1)
-    folder: UserPath = Field(default_factory=lambda: _user_folder("XDG_CACHE_HOME", ".cache") / "models")
+    folder: UserPath = Field(default_factory=lambda: cache_folder() / "models")
     embedder: str = DEFAULT_EMBEDDER
     gpu_layers: Whole = Field(default=-1, ge=-1)
     threads: Whole = Field(default=0, ge=0, le=512)
@@ -164,7 +165,7 @@ class Discord(Section):
 
 
 class Settings(Section):
-    data: UserPath = Field(default_factory=lambda: _user_folder("XDG_DATA_HOME", ".local/share"))
+    data: UserPath = Field(default_factory=_data_folder)
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = ZoneInfo("UTC")
     models: ModelSettings = Field(default_factory=ModelSettings)
     writer: WriterSettings = WriterSettings()

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from bot.config import API_KEY, Endpoint, ModelSettings, Settings
 from bot.service.stopping import unwinding_on_sigterm
@@ -27,12 +27,14 @@ from writer.exam.results import Examiner, Identity
 from writer.models.files import ModelFile, first_available, on_disk
 from writer.notes.writer import ModelWriter
 from writer.ranking.ranker import TrainedRanker
-from writer.runtime.endpoint import EndpointModel
 from writer.runtime.process import ProcessModel, plan_local
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.trust import NO_TRUST
 from writer.runtime.worker import ModelWorker
 from writer.wording import may_improve, word
+
+if TYPE_CHECKING:
+    from writer.runtime.endpoint import EndpointModel
 
 
 class Models:
@@ -104,7 +106,9 @@ def start_local(file: ModelFile, models: ModelSettings) -> ProcessModel:
     return ProcessModel(file.name, plan, models.hang_seconds)
 
 
-def connect(endpoint: Endpoint) -> EndpointModel:
+def connect(endpoint: Endpoint) -> "EndpointModel":
+    from writer.runtime.endpoint import EndpointModel  # A local model needs no HTTP client.
+
     if not endpoint.api_key and endpoint.api_key_env not in ("", API_KEY):
         raise SaysoError(f"An endpoint's api_key_env names {endpoint.api_key_env}, which is not set.")
     key_name = endpoint.api_key_env or "its api_key_env"

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from bot.cli import app
+from bot.cli import COMMANDS as MODULES
+from bot.cli import to_app
 from bot.config import Secrets, Settings, config_keys
 from writer.models.presets import PRESETS
 
@@ -22,7 +23,7 @@ def commands(command, name="sayso"):
         yield from commands(inner, f"{name} {word}")
 
 
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(typer.main.get_command(to_app())))
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -32,6 +33,12 @@ def test_a_command_has_help_and_is_documented_with_its_options(name):
     assert pages, f"No page in docs/ mentions `{name}`."
     options = {option for one in COMMANDS[name].params for option in one.opts if option.startswith("--")}
     assert options - set(re.findall(r"--[\w-]+", pages)) == set()
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_a_command_is_found_without_importing_the_others(module):
+    found = typer.main.get_command(to_app(MODULES[module][0])).commands
+    assert set(found) == set(MODULES[module])
 
 
 def test_every_config_key_and_secret_is_documented():

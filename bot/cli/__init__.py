@@ -4,48 +4,52 @@ import io
 import logging
 import sqlite3
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 import typer
 
-from bot.cli import (
-    asking,
-    backups,
-    data,
-    demo,
-    digest,
-    discussions,
-    doctor,
-    evaluating,
-    importing,
-    indexing,
-    init,
-    mcp,
-    models,
-    roster,
-    searching,
-    serving,
-    training,
-    writing,
-)
-from bot.cli.options import Common, ConfigOption, DataOption, ModelOption, common_first
+from bot.cli.options import Common, ConfigOption, DataOption, ModelOption, split_common
 from bot.cli.terminal import note
 from memory.errors import SaysoError
 from memory.language.text import one_line
 from memory.storage.database import explain
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (
-    *(demo, init, doctor, serving, importing, writing),
-    *(asking, searching, discussions, digest, mcp, data, indexing, backups, evaluating),
-):
-    app.add_typer(module.app)
-app.add_typer(roster.app, name="roster")
-app.add_typer(models.app, name="models")
-app.add_typer(training.app, name="train")
+# Each module's commands. Importing them all takes longer than most commands do.
+COMMANDS = {
+    "demo": ("demo",),
+    "init": ("init",),
+    "doctor": ("doctor",),
+    "serving": ("serve",),
+    "importing": ("import",),
+    "writing": ("write", "worker", "status"),
+    "asking": ("ask",),
+    "searching": ("search",),
+    "discussions": ("discussions",),
+    "digest": ("digest",),
+    "mcp": ("mcp",),
+    "data": ("records", "forget", "purge"),
+    "indexing": ("reindex",),
+    "backups": ("backup", "restore", "export"),
+    "evaluating": ("eval",),
+    "roster": ("roster",),
+    "models": ("models",),
+    "training": ("train",),
+}
+_GROUPS = ("roster", "models", "training")
 
 
-@app.callback()
+def to_app(command: str | None = None) -> typer.Typer:
+    """The module that has this command, or else all of them."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(common)
+    for module in [module for module, names in COMMANDS.items() if command in names] or COMMANDS:
+        commands = import_module(f"{__name__}.{module}").app
+        app.add_typer(commands, name=COMMANDS[module][0] if module in _GROUPS else None)
+    return app
+
+
 def common(
     context: typer.Context, config: ConfigOption = None, data: DataOption = None, model: ModelOption = None
 ) -> None:
@@ -62,7 +66,7 @@ class _Notes(logging.Handler):
 _NOTES, _NOWHERE = _Notes(), logging.NullHandler()
 
 
-def main() -> None:
+def main(once_imported: Callable[[], None] = lambda: None) -> None:
     # Only our own log is shown: the platforms' libraries log whole events, message text included.
     logging.getLogger().addHandler(_NOWHERE)
     for package in ("bot", "memory", "writer"):
@@ -70,8 +74,11 @@ def main() -> None:
         logging.getLogger(package).addHandler(_NOTES)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every message.
+    common_options, rest = split_common(sys.argv[1:])
     try:
-        sys.exit(app(common_first(sys.argv[1:]), prog_name="sayso", standalone_mode=False))
+        app = to_app(rest[0] if rest else None)
+        once_imported()
+        sys.exit(app([*common_options, *rest], prog_name="sayso", standalone_mode=False))
     except typer.TyperException as error:
         _fail_usage(error)
     except typer.Abort:

@@ -78,8 +78,8 @@ def judge_of(url: str | None, model: str | None, timeout_seconds: float = 60) ->
     return Endpoint(url=url, model=model, timeout_seconds=timeout_seconds)
 
 
-def common_first(arguments: list[str]) -> list[str]:
-    """Move the common options in front of the command's name, which is where Typer reads them."""
+def split_common(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The common options, which Typer reads only in front of the command's name, and the rest."""
     common, rest, remaining = [], [], iter(arguments)
     for argument in remaining:
         if argument == "--":
@@ -90,7 +90,7 @@ def common_first(arguments: list[str]) -> list[str]:
             common.append(argument)
         else:
             rest.append(argument)
-    return common + rest
+    return common, rest
 
 
 def find_person(memory: Memory, name: str) -> Person:

@@ -7,6 +7,7 @@ from collections import Counter
 from functools import cache
 
 from memory.language.text import UNSPACED_RUN, commonness, fold, name_key
+from memory.storage.cache import cached_table
 
 # Zipf frequencies in English: "ledger" is familiar, "stone" common and "will" everyday.
 FAMILIAR, COMMON, EVERYDAY = 3.5, 4.5, 5.5
@@ -60,6 +61,10 @@ def is_phrase(name: str) -> bool:
 
 @cache
 def _places_with_name() -> Counter[str]:
+    return Counter(cached_table("faker", "names", _count_places))
+
+
+def _count_places() -> dict[str, int]:
     """Faker lists the usual given names and surnames of some seventy countries."""
     from faker.providers import person
 
@@ -68,4 +73,4 @@ def _places_with_name() -> Counter[str]:
         provider = importlib.import_module(f"{person.__name__}.{locale.name}").Provider
         lists = (provider.first_names, provider.last_names)
         places.update({fold(name) for names in lists if not isinstance(names, property) for name in names})
-    return places
+    return dict(places)

@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 
 import Stemmer
 
+from memory.storage.cache import cached_table
+
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
@@ -79,12 +81,16 @@ def names_any(text: str, names: Collection[str]) -> bool:
 @cache
 def frequencies(language: str) -> dict[str, float]:
     """Zipf frequencies of a language's common words: 3 is once in a million, 7 is `the`."""
-    import wordfreq
 
-    if language not in wordfreq.available_languages("small"):
-        return {}
-    known = wordfreq.get_frequency_dict(language, "small")
-    return {fold(word): math.log10(share) + 9 for word, share in reversed(known.items())}
+    def build() -> dict[str, float]:
+        import wordfreq
+
+        if language not in wordfreq.available_languages("small"):
+            return {}
+        known = wordfreq.get_frequency_dict(language, "small")
+        return {fold(word): math.log10(share) + 9 for word, share in reversed(known.items())}
+
+    return cached_table("wordfreq", language, build)
 
 
 def commonness(word: str, language: str = "en") -> float:

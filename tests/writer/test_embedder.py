@@ -42,7 +42,7 @@ def folder(downloaded, tmp_path):
 @pytest.fixture
 def no_requests(downloaded, embedder, monkeypatch):
     monkeypatch.setattr(
-        hub, "hf_hub_download", lambda *names, revision: pytest.fail(f"Asked the hub for {names}.")
+        "huggingface_hub.hf_hub_download", lambda *names, revision: pytest.fail(f"Asked the hub for {names}.")
     )
 
 
@@ -106,7 +106,7 @@ def test_a_repository_that_the_hub_lacks(monkeypatch, status, cause):
     def download(repository, name, revision):
         raise HTTPStatusError("", request=None, response=Response(status))
 
-    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     line = refusal("allotment/absent")
     assert "allotment/absent" in line
     assert cause in line
@@ -132,7 +132,7 @@ def test_a_damaged_download_names_all_that_must_be_deleted(no_requests, tmp_path
     (snapshot / "onnx").mkdir(parents=True)
     for name in ("tokenizer.json", WEIGHTS):
         (snapshot / name).write_text("{")
-    monkeypatch.setattr(
-        hub, "try_to_load_from_cache", lambda repository, name, revision: str(snapshot / name)
-    )
+    (download / "refs").mkdir()
+    (download / "refs/main").write_text("abc")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     assert f"{download} is damaged. Delete it" in refusal("allotment/seeds")

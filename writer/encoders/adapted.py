@@ -12,7 +12,8 @@ import numpy as np
 
 from memory.errors import SaysoError
 from memory.types import Vectors
-from writer.encoders.embedder import load_tokenizer, onnx_session
+from writer.encoders.embedder import load_tokenizer
+from writer.encoders.graphs import load_graph
 
 logger = logging.getLogger(__name__)
 
@@ -44,16 +45,8 @@ def read_weights(path: Path) -> dict[str, Vectors]:
 
 
 def load_adapted(repository: str, adapter: Path | None, most_tokens: int) -> AdaptedEncoder:
-    from writer.encoders.bert import load_bert, to_onnx  # Commands that ask nothing are spared onnx.
-
-    config, weights = load_bert(repository)
-    trained = read_weights(adapter) if adapter else {}
-    for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
-        weights[f"{layer}.weight"] += trained[f"{layer}.up"] @ trained[f"{layer}.down"]
-    heads = {name: one for name, one in (weights | trained).items() if name.startswith(("pooler", "head"))}
-    return AdaptedEncoder(
-        load_tokenizer(repository, most_tokens), onnx_session(to_onnx(config, weights)), heads
-    )
+    session, heads = load_graph(repository, adapter)
+    return AdaptedEncoder(load_tokenizer(repository, most_tokens), session, heads)
 
 
 class OnDemand(Generic[Part]):

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401  Teaches NumPy to read bfloat16.
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, save_model
 from safetensors import safe_open
 
 from memory.errors import SaysoError
 from memory.types import Vectors
+from writer.encoders.graphs import WORD_TABLE
 from writer.models.hub import CHECKPOINT, fetch_file
 
 _FUSED = "com.microsoft"  # onnxruntime's own operators.
@@ -21,7 +23,6 @@ _RENAMED = {
     "classifier.dense": "pooler.dense",  # RoBERTa's classifier is BERT's pooler and a head.
     "classifier.out_proj": "head",
 }
-WORD_TABLE = "embeddings.word_embeddings.weight"
 
 
 def load_bert(repository: str, leave_out: str = "") -> tuple[dict[str, Any], dict[str, Vectors]]:
@@ -44,7 +45,7 @@ def _usual_name(name: str) -> str:
     return name.removeprefix("bert.").removeprefix("roberta.")
 
 
-def to_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors]) -> bytes:
+def save_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors], path: Path) -> None:
     """A graph from one unpadded text's tokens to their states. With no `WORD_TABLE`, it takes their rows."""
     graph = _Graph(weights, config["layer_norm_eps"])
     states = graph.embeddings()
@@ -62,7 +63,8 @@ def to_onnx(config: Mapping[str, Any], weights: Mapping[str, Vectors]) -> bytes:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
         ir_version=8,
     )
-    return bytes(model.SerializeToString())
+    # In a file of their own, the weights are mapped into memory, and not parsed and copied.
+    save_model(model, path, save_as_external_data=True, location="weights")
 
 
 class _Graph:

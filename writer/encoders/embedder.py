@@ -1,5 +1,6 @@
 """Sentence embeddings on onnxruntime."""
 
+import json
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from tokenizers import Tokenizer
 
 from memory.errors import SaysoError
 from memory.types import Vectors
+from writer.encoders.graphs import load_graph, onnx_session
 from writer.models.hub import CHECKPOINT, MissingFileError, fetch_file, on_disk, own_folder
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -22,18 +24,6 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 THREADS = min(_CORES, 8)
 
 Result = TypeVar("Result")
-
-
-def onnx_session(model: str | bytes, threads: int = 1) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = threads
-    # Idle threads that spin would take the cores from the language model.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def load_tokenizer(repository: str, most_tokens: int) -> Any:
@@ -78,8 +68,8 @@ class OnnxEmbedder:
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
         try:
-            model, most_tokens = self._model()
-            return load_tokenizer(self.name, most_tokens), onnx_session(model)
+            session, most_tokens = self._session()
+            return load_tokenizer(self.name, most_tokens), session
         except SaysoError:
             raise
         except Exception as error:  # Neither library has an error class of its own.
@@ -89,21 +79,20 @@ class OnnxEmbedder:
             folder = fetch_file(self.name, "tokenizer.json").parents[2]
             raise SaysoError(f"The embedder in {folder} is damaged. Delete it, and retry.") from error
 
-    def _model(self) -> tuple[str | bytes, int]:
-        """The graph or its path, and how many tokens to give it."""
+    def _session(self) -> tuple[Any, int]:
+        """The running graph, and how many tokens to give it."""
         if on_disk(self.name, WEIGHTS) or not on_disk(self.name, CHECKPOINT):
             with suppress(MissingFileError):
-                return str(fetch_file(self.name, WEIGHTS)), MOST_TOKENS
-        from writer.encoders.bert import load_bert, to_onnx
-
+                return onnx_session(str(fetch_file(self.name, WEIGHTS))), MOST_TOKENS
         try:
-            config, weights = load_bert(self.name)
+            session, _ = load_graph(self.name)
         except MissingFileError:
             raise SaysoError(
                 f"Found no embedder at {self.name}: it needs {WEIGHTS}, or {CHECKPOINT} with config.json. "
                 "Check models.embedder."
             ) from None
-        return to_onnx(config, weights), min(MOST_TOKENS, config["max_position_embeddings"])
+        config = json.loads(fetch_file(self.name, "config.json").read_bytes())
+        return session, min(MOST_TOKENS, config["max_position_embeddings"])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:

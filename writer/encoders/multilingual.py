@@ -7,7 +7,8 @@ import numpy as np
 from safetensors import safe_open
 
 from memory.types import Vectors
-from writer.encoders.embedder import each_alone, load_tokenizer, onnx_session
+from writer.encoders.embedder import each_alone, load_tokenizer
+from writer.encoders.graphs import WORD_TABLE, load_graph
 from writer.models.hub import CHECKPOINT, fetch_file
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -20,9 +21,7 @@ LANGUAGES = frozenset(
 
 class MultilingualEncoder:
     def __init__(self) -> None:
-        from writer.encoders.bert import WORD_TABLE, load_bert, to_onnx
-
-        self._session = onnx_session(to_onnx(*load_bert(ENCODER, leave_out=WORD_TABLE)))
+        self._session, _ = load_graph(ENCODER, leave_out=WORD_TABLE)
         self._tokenizer = load_tokenizer(ENCODER, MOST_TOKENS)
         self._file = safe_open(fetch_file(ENCODER, CHECKPOINT), "numpy")
         self._table = self._file.get_slice(WORD_TABLE)

@@ -14,7 +14,8 @@ from memory.errors import SaysoError
 from memory.language.text import shorten
 from memory.types import Vectors
 from memory.writing.job import Item
-from writer.encoders.embedder import THREADS, load_tokenizer, onnx_session, token_states
+from writer.encoders.embedder import THREADS, load_tokenizer, token_states
+from writer.encoders.graphs import onnx_session
 from writer.encoders.labels import Label
 from writer.models.hub import fetch_file
 

@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import constants, hf_hub_download, snapshot_download, try_to_load_from_cache
-from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+import huggingface_hub  # It imports its client on first use.
+from huggingface_hub import constants
 
 from memory.errors import SaysoError
 
@@ -34,15 +34,20 @@ class MissingFileError(SaysoError):
 
 
 def cached_file(repository: str, name: str) -> Path | None:
-    found = try_to_load_from_cache(repository, name, revision=PINNED.get(repository))
-    return Path(found) if isinstance(found, str) else None
+    """By the cache's documented layout: the hub's own look-up takes a quarter of a second to import."""
+    folder = Path(constants.HF_HUB_CACHE, "--".join(["models", *repository.split("/")]))
+    try:
+        revision = PINNED.get(repository) or (folder / "refs/main").read_text().strip()
+        return path if (path := folder / "snapshots" / revision / name).is_file() else None
+    except (OSError, ValueError):
+        return None
 
 
 def on_disk(repository: str, name: str) -> Path | None:
     """The file, in a local folder or among what was downloaded."""
     if folder := own_folder(repository):
         return folder / name if (folder / name).is_file() else None
-    return cached_file(repository, name) if _is_repository(repository) else None
+    return cached_file(repository, name)
 
 
 def own_folder(name: str) -> Path | None:
@@ -59,15 +64,16 @@ def fetch_file(repository: str, name: str) -> Path:
     if not _is_repository(repository):
         raise SaysoError(f"{repository!r} is neither a folder nor a repository's name, like owner/model.")
     try:
-        return Path(hf_hub_download(repository, name, revision=PINNED.get(repository)))
+        return Path(huggingface_hub.hf_hub_download(repository, name, revision=PINNED.get(repository)))
     except Exception as error:  # The client's errors share no base class.
         raise _download_error(f"{repository}/{name}", error) from error
 
 
 def fetch_checkpoint(repository: str) -> Path:
     try:
+        revision = PINNED.get(repository)
         return Path(
-            snapshot_download(repository, revision=PINNED.get(repository), allow_patterns=CHECKPOINT_FILES)
+            huggingface_hub.snapshot_download(repository, revision=revision, allow_patterns=CHECKPOINT_FILES)
         )
     except Exception as error:
         failure = _download_error(repository, error)
@@ -92,6 +98,8 @@ def _shards(repository: str) -> list[str]:
 
 
 def _is_repository(name: str) -> bool:
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
     try:
         validate_repo_id(name)
     except ValueError:

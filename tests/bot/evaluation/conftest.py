@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from typer.testing import CliRunner
 
-from bot.cli import app
+from bot.cli import to_app
 from tests.scripted import ScriptedWriter
 
 CHAT = [
@@ -129,7 +129,7 @@ def config(tmp_path, endpoint):
 def run(tmp_path, config, writer):
     def run(*arguments):
         command = ["eval", "--cache", tmp_path / "cache", *arguments]
-        result = CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+        result = CliRunner().invoke(to_app("eval"), list(map(str, command)), catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return json.loads(result.stdout) if "--json" in arguments else result.stdout
 

@@ -246,10 +246,10 @@ def test_an_outing_with_no_meal_calls_for_no_diets(office, advise):
 
 
 def test_a_judge_that_cannot_be_loaded_leaves_the_ordinary_answer(office, monkeypatch, advise):
-    def refuse(name):
+    def refuse(*model):
         raise SaysoError("No network.")
 
-    monkeypatch.setattr("writer.encoders.bert.load_bert", refuse)
+    monkeypatch.setattr("writer.encoders.advice_judge.load_adapted", refuse)
     assert not advise(office, DINNER, judge=AdviceJudge()).is_advice
 
 

@@ -32,11 +32,9 @@ class Hub:
 def remote(monkeypatch, caplog):
     caplog.set_level(logging.INFO, "writer")
     fake = Hub()
-    monkeypatch.setattr(hub, "hf_hub_download", fake.download)
-    monkeypatch.setattr(hub, "snapshot_download", fake.download)
-    monkeypatch.setattr(
-        hub, "try_to_load_from_cache", lambda _, name, revision: name if name in fake.cached else None
-    )
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fake.download)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", fake.download)
+    monkeypatch.setattr(hub, "cached_file", lambda _, name: Path(name) if name in fake.cached else None)
     return fake
 
 
@@ -103,6 +101,8 @@ def test_only_the_default_is_research_only():
 
 
 def test_the_base_of_a_bundled_adapter_is_fetched_at_its_own_revision(monkeypatch):
-    monkeypatch.setattr(hub, "snapshot_download", lambda repository, revision, **options: revision or "main")
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda repository, revision, **options: revision or "main"
+    )
     [tuned] = [preset for preset in PRESETS.values() if preset.base]
     assert len(hub.fetch_checkpoint(PRESETS[tuned.base].repository).name) == 40
