@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from memory.discussions.labels import ACTS, Act, Annotation, Matter, Part, Side
+from memory.discussions.labels import ACTS, Act, Annotation, Backing, Matter, Part, Side
 
 
 class ScriptedAnnotator:
@@ -63,7 +63,7 @@ class ScriptedAnnotator:
         sides = [self._rule(one.message)["side"] for one in views]
         meant = next((one for one in sides if one and one in topic), None)
         meant = meant or (decision and self._rule(decision.message)["side"])
-        return [float(one == meant) if one and meant else 0.5 for one in sides]
+        return [Backing(one == meant, one != meant) if one and meant else Backing(0.5, 0.5) for one in sides]
 
     def _rule(self, message):
         if message.text not in self.rules:

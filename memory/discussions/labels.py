@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -93,6 +93,13 @@ class Matter:
     parts: Mapping[Part, Mapping[Annotation, float]]
 
 
+class Backing(NamedTuple):
+    """Probabilities. A view may do neither."""
+
+    backs: float
+    opposes: float
+
+
 class Annotator(Protocol):
     def annotate(self, window: Sequence[Message], known: Mapping[int, Annotation]) -> list[Annotation]:
         """Read the messages that are not `known` by `seq`. The window is one channel's, oldest first.
@@ -112,5 +119,5 @@ class Annotator(Protocol):
     def as_matter(self, annotations: Sequence[Annotation]) -> Matter:
         """Weigh messages that are known to be on one matter. They are oldest first."""
 
-    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[float]:
-        """The probability that each view is for what the topic names, or else for what was decided."""
+    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[Backing]:
+        """How each view stands to what the topic names, or else to what was decided."""

@@ -68,7 +68,7 @@ def _sections(
         )
         fresh = [one for one in _key(report, matter) if is_fresh(one) and one.act is not Act.HEARSAY]
         if decision and is_fresh(decision):
-            if spans := report.decided(decision, "", QUOTE):
+            if spans := report.decided(matter, "", QUOTE):
                 decided.append(bullet(*on * (decision is not raised), *spans, label=label))
         elif is_open(matter, report.notebook):
             still_open.append(bullet(report.said(raised), label=label))
@@ -91,7 +91,7 @@ def _of_matter(report: Report, matter: Matter, period: Period) -> Answer | None:
         last = report.said(in_order(key)[-1], "Latest: ")
         return report.answer([lead(Span(f"I found no news of that {_when(report, period)}."), last)])
     decision = report.decision(matter)
-    decided = report.decided(decision) if decision and decision in fresh else []
+    decided = report.decided(matter) if decision and decision in fresh else []
     first = lead(*decided or [report.said(fresh[-1], "Latest: ")])
     rest = [bullet(report.said(one)) for one in fresh if one.message.id not in first.from_ids]
     return report.answer([first, *section("What happened", rest)])

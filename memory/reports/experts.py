@@ -9,9 +9,9 @@ from memory.reports.report import Report, bullet, in_order, lead, listed, sectio
 
 NO_PROFILES = "This team keeps no records about people, so I don't say who knows what. Try a search instead."
 MOST_PEOPLE, MOST_SHOWN = 3, 4
-SHOWS_IT, KNOWS = 0.08, 0.25  # What one message must weigh, and all of a person's together.
+SHOWS_IT, KNOWS = 0.05, 0.12  # What one message must weigh, and all of a person's together.
 RIVAL_SHARE = 0.45  # Of the weight of whoever has most.
-UNRELATED, RELATED = 0.35, 0.75  # A match in meaning and words.
+UNRELATED, RELATED = 0.3, 0.75  # A match in meaning and words.
 
 
 def experts(report: Report) -> Answer | None:

@@ -9,7 +9,7 @@ from memory.discussions.labels import Annotation, Matter
 from memory.query.separate import Separated, separate
 from memory.reports.report import Report, in_order
 
-ON_TOPIC, FOUND_ABOVE = 0.45, 0.6  # Probabilities, for each message and for the likeliest.
+ON_TOPIC, FOUND_ABOVE = 0.3, 0.45  # Probabilities, for each message and for the likeliest.
 LONGEST_THREAD = 1000
 MOST_DISCUSSIONS = 500
 
@@ -18,17 +18,18 @@ def surveyed(report: Report) -> Separated:
     """Each message's bearing on the topic, as a survey would score it."""
     anchor = replace(report.anchor, everyone=True, view=False, people=(), informant=None, period=None)
     found = separate(report.memory, report.audience, anchor, report.ranking)
-    report.read(one.labels for one in found.candidates if one.labels)
+    report.bearing = {one.labels: one.topical for one in found.candidates if one.labels}
+    report.viewing = {one.labels: one.view for one in found.candidates if one.labels}
+    report.read(report.bearing)
     return found
 
 
-def matter_meant(report: Report, found: Separated | None = None) -> Matter | None:
+def matter_meant(report: Report) -> Matter | None:
     """The topic's, or without a topic the thread's."""
     if report.anchor.topic:
-        found = found or surveyed(report)
-        topical = [one for one in found.candidates if one.topical >= ON_TOPIC]
-        is_found = any(one.topical >= FOUND_ABOVE for one in topical)
-        annotations = [one.labels for one in topical if one.labels and is_found]
+        surveyed(report)
+        is_found = max(report.bearing.values(), default=0) >= FOUND_ABOVE
+        annotations = [one for one, bearing in report.bearing.items() if bearing >= ON_TOPIC and is_found]
     else:
         annotations = in_thread(report)
     return report.annotator.as_matter(in_order(annotations)) if annotations else None

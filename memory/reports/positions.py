@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.chat.excerpts import LONGEST_QUOTE
-from memory.discussions.labels import LIKELY, Act, Annotation, Matter, Part
-from memory.discussions.outline import as_discussion
+from memory.digest.disputes import is_open
+from memory.discussions.labels import LIKELY, Act, Annotation, Backing, Matter, Part
 from memory.query.answer import Answer, Line, Span
-from memory.query.survey import VIEW_ABOVE, asked_about
-from memory.reports.finding import matter_meant, surveyed
+from memory.query.survey import asked_about
+from memory.reports.finding import matter_meant
 from memory.reports.outline import opener
 from memory.reports.report import MOST_LINES, Report, aside, bullet, in_order, lead, listed, section
-from memory.reports.stands import view_of
+from memory.reports.stands import corrections, stands, view_of
 from memory.reports.votes import reaction_vote, to_answer
 
-SURE = 0.7  # The probability that someone is on a side, for them to be named as on it.
-MOST_UNSURE, MOST_REASONS, MOST_DISSENT = 3, 4, 3
-A_REASON = 0.15
+SURE, PERHAPS = 0.7, 0.35  # The probability that someone is on a side, to be named so, and to be quoted.
+MOST_UNSURE, MOST_REASONS, MOST_DISSENT, MOST_STANDS = 4, 4, 3, 6
+A_REASON = 0.1
 SAYS_WHY = 5  # Words, at the least.
 
 
@@ -34,109 +34,104 @@ def _one_side(report: Report, *, agrees: bool) -> Answer | None:
         return None
     if not report.anchor.people and (vote := reaction_vote(report, matter)):
         return to_answer(report, matter, vote)
-    decision = report.decision(matter)
-    backing = _backing(report, matter, report.anchor.topic, decision)
-    context = (
-        report.decided(decision)
-        if decision
-        else [report.said(one, "On ") for one in [opener(report, matter)] if one]
-    )
-    verb, whom = "agree" if agrees else "disagree", ""
-    if named := report.anchor.people[:1]:
-        if not (theirs := next((one for one in backing if one.message.person == named[0].id), None)):
+    backing, whom = _backing(report, matter, report.anchor.topic, report.decision(matter)), ""
+    raised = opener(report, matter)
+    context = report.decided(matter) or ([report.said(raised, "On ")] if raised else [])
+    for person in report.anchor.people[:1]:
+        if not (theirs := next((one for one in backing if one.message.person == person.id), None)):
             return None
-        backing, whom, context = (
-            _beside(report, matter, theirs, backing),
-            f" with {named[0].name}",
-            [report.said(theirs)],
-        )
+        backing, whom = _beside(report, matter, theirs, backing), f" with {person.name}"
+        context = view_of(report, matter, theirs)
     if not backing:
         return None
-    chance = {view: backs if agrees else 1 - backs for view, backs in backing.items()}
-    sure = [view for view in chance if chance[view] >= SURE]
-    unsure = sorted((view for view in chance if 1 - SURE < chance[view] < SURE), key=lambda one: -chance[one])
+    chance = {view: one.backs if agrees else one.opposes for view, one in backing.items()}
+    sure, unsure = _named(report, chance)
+    verb = "agree" if agrees else "disagree"
     if sure:
-        names = listed([one.message.speaker for one in sure])
-        first = lead(Span(f"{names} {verb}{'s' * (len(sure) == 1)}{whom}."))
+        first = (
+            f"{listed([one.message.speaker for one in sure])} seem{'s' * (len(sure) == 1)} to {verb}{whom}."
+        )
     else:
-        first = lead(Span(f"I found nobody who {'clearly ' * bool(unsure)}{verb}s{whom}."))
-    last = [
-        *section("Less clear", _views(report, matter, unsure[:MOST_UNSURE])),
-        *[aside(*context)] * bool(context),
-    ]
+        first = (
+            f"I can't tell for sure who {verb}s{whom}." if unsure else f"I found nobody who {verb}s{whom}."
+        )
+    last = section("Less clear", _views(report, matter, unsure[:MOST_UNSURE]) + corrections(report, matter))
+    last += [aside(*context)] * bool(context)
     shown = in_order(report.best(matter, Part.KEY, sure)[: MOST_LINES - 1 - len(last)])
-    return report.answer([first, *_views(report, matter, shown), *last])
+    return report.answer([lead(Span(first)), *_views(report, matter, shown), *last])
 
 
 def reasons(report: Report) -> Answer | None:
-    matter = matter_meant(report)
-    if not matter or not (decision := report.decision(matter)) or not (decided := report.decided(decision)):
+    """Why one person thinks as they do is their own words, which the ordinary answer gives."""
+    if report.anchor.people and not report.anchor.group:
         return None
-    views = [one for one in matter.annotations if one.is_view]
+    if not (matter := matter_meant(report)):
+        return None
+    decision, decided = report.decision(matter), report.decided(matter)
+    if not decision and is_open(matter, report.notebook):
+        views = section("Where people stand", stands(report, matter, MOST_STANDS))
+        return report.answer([lead(Span("I found no decision on that.")), *views]) if views else None
+    if not decision and (decision := report.decision(matter, presumed=True)) and report.may_show(decision):
+        decided = [report.said(decision, "Nearest to a decision: ", LONGEST_QUOTE)]
+    if not decision or not decided:
+        return None
+    views = report.views(matter)
     backs = dict(zip(views, report.annotator.backing(views, "", decision), strict=True))
     given = [
         one
         for one in report.best(matter, Part.REASON)
-        if one is not decision
+        if all(one.message.id not in span.from_ids for span in decided)
         and matter.parts[Part.REASON][one] >= A_REASON
-        and backs.get(one, 1) >= LIKELY
+        and (backs[one].backs >= backs[one].opposes if one in backs else not one.is_view)
         and one.act not in (Act.DECISION, Act.QUESTION, Act.COMMITMENT, Act.REMARK)
-        and len(one.message.text.split()) >= SAYS_WHY
+        and len(report.words_of(one.message).split()) >= SAYS_WHY
     ][:MOST_REASONS]
-    why = [
-        report.said(one, "Said for it: " if one.is_view else "Behind it: ", LONGEST_QUOTE)
-        for one in given[:1]
-    ]
-    against = [view for view, chance in _backing(report, matter, "", decision).items() if 1 - chance >= SURE]
+    # A view that may be on the other side is no reason to lead with.
+    first = next((one for one in given if one not in backs or backs[one].backs >= LIKELY), None)
+    why = [report.said(first, "Behind it: ", LONGEST_QUOTE)] if first else []
+    against, _ = _named(
+        report, {view: one.opposes for view, one in _backing(report, matter, "", decision).items()}
+    )
     against = in_order(report.best(matter, Part.KEY, against)[:MOST_DISSENT])
     return report.answer(
         [
             lead(*decided, *why),
-            *section("Also behind it", [bullet(report.said(one)) for one in in_order(given[1:])]),
+            *section("Also said", [bullet(report.said(one)) for one in in_order(given) if one is not first]),
             *section("Against", _views(report, matter, against)),
         ]
     )
 
 
 def silent(report: Report) -> Answer | None:
-    found = surveyed(report) if report.anchor.topic else None
-    if not (matter := matter_meant(report, found)):
+    if not (matter := matter_meant(report)):
         return None
-    likely = {one.labels for one in found.candidates if one.view >= VIEW_ABOVE} if found else set()
-    views = [one for one in matter.annotations if one.is_view or one in likely]
-    # Whoever's view cannot be shown has still given it.
-    voiced = {one.message.person for one in (*views, *filter(None, [report.decision(matter)]))}
-    reacted = report.memory.messages.reactions(
-        report.audience, (one.message.id for one in matter.annotations)
-    )
     spoke = {one.message.person: one for one in report.best(matter, Part.KEY)[::-1]}
     if not spoke:
         return None
+    memory, views = report.memory, report.views(matter)
+    # Whoever's view cannot be shown has still given it.
+    voiced = {one.message.person for one in (*views, *filter(None, [report.decision(matter)]))}
+    voiced |= {one.person for one in report.stated(matter)}
+    reacted = memory.messages.reactions(report.audience, (one.message.id for one in matter.annotations))
     channels = frozenset(one.message.channel for one in matter.annotations)
     people = asked_about(
-        report.memory, replace(report.audience, here=None), replace(report.anchor, channels=channels)
+        memory, replace(report.audience, here=None), replace(report.anchor, channels=channels)
     )
-    people += report.memory.roster.brief(
-        {one for channel in channels for one in report.memory.roster.members(channel)}
-    )
+    people += memory.roster.brief({one for channel in channels for one in memory.roster.members(channel)})
     quiet = {one.id: one.name for one in people if one.id not in voiced and not one.opted_out}
-    only_reacted = sorted(
-        {quiet[person] for _, person, _ in reacted if person in quiet and person not in spoke}
-    )
-    nothing = sorted(name for id_, name in quiet.items() if id_ not in spoke and name not in only_reacted)
-    viewless = in_order(spoke[id_] for id_ in quiet if id_ in spoke)[: MOST_LINES // 2]
+    only_reacted = {person for _, person, _ in reacted if person in quiet and person not in spoke}
+    nothing = sorted(name for id_, name in quiet.items() if id_ not in spoke and id_ not in only_reacted)
+    viewless = in_order(spoke[id_] for id_ in quiet if id_ in spoke)
     first = [f"Nothing found from {listed(nothing, 'or')}."] if nothing else []
-    first += [f"{listed(only_reacted)} only reacted."] if only_reacted else []
-    first += (
-        [f"I found no view from {listed([one.message.speaker for one in viewless], 'or')}."]
-        if viewless
-        else []
-    )
+    if viewless:
+        first.append(f"{listed([one.message.speaker for one in viewless])} spoke of it, but I found no view.")
+    if only_reacted:
+        first.append(f"{listed(sorted(quiet[one] for one in only_reacted))} only reacted.")
     latest = list({one.message.person: one.message for one in views if report.may_show(one)}.values())
     return report.answer(
         [
             lead(Span(" ".join(first) or "Everyone has weighed in.")),
-            *section("Spoke of it", [bullet(report.said(one)) for one in viewless]),
+            *(bullet(report.said(one)) for one in viewless[: MOST_LINES // 2]),
             *[aside(Span("Gave a view:"), *report.names(latest))] * bool(latest),
         ]
     )
@@ -144,9 +139,9 @@ def silent(report: Report) -> Answer | None:
 
 def _backing(
     report: Report, matter: Matter, topic: str, decision: Annotation | None
-) -> dict[Annotation, float]:
+) -> dict[Annotation, Backing]:
     """For each person's latest view, oldest first."""
-    views = [one for one in matter.annotations if one.is_view]
+    views = report.views(matter)
     backs = dict(zip(views, report.annotator.backing(views, topic, decision), strict=True))
     latest = in_order({one.message.person: one for one in views}.values())
     return {
@@ -154,21 +149,33 @@ def _backing(
     }
 
 
+def _named(report: Report, chance: dict[Annotation, float]) -> tuple[list[Annotation], list[Annotation]]:
+    """Those who are surely on the matter and on that side, and then the doubtful, the likeliest first."""
+    sure = [view for view in chance if chance[view] >= SURE and report.bearing.get(view, 1) >= LIKELY]
+    unsure = (view for view in chance if chance[view] >= PERHAPS and view not in sure)
+    return sure, sorted(unsure, key=lambda view: -chance[view])
+
+
 def _beside(
-    report: Report, matter: Matter, theirs: Annotation, backing: dict[Annotation, float]
-) -> dict[Annotation, float]:
-    """The probability that each of the others is on the side of this view."""
-    side_of = {view: side for side in as_discussion(matter, report.annotator).sides for view in side.views}
+    report: Report, matter: Matter, theirs: Annotation, backing: dict[Annotation, Backing]
+) -> dict[Annotation, Backing]:
+    """How each of the others stands to this view."""
+    side_of = {view: side for side in report.annotator.sides(report.views(matter)) for view in side.views}
+    own = backing[theirs]
 
-    def chance(view: Annotation) -> float:
+    def towards(view: Annotation) -> Backing:
         if view in side_of and theirs in side_of:
-            return float(side_of[view] is side_of[theirs])
-        # Two who are both against a thing may each want something else.
-        return backing[view] * backing[theirs] + LIKELY * (1 - backing[view]) * (1 - backing[theirs])
+            return Backing(
+                float(side_of[view] is side_of[theirs]), float(side_of[view] is not side_of[theirs])
+            )
+        one = backing[view]
+        return Backing(
+            one.backs * own.backs + one.opposes * own.opposes,
+            one.backs * own.opposes + one.opposes * own.backs,
+        )
 
-    return {view: chance(view) for view in backing if view is not theirs}
+    return {view: towards(view) for view in backing if view is not theirs}
 
 
 def _views(report: Report, matter: Matter, views: Sequence[Annotation]) -> list[Line]:
-    discussion = as_discussion(matter, report.annotator)
-    return [bullet(*view_of(report, discussion, one)) for one in views]
+    return [bullet(*view_of(report, matter, one)) for one in views]

@@ -23,7 +23,9 @@ from memory.types import CORRECTION, Message
 MOST_LINES = 18  # One screen.
 QUOTE, SHORT_QUOTE = 150, 90
 MOST_NAMES = 8
-STANDS_ABOVE = 0.4  # The probability that a message is its matter's decision.
+# Probabilities that a message is its matter's decision.
+STANDS_ABOVE, MAY_REVISE_IT, MAY_STAND = 0.4, 0.15, 0.04
+DOUBTED_VIEW = 0.15  # Below this, a view is on some other matter.
 
 
 @dataclass
@@ -33,6 +35,9 @@ class Report:
     anchor: Anchor
     ranking: Ranking
     asking: Asking
+    # Where a topic was sought, the probability that each message is on it, and that it is a view of it.
+    bearing: dict[Annotation, float] = field(default_factory=dict)
+    viewing: dict[Annotation, float] = field(default_factory=dict)
     _sources: dict[str, Message] = field(default_factory=dict)
     _read: list[Annotation] = field(default_factory=list)
     _hidden: dict[Annotation, bool] = field(default_factory=dict)
@@ -61,32 +66,58 @@ class Report:
     def may_show(self, one: Annotation) -> bool:
         """As discreet as a digest, since a report gathers much that nobody asked for by name."""
         if one not in self._hidden:
-            self._hidden[one] = one.message.id in self.notebook.corrected or self.notebook.quote(one).hidden
+            id_, notebook = one.message.id, self.notebook
+            disowned = id_ in notebook.corrected or any(each.reply_to == id_ for each in self._stated)
+            self._hidden[one] = disowned or notebook.quote(one).hidden
         return not self._hidden[one]
 
     def best(self, matter: Matter, part: Part, among: Iterable[Annotation] | None = None) -> list[Annotation]:
         """Those that may be shown, the likeliest to play that part first."""
         shown = filter(self.may_show, matter.annotations if among is None else among)
-        return sorted(shown, key=lambda one: -matter.parts[part][one])
+        return sorted(shown, key=lambda one: -self.chance(matter, part, one))
 
-    def decision(self, matter: Matter) -> Annotation | None:
-        """The one that stands, though it may be no message that can be shown."""
-        likeliest = max(reversed(matter.annotations), key=matter.parts[Part.DECISION].__getitem__)
-        stands = matter.parts[Part.DECISION][likeliest] >= max(STANDS_ABOVE, matter.open)
+    def chance(self, matter: Matter, part: Part, one: Annotation) -> float:
+        return matter.parts[part].get(one, 0) * self.bearing.get(one, 1) ** 0.5
+
+    def views(self, matter: Matter) -> list[Annotation]:
+        """Oldest first, and without those that their speakers have since put right."""
+        stated = {one.person: one.order for one in self.stated(matter)}
+        return [
+            one
+            for one in matter.annotations
+            if self.viewing.get(one, LIKELY * one.is_view) >= (DOUBTED_VIEW if one.is_view else LIKELY)
+            and one.pasted < LIKELY
+            and one.message.order >= stated.get(one.message.person, one.message.order)
+        ]
+
+    def stated(self, matter: Matter) -> list[Message]:
+        """The corrections to rows of surveys on it. Some may be sensitive, and so not to be shown."""
+        ids = {one.message.id for one in matter.annotations}
+        return [one for one in self._stated if one.thread in ids or one.reply_to in ids]
+
+    @cached_property
+    def _stated(self) -> list[Message]:
+        return self.memory.messages.stated_views(self.audience.whole, self.audience.channels)
+
+    def decision(self, matter: Matter, *, presumed: bool = False) -> Annotation | None:
+        """The one that stands, though it may not be shown. A question can presume that there is one."""
+        likeliest = max(reversed(matter.annotations), key=lambda one: self.chance(matter, Part.DECISION, one))
+        least = MAY_STAND if presumed else max(STANDS_ABOVE, matter.open)
+        stands = self.chance(matter, Part.DECISION, likeliest) >= least
         return likeliest if stands and likeliest.pasted < LIKELY else None
 
-    def decided(
-        self, decision: Annotation, lead_in: str = "Decided: ", length: int = LONGEST_QUOTE
-    ) -> list[Span]:
-        """A decision, with whatever has corrected or superseded its record."""
-        later = self.notebook.successor(decision.message)
-        spans = [self.said(decision, lead_in, length)] if self.may_show(decision) else []
-        if later and later.hidden:
+    def decided(self, matter: Matter, lead_in: str = "Decided: ", length: int = LONGEST_QUOTE) -> list[Span]:
+        """Its decision, with whatever has corrected it or may have revised it. Nothing, if that is held back."""
+        if not (decision := self.decision(matter)):
             return []
-        if later:
-            corrects = later.record is not None and later.record.model == CORRECTION
-            since = "Corrected: " if corrects else "Since then: " if spans else lead_in
-            spans.append(self.quoted(later.message, since, length))
+        spans = [self.said(decision, lead_in, length)] if self.may_show(decision) else []
+        if head := self.notebook.successor(decision.message):
+            corrects = head.record is not None and head.record.model == CORRECTION
+            since = "Corrected: " if corrects else "Later: " if spans else lead_in
+            return [] if head.hidden else [*spans, self.quoted(head.message, since, length)]
+        later = (one for one in matter.annotations if one.message.order > decision.message.order)
+        for one in [one for one in later if self.chance(matter, Part.DECISION, one) >= MAY_REVISE_IT][-1:]:
+            return [*spans, self.said(one, "Later: ")] if spans and self.may_show(one) else []
         return spans
 
     def said(self, one: Annotation, lead_in: str = "", length: int = QUOTE) -> Span:

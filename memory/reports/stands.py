@@ -4,47 +4,70 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.digest.disputes import held_sides
-from memory.discussions.labels import LIKELY, Annotation, Matter, Part
-from memory.discussions.outline import Discussion, as_discussion
+from memory.discussions.labels import Annotation, Matter, Part
+from memory.discussions.outline import as_discussion
 from memory.query.answer import Line, Span
 from memory.query.fixed_words import ENGLISH
 from memory.query.survey import side_names
-from memory.reports.report import QUOTE, Report, bullet
+from memory.reports.report import QUOTE, SHORT_QUOTE, Report, bullet
 
 SAYS_LITTLE = 6  # Words.
+TELLS_MORE = 0.35  # The probability that an earlier view belongs in a summary.
+MOST_CORRECTIONS = 3
 
 
 def stands(
     report: Report, matter: Matter, most: int, told: Sequence[Annotation] = (), length: int = QUOTE
 ) -> list[Line]:
     """A line for each side, with one quote and the others' names. Then those whose side is unsure."""
-    discussion = as_discussion(matter, report.annotator)
-    held = held_sides(discussion, report.notebook)
+    if not (views := report.views(matter)):
+        return corrections(report, matter)[:most]
+    held = held_sides(as_discussion(replace(matter, annotations=views), report.annotator), report.notebook)
     unsided = report.best(matter, Part.KEY, held.pop(None, []))
     stored = report.memory.titles.option_names(side.views[0].message.seq for side in held if side)
     sides = [replace(side, name=stored.get(side.views[0].message.seq, side.name)) for side in held if side]
     lines = []
-    for name, views in zip(side_names(sides, ENGLISH._replace(with_="")), held.values(), strict=True):
-        if views := report.best(matter, Part.KEY, views):
-            first = next((one for one in views if one not in told), views[0])
-            others = report.names([one.message for one in views if one is not first])
-            said = [report.cite(first.message.speaker, first.message)]
-            said = said if first in told else view_of(report, discussion, first, length)
-            # "(2)" is what tells two nameless sides apart.
-            label = "" if name.startswith(" ") else name
-            lines.append(bullet(*said, *([Span("Also:")] if others else []), *others, label=label))
-    lines += [bullet(*view_of(report, discussion, one, length)) for one in unsided if one not in told]
-    return lines[:most]
+    for name, theirs in zip(side_names(sides, ENGLISH._replace(with_="")), held.values(), strict=True):
+        if theirs := report.best(matter, Part.KEY, theirs):
+            first = next((one for one in theirs if one not in told), None)
+            said = view_of(report, matter, first, length, told) if first else []
+            others = report.names([one.message for one in theirs if one is not first])
+            label = "" if name.startswith(" ") else name  # Nameless sides are only numbered.
+            if said or label:
+                lines.append(
+                    bullet(*said, *[Span("Same side:")] * bool(said and others), *others, label=label)
+                )
+    lines += corrections(report, matter)
+    unsided = [one for one in unsided if one not in told]
+    room = max(most - len(lines), 0)
+    lines += [bullet(*view_of(report, matter, one, length, told)) for one in unsided[:room]]
+    if (lines := lines[:most]) and (rest := report.names([one.message for one in unsided[room:]])):
+        lines[-1] = replace(lines[-1], spans=(*lines[-1].spans, Span("· Other views:"), *rest))
+    return lines
 
 
-def view_of(report: Report, discussion: Discussion, latest: Annotation, length: int = QUOTE) -> list[Span]:
-    """Someone's latest view. If it says little, the view before it on the same side comes first."""
-    *earlier, now = discussion.positions[latest.message.person]
-    if earlier and now.side and earlier[-1].side is now.side and latest.reversal < LIKELY:
-        fuller = earlier[-1].view
-        if _length(latest) < SAYS_LITTLE <= _length(fuller) and report.may_show(fuller):
-            later = report.cite(f"and later “{report.words_of(latest.message)}”", latest.message)
-            return [report.said(fuller, length=length), later]
+def corrections(report: Report, matter: Matter) -> list[Line]:
+    """What people gave as their views when a reply had them wrong, unless they have spoken since."""
+    latest = {one.message.person: one.message.order for one in report.views(matter)}
+    stated = {one.person: one for one in report.stated(matter) if one.person not in latest}
+    shown = report.memory.messages.get(report.audience, (one.id for one in stated.values())).values()
+    return [bullet(report.quoted(one, "Corrected: ")) for one in shown if not one.sensitive][
+        :MOST_CORRECTIONS
+    ]
+
+
+def view_of(
+    report: Report, matter: Matter, latest: Annotation, length: int = QUOTE, told: Sequence[Annotation] = ()
+) -> list[Span]:
+    """Someone's latest view, after an earlier one of theirs if that says more."""
+    theirs = (one for one in report.views(matter) if one.message.person == latest.message.person)
+    earlier = report.best(
+        matter, Part.KEY, (one for one in theirs if one.message.order < latest.message.order)
+    )
+    for fuller in (one for one in earlier[:1] if one not in told):
+        if _length(latest) < SAYS_LITTLE <= _length(fuller) or matter.parts[Part.KEY][fuller] >= TELLS_MORE:
+            later = report.cite(f"and later “{report.words_of(latest.message, length)}”", latest.message)
+            return [report.said(fuller, length=SHORT_QUOTE), later]
     return [report.said(latest, length=length)]
 
 

@@ -10,9 +10,9 @@ from memory.reports.outline import opener
 from memory.reports.report import MOST_LINES, Report, bullet, in_order, lead, section
 from memory.reports.stands import stands
 
-MOST_STANDS = 4
+MOST_STANDS = 5
 MOST_EVENTS = 8
-WORTH_TELLING = 0.12  # The probability that a message belongs in the summary.
+WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
 
 def summary(report: Report) -> Answer | None:
@@ -28,21 +28,25 @@ def summary(report: Report) -> Answer | None:
 def _lines(report: Report, matter: Matter) -> list[Line]:
     if not (raised := opener(report, matter)):
         return []
-    key = [one for one in report.best(matter, Part.KEY) if matter.parts[Part.KEY][one] >= WORTH_TELLING]
+    key = [
+        one for one in report.best(matter, Part.KEY) if report.chance(matter, Part.KEY, one) >= WORTH_TELLING
+    ]
     first, outcome = _outcome(report, matter, key or [raised])
     told = [raised, outcome]
     lines = [first, *section("Raised", [bullet(report.said(raised))] * (raised is not outcome))]
-    voices = {one.message.person for one in matter.annotations if one.is_view}
+    voices = {one.message.person for one in report.views(matter)}
     views = stands(report, matter, MOST_STANDS, told) if len(voices) > 1 else []
     views = section("Where people stand", views)
     room = min(MOST_EVENTS, MOST_LINES - len(lines) - len(views) - 1)
-    events = [one for one in key if one not in told and not (views and one.is_view)][:room]
+    cited = {id_ for line in (*lines, *views) for id_ in line.from_ids}
+    held = report.views(matter) if views else []
+    events = [one for one in key if one.message.id not in cited and one not in held][:room]
     return lines + section("What happened", [bullet(report.said(one)) for one in in_order(events)]) + views
 
 
 def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Line, Annotation]:
     decision = report.decision(matter)
-    if decision and (decided := report.decided(decision)):
+    if decision and (decided := report.decided(matter)):
         return lead(*decided), decision
     last = in_order([one for one in key if one.act is not Act.HEARSAY] or key)[-1]
     state = [Span("Still open.")] if not decision and is_open(matter, report.notebook) else []

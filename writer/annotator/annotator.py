@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.discussions.labels import UNKNOWN_ACTS, Annotation, Matter, Side
+from memory.discussions.labels import UNKNOWN_ACTS, Annotation, Backing, Matter, Side
 from memory.language.text import language_of, words
 from memory.types import Message, Vectors
 from writer.annotator import appraisal, backing, context, cues, joining, state
@@ -137,7 +137,7 @@ class TrainedAnnotator:
     def as_matter(self, annotations: Sequence[Annotation]) -> Matter:
         return appraisal.appraise(self.matter_weights, annotations)
 
-    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[float]:
+    def backing(self, views: Sequence[Annotation], topic: str, decision: Annotation | None) -> list[Backing]:
         return backing.backing(self.matter_weights, Network(self.weights, "sides"), views, topic, decision)
 
 

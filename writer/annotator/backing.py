@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from memory.discussions.labels import Act, Annotation
+from memory.discussions.labels import Act, Annotation, Backing
 from memory.language.speech import negates
 from memory.language.text import stems
 from memory.types import Vectors
 from writer.annotator import state
 from writer.annotator.described import Described, predict
 from writer.annotator.graph import Array, Network
-from writer.annotator.pairs import stacked
+from writer.annotator.pairs import same, stacked
 from writer.annotator.sides import COMPARED, compared, phrase_stems
 
 
@@ -21,13 +21,14 @@ def backing(
     views: Sequence[Annotation],
     topic: str,
     decision: Annotation | None,
-) -> list[float]:
+) -> list[Backing]:
     """A crowd is read in parts, each drawn from all through it."""
-    found: dict[Annotation, float] = {}
+    found: dict[Annotation, Backing] = {}
     ordered, parts = sorted(views, key=lambda one: one.message.order), -(-len(views) // COMPARED)
     for part in (ordered[start::parts] for start in range(parts)):
         table = backing_table(part, compared(sides, part), topic, decision)
-        found.update(zip(part, predict(weights, "backing", table).tolist(), strict=True))
+        chances = (predict(weights, name, table).tolist() for name in Backing._fields)
+        found.update(zip(part, map(Backing, *chances), strict=True))
     return [found[view] for view in views]
 
 
@@ -59,15 +60,32 @@ def backing_table(
             np.array([one.message.person == decision.message.person for one in views]),
             after,
         ]
-    # A decision tells most where the topic names nothing.
+    # The decision tells most where the topic is in its words or has none, and the proposal likewise.
+    first = int(np.argmax(each.of(Act.PROPOSAL) * 0.8 ** np.arange(len(views))))
+    is_decided = _share(named, stems(decision.message.text)) if decision else 0
+    is_proposed = _share(named, set(said[first])) if named or not decision else 0
     direct = np.array(
-        [*of_topic, *own, *of_decision, *(one * (not named) for one in of_decision)], np.float32
+        [
+            *of_topic,
+            *own,
+            *of_decision,
+            *(one * is_decided for one in of_decision),
+            each.leaning * is_proposed,
+        ],
+        np.float32,
     ).T
+    speakers = np.tril(same(one.message.person for one in views), -1)
+    held = speakers * (1 - each.reversal)[:, None] / (speakers.sum(axis=1, keepdims=True) + 1e-3)
     kin = np.tanh(alike / 2) * each.sided
     passed_on = kin @ direct / np.sqrt(np.abs(kin).sum(axis=1, keepdims=True) + 1)
     columns = [
         *(*direct.T, *passed_on.T, each.sided, each.agreement, kin.mean(axis=1)),
         *(bool(named), bool(decision), of_topic[0].max(), of_topic[1].max(), of_topic[2].mean()),
-        negates(topic),
+        *(negates(topic), is_decided, is_proposed, kin[:, first], kin[:, first] * is_proposed, each.views),
+        *(held @ each.leaning, *(held @ one for one in of_topic[:2])),
     ]
     return stacked(columns, (len(views),))
+
+
+def _share(named: set[str], said: set[str]) -> float:
+    return len(named & said) / len(named) if named else 1.0

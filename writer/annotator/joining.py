@@ -14,7 +14,7 @@ from writer.annotator.graph import Array
 from writer.annotator.pairs import COMMON, same, stacked, to_table, unit
 
 ROUNDS = 2  # The second compares what the first has joined.
-JOINED_ABOVE = 0.45
+JOINED_ABOVE = 0.4
 COMPARED = 40  # Messages of each discussion: its first and its last.
 Part = list[Annotation]
 

@@ -14,8 +14,9 @@ from sklearn.neural_network import MLPClassifier
 
 from memory.chat.labelled import Group
 from memory.discussions.annotating import annotate_all
-from memory.discussions.labels import VIEWS, Act, Annotation, Part
+from memory.discussions.labels import VIEWS, Act, Annotation, Backing, Part
 from memory.errors import SaysoError
+from memory.language.text import stems
 from memory.types import Embedder, Vectors
 from writer.annotator import joining
 from writer.annotator.annotator import MATTER_WEIGHTS, TrainedAnnotator
@@ -29,7 +30,7 @@ from writer.training.examples import throwaway_store
 ASKED_BY = {Part.KEY: ("summary", "open"), Part.REASON: ("why_decided",), Part.KNOWLEDGE: ("expert",)}
 LOOSENESS = {Part.KEY: 0.3, Part.DECISION: 1.0, Part.REASON: 0.3, Part.KNOWLEDGE: 0.3}
 OPEN_LOOSENESS = 1.0
-HIDDEN, PASSES = 24, 25
+HIDDEN, PASSES = 24, 15
 NO_SIDE = (None, "abstain", "other")
 Examples = Iterable[tuple[Array, Sequence[bool]]]
 
@@ -92,7 +93,15 @@ def fit_matters(chats: Sequence[Read], sides: Network, seed: int = 0) -> dict[st
     weights = fit_joining(chats, seed)
     joined = [(chat, *one) for chat in chats for one in joining.join(weights, chat.annotations)]
     weights |= fit_appraisal(chats, joined, weights)
-    return weights | _fit_network("backing", (one for chat in chats for one in _backers(chat, sides)), seed)
+    return weights | fit_backing(chats, sides, seed)
+
+
+def fit_backing(chats: Sequence[Read], sides: Network, seed: int) -> dict[str, Vectors]:
+    examples = [one for chat in chats for one in _backers(chat, sides)]
+    weights: dict[str, Vectors] = {}
+    for at, name in enumerate(Backing._fields):
+        weights |= _fit_network(name, ((table, wanted[at]) for table, wanted in examples), seed)
+    return weights
 
 
 def fit_joining(chats: Sequence[Read], seed: int) -> dict[str, Vectors]:
@@ -150,8 +159,8 @@ def _playing(part: Part, chat: Read, messages: Sequence[Annotation]) -> list[boo
     return wanted if any(wanted) else []
 
 
-def _backers(chat: Read, sides: Network) -> Iterator[tuple[Array, list[bool]]]:
-    """Each matter is asked after by each option, by its own names, and by no name."""
+def _backers(chat: Read, sides: Network) -> Iterator[tuple[Array, tuple[list[bool], list[bool]]]]:
+    """Each matter is asked after by each option that it names, by its own names, and by no name."""
     for matter in chat.group.matters:
         messages, decision = chat.matters.get(matter.id, []), chat.decisions.get(matter.id)
         views = [one for one in messages if chat.labels[one.message.id].act in VIEWS or one.is_view]
@@ -159,12 +168,18 @@ def _backers(chat: Read, sides: Network) -> Iterator[tuple[Array, list[bool]]]:
             continue
         decided, alike = chat.option_of(decision), compared(sides, views)
         asked = [(name, matter.proposal or decided) for name in (matter.title, *matter.topics[:1])]
-        asked += [("", decided or matter.proposal), *((one, one) for one in matter.options)]
-        rows = [row for row, one in enumerate(views) if chat.option_of(one) not in NO_SIDE]
-        for topic, option in asked:
-            if option not in NO_SIDE:
-                table = backing_table(views, alike, topic, decision)
-                yield table[rows], [chat.option_of(views[row]) == option for row in rows]
+        said = stems(" ".join(one.message.text for one in messages))
+        asked += [
+            ("", decided or matter.proposal),
+            *((one, one) for one in matter.options if stems(one) & said),
+        ]
+        theirs = list(map(chat.option_of, views))
+        for topic, option in (one for one in asked if one[1] not in NO_SIDE):
+            backs, opposes = (
+                [one == option for one in theirs],
+                [one not in (option, *NO_SIDE) for one in theirs],
+            )
+            yield backing_table(views, alike, topic, decision), (backs, opposes)
 
 
 def _joined(name: str, examples: Examples) -> tuple[Array, list[bool]]:
@@ -185,7 +200,7 @@ def _fit_linear(name: str, examples: Examples, looseness: float) -> dict[str, Ve
 
 def _fit_network(name: str, examples: Examples, seed: int) -> dict[str, Vectors]:
     network = MLPClassifier(
-        (HIDDEN,), alpha=0.03, batch_size=256, learning_rate_init=0.004, max_iter=PASSES, random_state=seed
+        (HIDDEN,), alpha=0.1, batch_size=256, learning_rate_init=0.004, max_iter=PASSES, random_state=seed
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(*_joined(name, examples))
