@@ -89,7 +89,7 @@ class Call:
         return named[0] if len(named) == 1 and not negates(text) and "?" not in text else None
 
     def reaction(self, reaction: str) -> str | None:
-        """None for an emoji that is only a cheer. A poll's answer is stored as a reaction, and is in its text."""
+        """None for an emoji that is only a cheer. A poll's answers are stored as reactions."""
         plain = reaction.replace("\ufe0f", "")
         if plain[1:] == "\u20e3" or (len(plain) == 1 and "🇦" <= plain <= "🇫"):
             key = plain[0] if plain[1:] else chr(ord("a") + ord(plain) - ord("🇦"))
@@ -100,7 +100,7 @@ class Call:
         return reaction if is_offered else None
 
     def meaning(self, choice: str, offered: Iterable[str]) -> str:
-        """An emoji with the words that it stands beside, as in "🌮 tacos, 🍕 pizza" or "tacos 🌮, pizza 🍕"."""
+        """An emoji with the words that the call puts after it, or else before it."""
         marks = [one.replace("\ufe0f", "") for one in offered if not words(one)]
         text, mark = self.text.replace("\ufe0f", ""), choice.replace("\ufe0f", "")
         if mark not in marks or len(marks) < 2 or not all(one in text for one in marks):

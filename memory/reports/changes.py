@@ -6,11 +6,11 @@ from itertools import zip_longest
 
 from memory.chat.capture import SECONDS_A_DAY
 from memory.digest.disputes import is_open
-from memory.discussions.labels import Act, Annotation, Matter, Part
+from memory.discussions.labels import Annotation, Matter, Part
 from memory.language.dates import Period
 from memory.query.answer import Answer, Line, Span
 from memory.reports.finding import days_back, matter_meant, recent_matters
-from memory.reports.outline import opener, title
+from memory.reports.outline import opener, title, upshot
 from memory.reports.periods import period_asked
 from memory.reports.report import (
     MOST_LINES,
@@ -25,6 +25,7 @@ from memory.reports.report import (
     listed,
     section,
 )
+from memory.reports.votes import reaction_vote, result
 
 USUAL_DAYS = 7
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
@@ -66,14 +67,15 @@ def _sections(
             if label
             else [report.cite(f"On “{report.words_of(raised.message, SHORT_QUOTE)}”:", raised.message)]
         )
-        fresh = [one for one in _key(report, matter) if is_fresh(one) and one.act is not Act.HEARSAY]
+        vote = reaction_vote(report, matter)
         if decision and is_fresh(decision):
             if spans := report.decided(matter, "", QUOTE):
                 decided.append(bullet(*on * (decision is not raised), *spans, label=label))
+        elif vote and vote.counts and is_fresh(vote.call):
+            news.append(bullet(report.said(vote.call), *result(report, vote), label=label))
         elif is_open(matter, report.notebook):
             still_open.append(bullet(report.said(raised), label=label))
-        elif fresh and len(matter.annotations) > 1:
-            last = in_order(fresh)[-1]
+        elif last := upshot(report, matter, list(filter(is_fresh, _key(report, matter)))):
             news.append(bullet(*on * (last is not raised), report.said(last), label=label))
     return {
         ("Decided", "decision"): decided,

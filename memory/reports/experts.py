@@ -9,9 +9,11 @@ from memory.reports.report import Report, bullet, in_order, lead, listed, sectio
 
 NO_PROFILES = "This team keeps no records about people, so I don't say who knows what. Try a search instead."
 MOST_PEOPLE, MOST_SHOWN = 3, 4
-SHOWS_IT, KNOWS = 0.05, 0.12  # What one message must weigh, and all of a person's together.
-RIVAL_SHARE = 0.45  # Of the weight of whoever has most.
-UNRELATED, RELATED = 0.3, 0.75  # A match in meaning and words.
+SHOWS_IT, KNOWS = 0.03, 0.2  # What one message must weigh, and all of a person's together.
+RIVAL_SHARE, SHOWN_SHARE = 0.55, 0.15  # Of the weight of whoever has most, and of a person's best message.
+# What is left of a weight in a matter that never names the subject, and for whoever asked about it.
+UNNAMED, ASKER = 0.3, 0.4
+UNRELATED, RELATED = 0.22, 0.6  # A match in meaning and words.
 
 
 def experts(report: Report) -> Answer | None:
@@ -33,7 +35,8 @@ def experts(report: Report) -> Answer | None:
     first, *others = (one.name for one in people)
     lines = [lead(Span(f"Try {first}{', or else ' + listed(others, 'or') if others else ''}."))]
     for person in people:
-        theirs = in_order(shown[person.id][:MOST_SHOWN])
+        best = shown[person.id][:MOST_SHOWN]
+        theirs = in_order(one for one in best if weights[one] >= SHOWN_SHARE * weights[best[0]])
         lines += section(person.name, [bullet(report.said(one)) for one in theirs])
     return report.answer(lines)
 
@@ -43,7 +46,15 @@ def _weights(report: Report) -> dict[Annotation, float]:
     found = {one.labels: one for one in surveyed(report).candidates if one.labels}
     weights = {}
     for matter in report.annotator.matters(list(found)):
+        first = matter.annotations[0]
+        named = _naming(max(found[one].match for one in matter.annotations))
         for one, knows in matter.parts[Part.KNOWLEDGE].items():
-            names_it = min(max((found[one].match - UNRELATED) / (RELATED - UNRELATED), 0), 1)
-            weights[one] = knows * max(found[one].topical, names_it)
+            asked = first.act is Act.QUESTION and first.message.person == one.message.person
+            shows = 1 - one.probability(Act.QUESTION, Act.REMARK, Act.HEARSAY)
+            bearing = max(found[one].topical * max(named, UNNAMED), _naming(found[one].match))
+            weights[one] = knows * shows * bearing * (ASKER if asked else 1)
     return weights
+
+
+def _naming(match: float) -> float:
+    return min(max((match - UNRELATED) / (RELATED - UNRELATED), 0), 1)

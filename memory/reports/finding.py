@@ -1,11 +1,12 @@
 """The matter that a question means, and those that were lately discussed."""
 
 from dataclasses import replace
+from datetime import datetime, time, timedelta
 
-from memory.chat.capture import SECONDS_A_DAY
 from memory.digest.reading import lately_discussed
 from memory.discussions.annotating import annotated
 from memory.discussions.labels import Annotation, Matter
+from memory.language.dates import day_of
 from memory.query.separate import Separated, separate
 from memory.reports.report import Report, in_order
 
@@ -64,4 +65,6 @@ def recent_matters(report: Report, start: float) -> tuple[list[Matter], float]:
 def days_back(report: Report, days: int) -> float:
     """Counted from the chat's last message, since imported history may have ended long ago."""
     latest = report.memory.messages.latest_time(report.scope) or report.asking.now
-    return min(latest, report.asking.now) - days * SECONDS_A_DAY
+    zone = report.asking.zone or report.anchor.zone
+    day = day_of(min(latest, report.asking.now), zone) - timedelta(days)
+    return datetime.combine(day, time(), zone).timestamp()

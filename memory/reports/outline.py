@@ -1,10 +1,13 @@
-"""How a matter began, and what to call it."""
+"""How a matter began and ended, and what to call it."""
+
+from collections.abc import Sequence
 
 from memory.discussions.labels import Act, Annotation, Matter, Part
-from memory.reports.report import Report
+from memory.reports.report import Report, in_order
 
 OPENS_SHARE = 0.4  # Of the likeliest of its first messages to belong in a summary.
 FIRST_FEW = 3
+NEWS = (Act.FACT, Act.DONE, Act.DECISION)
 
 
 def opener(report: Report, matter: Matter) -> Annotation | None:
@@ -15,6 +18,13 @@ def opener(report: Report, matter: Matter) -> Annotation | None:
         matter.parts[Part.KEY],
     )
     return next((one for one in first if key[one] >= OPENS_SHARE * max(map(key.__getitem__, first))), None)
+
+
+def upshot(report: Report, matter: Matter, among: Sequence[Annotation]) -> Annotation | None:
+    """The news that tells most, with later news counting for more."""
+    news = in_order(one for one in among if one.act in NEWS)
+    weights = {one: report.chance(matter, Part.KEY, one) * (at + 1) for at, one in enumerate(news)}
+    return max(weights, key=weights.__getitem__, default=None)
 
 
 def title(report: Report, one: Annotation) -> str:

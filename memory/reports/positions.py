@@ -41,7 +41,7 @@ def _one_side(report: Report, *, agrees: bool) -> Answer | None:
         if not (theirs := next((one for one in backing if one.message.person == person.id), None)):
             return None
         backing, whom = _beside(report, matter, theirs, backing), f" with {person.name}"
-        context = view_of(report, matter, theirs)
+        context = [Span("Compared with:"), *view_of(report, matter, theirs)]
     if not backing:
         return None
     chance = {view: one.backs if agrees else one.opposes for view, one in backing.items()}
@@ -168,9 +168,9 @@ def _beside(
             return Backing(
                 float(side_of[view] is side_of[theirs]), float(side_of[view] is not side_of[theirs])
             )
-        one = backing[view]
+        one = backing[view]  # Two who oppose one thing may each want another.
         return Backing(
-            one.backs * own.backs + one.opposes * own.opposes,
+            one.backs * own.backs + one.opposes * own.opposes / 2,
             one.backs * own.opposes + one.opposes * own.backs,
         )
 

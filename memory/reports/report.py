@@ -13,7 +13,7 @@ from memory.digest.notes import Notebook
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Part
 from memory.discussions.outline import to_discussions
 from memory.language.dates import short_date
-from memory.language.text import shorten, stems
+from memory.language.text import commonness, content_words, shorten, stem, stems
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Line, Span, Style
 from memory.query.separate import Ranking
@@ -25,6 +25,7 @@ QUOTE, SHORT_QUOTE = 150, 90
 MOST_NAMES = 8
 # Probabilities that a message is its matter's decision.
 STANDS_ABOVE, MAY_REVISE_IT, MAY_STAND = 0.4, 0.15, 0.04
+COMMON = 5.0  # The Zipf frequency of words that any two messages may share.
 DOUBTED_VIEW = 0.15  # Below this, a view is on some other matter.
 
 
@@ -107,7 +108,7 @@ class Report:
         return likeliest if stands and likeliest.pasted < LIKELY else None
 
     def decided(self, matter: Matter, lead_in: str = "Decided: ", length: int = LONGEST_QUOTE) -> list[Span]:
-        """Its decision, with whatever has corrected it or may have revised it. Nothing, if that is held back."""
+        """Its decision, with what corrected it or may have revised it. Nothing, if that is held back."""
         if not (decision := self.decision(matter)):
             return []
         spans = [self.said(decision, lead_in, length)] if self.may_show(decision) else []
@@ -115,10 +116,23 @@ class Report:
             corrects = head.record is not None and head.record.model == CORRECTION
             since = "Corrected: " if corrects else "Later: " if spans else lead_in
             return [] if head.hidden else [*spans, self.quoted(head.message, since, length)]
-        later = (one for one in matter.annotations if one.message.order > decision.message.order)
+        later = (one for one in matter.annotations if self._follows_on(one, decision))
         for one in [one for one in later if self.chance(matter, Part.DECISION, one) >= MAY_REVISE_IT][-1:]:
             return [*spans, self.said(one, "Later: ")] if spans and self.may_show(one) else []
         return spans
+
+    def _follows_on(self, later: Annotation, decision: Annotation) -> bool:
+        """A decision on something else may have strayed into the matter."""
+        said, decided = later.message, decision.message
+        telling = [
+            word for word in content_words(f"{decided.text} {self.anchor.topic}") if commonness(word) < COMMON
+        ]
+        return said.order > decided.order and (
+            later.parent == decided.seq
+            or later.reversal >= LIKELY
+            or (said.thread is not None and said.thread in (decided.thread, decided.id))
+            or not stems(said.text).isdisjoint(map(stem, telling))
+        )
 
     def said(self, one: Annotation, lead_in: str = "", length: int = QUOTE) -> Span:
         hearsay = "Hearsay: " if one.act is Act.HEARSAY else ""

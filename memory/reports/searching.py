@@ -141,6 +141,8 @@ def _described(memory: Memory, query: str, narrowing: Narrowing, zone: tzinfo, n
         "from": narrowing.people and listed([one.name for one in narrowing.people], "or"),
         "in": channels and listed(channels, "or"),
         "since": narrowing.start and short_date(narrowing.start, zone, now),
-        "before": narrowing.end and narrowing.end <= now and short_date(narrowing.end, zone, now),
+        "and before" if narrowing.start else "before": narrowing.end
+        and narrowing.end <= now
+        and short_date(narrowing.end, zone, now),
     }
     return "".join(f" {word} {value}" for word, value in parts.items() if value)

@@ -6,7 +6,7 @@ from memory.discussions.labels import Act, Annotation, Matter, Part
 from memory.query.answer import Answer, Line, Span
 from memory.reports.changes import changes
 from memory.reports.finding import matter_meant
-from memory.reports.outline import opener
+from memory.reports.outline import opener, upshot
 from memory.reports.report import MOST_LINES, Report, bullet, in_order, lead, section
 from memory.reports.stands import stands
 
@@ -48,6 +48,8 @@ def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Lin
     decision = report.decision(matter)
     if decision and (decided := report.decided(matter)):
         return lead(*decided), decision
-    last = in_order([one for one in key if one.act is not Act.HEARSAY] or key)[-1]
-    state = [Span("Still open.")] if not decision and is_open(matter, report.notebook) else []
-    return lead(*state, report.said(last, "Latest: ", LONGEST_QUOTE)), last
+    if not decision and is_open(matter, report.notebook):
+        last = in_order([one for one in key if one.act is not Act.HEARSAY] or key)[-1]
+        return lead(Span("It looks open."), report.said(last, "Latest: ", LONGEST_QUOTE)), last
+    last = upshot(report, matter, key) or key[0]
+    return lead(report.said(last, "In short: ", LONGEST_QUOTE)), last

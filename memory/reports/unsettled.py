@@ -19,7 +19,7 @@ from memory.reports.report import (
 from memory.reports.stands import stands
 
 LOOKS_BACK = 90  # Days.
-LOOKS_OPEN, MAY_BE_OPEN = 0.55, 0.22
+LOOKS_OPEN, MAY_BE_OPEN = 0.55, 0.18
 MOST_MATTERS, MOST_DOUBTFUL = 5, 3
 MOST_BULLETS = 4  # Of one matter.
 LAST_FEW = 3

@@ -168,8 +168,8 @@ def to_answer(report: Report, matter: Matter, found: Vote) -> Answer:
         if score_in(announced.message.text) != [*ours, 0][:2]:  # The chair's count stands.
             found = replace(found, choices={})
     unplaced = [one for person, one in found.typed.items() if person not in found.choices]
-    result = _result(report, found, len(unplaced))
-    lines = [lead(*result, *decided) if found.reacted else lead(*decided, *result)]
+    counted = result(report, found, len(unplaced))
+    lines = [lead(*counted, *decided) if found.reacted else lead(*decided, *counted)]
     lines += [_voters(report, found, choice) for choice in list(found.counts)[:MOST_CHOICES]]
     shown = report.best(matter, Part.KEY, unplaced)[: MOST_UNPLACED if found.choices else MOST_QUOTED]
     quotes = [bullet(report.said(one, length=SHORT_QUOTE)) for one in in_order(shown)]
@@ -214,7 +214,7 @@ def _outcome(report: Report, matter: Matter, announced: Annotation | None) -> li
     return [report.said(announced, "Announced: "), *decided * (is_later and is_clear)]
 
 
-def _result(report: Report, found: Vote, unplaced: int) -> list[Span]:
+def result(report: Report, found: Vote, unplaced: int = 0) -> list[Span]:
     if not (counts := {choice: count for choice, count in found.counts.items() if choice != ABSTAINED}):
         return [] if unplaced else [report.cite("No vote could be counted.", found.call.message)]
     (first, most), second = next(iter(counts.items())), [*counts.values(), 0][1]

@@ -99,7 +99,7 @@ def matter_row(each: Described, standing: Array, decided_elsewhere: float) -> Ve
         np.log1p(each.views[standing.argmax() + 1 :].sum()) * standing.max(),
         np.log1p((each.times[-1] - each.times[0]) / 3600) / 3,
         *(ending @ each.agreement, ending @ [negates(one.message.text) for one in labels]),
-        *(*each.acts[0], *(ending @ each.acts), *each.acts.mean(axis=0), *(ending @ each.topics)),
+        *(*each.acts[0], *(ending @ each.acts), *each.acts.mean(axis=0), *(3 * ending @ each.topics)),
     ]
     return np.array(columns, np.float32)
 

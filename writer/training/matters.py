@@ -29,7 +29,7 @@ from writer.training.examples import throwaway_store
 
 ASKED_BY = {Part.KEY: ("summary", "open"), Part.REASON: ("why_decided",), Part.KNOWLEDGE: ("expert",)}
 LOOSENESS = {Part.KEY: 0.3, Part.DECISION: 1.0, Part.REASON: 0.3, Part.KNOWLEDGE: 0.3}
-OPEN_LOOSENESS = 1.0
+OPEN_LOOSENESS = 0.1
 HIDDEN, PASSES = 24, 15
 NO_SIDE = (None, "abstain", "other")
 Examples = Iterable[tuple[Array, Sequence[bool]]]
@@ -147,6 +147,8 @@ def _playing(part: Part, chat: Read, messages: Sequence[Annotation]) -> list[boo
     """Whether each message plays that part. Empty, where no label says."""
     if part is Part.DECISION:
         return [one in chat.decisions.values() for one in messages]
+    if part is Part.KEY and not any(chat.labels[one.message.id].matter for one in messages):
+        return [False] * len(messages)  # Chatter.
     cited = {id_ for one in chat.group.questions if one.category in ASKED_BY[part] for id_ in one.evidence}
     wanted = [one.message.id in cited for one in messages]
     if part is Part.REASON:  # A good reply also cites the decision, and those against it.

@@ -18,6 +18,7 @@ def test_old_history_is_digested_from_its_end_with_citations(sayso, written):
     assert "Ines, before: prefers cedar" in digest["items"][1]["text"]
     assert digest["messages"].keys() == {"m1", "m3", "m4"}
     assert digest["messages"]["m4"]["text"] == CHAT[3]["text"]
+    assert "Digest for every channel" in sayso("digest").out
     shown = sayso("digest", "--in", "#garden", "--since", "2 March 2026").out
     assert "Changed their mind" in shown and "[1] Kofi in #garden" in shown
     empty = sayso("digest", "--in", "garden", "--since", "2026-03-03", "--json")
