@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from memory.audience import Audience
 from memory.chat.excerpts import to_excerpt
-from memory.chat.mentions import find_mentions
+from memory.chat.mentions import find_mentions, mentions_of
 from memory.errors import SaysoError
 from memory.index.vectors import Among
 from memory.language.passages import is_long
@@ -31,6 +31,7 @@ class Narrowing:
     channels: frozenset[str] | None = None
     start: float | None = None
     end: float | None = None
+    naming: tuple[Person, ...] = ()  # Each message must name one of them.
 
 
 EVERYTHING = Narrowing()
@@ -85,6 +86,8 @@ def search(
         )
 
     chat = (message for message in found if message.purpose is Purpose.CHAT)
+    if narrowing.naming:
+        chat = (one for one in chat if any(mentions_of(person, one.text) for person in narrowing.naming))
     best = sorted(chat, key=lambda message: (-score(message), -message.ts))[:limit]
     weights = memory.messages.weights_of(audience, terms) if any(is_long(one.text) for one in best) else {}
     return [to_excerpt(one, by_passage.get(one.seq), weights) for one in best]

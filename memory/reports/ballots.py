@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from rich.emoji import Emoji
+
 from memory.language.speech import negates, own_lines, own_words, sentences
 from memory.language.text import one_line, shorten, stem, words
 
@@ -29,6 +31,7 @@ _PICKS_IN_PASSING = re.compile(
 _CHOICE_ENDS = re.compile(r"\n|[?;|]|\.(?:\s|$)|,?\s+or\s*$|,\s*$")
 _OR = re.compile(r",?\s+(?:or|vs\.?|versus)\s+", re.IGNORECASE)
 _CLAUSE_ENDS = re.compile(r"[,.!;:(—–]|\s-\s")
+_LAST_ENDS = re.compile(rf"{_CLAUSE_ENDS.pattern}|\s(?:for|on|at|this|next)\s")
 _SMALL_WORDS = frozenset(
     ["a", "an", "the", "to", "in", "on", "at", "of", "for", "and", "it", "we", "i", "is"]
 )
@@ -51,6 +54,7 @@ class Call:
 
     @classmethod
     def of(cls, text: str) -> Self:
+        text = Emoji.replace(text)  # Slack spells them out in a message.
         said = own_lines(text)
         for form in _KEYED:
             _, *parts = form.split(said)
@@ -62,11 +66,13 @@ class Call:
                 return cls(
                     text, tuple(name or key.upper() for name, key in zip(names, keys, strict=True)), keys
                 )
-        return cls(text, next(filter(None, map(_alternatives, reversed(sentences(said)))), ()))
+        choices = next(filter(None, map(_alternatives, reversed(sentences(said)))), ())
+        takes_thumbs = any(one in said and one not in "".join(choices) for one in ("👍", "+1"))
+        return cls(text, () if takes_thumbs else choices)
 
     def ballot(self, text: str) -> str | None:
         """The choice of a reply that has the form of a vote: a key, a yes or a no, or a choice alone."""
-        said = own_words(text)
+        said = Emoji.replace(own_words(text))
         if not self.choices or _TYPED[ABSTAINED].match(said):
             ending = _CLAUSE_ENDS.split(said.rstrip(".!"))[-1].strip()
             typed = [one for one in _TYPED if _TYPED[one].match(said)]
@@ -124,11 +130,11 @@ def _alternatives(sentence: str) -> tuple[str, ...]:
     *listing, last = _OR.split(sentence.rpartition(":")[2].strip(" .!?"))
     if not listing:
         return ()
-    first, *others = [*", ".join(listing).split(", "), _CLAUSE_ENDS.split(last)[0]]
+    first, *others = [*", ".join(listing).split(", "), _LAST_ENDS.split(last)[0]]
     longest = max(len(one.split()) for one in others)
     found = (" ".join(first.split()[-longest:]), *(one.strip() for one in others))
     is_yes_or_no = any(form.match(one) for one in found for form in _TYPED.values()) or found[-1] == "not"
-    return found if 0 < longest <= LONGEST_ALTERNATIVE and all(found) and not is_yes_or_no else ()
+    return found if 0 < longest <= LONGEST_ALTERNATIVE and all(map(words, found)) and not is_yes_or_no else ()
 
 
 def _terms(text: str) -> set[str]:

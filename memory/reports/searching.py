@@ -40,7 +40,9 @@ def found_messages(report: Report) -> Answer | None:
     ]
     authors = tuple(one for one in anchor.named if one not in sought)
     period = period if period and period.strict else None
-    narrowing = Narrowing(authors, anchor.channels, period and period.start, period and period.end)
+    narrowing = Narrowing(
+        authors, anchor.channels, period and period.start, period and period.end, tuple(sought)
+    )
     topic = anchor.topic.replace(period.phrase, "") if period else anchor.topic
     query = one_line(" ".join([topic, *(one.name for one in sought)]))
     if not query and narrowing == EVERYTHING:

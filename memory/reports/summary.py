@@ -9,6 +9,7 @@ from memory.reports.finding import matter_meant
 from memory.reports.outline import opener, upshot
 from memory.reports.report import MOST_LINES, Report, bullet, in_order, lead, section
 from memory.reports.stands import stands
+from memory.reports.votes import reacted
 
 MOST_STANDS = 5
 MOST_EVENTS = 8
@@ -36,7 +37,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     lines = [first, *section("Raised", [bullet(report.said(raised))] * (raised is not outcome))]
     voices = {one.message.person for one in report.views(matter)}
     views = stands(report, matter, MOST_STANDS, told) if len(voices) > 1 else []
-    views = section("Where people stand", views)
+    views = section("Where people stand", reacted(report, matter) + views)
     room = min(MOST_EVENTS, MOST_LINES - len(lines) - len(views) - 1)
     cited = {id_ for line in (*lines, *views) for id_ in line.from_ids}
     held = report.views(matter) if views else []

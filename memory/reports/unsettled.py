@@ -17,6 +17,7 @@ from memory.reports.report import (
     lead,
 )
 from memory.reports.stands import stands
+from memory.reports.votes import reacted
 
 LOOKS_BACK = 90  # Days.
 LOOKS_OPEN, MAY_BE_OPEN = 0.55, 0.18
@@ -72,7 +73,8 @@ def _matter(report: Report, matter: Matter, room: int, lead_in: str = "") -> lis
     name = title(report, raised)
     heading = Line((report.said(raised),), lead_in + name if name else lead_in.rstrip(": "), Style.HEADING)
     latest = _last_word(report, matter, raised) if room > 1 else []
-    sides = stands(report, matter, room - len(latest), [raised, *latest], SHORT_QUOTE)
+    sides = reacted(report, matter)
+    sides += stands(report, matter, room - len(latest) - len(sides), [raised, *latest], SHORT_QUOTE)
     return [
         heading,
         *sides,

@@ -8,13 +8,14 @@ from memory.discussions.outline import MAY_REVISE
 from memory.language.speech import own_words
 from memory.query.answer import Answer, Line, Reactions, Span
 from memory.reports.ballots import ABSTAINED, AGAINST, FOR, Call, score_in
-from memory.reports.finding import matter_meant
+from memory.reports.finding import days_back, matter_meant, recent_matters
 from memory.reports.report import SHORT_QUOTE, Report, aside, bullet, in_order, lead, listed, section
 from memory.reports.stands import stands
 from memory.types import Person
 
 FEWEST_REACTING, FEWEST_TYPING = 2, 3
 MAY_BE_ON_IT = 0.08  # A bare ballot says too little to seem on any topic.
+LOOKS_BACK = 30  # Days, for "how did the vote go?"
 CLEAR_DECISION = 0.7
 MOST_CHOICES, MOST_UNPLACED, MOST_QUOTED = 9, 5, 12
 ANSWERED_WITHIN = 4  # Messages, from a call to its first ballot.
@@ -33,6 +34,8 @@ class Vote:
 
 
 def vote(report: Report) -> Answer | None:
+    if not report.anchor.topic and not report.anchor.thread:
+        return _latest_vote(report)
     if not (matter := matter_meant(report)):
         return None
     if found := reaction_vote(report, matter) or _typed_vote(report, matter):
@@ -43,6 +46,21 @@ def vote(report: Report) -> Answer | None:
         return None
     first = lead(*decided, *[Span("I found no votes to count.")] * (not announced))
     return report.answer([first, *section("Where people stand", views)])
+
+
+def _latest_vote(report: Report) -> Answer | None:
+    matters, _ = recent_matters(report, days_back(report, LOOKS_BACK))
+    votes = [
+        (found, one) for one in matters if (found := reaction_vote(report, one) or _typed_vote(report, one))
+    ]
+    found, matter = max(votes, key=lambda pair: pair[0].call.message.order, default=(None, None))
+    return to_answer(report, matter, found) if found and matter else None
+
+
+def reacted(report: Report, matter: Matter) -> list[Line]:
+    """The count of any vote by reactions, as one line of another report."""
+    found = reaction_vote(report, matter)
+    return [bullet(*result(report, found), label="Vote")] if found and found.counts else []
 
 
 def reaction_vote(report: Report, matter: Matter) -> Vote | None:
@@ -181,9 +199,10 @@ def to_answer(report: Report, matter: Matter, found: Vote) -> Answer:
     answer = replace(
         report.answer([*lines, aside(report.said(found.call, "The vote: "))]), votes=found.counts
     )
-    if reacted := [one for one in found.reacted.values() if one.id not in found.typed]:
+    if by_reacting := [one for one in found.reacted.values() if one.id not in found.typed]:
         chose = {
-            choice: [one for one in reacted if found.choices.get(one.id) == choice] for choice in found.counts
+            choice: [one for one in by_reacting if found.choices.get(one.id) == choice]
+            for choice in found.counts
         }
         answer.reactions = [
             Reactions(found.call.message, {choice: who for choice, who in chose.items() if who})
@@ -233,6 +252,6 @@ def result(report: Report, found: Vote, unplaced: int = 0) -> list[Span]:
 def _voters(report: Report, found: Vote, choice: str) -> Line:
     people = [person for person, theirs in found.choices.items() if theirs == choice]
     spans = report.names([found.typed[one].message for one in people if one in found.typed])
-    if reacted := sorted(found.reacted[one].name for one in people if one not in found.typed):
-        spans.insert(0, report.cite(listed(reacted), found.call.message))
+    if names := sorted(found.reacted[one].name for one in people if one not in found.typed):
+        spans.insert(0, report.cite(listed(names), found.call.message))
     return bullet(*spans, label=f"{choice} ({len(people):,})")

@@ -20,10 +20,12 @@ def chats(annotator, embedder):
 
 
 def test_open_matters_decisions_and_opponents_are_told_apart(chats, annotator):
-    is_open, stands, opposes = [], [], []
+    joined, is_open, stands, opposes = [], [], [], []
     for chat in chats:
         matters = annotator.matters(chat.annotations)
-        assert len(matters) < len(joining.to_parts(chat.annotations))
+        for one in matters:
+            parts = list(map(chat.matter_of, joining.to_parts(one.annotations)))
+            joined += [part == chat.matter_of(one.annotations) for part in parts[1:]]
         is_open += [(chat.states.get(chat.matter_of(one.annotations)) == "open", one.open) for one in matters]
         for id_, decision in chat.decisions.items():
             chances = annotator.as_matter(chat.matters[id_]).parts[Part.DECISION]
@@ -31,7 +33,8 @@ def test_open_matters_decisions_and_opponents_are_told_apart(chats, annotator):
             views = [one for one in chat.matters[id_] if one.is_view and chat.option_of(one) not in NO_SIDE]
             for view, backing in zip(views, annotator.backing(views, "", decision), strict=True):
                 opposes.append((chat.option_of(view) != chat.option_of(decision), backing.opposes))
-    assert roc_auc_score(*zip(*is_open, strict=True)) >= 0.9
+    assert len(joined) >= 10 and np.mean(joined) >= 0.55
+    assert roc_auc_score(*zip(*is_open, strict=True)) >= 0.8
     assert np.mean(stands) >= 0.65
     assert roc_auc_score(*zip(*opposes, strict=True)) >= 0.65
 

@@ -91,6 +91,13 @@ def test_citation_faults_count_unretrieved_ids_and_borrowed_words():
     assert parts(reply)["citation_faults"] == (2, 1)
 
 
+def test_a_report_is_scored_by_what_it_cites_and_by_its_length():
+    reply = {"from_ids": ["a1", "c1"], "evidence": ["a1", "b1", "c1"], "answer": "line\n" * 21}
+    scored = parts(reply, category="summary", evidence=["a1", "b1"])
+    assert (scored["evidence_cited"], scored["one_screen"]) == ((0.5, 1), (False, 1))
+    assert "evidence_cited" not in parts(reply, category="who", evidence=["a1", "b1"])
+
+
 def test_token_f1_compares_sets():
     assert token_f1("Red red shed", "red paint") == 0.5
     assert token_f1("", "red") == 0

@@ -73,6 +73,9 @@ async def test_each_tool_is_read_only_and_cites_its_messages(team, agent):
             ("What others said about Bob (hearsay)", [hearsay.id]),
         ]
         assert await public.cited("about", person="Bob", topic="kiln") == [said.id]
+        assert await public.cited("search", query="kiln", person="Ana", channel="general") == [decided.id]
+        assert not await public.cited("search", query="kiln", since="yesterday")
+        assert (await public.json("open_matters", topic="submarines"))["abstained"]
         assert await public.cited("decisions") == [fair.id, decided.id]
         assert await public.cited("decisions", topic="kiln") == [decided.id]
         assert (await public.json("decisions", topic="submarines"))["abstained"]

@@ -29,7 +29,7 @@ def found(team):
         ("lease from:@Ana", ["the lease ends in May"]),
         ("in:#design lease", ["Ana has the lease"]),
         ("since:3 days lease", ["Ana has the lease"]),
-        ("lease before:last week", ["the lease ends in May"]),
+        ("lease before:3 days", ["the lease ends in May"]),
         ("from:me", ["lunch?", "Ana has the lease"]),
         ("lease from:Ana in:design", []),
     ],
@@ -56,4 +56,4 @@ def test_a_bad_query_says_what_is_wrong(found, query, error):
 
 def test_a_plain_request_tells_an_author_from_a_subject(team, found):
     by, about = (team.answer(Asks.SEARCH, text).evidence for text in ("lease by Ana", "lease about Ana"))
-    assert {one.speaker for one in by} == {"Ana"} and about[0].text == "Ana has the lease"
+    assert {one.speaker for one in by} == {"Ana"} and [one.text for one in about] == ["Ana has the lease"]

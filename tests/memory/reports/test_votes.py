@@ -28,6 +28,8 @@ def test_reactions_and_typed_votes_count_each_person_once(team):
     assert team.reply(Asks.VOTE, "beds")["tally"] == {"Against": 2, "For": 1}
     team.tell(ELI, "yes", Act.VIEW)
     assert team.reply(Asks.DISSENT, "beds")["lead"].startswith("A tie")
+    assert team.reply(Asks.VOTE)["lead"].startswith("A tie")
+    assert "Vote:  A tie" in team.reply(Asks.SUMMARY, "beds")["answer"]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,8 @@ def test_reactions_and_typed_votes_count_each_person_once(team):
         ("Beds: 1️⃣ cedar 2️⃣ larch", "1️⃣", "2️⃣", {"cedar": 2, "larch": 1}),
         ("Beds? 🌲 for cedar, 🍂 for larch", "🌲", "🍂", {"🌲 cedar": 2, "🍂 larch": 1}),
         ("Beds? cedar 🌲 or larch 🍂", "🌲", "🍂", {"🌲 cedar": 2, "🍂 larch": 1}),
+        ("Beds? :taco: cedar, :pizza: larch", "🌮", "🍕", {"🌮 cedar": 2, "🍕 larch": 1}),
+        ("Raise the beds a foot or so? :+1: for yes", "👍", "👎", {"For": 2, "Against": 1}),
     ],
 )
 def test_a_polls_answers_and_offered_emoji_are_its_choices(team, text, first, second, tally):
@@ -45,7 +49,7 @@ def test_a_polls_answers_and_offered_emoji_are_its_choices(team, text, first, se
 
 
 def test_applause_is_no_vote(team):
-    team.debate()
+    team.tell(ANA, "I like cedar", side="cedar")
     react(team, team.decide(), (ANA, "👍"), (BOB, "👍"))
     reply = team.reply(Asks.VOTE, "beds")
     assert reply["lead"].endswith("I found no votes to count.") and not reply["tally"]
