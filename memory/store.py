@@ -25,6 +25,8 @@ from memory.privacy.renaming import Renaming
 from memory.privacy.scrubbing import Scrubber
 from memory.records.chains import Records
 from memory.storage.database import Database
+from memory.tasks.steps import Steps
+from memory.tasks.tasks import Tasks
 from memory.types import Embedder, Policy
 from memory.writing.segments import Segments
 
@@ -54,6 +56,8 @@ class Memory:
         self.messages = Messages(db, self.screening)
         self.annotations = Annotations(db, self.messages, self.policy)
         self.titles = Titles(db)
+        self.steps = Steps(db, self.policy)
+        self.tasks = Tasks(db, self.messages, self.roster, self.steps, self.policy)
         self.records = Records(db, self.messages, self.record_vectors, self.policy.person_records)
         self.segments = Segments(db)
         self.journal = Journal(db)

@@ -40,6 +40,7 @@ def take_on(memory: Memory, later: Path) -> None:
             _removed_records(memory)
             _rewordings(memory, edited)
             _digests(db)
+            _task_marks(memory)
             _journal(db)  # Last, because later replies rightly cite the new words of an edited message.
             # A folder that was started afresh may have had a channel from an export, under an old id.
             for old, new in memory.channels.moves().items():
@@ -259,6 +260,26 @@ def _digests(db: Database) -> None:
             (SELECT id FROM later.messages WHERE seq = told.message),
             (SELECT id FROM main.messages WHERE seq = told.message AND ?))""",
         same_team,
+    )
+
+
+def _task_marks(memory: Memory) -> None:
+    db = memory.db
+    if not db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'task_marks'"):
+        return
+    for account, name in db.rows(
+        """SELECT id, name FROM later.accounts WHERE id NOT IN (SELECT id FROM main.accounts)
+        AND id IN (SELECT account FROM later.task_marks UNION SELECT account FROM later.task_reminders)"""
+    ):
+        memory.roster.see(Account(account, name))
+    for table, choice in (("task_marks", "mark"), ("task_reminders", "wanted")):
+        db.execute(
+            f"""INSERT INTO main.{table} SELECT * FROM later.{table}
+            WHERE ts > (SELECT coalesce(erased_until, 0) FROM main.accounts WHERE id = account)
+            ON CONFLICT DO UPDATE SET {choice} = excluded.{choice}, ts = excluded.ts WHERE excluded.ts > ts"""
+        )
+    db.execute(
+        "DELETE FROM main.task_marks WHERE message IN (SELECT message FROM main.erased WHERE kept_from IS NULL)"
     )
 
 

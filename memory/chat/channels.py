@@ -115,7 +115,7 @@ class Channels:
                     FROM channels old WHERE old.id = ?1) WHERE id = ?2""",
                     *(old, new),
                 )
-                for table in ("messages", "segments", "discussions"):
+                for table in ("messages", "segments", "discussions", "task_steps"):
                     db.execute(f"UPDATE {table} SET channel = ? WHERE channel = ?", new, old)
                 db.execute("UPDATE OR REPLACE digests SET channel = ? WHERE channel = ?", new, old)
                 db.execute("DELETE FROM channels WHERE id = ?", old)
@@ -131,6 +131,7 @@ class Channels:
             for table, column in (
                 *(("messages", column) for column in ("id", "reply_to", "thread")),
                 *((table, "message") for table in ("erased", "withheld", "corrected", "reply_citations")),
+                ("task_marks", "message"),
                 ("replies", "reference"),
                 ("digests", "heading"),
             ):

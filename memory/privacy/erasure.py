@@ -43,6 +43,7 @@ class Erasure:
             self._redact_replies(ids)  # After a restore, a reply can cite a message that is not stored.
             self._db.execute("INSERT OR REPLACE INTO erased SELECT value, NULL FROM json_each(?)", list(ids))
             self._db.execute(f"DELETE FROM reactions WHERE message {AMONG}", list(ids))
+            self._db.execute(f"DELETE FROM task_marks WHERE message {AMONG}", list(ids))
             return self._remove(ids)
 
     def revision(self, message_id: str, replaced_by: float) -> None:
@@ -86,13 +87,16 @@ class Erasure:
             self._redact_replies(
                 db.column(f"DELETE FROM reactions WHERE account {AMONG} RETURNING message", person.accounts)
             )
-            self._redact_replies(
-                db.column(
-                    f"""UPDATE annotations SET about = NULL WHERE about {AMONG}
-                    RETURNING (SELECT id FROM messages WHERE seq = message)""",
-                    person.accounts,
+            for table, column in (("annotations", "about"), ("task_steps", "owner")):
+                self._redact_replies(
+                    db.column(
+                        f"""UPDATE {table} SET {column} = NULL WHERE {column} {AMONG}
+                        RETURNING (SELECT id FROM messages WHERE seq = message)""",
+                        person.accounts,
+                    )
                 )
-            )
+            for table in ("task_marks", "task_reminders"):
+                db.execute(f"DELETE FROM {table} WHERE account {AMONG}", person.accounts)
             written = self._where(f"account {AMONG}", person.accounts)
             about = self._about(person, math.inf)
         return Erased(written.messages, written.records + about)

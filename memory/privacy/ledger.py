@@ -27,7 +27,7 @@ REST = 20  # Times as long as the last save took. Under a retention period, ther
 _TABLES = (
     *("people", "accounts", "names", "channels", "moved_channels", "erased", "withheld", "corrected"),
     *("replies", "reply_citations", "done_once", "admin_log", "digests", "digest_told"),
-    "erased_origins",
+    *("erased_origins", "task_marks", "task_reminders"),
 )
 
 

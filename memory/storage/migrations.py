@@ -90,5 +90,10 @@ def m014_unannotated_counts(db: Database) -> None:
     _run_script(db, "014_unannotated_counts.sql")
 
 
+@migrations()
+def m015_tasks(db: Database) -> None:
+    _run_script(db, "015_tasks.sql")
+
+
 def known_migrations() -> set[str]:
     return {migration.name for migration in migrations.pending(Database(memory=True))}

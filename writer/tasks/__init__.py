@@ -1,0 +1,1 @@
+"""The tracker: small networks that follow tasks through the annotator's stored labels."""

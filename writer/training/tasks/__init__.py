@@ -1,0 +1,1 @@
+"""Training the tracker, on the scenes that serving would show it."""
