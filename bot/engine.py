@@ -31,6 +31,7 @@ from writer.runtime.process import ProcessModel, plan_local
 from writer.runtime.prompt import LanguageModel
 from writer.runtime.trust import NO_TRUST
 from writer.runtime.worker import ModelWorker
+from writer.tasks.tracker import TrainedTracker
 from writer.wording import may_improve, word
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def connect(endpoint: Endpoint) -> "EndpointModel":
 class Engine:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
-        self.annotator = TrainedAnnotator()
+        self.annotator, self.tracker = TrainedAnnotator(), TrainedTracker()
         embedder, screen = OnnxEmbedder(settings.models.embedder), TrainedScreen(self.annotator)
         self.memory = Memory(settings.data, embedder, settings.policy, screen)
         join_spellings(self.memory)

@@ -9,6 +9,7 @@ from bot.chat.view import Markup, View
 from memory.language.dates import iso
 from memory.query.answer import Answer, Row
 from memory.query.compose import Composer
+from memory.tasks.task import Task
 from memory.types import Message, Record
 
 
@@ -76,4 +77,15 @@ def record_json(record: Record) -> dict[str, Any]:
         "ts": iso(record.ts),
         "channel": record.channel_name,
         "model": record.model,
+    }
+
+
+def task_json(task: Task) -> dict[str, Any]:
+    return {
+        "owner": task.owner.name,
+        "text": task.text,
+        "due": task.due.isoformat() if task.due else None,
+        "status": task.status,
+        "from_ids": task.from_ids,
+        "channel": task.opener.channel_name,
     }

@@ -27,6 +27,7 @@ COMMANDS = {
     "asking": ("ask",),
     "searching": ("search",),
     "discussions": ("discussions",),
+    "tasks": ("tasks",),
     "digest": ("digest",),
     "mcp": ("mcp",),
     "data": ("records", "forget", "purge"),

@@ -3,6 +3,7 @@
 import signal
 from collections import Counter
 from contextlib import closing, suppress
+from itertools import accumulate
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ from bot.service.status import status_lines
 from memory.consolidation.loop import count_due
 from memory.discussions.annotating import annotate_all
 from memory.errors import SaysoError
+from memory.tasks.tracking import track_all
 from memory.writing.loop import write_all
 
 app = typer.Typer()
@@ -25,7 +27,7 @@ app = typer.Typer()
 def write(
     context: typer.Context,
     fast: Annotated[
-        bool, typer.Option("--fast", help="Only annotate and build discussions, with no language model.")
+        bool, typer.Option("--fast", help="Only annotate, and find discussions and tasks, with no language model.")
     ] = False,
     retry: Annotated[
         bool, typer.Option("--retry", help="Try again the segments and messages that were set aside.")
@@ -74,6 +76,11 @@ def annotate_waiting(engine: Engine) -> str:
         for done in annotate_all(engine.memory, engine.annotator):
             if (read := read + done) < total:
                 update(read, total)
+    with progress("Finding tasks") as update:
+        total = engine.memory.steps.count_waiting()
+        for done in accumulate(track_all(engine.memory, engine.tracker)):
+            if done < total:
+                update(done, total)
     return f"Annotated {read:,} messages. There are {len(annotations.discussions(everything)):,} discussions."
 
 

@@ -22,6 +22,7 @@ ANNOTATOR_CODE = (
     *("writer/encoders/adapted.py", "writer/encoders/bert.py", "memory/discussions/*.py"),
     *("memory/language/text.py", "memory/language/speech.py", "memory/chat/mentions.py"),
     *("memory/language/name*.py", "memory/chat/names.py"),
+    *("writer/tasks/*.py", "writer/encoders/weights/tracker.npz", "memory/tasks/*.py"),
 )
 WRITER_CODE = (
     "writer/notes/*.py",

@@ -18,6 +18,7 @@ from memory.errors import SaysoError
 from memory.records.scoring import as_ideal
 from memory.storage.folder import DATABASE, make_private
 from memory.store import Memory
+from memory.tasks.tracking import track_all
 from memory.writing.loop import write_all
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
@@ -38,13 +39,13 @@ def open_store(folder: Path, group: Group, settings: Settings, models: Models) -
 def annotate_messages(engine: Engine, name: str, progress: Progress) -> None:
     memory, audience = engine.memory, engine.memory.operator_audience()
     with FileLock(engine.settings.data.with_suffix(".lock")):
-        if not (waiting := memory.annotations.count_waiting(audience)):
-            return
-        total = memory.messages.count(audience)
-        with progress(f"Annotating {name}") as update:
-            update(total - waiting, total)
-            for _ in annotate_all(memory, engine.annotator):
-                update(total - memory.annotations.count_waiting(audience), total)
+        if waiting := memory.annotations.count_waiting(audience):
+            total = memory.messages.count(audience)
+            with progress(f"Annotating {name}") as update:
+                update(total - waiting, total)
+                for _ in annotate_all(memory, engine.annotator):
+                    update(total - memory.annotations.count_waiting(audience), total)
+        sum(track_all(memory, engine.tracker))
 
 
 def write_records(engine: Engine, name: str, progress: Progress) -> None:

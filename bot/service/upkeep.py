@@ -17,6 +17,7 @@ from bot.service.monitoring import Monitor
 from bot.service.writing import Writing
 from memory.chat.capture import SECONDS_A_DAY
 from memory.discussions.annotating import annotate_next
+from memory.tasks.tracking import track_next
 from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,11 @@ class Upkeep:
     async def annotate(self) -> None:
         while not self._assistant.intake.in_burst:
             if await self._slow(annotate_next, self._memory, self._assistant.engine.annotator) is None:
+                return
+
+    async def track(self) -> None:
+        while not self._assistant.intake.in_burst:
+            if await self._slow(track_next, self._memory, self._assistant.engine.tracker) is None:
                 return
 
     async def write(self) -> None:
@@ -84,6 +90,7 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     often = (
         (upkeep.embed, 1),
         (upkeep.annotate, 1),
+        (upkeep.track, 3),
         (upkeep.write, 1),
         (upkeep.erase, 3),
         (upkeep.redact, 3),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from memory.query.anchor import Anchor
 from memory.query.fixed_words import ENGLISH, phrases_in
+from memory.tasks.task import Task
 from memory.types import Message, Person, Record
 
 if TYPE_CHECKING:
@@ -125,6 +126,7 @@ class Answer:
     # A reply that is no set of rows, such as a summary or a list of tasks. `evidence` has all that it cites.
     report: list[Line] = field(default_factory=list)
     votes: Mapping[str, int] = field(default_factory=dict)  # The count, in the report of a vote.
+    tasks: Mapping[int, Task] = field(default_factory=dict)  # The open ones in it, by their line's index.
 
     @property
     def abstained(self) -> bool:

@@ -100,6 +100,9 @@ class Steps:
         with self._db.transaction():
             self._db.execute_many("DELETE FROM untracked WHERE message = ? AND turn = ?", turns.items())
 
+    def count_waiting(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM untracked"))
+
     def are_behind(self, audience: Audience) -> bool:
         sql = f"SELECT 1 FROM untracked CROSS JOIN messages ON seq = message WHERE +channel {AMONG} LIMIT 1"
         return bool(self._db.value(sql, audience.channels))

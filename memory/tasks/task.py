@@ -88,6 +88,7 @@ class Quote(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
+    key: tuple[int, int]  # As `Step.task`.
     owner: Person
     account: str  # The owner's, to which it was given.
     status: Status

@@ -10,6 +10,7 @@ from memory.audience import Audience
 from memory.chat.mentions import refers_to
 from memory.chat.messages import Messages
 from memory.chat.roster import Roster
+from memory.language.dates import Period
 from memory.storage.database import AMONG, Database
 from memory.tasks.marks import Mark, Marks
 from memory.tasks.quotes import quote_around
@@ -45,12 +46,12 @@ class Tasks:
         *,
         owners: Collection[Person] | None = None,
         status: Status | None = None,
-        since: float = -math.inf,
+        during: Period | None = None,
         due_by: date | None = None,
     ) -> Iterator[Task]:
         """Those last spoken of come first. They are read a page at a time, so take only what is needed."""
         people = None if owners is None else {one.id for one in owners}
-        for openers in self._pages(audience, owners, since, due_by):
+        for openers in self._pages(audience, owners, during, due_by):
             outlines = [
                 one
                 for one in self._outlines(audience, openers)
@@ -78,10 +79,10 @@ class Tasks:
         return self._to_tasks(audience, outlines)
 
     def _pages(
-        self, audience: Audience, owners: Collection[Person] | None, since: float, due_by: date | None
+        self, audience: Audience, owners: Collection[Person] | None, during: Period | None, due_by: date | None
     ) -> Iterator[set[int]]:
         conditions = [f"+channel {AMONG}", "ts >= ?"]
-        parameters: list[Any] = [audience.channels, since]
+        parameters: list[Any] = [audience.channels, (during and during.start) or -math.inf]
         if owners is not None:
             conditions.append(f"opener IN (SELECT opener FROM task_steps WHERE owner {AMONG})")
             parameters.append([account for one in owners for account in one.accounts])
@@ -91,7 +92,7 @@ class Tasks:
         sql = f"""SELECT ts, opener FROM task_steps WHERE {" AND ".join(conditions)}
             AND ts <= ? AND (ts, opener) < (?, ?) ORDER BY ts DESC, opener DESC LIMIT {PAGE}"""
         seen: set[int] = set()
-        last = (math.inf, 0)
+        last = ((during and during.end) or math.inf, 0)
         while rows := self._db.rows(sql, *parameters, last[0], *last):
             last, new = rows[-1], {opener for _, opener in rows} - seen
             seen |= new
@@ -153,6 +154,7 @@ def _to_task(outline: _Outline, shown: Mapping[int, Message], people: Mapping[in
     events += [(one.role, shown[one.message]) for one in steps if one.message in shown]
     dated_by = shown.get(dated.message) if dated else None
     return Task(
+        first.task,
         people[given.owner],
         next(one.account or "" for one in outline.stored if one.step is given),
         outline.status,
