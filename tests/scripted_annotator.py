@@ -21,8 +21,12 @@ class ScriptedAnnotator:
         return self
 
     def stand_in_for(self, annotator, monkeypatch):
+        from tests.keyword_tracker import KeywordTracker  # It imports this module.
+
         for method in ("annotate", "recall", "sides", "matters", "as_matter", "backing"):
             monkeypatch.setattr(annotator, method, getattr(self, method))
+        # The trained tracker reads the trained annotator's numbers.
+        monkeypatch.setattr("writer.tasks.tracker.TrainedTracker.steps", KeywordTracker().steps)
         return self
 
     def annotate(self, window, known):

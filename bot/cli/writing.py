@@ -27,7 +27,8 @@ app = typer.Typer()
 def write(
     context: typer.Context,
     fast: Annotated[
-        bool, typer.Option("--fast", help="Only annotate, and find discussions and tasks, with no language model.")
+        bool,
+        typer.Option("--fast", help="Only annotate, and find discussions and tasks, with no language model."),
     ] = False,
     retry: Annotated[
         bool, typer.Option("--retry", help="Try again the segments and messages that were set aside.")

@@ -279,7 +279,8 @@ def _task_marks(memory: Memory) -> None:
             ON CONFLICT DO UPDATE SET {choice} = excluded.{choice}, ts = excluded.ts WHERE excluded.ts > ts"""
         )
     db.execute(
-        "DELETE FROM main.task_marks WHERE message IN (SELECT message FROM main.erased WHERE kept_from IS NULL)"
+        """DELETE FROM main.task_marks
+        WHERE message IN (SELECT message FROM main.erased WHERE kept_from IS NULL)"""
     )
 
 

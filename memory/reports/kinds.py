@@ -14,6 +14,7 @@ from memory.reports.positions import agreement, dissent, reasons, silent
 from memory.reports.report import Report
 from memory.reports.searching import found_messages
 from memory.reports.summary import summary
+from memory.reports.tasks import tasks
 from memory.reports.unsettled import unsettled
 from memory.reports.votes import vote
 from memory.store import Memory
@@ -40,5 +41,7 @@ REPORTS = {
     Asks.SILENT: partial(_reply, silent),
     Asks.VOTE: partial(_reply, vote),
     Asks.EXPERT: partial(_reply, experts),
+    Asks.TASKS: partial(_reply, tasks),
+    Asks.OVERDUE: partial(_reply, tasks),
     Asks.SEARCH: partial(_reply, found_messages),
 }

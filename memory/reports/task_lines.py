@@ -60,7 +60,10 @@ class TaskLines:
         elif not later:
             yield f"said {self._said(latest.ts)}", ""
         if role in (Role.PROGRESS, Role.REOPENS):
-            yield f"{'reopened' if role is Role.REOPENS else 'in progress'} {self._said(latest.ts)}", latest.id
+            yield (
+                f"{'reopened' if role is Role.REOPENS else 'in progress'} {self._said(latest.ts)}",
+                latest.id,
+            )
 
     def _said(self, ts: float) -> str:
         return short_date(ts, self._zone, self._now)
@@ -74,7 +77,3 @@ class TaskLines:
 
 def by_due_date(tasks: Sequence[Task]) -> list[Task]:
     return sorted(tasks, key=lambda one: (one.due or date.max, one.opener.order))
-
-
-def counted(number: int, noun: str, *, or_more: bool = False) -> str:
-    return f"{'at least ' * or_more}{number or 'no'} {noun}{'s' * (number != 1)}"

@@ -89,7 +89,9 @@ class Reader:
                 place = (len(before) - 1, mention not in subjects, before[-1], after)
                 named.append(Naming(mention.people[0].id, *place))
         assigned: dict[int, int] = {}
-        for item in assignments(roster, here, text, message.person) if named or "action" in text.lower() else ():
+        for item in (
+            assignments(roster, here, text, message.person) if named or "action" in text.lower() else ()
+        ):
             at = next((at for at, one in enumerate(sentences) if item.text in one or one in item.text), 0)
             assigned = dict.fromkeys(item.owners, at) | assigned
         deadlines = [deadline_in(one, day) for one in sentences]

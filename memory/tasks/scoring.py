@@ -12,7 +12,12 @@ from memory.tasks.task import Task
 def match_tasks(found: Sequence[Task], ideal: Sequence[IdealTask]) -> list[tuple[Task, IdealTask]]:
     """One to one, by owner and a shared message. Of the largest matchings, the one that shares most."""
     shared = np.array(
-        [[len({*one.from_ids} & {*other.from_ids}) * (one.owner.name == other.owner) for other in ideal] for one in found]
+        [
+            [len({*one.from_ids} & {*other.from_ids}) * (one.owner.name == other.owner) for other in ideal]
+            for one in found
+        ]
     ).reshape(len(found), len(ideal))
     rows, columns = linear_sum_assignment(np.sign(shared) + shared / (1 + shared.sum()), maximize=True)
-    return [(found[row], ideal[column]) for row, column in zip(rows, columns, strict=True) if shared[row, column]]
+    return [
+        (found[row], ideal[column]) for row, column in zip(rows, columns, strict=True) if shared[row, column]
+    ]

@@ -17,7 +17,7 @@ FOLLOWERS = 24
 OWNERS_NEXT = 100
 # A message whose record was removed or corrected is evidence of nothing.
 _STANDS = f"""NOT EXISTS (SELECT 1 FROM withheld WHERE message = m.id) AND NOT EXISTS (SELECT 1
-    FROM corrected c CROSS JOIN records r USING (chain) WHERE c.message = m.id AND r.model = '{CORRECTION}')"""
+    FROM corrected c CROSS JOIN records r USING (chain) WHERE c.message = m.id AND model = '{CORRECTION}')"""
 _COLUMNS = "s.message, s.role, opener, part, a.person, due, sentence, request, request_sentence"
 _OWNED = "task_steps s LEFT JOIN accounts a ON a.id = s.owner"
 
@@ -35,7 +35,7 @@ class Steps:
         self._db, self._policy = db, policy
 
     def of_tasks(self, channels: Collection[str], openers: Iterable[int]) -> list[list[Stored]]:
-        """Each task's steps in these channels, oldest first. A task whose opener is not among them is none."""
+        """Each task's steps in these channels, oldest first. Without its opener there is no task."""
         found = defaultdict(list)
         for *row, account, id_, channel, ts in self._db.rows(
             f"""SELECT {_COLUMNS}, s.owner, m.id, s.channel, s.ts FROM {_OWNED}
@@ -48,7 +48,7 @@ class Steps:
         return [theirs for (opener, _), theirs in found.items() if theirs[0].step.message == opener]
 
     def before(self, message: Message) -> list[list[Stored]]:
-        """The channel's latest tasks and the speaker's own, as they stood, each by its own channel's steps."""
+        """The channel's latest tasks and the speaker's own, as they stood by their own channels' steps."""
         lately = "ts BETWEEN ?1 AND ?2 ORDER BY ts DESC LIMIT"
         rows = self._db.rows(
             f"""SELECT * FROM (SELECT opener, channel FROM task_steps WHERE channel = ?3 AND {lately} ?4)

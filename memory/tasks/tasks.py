@@ -36,7 +36,9 @@ class _Outline:
 
 
 class Tasks:
-    def __init__(self, db: Database, messages: Messages, roster: Roster, steps: Steps, policy: Policy) -> None:
+    def __init__(
+        self, db: Database, messages: Messages, roster: Roster, steps: Steps, policy: Policy
+    ) -> None:
         self._db, self._messages, self._roster, self._steps = db, messages, roster, steps
         self._policy, self.marks = policy, Marks(db)
 
@@ -79,7 +81,11 @@ class Tasks:
         return self._to_tasks(audience, outlines)
 
     def _pages(
-        self, audience: Audience, owners: Collection[Person] | None, during: Period | None, due_by: date | None
+        self,
+        audience: Audience,
+        owners: Collection[Person] | None,
+        during: Period | None,
+        due_by: date | None,
     ) -> Iterator[set[int]]:
         conditions = [f"+channel {AMONG}", "ts >= ?"]
         parameters: list[Any] = [audience.channels, (during and during.start) or -math.inf]
@@ -107,7 +113,9 @@ class Tasks:
         for stored in sorted(tasks, key=lambda stored: (-stored[-1].ts, stored[0].step.task)):
             standing = Standing.after(one.step for one in stored)
             if (owner := standing.given.owner) is not None:
-                marked = max((one for each in stored for one in marks.get((each.id, owner), ())), default=None)
+                marked = max(
+                    (one for each in stored for one in marks.get((each.id, owner), ())), default=None
+                )
                 # The chat can move on after a button, though not so far as to give back what was disowned.
                 stands = marked and (
                     marked.mark is Mark.NOT_MINE

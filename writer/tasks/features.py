@@ -123,7 +123,12 @@ def trail_table(scene: Scene, trails: Sequence[Trail]) -> Vectors:
                 any(one.message.person == message.person for one in trail.said) and not owns,
                 any(one.message.person == owner for one in trail.said),
                 *(_names(said, owner), _names(last, message.person), last.message.channel != message.channel),
-                *(_elapsed(said, last), min(_elapsed(said, last), 1), _elapsed(said, trail.said[0]), 1 / back),
+                *(
+                    _elapsed(said, last),
+                    min(_elapsed(said, last), 1),
+                    _elapsed(said, trail.said[0]),
+                    1 / back,
+                ),
                 *(is_open, owns and is_open and not open_before, owns * math.log1p(open_before)),
                 *(standing.latest.role is role for role in (*GIVING, Role.REDATES, Role.PROGRESS)),
                 *(days_left is not None, math.tanh((days_left or 0) / 3), days_left in (-1, 0)),
@@ -176,7 +181,9 @@ def owner_table(scene: Scene, holder: int | None) -> tuple[list[int], Vectors, l
                 *(holder is None, holder == speaker, bool(scene.parent and _names(scene.parent, person))),
             ]
         )
-        around = [["^", *_tokens(one.before)][-2:] + ["@"] + [*_tokens(one.after), "$"][:2] for one in namings]
+        around = [
+            [*["^", *_tokens(one.before)][-2:], "@", *[*_tokens(one.after), "$"][:2]] for one in namings
+        ]
         terms.append([term for tokens in around[:3] for term in _terms(tokens)])
     return people, np.array(rows, np.float32), terms
 
@@ -196,7 +203,9 @@ def _shape(word: str) -> str:
 
 
 def _terms(tokens: Sequence[str]) -> list[int]:
-    endings = [f"-{ending}" if word.endswith(ending) else word for word in tokens[1:2] for ending in ("ed", "ing")]
+    endings = [
+        f"-{ending}" if word.endswith(ending) else word for word in tokens[1:2] for ending in ("ed", "ing")
+    ]
     found = (*tokens, *map(" ".join, pairwise(tokens)), *(f"^^{one}" for one in endings if one[0] == "-"))
     return [1 + zlib.crc32(one.encode()) % (BUCKETS - 1) for one in found]
 

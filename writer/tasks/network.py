@@ -1,4 +1,4 @@
-"""The tracker's network. Every input has a first axis of messages, or of candidates with their message's row."""
+"""The tracker's network. Each input has a row for each message, or for each candidate of one."""
 
 from memory.tasks.task import Role
 from writer.annotator.graph import Array, Network
@@ -54,5 +54,9 @@ def owners(network: Network, states: Array, table: Array, terms: Array) -> Array
 
 
 def _paired(network: Network, name: str, states: Array, table: Array, width: int) -> Array:
-    hidden = network.linear(f"{name}.table", table, PAIR_WIDTH) + network.linear(f"{name}.own", states, PAIR_WIDTH)
-    return network.linear(f"{name}.out", hidden.clip(min=0), width) + network.linear(f"{name}.plain", table, width)
+    hidden = network.linear(f"{name}.table", table, PAIR_WIDTH) + network.linear(
+        f"{name}.own", states, PAIR_WIDTH
+    )
+    return network.linear(f"{name}.out", hidden.clip(min=0), width) + network.linear(
+        f"{name}.plain", table, width
+    )

@@ -66,7 +66,9 @@ class _Reading:
     def _choice(self, trails: Sequence[Trail]) -> tuple[Role | None, Trail | None]:
         logits = self._mean(network.openings)[0]
         if trails:
-            logits = np.append(logits, self._mean(network.followings, features.trail_table(self._scene, trails)))
+            logits = np.append(
+                logits, self._mean(network.followings, features.trail_table(self._scene, trails))
+            )
         shares = softmax(logits)
         opening, following = shares[1 : len(OPENINGS)], shares[len(OPENINGS) :].reshape(-1, len(FOLLOWINGS))
         nothing, new, *old = RELUCTANCE * shares[0], opening.sum(), *following.sum(axis=1)

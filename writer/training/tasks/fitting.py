@@ -65,7 +65,9 @@ class Batch:
                 right = [[one.message.seq == opened[0].request] for one in lesson.earlier]
                 terms = [traits_of(one).terms for one in lesson.earlier]
                 requests.add(row, features.request_table(scene), right, terms)
-            given = [(one, None) for one in opened] + [(one, its.standing.given.owner) for one, its in followed]
+            given = [(one, None) for one in opened] + [
+                (one, its.standing.given.owner) for one, its in followed
+            ]
             if given := [one for one in given if one[0].role in (Role.ASSIGNS, Role.HANDS_OVER)]:
                 people, table, terms = features.owner_table(scene, given[0][1])
                 owners.add(row, table, [[any(one.owner == who for one, _ in given)] for who in people], terms)
@@ -97,7 +99,7 @@ def fit_tracker(batches: Sequence[Batch], seed: int = 0) -> dict[str, Any]:
 
 
 def _without_their_tasks(lessons: Sequence[Lesson], chance: random.Random) -> Iterator[Lesson]:
-    """A task's start can be missed, erased or older than the bot. Then taking it on, or a new date, opens it."""
+    """A task's start can be missed, erased or older than the bot. Then taking it on or redating opens it."""
     for lesson in lessons:
         step, speaker = next(iter(lesson.steps), None), lesson.said.message.person
         if step and step.message != step.opener and chance.random() < TASK_MISSED:
@@ -127,7 +129,10 @@ def _loss(net: Network, batch: Batch) -> Any:
         every = every.index_add(0, rows, following.sum(1))
         right = right.index_add(0, rows, (following * wanted).sum(1))
     loss += (every.log() - (right + 1e-9).log()).sum()
-    for head, (rows, table, terms, wanted) in ((network.requests, batch.requests), (network.owners, batch.owners)):
+    for head, (rows, table, terms, wanted) in (
+        (network.requests, batch.requests),
+        (network.owners, batch.owners),
+    ):
         if len(rows):
             raised, none = head(net, states[rows], table, thinned(terms)).exp(), torch.zeros(len(states))
             has_none = none.index_add(0, rows, wanted[:, 0]) == 0

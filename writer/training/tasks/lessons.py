@@ -55,13 +55,17 @@ class _Teacher:
 
 def _ideal_steps(task: IdealTask, part: int, owner: int, messages: Mapping[str, Message]) -> Iterator[Step]:
     """The labels name only the last owner. Before that it is whoever next spoke for the task."""
-    events = sorted(((messages[id_], role) for id_, role in task.events.items()), key=lambda one: one[0].order)
+    events = sorted(
+        ((messages[id_], role) for id_, role in task.events.items()), key=lambda one: one[0].order
+    )
     start = next((at for at, (_, role) in enumerate(events) if role is not Role.ASKS), None)
     if start is None or events[start][1] not in GIVING:
         return
     opener, request, holder = events[start][0], events[start - 1][0] if start else None, None
     for at, (message, role) in enumerate(events[start:], start):
-        takers = [one.person for one, its in events[at + 1 :] if its in GIVING and one.person != message.person]
+        takers = [
+            one.person for one, its in events[at + 1 :] if its in GIVING and one.person != message.person
+        ]
         if role is Role.ASKS or (role is Role.HANDS_OVER and takers and message.person == holder):
             role, given = Role.HANDS_OVER, holder  # Only offered, so far.
         elif role in (Role.PROMISES, Role.ACCEPTS):
