@@ -56,14 +56,13 @@ class Tools:
         def read(viewer: Viewer) -> View:
             audience = viewer.audience(memory)
             asking = Asking(viewer.person, memory.zone_of(*viewer.accounts))
-            narrowing = Narrowing(
-                (person_named(memory, audience, _checked(person, "person"), asking),) if person else (),
-                channels_named(memory, audience, _checked(channel, "channel")) if channel else None,
-                *(
-                    time_named(memory, audience, _checked(one, "time"), asking) if one else None
-                    for one in (since, before)
-                ),
+            start, end = (
+                time_named(memory, audience, _checked(one, "time"), asking) if one else None
+                for one in (since, before)
             )
+            people = (person_named(memory, audience, _checked(person, "person"), asking),) if person else ()
+            channels = channels_named(memory, audience, _checked(channel, "channel")) if channel else None
+            narrowing = Narrowing(people, channels, start, end)
             return messages_view(
                 search(memory, audience, query, min(limit, MOST_FOUND), viewer.accounts, narrowing)
             )

@@ -69,8 +69,8 @@ def reasons(report: Report) -> Answer | None:
         return None
     decision, decided = report.decision(matter), report.decided(matter)
     if not decision and is_open(matter, report.notebook):
-        views = section("Where people stand", stands(report, matter, MOST_STANDS))
-        return report.answer([lead(Span("I found no decision on that.")), *views]) if views else None
+        sides = section("Where people stand", stands(report, matter, MOST_STANDS))
+        return report.answer([lead(Span("I found no decision on that.")), *sides]) if sides else None
     if not decision and (decision := report.decision(matter, presumed=True)) and report.may_show(decision):
         decided = [report.said(decision, "Nearest to a decision: ", LONGEST_QUOTE)]
     if not decision or not decided:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf
+from math import inf, sqrt
 
 from memory.audience import Audience
 from memory.chat.excerpts import LONGEST_QUOTE, to_quote
@@ -78,7 +78,7 @@ class Report:
         return sorted(shown, key=lambda one: -self.chance(matter, part, one))
 
     def chance(self, matter: Matter, part: Part, one: Annotation) -> float:
-        return matter.parts[part].get(one, 0) * self.bearing.get(one, 1) ** 0.5
+        return matter.parts[part].get(one, 0) * sqrt(self.bearing.get(one, 1))
 
     def views(self, matter: Matter) -> list[Annotation]:
         """Oldest first, and without those that their speakers have since put right."""

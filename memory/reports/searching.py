@@ -12,7 +12,7 @@ from memory.chat.excerpts import to_quote
 from memory.chat.mentions import find_mentions
 from memory.chat.search import EVERYTHING, Narrowing, search
 from memory.errors import SaysoError
-from memory.language.dates import parse_since, short_date
+from memory.language.dates import Period, parse_since, short_date
 from memory.language.text import fold, one_line, shorten, stems
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Span
@@ -39,11 +39,9 @@ def found_messages(report: Report) -> Answer | None:
         if _SPOKEN_OF.search(anchor.question[: mention.start])
     ]
     authors = tuple(one for one in anchor.named if one not in sought)
-    period = period if period and period.strict else None
-    narrowing = Narrowing(
-        authors, anchor.channels, period and period.start, period and period.end, tuple(sought)
-    )
-    topic = anchor.topic.replace(period.phrase, "") if period else anchor.topic
+    period = period if period and period.strict else Period(None, None, True, "")
+    narrowing = Narrowing(authors, anchor.channels, period.start, period.end, tuple(sought))
+    topic = anchor.topic.replace(period.phrase, "")
     query = one_line(" ".join([topic, *(one.name for one in sought)]))
     if not query and narrowing == EVERYTHING:
         return None

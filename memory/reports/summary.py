@@ -1,5 +1,7 @@
 """One matter's summary: its outcome, what was raised, who stands where, what happened, and who does what."""
 
+from dataclasses import replace
+
 from memory.chat.excerpts import LONGEST_QUOTE
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Act, Annotation, Matter, Part
@@ -13,6 +15,7 @@ from memory.reports.votes import reacted
 
 MOST_STANDS = 5
 MOST_EVENTS = 8
+SURELY_ON_IT = 0.7
 WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
 
@@ -27,22 +30,40 @@ def summary(report: Report) -> Answer | None:
 
 
 def _lines(report: Report, matter: Matter) -> list[Line]:
-    if not (raised := opener(report, matter)):
+    core = _core(report, matter)
+    if not (raised := opener(report, core) or opener(report, matter)):
         return []
     key = [
         one for one in report.best(matter, Part.KEY) if report.chance(matter, Part.KEY, one) >= WORTH_TELLING
     ]
-    first, outcome = _outcome(report, matter, key or [raised])
-    told = [raised, outcome]
+    sure = set(core.annotations)
+    first, outcome = _outcome(report, matter, [one for one in key if one in sure] or [raised])
     lines = [first, *section("Raised", [bullet(report.said(raised))] * (raised is not outcome))]
-    voices = {one.message.person for one in report.views(matter)}
-    views = stands(report, matter, MOST_STANDS, told) if len(voices) > 1 else []
-    views = section("Where people stand", reacted(report, matter) + views)
-    room = min(MOST_EVENTS, MOST_LINES - len(lines) - len(views) - 1)
-    cited = {id_ for line in (*lines, *views) for id_ in line.from_ids}
-    held = report.views(matter) if views else []
-    events = [one for one in key if one.message.id not in cited and one not in held][:room]
-    return lines + section("What happened", [bullet(report.said(one)) for one in in_order(events)]) + views
+    held = set(report.views(matter))
+    is_debated = len({one.message.person for one in held}) > 1
+    views = stands(report, matter, MOST_STANDS, [raised, outcome]) if is_debated else []
+    last = section("Where people stand", reacted(report, matter) + views)
+    cited = {id_ for line in (*lines, *last) for id_ in line.from_ids}
+    events = [one for one in key if one.message.id not in cited and not (views and one in held)]
+    events = in_order(events[: max(min(MOST_EVENTS, MOST_LINES - len(lines) - len(last) - 2), 0)])
+    happened = [bullet(report.said(one)) for one in events if one in sure]
+    related = [bullet(report.said(one)) for one in events if one not in sure]
+    return [*lines, *section("What happened", happened), *last, *section("Perhaps related", related)]
+
+
+def _core(report: Report, matter: Matter) -> Matter:
+    """A topic's words can fit two matters. The larger is told as the story, with what is surely part of it."""
+    if not report.bearing:
+        return matter
+    parts = report.annotator.matters(matter.annotations)
+    main = max(parts, key=lambda part: sum(report.bearing[one] for one in part.annotations)).annotations
+    channels = {one.message.channel for one in main}
+    sure = (
+        one
+        for one in matter.annotations
+        if report.bearing[one] >= SURELY_ON_IT and one.message.channel in channels
+    )
+    return replace(matter, annotations=in_order({*main, *sure}))
 
 
 def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Line, Annotation]:

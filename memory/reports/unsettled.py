@@ -20,7 +20,7 @@ from memory.reports.stands import stands
 from memory.reports.votes import reacted
 
 LOOKS_BACK = 90  # Days.
-LOOKS_OPEN, MAY_BE_OPEN = 0.55, 0.18
+MAY_BE_OPEN = 0.18
 MOST_MATTERS, MOST_DOUBTFUL = 5, 3
 MOST_BULLETS = 4  # Of one matter.
 LAST_FEW = 3
@@ -51,7 +51,7 @@ def unsettled(report: Report, *, surely_a_topic: bool = False) -> Answer | None:
         nothing = Answer(report.anchor, notice=f"I found no open matter in what was said since {since}.")
         return None if report.anchor.topic else nothing
     shown, rest = matters[:MOST_MATTERS], matters[MOST_MATTERS:]
-    sure = [one for one in matters if is_open(one, report.notebook, LOOKS_OPEN)]
+    sure = [one for one in matters if is_open(one, report.notebook)]
     doubtful = [one for one in shown if one not in sure][:MOST_DOUBTFUL]
     shown = [one for one in shown if one in sure]
     more = sum(one in sure for one in rest)

@@ -15,6 +15,7 @@ from writer.annotator.pairs import COMMON, same, stacked, to_table, unit
 
 ROUNDS = 2  # The second compares what the first has joined.
 JOINED_ABOVE = 0.4
+AT_ONCE = 200  # Discussions. The work grows with the square of this, so more are taken by channel.
 COMPARED = 40  # Messages of each discussion: its first and its last.
 Part = list[Annotation]
 
@@ -22,8 +23,17 @@ Part = list[Annotation]
 def join(weights: Mapping[str, Vectors], annotations: Sequence[Annotation]) -> list[tuple[Part, float]]:
     """Each matter's messages, and the probability that a later decision on it was left out of them."""
     parts = to_parts(annotations)
-    if not parts:
-        return []
+    if len(parts) <= AT_ONCE:
+        return _joined(weights, parts) if parts else []
+    parts.sort(key=lambda part: part[0].message.channel)
+    size = -(-len(parts) // -(-len(parts) // AT_ONCE))
+    blocks = (
+        to_parts([one for part in parts[at : at + size] for one in part]) for at in range(0, len(parts), size)
+    )
+    return [one for block in blocks for one in _joined(weights, block)]
+
+
+def _joined(weights: Mapping[str, Vectors], parts: list[Part]) -> list[tuple[Part, float]]:
     for _ in range(ROUNDS):
         parts = merged(parts, kinship(weights, parts))
     ends = np.array([part[-1].message.ts for part in parts])
