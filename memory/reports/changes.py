@@ -1,8 +1,8 @@
-"""Catching up: what was decided lately, what is open, and what else happened."""
+"""Catching up: what was decided lately, what is open, who does what, and what else happened."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from memory.chat.capture import SECONDS_A_DAY
 from memory.digest.disputes import is_open
@@ -31,6 +31,8 @@ USUAL_DAYS = 7
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
 NEWS_ABOVE = 0.3  # The probability that a message belongs in its matter's summary.
 MOST_ON_A_TOPIC = 10
+MOST_TASKS = 200
+_NEWS = ("Also", "other matter")
 
 
 def changes(report: Report) -> Answer | None:
@@ -45,18 +47,25 @@ def changes(report: Report) -> Answer | None:
     matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
     period = replace(period, start=max(start, read_from))
     sections = _sections(report, matters, lambda one: period.holds(one.message.ts))
+    tasks = islice(report.memory.tasks.find(report.scope, during=period), MOST_TASKS)
+    task_lines = [
+        report.task_line(one) for one in sorted(tasks, key=lambda one: one.owner != report.asking.person)
+    ]
+    told = {id_ for line in task_lines for id_ in line.from_ids}
+    news = [line for line in sections.pop(_NEWS) if line.from_ids[-1] not in told]
+    sections |= {("Who does what", "task"): task_lines, _NEWS: news}
     when = _when(report, period)
     if not any(sections.values()):
         return None if anchor.topic else Answer(anchor, notice=f"I found no news {when}.")
-    counts = [counted(len(lines), *names[1:]) for names, lines in sections.items() if lines]
+    counts = [counted(len(lines), names[1]) for names, lines in sections.items() if lines]
     first = lead(Span(f"{when[0].upper()}{when[1:]}: {listed(counts)}."))
     return report.answer([first, *_fitted({names[0]: lines for names, lines in sections.items() if lines})])
 
 
 def _sections(
     report: Report, matters: Sequence[Matter], is_fresh: Callable[[Annotation], bool]
-) -> dict[tuple[str, ...], list[Line]]:
-    """By heading and by what one and several of them are called. The most discussed come first."""
+) -> dict[tuple[str, str], list[Line]]:
+    """By heading, and by what one of them is called. The most discussed come first."""
     decided, still_open, news = [], [], []
     for matter in sorted(matters, key=lambda matter: -sum(map(is_fresh, matter.annotations))):
         if not any(map(is_fresh, matter.annotations)) or not (raised := opener(report, matter)):
@@ -80,7 +89,7 @@ def _sections(
     return {
         ("Decided", "decision"): decided,
         ("Still open", "open matter"): still_open,
-        ("Also", "other matter"): news,
+        _NEWS: news,
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memory.discussions.labels import Act, Annotation, Matter, Part
-from memory.reports.report import Report, in_order
+from memory.reports.report import MAY_REVISE_IT, Report, in_order
 
 OPENS_SHARE = 0.4  # Of the likeliest of its first messages to belong in a summary.
 FIRST_FEW = 3
@@ -22,7 +22,9 @@ def opener(report: Report, matter: Matter) -> Annotation | None:
 
 def upshot(report: Report, matter: Matter, among: Sequence[Annotation]) -> Annotation | None:
     """The news that tells most, with later news counting for more."""
-    news = in_order(one for one in among if one.act in NEWS)
+    news = in_order(
+        one for one in among if one.act in NEWS or report.chance(matter, Part.DECISION, one) >= MAY_REVISE_IT
+    )
     weights = {one: report.chance(matter, Part.KEY, one) * (at + 1) for at, one in enumerate(news)}
     return max(weights, key=weights.__getitem__, default=None)
 

@@ -17,7 +17,9 @@ from memory.language.text import commonness, content_words, shorten, stem, stems
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Line, Span, Style
 from memory.query.separate import Ranking
+from memory.reports.task_lines import TaskLines
 from memory.store import Memory
+from memory.tasks.task import Status, Task
 from memory.types import CORRECTION, Message
 
 MOST_LINES = 18  # One screen.
@@ -40,6 +42,7 @@ class Report:
     bearing: dict[Annotation, float] = field(default_factory=dict)
     viewing: dict[Annotation, float] = field(default_factory=dict)
     _sources: dict[str, Message] = field(default_factory=dict)
+    _tasks: dict[Line, Task] = field(default_factory=dict)
     _read: list[Annotation] = field(default_factory=list)
     _hidden: dict[Annotation, bool] = field(default_factory=dict)
 
@@ -154,12 +157,23 @@ class Report:
         named = [self.cite(one.speaker, one) for one in messages[:MOST_NAMES]]
         return named + [Span(f"and {len(messages) - MOST_NAMES:,} more")] * (len(messages) > MOST_NAMES)
 
+    def task_line(self, task: Task) -> Line:
+        line = TaskLines(self.asking.zone or self.anchor.zone, self.asking.now).line(task)
+        self._sources.update(
+            (one.id, one) for one in (*task.messages, *(each.message for each in task.quotes))
+        )
+        self._tasks |= {line: task} if task.status is Status.OPEN else {}
+        return line
+
     def date(self, ts: float) -> str:
         return short_date(ts, self.asking.zone or self.anchor.zone, time.time())
 
     def answer(self, lines: Sequence[Line]) -> Answer:
         cited = dict.fromkeys(id_ for line in lines for id_ in line.from_ids)
-        return Answer(self.anchor, report=list(lines), evidence=[self._sources[id_] for id_ in cited])
+        tasks = {at: self._tasks[line] for at, line in enumerate(lines) if line in self._tasks}
+        return Answer(
+            self.anchor, report=list(lines), evidence=[self._sources[id_] for id_ in cited], tasks=tasks
+        )
 
 
 def lead(*spans: Span) -> Line:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.digest.disputes import held_sides
-from memory.discussions.labels import Annotation, Matter, Part
+from memory.digest.minds import MAY_REVERSE
+from memory.discussions.labels import Annotation, Matter, Part, Side
 from memory.discussions.outline import as_discussion
 from memory.query.answer import Line, Span
 from memory.query.fixed_words import ENGLISH
@@ -23,12 +24,13 @@ def stands(
     if not (views := report.views(matter)):
         return corrections(report, matter)[:most]
     held = held_sides(as_discussion(replace(matter, annotations=views), report.annotator), report.notebook)
-    unsided = report.best(matter, Part.KEY, held.pop(None, []))
+    moved = [one for side, theirs in held.items() for one in theirs if side and _may_have_left(one, side)]
+    unsided = report.best(matter, Part.KEY, held.pop(None, []) + moved)
     stored = report.memory.titles.option_names(side.views[0].message.seq for side in held if side)
     sides = [replace(side, name=stored.get(side.views[0].message.seq, side.name)) for side in held if side]
     lines = []
     for name, theirs in zip(side_names(sides, ENGLISH._replace(with_="")), held.values(), strict=True):
-        if theirs := report.best(matter, Part.KEY, theirs):
+        if theirs := report.best(matter, Part.KEY, (one for one in theirs if one not in moved)):
             first = next((one for one in theirs if one not in told), None)
             said = view_of(report, matter, first, length, told) if first else []
             others = report.names([one.message for one in theirs if one is not first])
@@ -69,6 +71,12 @@ def view_of(
             later = report.cite(f"and later “{report.words_of(latest.message, length)}”", latest.message)
             return [report.said(fuller, length=SHORT_QUOTE), later]
     return [report.said(latest, length=length)]
+
+
+def _may_have_left(view: Annotation, side: Side) -> bool:
+    """It reads as a change of mind, and yet is on the side that its speaker held before."""
+    theirs = (one for one in side.views if one.message.person == view.message.person)
+    return view.reversal >= MAY_REVERSE and any(one is not view for one in theirs)
 
 
 def _length(one: Annotation) -> int:

@@ -12,10 +12,11 @@ from memory.reports.outline import opener, upshot
 from memory.reports.report import MOST_LINES, Report, bullet, in_order, lead, section
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
+from memory.tasks.task import Status
 
-MOST_STANDS = 5
+MOST_STANDS, MOST_TASKS = 5, 3
 MOST_EVENTS = 8
-SURELY_ON_IT = 0.7
+SURELY_ON_IT, SURE_REMARK = 0.7, 0.8
 WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
 
@@ -36,6 +37,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     key = [
         one for one in report.best(matter, Part.KEY) if report.chance(matter, Part.KEY, one) >= WORTH_TELLING
     ]
+    key = [one for one in key if one.probability(Act.REMARK) < SURE_REMARK]
     sure = set(core.annotations)
     first, outcome = _outcome(report, matter, [one for one in key if one in sure] or [raised])
     lines = [first, *section("Raised", [bullet(report.said(raised))] * (raised is not outcome))]
@@ -43,6 +45,9 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     is_debated = len({one.message.person for one in held}) > 1
     views = stands(report, matter, MOST_STANDS, [raised, outcome]) if is_debated else []
     last = section("Where people stand", reacted(report, matter) + views)
+    tasks = report.memory.tasks.in_messages(report.audience, (one.message.seq for one in core.annotations))
+    tasks.sort(key=lambda one: (one.status is not Status.OPEN, -one.messages[-1].ts))
+    last += section("Who does what", list(map(report.task_line, tasks[:MOST_TASKS])))
     cited = {id_ for line in (*lines, *last) for id_ in line.from_ids}
     events = [one for one in key if one.message.id not in cited and not (views and one in held)]
     events = in_order(events[: max(min(MOST_EVENTS, MOST_LINES - len(lines) - len(last) - 2), 0)])
@@ -52,7 +57,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
 
 
 def _core(report: Report, matter: Matter) -> Matter:
-    """A topic's words can fit two matters. The larger is told as the story, with what is surely part of it."""
+    """A topic's words can fit two matters. The larger is the story, with what is surely part of it."""
     if not report.bearing:
         return matter
     parts = report.annotator.matters(matter.annotations)
@@ -70,8 +75,9 @@ def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Lin
     decision = report.decision(matter)
     if decision and (decided := report.decided(matter)):
         return lead(*decided), decision
-    if not decision and is_open(matter, report.notebook):
-        last = in_order([one for one in key if one.act is not Act.HEARSAY] or key)[-1]
-        return lead(Span("It looks open."), report.said(last, "Latest: ", LONGEST_QUOTE)), last
-    last = upshot(report, matter, key) or key[0]
-    return lead(report.said(last, "In short: ", LONGEST_QUOTE)), last
+    is_undecided = not decision and is_open(matter, report.notebook)
+    if not is_undecided and (news := upshot(report, matter, key)):
+        return lead(report.said(news, "In short: ", LONGEST_QUOTE)), news
+    last = in_order([one for one in key if one.act is not Act.HEARSAY] or key)[-1]
+    state = [Span("It looks open.")] if is_undecided else []
+    return lead(*state, report.said(last, "Latest: ", LONGEST_QUOTE)), last

@@ -9,7 +9,9 @@ from memory.query.ask import still_holds
 from memory.query.kinds import Asks
 from memory.records.corrections import correct, remove
 from memory.reports.report import MOST_LINES
+from memory.tasks.tracking import track_all
 from memory.types import GROUP, Kind
+from tests.keyword_tracker import KeywordTracker
 from tests.memory.reports.conftest import DAY, ELI
 from tests.memory.team import ANA, BOB, CAI, DESIGN, LEADS, START
 from writer.runtime.trust import NO_TRUST
@@ -46,6 +48,18 @@ def test_a_summary_with_no_topic_is_of_its_thread(team):
     )
     reply = team.reply(Asks.SUMMARY, thread=first.id)
     assert set(reply["from_ids"]) == ids(first, fixed) and "Patched it" in reply["lead"]
+
+
+@pytest.mark.parametrize(("kind", "topic"), [(Asks.SUMMARY, "beds"), (Asks.CHANGES, "?")])
+def test_a_matters_open_tasks_are_listed_with_their_buttons(team, kind, topic):
+    team.debate()
+    team.tell(BOB, "I'll order the timber", Act.COMMITMENT)
+    team.answer(kind, topic)
+    sum(track_all(team.memory, KeywordTracker()))
+    answer = team.answer(kind, topic)
+    [(at, task)] = answer.tasks.items()
+    assert task.owner.name == answer.report[at].label == "Bob" and task.opener in answer.evidence
+    assert answer.report[at - 1].label == "Who does what"
 
 
 def test_only_what_is_debated_and_undecided_is_open(team):
