@@ -21,11 +21,11 @@ WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
 
 def summary(report: Report) -> Answer | None:
-    """With no topic and no thread, it is the news that is wanted."""
-    anchor = report.anchor
-    if not anchor.topic and not anchor.thread:
-        return changes(report)
-    matter = matter_meant(report)
+    """With no topic and no thread, it is the news of this channel that is wanted."""
+    anchor, matter, here = report.anchor, matter_meant(report), report.audience.here
+    if not anchor.topic and not matter:
+        channels = anchor.channels or (frozenset({here}) if here else None)
+        return changes(replace(report, anchor=replace(anchor, channels=channels)))
     lines = _lines(report, matter) if matter else []
     return report.answer(lines) if lines else None
 

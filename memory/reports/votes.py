@@ -34,10 +34,8 @@ class Vote:
 
 
 def vote(report: Report) -> Answer | None:
-    if not report.anchor.topic and not report.anchor.thread:
-        return _latest_vote(report)
     if not (matter := matter_meant(report)):
-        return None
+        return None if report.anchor.topic else _latest_vote(report)
     if found := reaction_vote(report, matter) or _typed_vote(report, matter):
         return to_answer(report, matter, found)
     announced, views = _announced(report, matter, None), stands(report, matter, MOST_QUOTED)

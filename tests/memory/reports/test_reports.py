@@ -48,6 +48,9 @@ def test_a_summary_with_no_topic_is_of_its_thread(team):
     )
     reply = team.reply(Asks.SUMMARY, thread=first.id)
     assert set(reply["from_ids"]) == ids(first, fixed) and "Patched it" in reply["lead"]
+    team.tell(ELI, "The gate has a new lock", matter="gate", channel=DESIGN)
+    outside = team.reply(Asks.SUMMARY)["answer"]
+    assert "Patched it" in outside and "gate" not in outside
 
 
 @pytest.mark.parametrize(("kind", "topic"), [(Asks.SUMMARY, "beds"), (Asks.CHANGES, "?")])
