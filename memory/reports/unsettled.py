@@ -15,13 +15,15 @@ from memory.reports.report import (
     bullet,
     counted,
     lead,
+    section,
 )
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
 
 LOOKS_BACK = 90  # Days.
 MAY_BE_OPEN = 0.18
-MOST_MATTERS, MOST_DOUBTFUL = 5, 3
+MOST_MATTERS, MOST_DOUBTFUL, MOST_OTHERS = 5, 3, 3
+ON_IT = 1 / 3  # The share of a matter's messages that must be on the topic.
 MOST_BULLETS = 4  # Of one matter.
 LAST_FEW = 3
 
@@ -34,37 +36,55 @@ def open_matters(report: Report, least: float = MAY_BE_OPEN) -> tuple[list[Matte
 
 
 def unsettled(report: Report, *, surely_a_topic: bool = False) -> Answer | None:
-    """What passes for a question's topic may be only an idiom, as in "what was kicked down the road?"."""
+    """What passes for a question's topic may be an idiom, or wider than the one matter that it fits best."""
     if not (meant := matter_meant(report)) and surely_a_topic and report.anchor.topic:
         return None
     matters, start = open_matters(report)
-    if meant:
-        theirs = {one.message.seq for one in meant.annotations}
-        matters = [one for one in matters if _share_among(one, theirs) >= 1 / 3]
-        if not matters and is_open(meant, report.notebook, MAY_BE_OPEN) and opener(report, meant):
-            matters = [meant]
-        if not matters:
-            decided = report.decided(meant)
-            return report.answer([lead(Span("I found nothing open on that."), *decided)]) if decided else None
     since = report.date(start)
-    if not matters:
+    if not meant and not matters:
         nothing = Answer(report.anchor, notice=f"I found no open matter in what was said since {since}.")
         return None if report.anchor.topic else nothing
-    shown, rest = matters[:MOST_MATTERS], matters[MOST_MATTERS:]
-    sure = [one for one in matters if is_open(one, report.notebook)]
-    doubtful = [one for one in shown if one not in sure][:MOST_DOUBTFUL]
-    shown = [one for one in shown if one in sure]
-    more = sum(one in sure for one in rest)
+    if not meant:
+        return report.answer(_listing(report, matters, f"Since {since}", MOST_LINES))
+    theirs = {one.message.seq for one in meant.annotations}
+    on_it = [one for one in matters if _share_among(one, theirs) >= ON_IT]
+    others = [opener(report, one) for one in matters if one not in on_it and is_open(one, report.notebook)]
+    others = [] if surely_a_topic or report.anchor.thread else others[:MOST_OTHERS]
+    last = section("Also open", [bullet(report.said(one)) for one in others if one])
+    if not on_it and is_open(meant, report.notebook, MAY_BE_OPEN) and opener(report, meant):
+        on_it = [meant]
+    if on_it:
+        return report.answer([*_listing(report, on_it, "On that", MOST_LINES - len(last)), *last])
+    decided = report.decided(meant)
+    return (
+        report.answer([lead(Span("I found nothing open on that."), *decided), *last])
+        if decided or last
+        else None
+    )
+
+
+def _listing(report: Report, matters: list[Matter], where: str, most_lines: int) -> list[Line]:
+    """`matters` has the likeliest first."""
+    sure = sum(is_open(one, report.notebook) for one in matters)
+    shown = sorted(matters, key=lambda one: not is_open(one, report.notebook))[
+        : min(MOST_MATTERS, sure + MOST_DOUBTFUL)
+    ]
+    doubtful, more = max(len(shown) - sure, 0), max(sure - len(shown), 0)
+    if sure:
+        count = (
+            f"{counted(sure, 'matter looks', 'matters look')} open"
+            + f", and {doubtful} more may be" * bool(doubtful)
+        )
+    else:
+        count = f"{counted(doubtful, 'matter')} may be open"
     last = [aside(Span(f"And {more:,} more. Name a topic or a channel to see them."))] * bool(more)
-    room = min((MOST_LINES - 1 - len(last)) // len(shown + doubtful) - 1, MOST_BULLETS)
-    lines = [line for one in shown for line in _matter(report, one, room)]
-    lines += [line for one in doubtful for line in _matter(report, one, room, "Perhaps: ")]
-    counts = [counted(len(sure), "matter looks", "matters look") + " open"] if sure else []
-    counts += [
-        f"{counted(len(doubtful), *['more', 'more'] if sure else ['matter'])} may be{' open' * (not sure)}"
-    ] * bool(doubtful)
-    where = "On that" if meant else f"Since {since}"
-    return report.answer([lead(Span(f"{where}, {', and '.join(counts)}.")), *lines, *last])
+    room = min((most_lines - 1 - len(last)) // len(shown) - 1, MOST_BULLETS)
+    lines = [
+        line
+        for at, one in enumerate(shown)
+        for line in _matter(report, one, room, "Perhaps: " * (at >= sure))
+    ]
+    return [lead(Span(f"{where}, {count}.")), *lines, *last]
 
 
 def _matter(report: Report, matter: Matter, room: int, lead_in: str = "") -> list[Line]:
