@@ -16,8 +16,8 @@ from memory.query.separate import Candidate, Separated
 from memory.store import Memory
 from memory.types import Message, Person
 
-VIEW_ABOVE = 0.4
-SECOND_VIEW_ABOVE = 0.25
+VIEW_ABOVE = 0.5
+SECOND_VIEW_ABOVE = 0.3
 NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs to come first.
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.

@@ -23,7 +23,7 @@ class Matched:
     """How the gathered messages match one question. `query` is the annotator's vector of it."""
 
     def __init__(self, anchor: Anchor, pool: Pool, gathered: Gathered, query: Vectors) -> None:
-        self.anchor, self.pool, self.gathered, self._query = anchor, pool, gathered, query
+        self.anchor, self.pool, self.gathered, self.query = anchor, pool, gathered, query
         messages = gathered.messages
         self._fading = STALE_PENALTY * np.array([pool.staleness(one) for one in messages], np.float32)
         self._held = np.array(
@@ -49,7 +49,7 @@ class Matched:
         """One row for each message. `kinship` is the probability that each two are on one matter."""
         anchor, gathered, pool = self.anchor, self.gathered, self.pool
         tuned = gathered.understood & (anchor.language == "en")
-        likeness = np.where(tuned, gathered.topics @ self._query - self._fading, self.meaning)
+        likeness = np.where(tuned, gathered.topics @ self.query - self._fading, self.meaning)
         whole = self.meaning if anchor.everyone else gathered.vectors @ pool.question_vector - self._fading
         best = likeness + self.match
         scores = [likeness, self.meaning, whole, self.coverage, self._like_the_best(best)]
@@ -60,7 +60,7 @@ class Matched:
                 shares @ own / np.sqrt(np.abs((shares @ cosines * shares).sum(axis=1)) + 1e-4)
                 for own, cosines in zip((likeness, self.meaning), gathered.cosines, strict=True)
             ]
-            wholes += [self._covered(1 - np.exp(-2 * members @ self._held)), (members * best).max(axis=1) / 2]
+            wholes += [self.covered_by(members), (members * best).max(axis=1) / 2]
             fit = wholes[0] + wholes[1] + 0.3 * wholes[2] + 0.5 * wholes[3]
             scores, picks = scores + wholes, [*picks, 2 * softmax(SHARPNESS * fit) @ kinship]
         picks += [2 * softmax(SHARPNESS * best / 2) @ kinship, np.log(kinship @ gathered.weights) / 2]
@@ -82,11 +82,15 @@ class Matched:
         pool = replace(
             self.pool, messages={self.gathered.messages[row].id: self.gathered.messages[row] for row in rows}
         )
-        return Matched(self.anchor, pool, Gathered(pool, len(self._query)), self._query)
+        return Matched(self.anchor, pool, Gathered(pool, len(self.query)), self.query)
 
     def share_of_topic(self, stems: set[str]) -> float:
         """How much of the topic these stems hold, by rarity."""
         return float(self._covered(np.array([term in stems for term in self.pool.rarity])))
+
+    def covered_by(self, members: Array) -> Array:
+        """How much of the topic each row's blend of the messages holds."""
+        return self._covered(1 - np.exp(-2 * members @ self._held))
 
     def _covered(self, held: Array) -> Array:
         rarity = np.array(list(self.pool.rarity.values()), np.float32)

@@ -13,7 +13,6 @@ from writer.annotator.graph import Network
 logger = logging.getLogger(__name__)
 
 LEARNING_RATE = 4e-3
-GOING_ON = 0.15
 DECAY = 0.1
 Example = TypeVar("Example")
 
@@ -34,8 +33,9 @@ def fit_network(
     epochs: int,
     seed: int,
     start: Mapping[str, Any] | None = None,
+    pace: float = 1,
 ) -> dict[str, Any]:
-    """They are too small for a GPU to help. From `start`, it goes on in smaller steps."""
+    """They are too small for a GPU to help. `pace` scales the steps."""
     torch.manual_seed(seed)
     own = {
         key: tensor(one).clone().requires_grad_()
@@ -43,7 +43,7 @@ def fit_network(
         if key.startswith(name)
     }
     chance, network = random.Random(seed), Network(_Growing(own), name)
-    rate = LEARNING_RATE * (GOING_ON if start else 1)
+    rate = LEARNING_RATE * pace
     loss_of(network, examples[0])
     weights = list(network.weights.values())
     optimiser = torch.optim.AdamW(weights, weight_decay=DECAY, fused=True)

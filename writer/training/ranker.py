@@ -26,9 +26,10 @@ from writer.training.examples import VALIDATION_EVERY, split
 from writer.training.excerpts import excerpt_of
 from writer.training.reader import train_reader
 from writer.training.scorer import to_example, train_kinship, train_scorer
+from writer.training.surveys import survey_examples, train_surveys
 
 SCORERS_FILE, READER_FILE = "scorers.npz", "reader.npz"
-KINSHIP_PASSES, SCORER_PASSES = 4, 7  # For each of the reader's.
+KINSHIP_PASSES, SCORER_PASSES, SURVEY_PASSES = 4, 7, 5  # For each of the reader's.
 EXCERPTED, EXCERPTS, EXCERPT_PASSES = 70, 8, 2  # Chats, excerpts of each, and passes as above.
 NOT_UNDERSTOOD = 0.12  # The share of chats that are also shown as if in another language.
 Chat = tuple[Group, list[Case]]
@@ -61,6 +62,8 @@ def train_ranker(
         )
     weights |= fit_rereading(held_out, weights, reader.CrossEncoder(out / READER_FILE))
     weights |= fit_small_chats(asked, ranker, embedder, weights, epochs, seed)
+    examples = list(survey_examples(split(groups)[0], ranker, embedder, weights, seed))
+    weights |= train_surveys(examples, weights, SURVEY_PASSES * epochs, seed)
     np.savez_compressed(out / SCORERS_FILE, **weights)
 
 

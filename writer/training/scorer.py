@@ -1,6 +1,6 @@
 """Training the networks that score gathered messages: which are kin, and which bear on a question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch.nn import functional
 from memory.types import Vectors
 from writer.annotator.graph import Network
 from writer.annotator.pairs import numbered, same
+from writer.ranking.features import Matched
 from writer.ranking.kinship import Neighbourhood, kinship_logits
 from writer.ranking.scorer import EVIDENCE, VIEW, to_logits
 from writer.training.cases import Case
@@ -19,6 +20,7 @@ from writer.training.graphs import fit_network, tensor
 QUESTIONS = 14  # Of one chat, in a step.
 NOISE = 0.05  # The annotator is too sure of the chats that it learned from.
 UNKNOWN = -1
+GOING_ON = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,12 @@ class Example:
     surveys: Any
 
 
-def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -> Example:
+def to_example(
+    cases: Sequence[Case],
+    around: Neighbourhood,
+    kinship: Vectors,
+    table_of: Callable[[Matched, Vectors], Vectors] = Matched.table,
+) -> Example:
     gathered = cases[0].matched.gathered
     ids, speakers = [one.id for one in gathered.messages], numbered(one.person for one in gathered.messages)
 
@@ -53,7 +60,7 @@ def to_example(cases: Sequence[Case], around: Neighbourhood, kinship: Vectors) -
         around.edges,
         kinship,
         np.eye(speakers.max() + 1, dtype=bool)[speakers].T,
-        np.array([case.matched.table(kinship) for case in cases], np.float16),
+        np.array([table_of(case.matched, kinship) for case in cases], np.float16),
         np.array(list(map(wanted, cases)), np.int8),
         np.array([bool(case.question.evidence) for case in cases]),
         np.array([case.matched.anchor.everyone for case in cases]),
@@ -81,7 +88,7 @@ def train_kinship(
 def train_scorer(
     examples: Sequence[Example], epochs: int, seed: int, start: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
-    return fit_network("scorer", examples, _loss, epochs, seed, start)
+    return fit_network("scorer", examples, _loss, epochs, seed, start, GOING_ON if start else 1)
 
 
 def _loss(network: Network, example: Example) -> Any:
