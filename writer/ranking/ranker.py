@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.discussions.labels import VIEWS
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor, Intent
 from memory.query.pool import Pool
@@ -26,7 +25,6 @@ from writer.ranking.scorer import Scores, score
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
 CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
-PLAINLY = 0.8
 LANGUAGE_SAMPLE = 12
 YES_ABOVE, NO_ABOVE = 0.9, 0.85
 
@@ -72,8 +70,7 @@ class TrainedRanker:
                 rereading = reread(self.reader, matched, scores)
                 scores = rereading.revised(Network(self.weights, "reread"))
         gathered = matched.gathered
-        view = _with_plain_views(scores, gathered) if anchor.everyone else scores.view
-        columns = (scores.evidence, view, scores.topical, matched.match, matched.names_named)
+        columns = (scores.evidence, scores.view, scores.topical, matched.match, matched.names_named)
         candidates = [
             Candidate(
                 message,
@@ -91,12 +88,6 @@ class TrainedRanker:
         ]
         least = CONTESTED_ABOVE if rereading and rereading.fits_another_better() else ANSWERABLE_ABOVE
         return Separated(candidates, pool.messages, scores.answerable, rereading is not None, least)
-
-
-def _with_plain_views(scores: Scores, gathered: Gathered) -> Vectors:
-    """In a crowd the scorer doubts each voice, though it is surely on the topic and surely a view."""
-    both = scores.topical * np.array([one.probability(*VIEWS) for one in gathered.labels], np.float32)
-    return np.where(both >= PLAINLY, np.maximum(both, scores.view), scores.view)
 
 
 def _is_readable(matched: Matched, scores: Scores) -> bool:
