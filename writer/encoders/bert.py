@@ -22,7 +22,6 @@ _RENAMED = {
     "Norm.beta": "Norm.bias",
     "classifier.dense": "pooler.dense",  # RoBERTa's classifier is BERT's pooler and a head.
     "classifier.out_proj": "head",
-    "qa_outputs": "head",
 }
 
 
