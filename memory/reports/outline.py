@@ -7,6 +7,7 @@ from memory.reports.report import MAY_REVISE_IT, Report, in_order
 
 OPENS_SHARE = 0.4  # Of the likeliest of its first messages to belong in a summary.
 FIRST_FEW = 3
+STANDS_ALONE = 4  # Words.
 NEWS = (Act.FACT, Act.DONE, Act.DECISION)
 
 
@@ -25,6 +26,7 @@ def upshot(report: Report, matter: Matter, among: Sequence[Annotation]) -> Annot
     news = in_order(
         one for one in among if one.act in NEWS or report.chance(matter, Part.DECISION, one) >= MAY_REVISE_IT
     )
+    news = [one for one in news if len(one.message.text.split()) >= STANDS_ALONE]
     weights = {one: report.chance(matter, Part.KEY, one) * (at + 1) for at, one in enumerate(news)}
     return max(weights, key=weights.__getitem__, default=None)
 

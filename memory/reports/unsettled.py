@@ -55,12 +55,11 @@ def unsettled(report: Report, *, surely_a_topic: bool = False) -> Answer | None:
         on_it = [meant]
     if on_it:
         return report.answer([*_listing(report, on_it, "On that", MOST_LINES - len(last)), *last])
-    decided = report.decided(meant)
-    return (
-        report.answer([lead(Span("I found nothing open on that."), *decided), *last])
-        if decided or last
-        else None
-    )
+    if decided := report.decided(meant):
+        return report.answer([lead(Span("I found nothing open on that."), *decided), *last])
+    if surely_a_topic or report.anchor.thread or not matters:
+        return None
+    return report.answer(_listing(report, matters, f"Since {since}", MOST_LINES))
 
 
 def _listing(report: Report, matters: list[Matter], where: str, most_lines: int) -> list[Line]:

@@ -70,6 +70,7 @@ def test_only_what_is_debated_and_undecided_is_open(team):
     team.tell(ELI, "The shed roof leaks", matter="shed")
     reply = team.reply(Asks.OPEN)
     assert "1 matter looks open" in reply["lead"] and set(reply["from_ids"]) == ids(*said)
+    assert team.reply(Asks.OPEN, "shed") == reply  # No decision says that this topic was meant.
     team.decide(channel=LEADS)
     assert team.reply(Asks.OPEN) == reply  # A private decision does not show through.
     team.decide(channel=DESIGN)
