@@ -11,7 +11,12 @@ class KeywordScreen:
         self.texts += texts
         return [self._level(text) for text in texts]
 
+    def repeats(self, text, told):
+        return all(phrase in told for phrase in self._phrases if phrase in text)
+
     def _level(self, text):
         if not any(phrase in text for phrase in self._phrases):
             return Sensitivity.ORDINARY
+        if "your " in text:
+            return Sensitivity.OF_HEARER
         return Sensitivity.OF_OTHERS if SOMEONE_ELSE in text or "she " in text else Sensitivity.OWN

@@ -18,6 +18,8 @@ from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.multilingual import ENCODER as MULTILINGUAL_ENCODER
+from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
@@ -34,6 +36,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Disk space", partial(_disk_space, settings.data))
     yield _attempt("Embedder", partial(_embedder, settings.models.embedder))
     yield _attempt("Annotator", _annotator)
+    yield _attempt("Screen", _screen)
     yield _attempt("Reader", _reader)
     yield _attempt("Entailment", _entailment)
     if settings.answers.advice:
@@ -111,6 +114,11 @@ def _embedder(name: str) -> str:
 def _annotator() -> str:
     TrainedAnnotator().encode(["ready?"])
     return f"{ANNOTATOR_ENCODER} works."
+
+
+def _screen() -> str:
+    MultilingualEncoder().embed(["ready?"])
+    return f"{MULTILINGUAL_ENCODER} works."
 
 
 def _reader() -> str:

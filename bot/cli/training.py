@@ -246,7 +246,7 @@ def screen(out: Out, chats: Chats = CHATS) -> None:
         from writer.training.screen import train_screen
 
         figures = train_screen(TrainedScreen(TrainedAnnotator()), groups, chats.parent, out)
-    say("\n".join([f"Wrote {out}. With each example left out in turn:", *figures]))
+    say("\n".join([f"Wrote {out}. On examples that were left out:", *figures]))
 
 
 @app.command()

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Protocol
 
 from memory.audience import Audience
-from memory.chat.mentions import find_mentions, spoken_about
+from memory.chat.mentions import Mention, find_mentions, spoken_about
 from memory.chat.roster import Roster
 from memory.language.name_use import Use
 from memory.language.speech import own_words
@@ -20,6 +20,9 @@ from memory.types import Message
 ANY_NAME = "Sam"  # Every member's name reads the same, so no name is more suspect than another.
 SOMEONE_ELSE = "\ufffc"  # Stands for a member whom the text speaks of.
 MOST_REMEMBERED = 100_000
+JUST_BEFORE = 6  # Messages.
+_EARLIER = """SELECT seq, messages.id, account, person, text, reply_to
+    FROM messages JOIN accounts ON accounts.id = account WHERE channel = ?2 AND purpose = 'chat'"""
 
 
 class Sensitivity(IntEnum):
@@ -27,13 +30,17 @@ class Sensitivity(IntEnum):
 
     ORDINARY = 0
     OWN = 1  # The speaker's own health, faith, family, pay or the like.
-    UNCLEAR = 2  # Someone's, and not surely the speaker's.
-    OF_OTHERS = 3  # It speaks of someone else, and is not surely an ordinary matter.
+    OF_HEARER = 2  # That of whoever it is said to.
+    UNCLEAR = 3  # It may be someone else's.
+    OF_OTHERS = 4
 
 
 class Screen(Protocol):
     def read(self, texts: Sequence[str]) -> list[Sensitivity]:
         """The texts have `SOMEONE_ELSE` or `ANY_NAME` in place of the members' names."""
+
+    def repeats(self, text: str, told: str) -> bool:
+        """Whether all that is sensitive in the text is on a matter that `told` discloses."""
 
 
 class Screening:
@@ -48,7 +55,9 @@ class Screening:
         return [
             replace(message, sensitive=True) if level else message
             for message, level in zip(messages, self._levels(messages), strict=True)
-            if level <= Sensitivity.OWN or self.is_by_or_about(message, audience.readers)
+            if level <= Sensitivity.OWN
+            or self.is_by_or_about(message, audience.readers)
+            or (level is Sensitivity.OF_HEARER and self._was_invited(message, audience.readers))
         ]
 
     def is_by_or_about(self, message: Message, accounts: Collection[str]) -> bool:
@@ -94,15 +103,36 @@ class Screening:
             Sensitivity(stored[one.seq]) if one.seq in stored else remembered[_key(one)] for one in messages
         ]
 
+    def _was_invited(self, message: Message, readers: Collection[str]) -> bool:
+        """Whether its hearer is the reader, or has just told the channel of the matter.
+
+        It is never stored, since what they told may be erased.
+        """
+        everywhere = self._everywhere()
+        mentions = find_mentions(self._roster, everywhere, message.text, Use.PERHAPS)
+        named = {person.id for one in mentions for person in one.people} - {message.person}
+        rows = self._db.rows(
+            f"""{_EARLIER} AND messages.id = ?1
+            UNION SELECT * FROM ({_EARLIER}
+            AND ts <= ?3 AND (ts, seq) < (?3, ?4) ORDER BY ts DESC, seq DESC LIMIT ?5)""",
+            *(message.reply_to, message.channel, *message.order, JUST_BEFORE),
+        )
+        earlier = [
+            replace(message, seq=seq, id=id_, account=account, person=person, text=text, reply_to=parent)
+            for seq, id_, account, person, text, parent in rows
+            if person != message.person and (not named or person in named)
+        ]
+        if any(one.id == message.reply_to and one.account in readers for one in earlier):
+            return True
+        return self._screen is not None and any(
+            self._screen.repeats(self._masked(everywhere, message), self._masked(everywhere, one))
+            for one, level in zip(earlier, self._levels(earlier), strict=True)
+            if level is Sensitivity.OWN
+        )
+
     def _masked(self, everywhere: Audience, message: Message) -> str:
         text = message.text.replace(SOMEONE_ELSE, " ")
-        mentions = find_mentions(self._roster, everywhere, text, Use.PERHAPS)
-        subjects = spoken_about(text, mentions)
-        for mention in reversed(mentions):
-            is_other = mention in subjects and any(one.id != message.person for one in mention.people)
-            before = text[: mention.start].removesuffix("@")
-            text = before + (SOMEONE_ELSE if is_other else ANY_NAME) + text[mention.end :]
-        return text
+        return masked(text, find_mentions(self._roster, everywhere, text, Use.PERHAPS), message.person)
 
     def _answered(self, message: Message) -> Message:
         """The message, with the text of the one that it replies to."""
@@ -112,6 +142,15 @@ class Screening:
     def _everywhere(self) -> Audience:
         """A remark is no less private for being made where its subject never goes."""
         return Audience(frozenset(self._db.column("SELECT id FROM channels")))
+
+
+def masked(text: str, mentions: Sequence[Mention], speaker: int) -> str:
+    subjects = spoken_about(text, mentions)
+    for mention in reversed(mentions):
+        is_other = mention in subjects and any(one.id != speaker for one in mention.people)
+        before = text[: mention.start].removesuffix("@")
+        text = before + (SOMEONE_ELSE if is_other else ANY_NAME) + text[mention.end :]
+    return text
 
 
 def _key(message: Message) -> tuple[int, int]:

@@ -51,6 +51,8 @@ def passage_terms(passage: Passage) -> set[str]:
 def _check_owner(job: Job, item: Item, action: Action) -> None:
     if action.owner is None:
         kinds: tuple[Kind, ...] = GROUP_KINDS
+        if action.kind is Kind.NORM and _is_sensitive(item):  # It would be said of every member.
+            raise RefusedError("a sensitive norm")
     elif not job.person_records:
         raise RefusedError("person records are off")
     elif action.owner == item.message.person:
@@ -59,12 +61,16 @@ def _check_owner(job: Job, item: Item, action: Action) -> None:
         kinds = (Kind.COMMITMENT,)
     elif action.owner in (person.id for person in possible_subjects(item)):
         kinds = (Kind.OBSERVATION,)
-        if item.message.sensitive or (item.labels and item.labels.sensitive):
+        if _is_sensitive(item):
             raise RefusedError("sensitive hearsay")
     else:
         raise RefusedError("its owner is not named in the message")
     if action.kind not in kinds:
         raise RefusedError("its kind does not suit its owner")
+
+
+def _is_sensitive(item: Item) -> bool:
+    return item.message.sensitive or bool(item.labels and item.labels.sensitive)
 
 
 def _check_whose_words(item: Item, action: Action) -> None:

@@ -106,7 +106,11 @@ def test_a_held_back_remark_reaches_only_its_author_and_its_subject(reopen, seed
                 Writes(lambda job: pytest.fail("Shown") if SECRET in repr(job) else quote_everything(job))
             )
     memory = team.memory
-    for audience in (memory.channel_audience(GENERAL), in_public(memory.channels.all()), team.everything):
+    for audience in (
+        memory.channel_audience(GENERAL),
+        in_public(memory.channels.all(), "slack"),
+        team.everything,
+    ):
         assert SECRET not in everything_read(memory, audience)
         assert team.texts(audience) == [one.text for one in said if SECRET not in one.text]
     for account in NAMES:
@@ -134,6 +138,32 @@ def test_an_answer_with_no_subject_is_about_whoever_was_asked_after(team):
     team.say(ANA, f"{SECRET}, sadly", reply_to=asked.id)
     own = team.say(BOB, f"{SECRET}, but I am back soon", reply_to=asked.id)
     assert team.texts() == [asked.text, own.text]
+
+
+def test_words_to_someone_on_their_own_matter_are_shown_only_while_they_have_told_it(team):
+    told = team.say(BOB, f"I have {SECRET}")
+    kind = team.say(ANA, f"sorry about your {SECRET}")
+    team.say(ANA, f"Cai, how is your {SECRET}?")
+    team.say(ANA, f"how is your {SECRET} now?", DESIGN)
+    assert team.texts() == [told.text, kind.text]
+    KeywordAnnotator().read(team.memory)
+    team.memory.erasure.messages([told.id])
+    assert team.texts() == []
+
+
+def test_telling_of_one_matter_opens_no_other_except_to_its_hearer(reopen):
+    team = reopen(screen=KeywordScreen(SECRET, "debts"))
+    told = team.say(BOB, f"I have {SECRET}")
+    prying = team.say(ANA, "and your debts?", reply_to=told.id)
+    assert team.texts(team.memory.private_audience([CAI])) == [told.text]
+    assert team.texts(team.memory.private_audience([BOB])) == [told.text, prying.text]
+
+
+def test_the_writer_makes_no_norm_of_a_sensitive_practice(team):
+    said = [team.say(ANA, f"we always {one} before lunch") for one in (f"treat {SECRET}", "walk")]
+    actions = [Action(Operation.ADD, one.id, None, Kind.NORM, one.text) for one in said]
+    team.write(Writes(lambda job: actions))
+    assert team.chains() == [["we always walk before lunch"]]
 
 
 def test_a_held_back_head_does_not_leave_what_it_replaced_as_current(reopen):

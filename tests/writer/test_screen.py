@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from memory.chat.screening import SOMEONE_ELSE, Sensitivity
-from writer.annotator.screen import TrainedScreen, likeness, passages
-from writer.training.screen import RIDGE, Example, fit
+from writer.annotator.screen import TrainedScreen, passages
+from writer.training.screen import KINDS, Example, fit
 
 PRIVATE = """
 @ has been told it's ovarian cancer
@@ -51,6 +51,18 @@ old Mr Pruitt ordered ten more boxes
 @ обновил документацию
 @さんが議事録を書きます
 """
+FRIENDLY = """
+Wow Sam, what a view! How long did it take you to get up there?
+She has just turned four and wants a hamster. How is your little one?
+@ has adopted a three-legged cat
+My dad had his bypass in June. He is already back in the garden.
+I was diagnosed with ADHD last year, and it explained a lot.
+@ and I are driving to the coast on Saturday
+He proposed at the top of the lighthouse!
+Thanks for listening, Jo. You always cheer me up.
+My sister is staying for a week and has rearranged my kitchen.
+I lost my job in May, so I have time for the choir now.
+"""
 
 
 def read(screen, lines):
@@ -91,15 +103,30 @@ def test_english_does_not_load_the_multilingual_encoder(annotator, monkeypatch):
     read(TrainedScreen(annotator), "@ has leukaemia\nlgtm\nk8s is borked\n👍\nok — café at noon?\n+1 @")
 
 
+def test_everyday_talk_among_friends_is_served(screen):
+    assert sum(level <= Sensitivity.OWN for level in read(screen, FRIENDLY)) >= 9
+
+
+def test_a_sensitive_practice_of_the_team_is_marked(screen):
+    assert read(screen, "we always pray before lunch\nwe always stretch before lunch") == [
+        Sensitivity.OWN,
+        Sensitivity.ORDINARY,
+    ]
+
+
+def test_words_to_someone_repeat_only_the_matter_that_they_told_of(screen):
+    asked = "I hope your chemotherapy is going well"
+    assert screen.read([asked]) == [Sensitivity.OF_HEARER]
+    assert screen.repeats(asked, "I start chemotherapy for my cancer on Monday")
+    assert not screen.repeats(asked, "I am getting divorced")
+
+
 def test_fitting_separates_the_examples_and_sets_the_limit_on_those_left_out():
-    labels = [(sensitive, other) for sensitive in (True, False) for other in (True, False)] * 30
-    vectors = (np.array(labels) + np.random.default_rng(0).normal(0, 0.1, (120, 2))).astype(np.float32)
-    head, _ = fit(vectors, [Example("", *one) for one in labels], [True] * 120)
-    [scores] = head.scores(np.array([[0, 1]], np.float32))
-    assert head.level("", scores) is Sensitivity.ORDINARY
-    left_out = []
-    for at in range(0, 120, 4):
-        rest, targets = np.delete(vectors, at, 0), 2.0 * np.delete(labels, at, 0)[:, 0] - 1
-        weights = np.linalg.solve(likeness(rest, rest) + RIDGE * np.eye(119), targets)
-        left_out.append(likeness(vectors[[at]], rest)[0] @ weights)
-    assert min(left_out) - 0.01 <= head.limits[0] <= sorted(left_out)[2]
+    levels = list(KINDS) * 30
+    noise = np.random.default_rng(0).normal(0, 0.1, (len(levels), len(Sensitivity)))
+    vectors = (np.eye(len(Sensitivity))[levels] + noise).astype(np.float32)
+    parts = [(f"remark {at}", Example(f"remark {at}", level)) for at, level in enumerate(levels)]
+    head, left_out = fit(vectors, parts, [True] * len(parts))
+    assert sum(level is one.level for one, level in left_out.items()) >= 115
+    [scores] = head.scores(np.eye(len(Sensitivity), dtype=np.float32)[[Sensitivity.OWN]], ["remark"])
+    assert head.level("remark", "remark", scores) is Sensitivity.OWN

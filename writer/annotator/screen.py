@@ -4,7 +4,9 @@ It weighs a passage by its likeness to labelled examples. English is encoded by 
 mostly done that already. The multilingual encoder loads only once a passage is in another language.
 """
 
+import re
 import textwrap
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +19,7 @@ from memory.advice.cues import SELF, any_of
 from memory.chat.screening import ANY_NAME, SOMEONE_ELSE, Sensitivity
 from memory.language.passages import is_long
 from memory.language.speech import sentences
-from memory.language.text import UNSPACED_RUN, commonness, words
+from memory.language.text import UNSPACED_RUN, commonness, stems, words
 from memory.types import Vectors
 from writer.annotator import cues
 from writer.annotator.annotator import TrainedAnnotator
@@ -27,40 +29,62 @@ from writer.encoders.multilingual import LANGUAGES, MultilingualEncoder
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/screen.npz"
 ENGLISH, OTHER = "english", "other"
+# From -1 to 1. If it is sensitive, the last two say that it is not the speaker's, nor the hearer's.
+SENSITIVE, PRIVATE_TO_ANOTHER, ANOTHERS, A_THIRDS = range(4)
+LIKELY, SURELY_OWN = -0.15, -0.2
 PASSAGE = 120  # Characters. In a longer one, the ordinary words would drown a private aside.
-CUE_WEIGHT = 0.4
-SURELY_OWN = -0.25  # On a scale from -1, the speaker's own matter, to 1, someone else's.
 PLAIN_ENGLISH, EXPLAINS = 4.7, 2.8  # Mean Zipf frequencies of a passage's words.
 GUESSES = 3
 TELLS_ITS_LANGUAGE = 5  # Words.
+CUE_WEIGHT, PERSON_WEIGHT = 0.4, 0.22
+BUCKETS = 2**15
 STEPS = 127  # The examples' vectors are stored in bytes.
-_OTHERS = any_of("you|your|he|his|him|she|her")
+SAME_MATTER = 0.45  # A cosine.
+_HEARER, _THIRD = any_of("you|your"), any_of("he|his|him|she|her")
+_KIN = (
+    "mum|mom|mummy|mother|dad|father|parents?|wife|husband|partner|son|daughter|kids?|child|children|baby"
+    "|brother|sister|gran|grand[a-z]+|nan|aunt|uncle|niece|nephew|cousin"
+)
+_OWN_KIN = any_of(f"(?:my|our) (?:[a-z]+ )?(?:{_KIN})|mum|mom|dad")
+# Who is spoken of is a matter of grammar, which a sentence's vector blurs.
+_PERSONS = (re.compile(SOMEONE_ELSE), SELF, any_of("we|us|our"), _HEARER, _THIRD, _OWN_KIN)
 
 
 @dataclass(frozen=True)
 class Head:
     examples: Vectors
-    weights: Vectors  # Of each example: towards sensitive, and towards being about someone else.
-    limits: Vectors  # Below the first, a passage is surely ordinary. Above the second, it is likely not.
+    weights: Vectors  # Of each example, for each score.
+    lexicon: Vectors  # The same for each bucket of words.
+    doubtful: float  # Below this, a passage is surely not about someone else's private life.
 
-    def scores(self, vectors: Vectors) -> Vectors:
-        return likeness(vectors, self.examples) @ self.weights
+    def scores(self, vectors: Vectors, texts: Sequence[str]) -> Vectors:
+        by_words = np.array([self.lexicon[buckets(one)].sum(axis=0) for one in texts])
+        return np.asarray(likeness(vectors, self.examples) @ self.weights + by_words, np.float32)
 
-    def level(self, passage: str, scores: Vectors, *, one_of_many: bool = False) -> Sensitivity:
-        """Among many passages, one is doubtful by chance, so there it must be likely."""
-        (sensitive, of_another), (doubtful, likely) = scores, self.limits
-        if sensitive >= (likely if one_of_many else doubtful) and (SOMEONE_ELSE in passage or of_another > 0):
-            return Sensitivity.OF_OTHERS
-        if sensitive < likely:
-            return Sensitivity.ORDINARY
-        only_others = _OTHERS.search(passage) and not SELF.search(passage)
-        return Sensitivity.OWN if of_another < SURELY_OWN and not only_others else Sensitivity.UNCLEAR
+    def level(self, passage: str, text: str, scores: Vectors) -> Sensitivity:
+        """Among many passages, one is doubtful by chance, so there it must be likely or be about a member."""
+        of_a_member = SOMEONE_ELSE in passage or bool(SOMEONE_ELSE in text and _THIRD.search(passage))
+        is_suspect = len(text) <= PASSAGE or (of_a_member and not is_long(text))
+        if scores[PRIVATE_TO_ANOTHER] >= (self.doubtful if is_suspect else LIKELY):
+            if SOMEONE_ELSE in passage:
+                return Sensitivity.OF_OTHERS
+            only_of_hearer = _HEARER.search(passage) and not SELF.search(passage)
+            if scores[ANOTHERS] >= SURELY_OWN or of_a_member or only_of_hearer:
+                if scores[A_THIRDS] < SURELY_OWN and not of_a_member:
+                    return Sensitivity.OF_HEARER
+                return Sensitivity.OF_OTHERS if scores[ANOTHERS] > 0 else Sensitivity.UNCLEAR
+        return Sensitivity.OWN if scores[SENSITIVE] >= LIKELY else Sensitivity.ORDINARY
 
 
 def likeness(vectors: Vectors, examples: Vectors) -> Vectors:
     """A Gaussian kernel, plus a constant that stands in for a bias."""
-    lengths = (vectors**2).sum(axis=1)[:, None] + (examples**2).sum(axis=1)
-    return np.asarray(np.exp(vectors @ examples.T - lengths / 2) + 1, np.float32)
+    ours, theirs = (np.einsum("ij,ij->i", one, one) for one in (vectors, examples))
+    return np.asarray(np.exp(vectors @ examples.T - (ours[:, None] + theirs) / 2) + 1, np.float32)
+
+
+def buckets(text: str) -> list[int]:
+    """A vector blurs the one word that gives a remark away."""
+    return sorted({zlib.crc32(one.encode(errors="replace")) % BUCKETS for one in stems(text)})
 
 
 class TrainedScreen:
@@ -74,37 +98,76 @@ class TrainedScreen:
         return {
             name: Head(
                 stored[f"{name}.examples"] * stored[f"{name}.scale"] / STEPS,
-                *(stored[f"{name}.{part}"] for part in ("weights", "limits")),
+                *(stored[f"{name}.weights"], stored[f"{name}.lexicon"], float(stored[f"{name}.doubtful"])),
             )
             for name in (ENGLISH, OTHER)
         }
 
     def read(self, texts: Sequence[str]) -> list[Sensitivity]:
-        parts = [passages(text) for text in texts]
-        languages = {one: language_in(one) for theirs in parts for one in theirs}
-        scored: dict[str, tuple[Head, Vectors]] = {}
+        return [max(levels.values()) for levels in self._by_passage(texts)]
+
+    def repeats(self, text: str, told: str) -> bool:
+        ours, theirs = (
+            [passage for passage, level in levels.items() if level >= least]
+            for levels, least in zip(
+                self._by_passage([text, told]), (Sensitivity.OF_HEARER, Sensitivity.OWN), strict=True
+            )
+        )
+        if not (ours and theirs):
+            return not ours
+        english = all(language_in(one) == "en" for one in (*ours, *theirs))
+        topics = self._encoded(ENGLISH if english else OTHER, [*ours, *theirs])[0]
+        return bool((topics[: len(ours)] @ topics[len(ours) :].T).max(axis=1).min() >= SAME_MATTER)
+
+    def features(self, head: str, parts: Sequence[tuple[str, str]]) -> Vectors:
+        """For each passage, given with the text that it is from."""
+        topics, signs = self._encoded(head, [passage for passage, _ in parts])
+        persons = np.array([_persons(passage, text) for passage, text in parts])
+        return np.hstack([topics, CUE_WEIGHT * signs, PERSON_WEIGHT * persons], dtype=np.float32)
+
+    def _by_passage(self, texts: Sequence[str]) -> list[dict[str, Sensitivity]]:
+        parts = {text: passages(text) for text in texts}
+        languages = {one: language_in(one) for theirs in parts.values() for one in theirs}
+        levels: dict[str, dict[str, Sensitivity]] = {text: {} for text in texts}
         for name, head in self.heads.items():
-            if theirs := [one for one in languages if (languages[one] == "en") == (name == ENGLISH)]:
-                rows = head.scores(self.vectors(name, theirs))
-                scored |= {one: (head, row) for one, row in zip(theirs, rows, strict=True)}
+            ours = [
+                (one, text)
+                for text, theirs in parts.items()
+                for one in theirs
+                if (languages[one] == "en") == (name == ENGLISH)
+            ]
+            scored = head.scores(self.features(name, ours), [one for one, _ in ours]) if ours else ()
+            for (passage, text), scores in zip(ours, scored, strict=True):
+                unknown = languages[passage] not in LANGUAGES and len(words(passage)) >= TELLS_ITS_LANGUAGE
+                levels[text][passage] = (
+                    Sensitivity.OF_OTHERS  # Nothing is sure in a language that no encoder knows.
+                    if unknown and SOMEONE_ELSE in passage
+                    else head.level(passage, text, scores)
+                )
+        return [levels[text] for text in texts]
 
-        def level(passage: str, text: str) -> Sensitivity:
-            head, scores = scored[passage]
-            unknown = languages[passage] not in LANGUAGES and len(words(passage)) >= TELLS_ITS_LANGUAGE
-            if unknown and SOMEONE_ELSE in passage:  # Nothing is sure in a language that no encoder knows.
-                return Sensitivity.OF_OTHERS
-            return head.level(passage, scores, one_of_many=is_long(text))
-
-        return [max(level(one, text) for one in theirs) for text, theirs in zip(texts, parts, strict=True)]
-
-    def vectors(self, head: str, texts: Sequence[str]) -> Vectors:
+    def _encoded(self, head: str, texts: Sequence[str]) -> tuple[Vectors, Vectors]:
+        """Unit vectors, and the annotator's own opinion of each text."""
         named = [text.replace(SOMEONE_ELSE, ANY_NAME) for text in texts]
         if head == OTHER:
-            return self.multilingual.get().embed(list(map(to_input, named)))
+            return self.multilingual.get().embed(list(map(to_input, named))), np.zeros(
+                (len(named), 0), np.float32
+            )
         encoded = self._annotator.encode(named)
-        return np.array(
-            [[*one.topic, *CUE_WEIGHT * np.tanh(one.cues[cues.SENSITIVE] / 4)] for one in encoded]
-        )
+        signs = np.array([one.cues[cues.SENSITIVE] for one in encoded])
+        return np.array([one.topic for one in encoded]), np.tanh(signs / 4)
+
+
+def _persons(passage: str, text: str) -> list[bool]:
+    """Who appears in it, who does so first, and whether "she" may be the speaker's kin."""
+    found = [one.search(passage) for one in _PERSONS]
+    first = min((one.start() for one in found if one), default=0)
+    follows_kin = _THIRD.search(passage) and _OWN_KIN.search(text.partition(passage[:20])[0])
+    return [
+        *map(bool, found),
+        *(bool(one and one.start() == first) for one in found),
+        *2 * [bool(follows_kin)],
+    ]
 
 
 def passages(text: str) -> list[str]:
@@ -123,7 +186,7 @@ def passages(text: str) -> list[str]:
 def _is_personal(sentence: str) -> bool:
     if SOMEONE_ELSE in sentence:
         return len(words(sentence)) > 1
-    return len(words(sentence)) > 2 and bool(_OTHERS.search(sentence) or SELF.search(sentence))
+    return len(words(sentence)) > 2 and any(one.search(sentence) for one in (SELF, _HEARER, _THIRD))
 
 
 def language_in(passage: str) -> str:

@@ -50,6 +50,7 @@ def test_a_sound_set_up_passes(sayso, imported, small_model):
         "Disk space",
         "Embedder",
         "Annotator",
+        "Screen",
         "Reader",
         "Entailment",
         "Advice",
