@@ -1,7 +1,8 @@
 """Labelled chats: a folder of messages, with the questions and ideal records that go with them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, Valida
 from memory.chat.plain import PlainMessage
 from memory.discussions.labels import Act
 from memory.errors import SaysoError
+from memory.language.spelling import spelling_key
 from memory.tasks.task import Role, Status
-from memory.types import Kind, Layer
+from memory.types import GROUP, Kind, Layer
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True)]  # Trimmed, as an import trims it.
 
@@ -117,18 +119,43 @@ def read_groups(folder: Path) -> list[Group]:
     files = sorted(folder.glob("messages.jsonl")) or sorted(folder.glob("*/messages.jsonl"))
     if not files:
         raise SaysoError(f"{folder} holds no messages.jsonl, and neither do the folders in it.")
-    return [
-        Group(
-            file.resolve().parent.name,
-            [message.to_plain() for message in read_lines(file, _Message)],
-            read_lines(file.with_name("questions.jsonl"), Question),
-            read_lines(file.with_name("records.jsonl"), IdealRecord),
-            read_lines(file.with_name("labels.jsonl"), MessageLabel),
-            read_lines(file.with_name("matters.jsonl"), Matter),
-            read_lines(tasks, IdealTask) if (tasks := file.with_name("tasks.jsonl")).exists() else None,
-        )
-        for file in files
-    ]
+    return [_read_group(file.parent) for file in files]
+
+
+def _read_group(folder: Path) -> Group:
+    """As in an import, a speaker's or a channel's first spelling stands for all its others."""
+    messages = [message.to_plain() for message in read_lines(folder / "messages.jsonl", _Message)]
+    if not messages:
+        raise SaysoError(f"{folder / 'messages.jsonl'} holds no messages.")
+    speakers = {spelling_key(one.speaker): one.speaker for one in reversed(messages)}
+    channels = {spelling_key(one.channel): one.channel for one in reversed(messages)}
+
+    def spelled(name: str) -> str:
+        return name if name == GROUP else speakers.get(spelling_key(name), name)
+
+    def lines(file: str, shape: type[Line], *naming: str) -> list[Line]:
+        found = read_lines(folder / file, shape)
+        for line, key in product(found, naming):
+            if isinstance(value := getattr(line, key), dict):
+                setattr(line, key, {spelled(name): theirs for name, theirs in value.items()})
+            elif value:
+                setattr(line, key, spelled(value))
+        return found
+
+    return Group(
+        folder.resolve().name,
+        [
+            replace(
+                one, speaker=speakers[spelling_key(one.speaker)], channel=channels[spelling_key(one.channel)]
+            )
+            for one in messages
+        ],
+        lines("questions.jsonl", Question, "people", "stances"),
+        lines("records.jsonl", IdealRecord, "owner", "source"),
+        lines("labels.jsonl", MessageLabel, "about"),
+        lines("matters.jsonl", Matter),
+        lines("tasks.jsonl", IdealTask, "owner") if (folder / "tasks.jsonl").exists() else None,
+    )
 
 
 def read_lines(path: Path, shape: type[Line]) -> list[Line]:
@@ -143,7 +170,9 @@ def read_lines(path: Path, shape: type[Line]) -> list[Line]:
                 found.append(shape.model_validate_json(line))
         except ValidationError as error:
             first = error.errors()[0]
-            raise SaysoError(
-                f"{path}, line {number}: {' '.join([*map(str, first['loc']), first['msg']])}."
-            ) from None
+            cause = " ".join(
+                [*map(str, first["loc"]), first["msg"].replace(" at line 1 column", " at column")]
+            )
+            advice = " Each line must be one whole JSON object." if first["type"] == "json_invalid" else ""
+            raise SaysoError(f"{path}, line {number}: {cause}.{advice}") from None
     return found

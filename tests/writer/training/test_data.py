@@ -116,3 +116,29 @@ def test_the_teacher_is_told_its_faults_and_an_interrupted_run_resumes(tmp_path)
     [labelled] = read_groups(tmp_path / "team")
     assert [record.supersedes for record in labelled.records] == [None, "r1"]
     assert labelled.messages == chat.messages and not list(problems(labelled))
+
+
+def test_every_spelling_of_a_name_is_read_as_its_first(tmp_path):
+    said = {"channel": "Leads", "speaker": "Inés", "ts": "2026-03-02T09:05:00Z", "text": "Cedar"}
+    files = {
+        "messages": [
+            said | {"id": 1},
+            said | {"id": 2, "channel": "leads", "speaker": "INÉS", "reply_to": 1},
+        ],
+        "questions": [
+            {"id": 1, "question": "Who?", "people": {"Ine\u0301s": [2]}, "stances": {"inés": "For"}}
+        ],
+        "tasks": [{"owner": "Ine\u0301s", "text": "Order it", "status": "open", "from_ids": [2]}],
+    }
+    for name, lines in files.items():
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    [group] = read_groups(tmp_path)
+    assert list(problems(group)) == []
+    assert (group.questions[0].people, group.questions[0].stances) == ({"Inés": ["2"]}, {"Inés": "For"})
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "holds no messages"), ("[\n{}]", "one whole JSON object")])
+def test_a_file_that_is_no_chat_is_refused(tmp_path, text, cause):
+    (tmp_path / "messages.jsonl").write_text(text)
+    with pytest.raises(SaysoError, match=cause):
+        read_groups(tmp_path)
