@@ -79,9 +79,17 @@ def in_private(
     return Audience(frozenset(readable), readers=frozenset(account.id for account in present))
 
 
-def in_public(channels: Mapping[str, Channel]) -> Audience:
+def in_public(
+    channels: Mapping[str, Channel], platform: str, shared: frozenset[str] = frozenset()
+) -> Audience:
     """What a reader with no account may use: the channels open to a whole workspace, server or import."""
-    return Audience(frozenset(channel.id for channel in channels.values() if channel.open_to_all))
+    return Audience(
+        frozenset(
+            one.id
+            for one in channels.values()
+            if (one.open_to_all and platform_of(one.space) == platform) or _bridged(platform, one, shared)
+        )
+    )
 
 
 def _may_quote(here: Channel, source: Channel, shared: frozenset[str]) -> bool:

@@ -49,9 +49,11 @@ class Memory:
         self.indexing = Indexing(db, embedder, self.message_vectors, self.record_vectors)
         self.channels = Channels(db, erase=lambda ids: self.erasure.messages(ids))
         self.roster = Roster(db, self.channels)
-        self.erasure: Erasure = Erasure(db, self.roster, Scrubber(db, self.index))
+        self.erasure: Erasure = Erasure(
+            db, self.roster, Scrubber(db, self.index), store=lambda one: self.capture.store(one)
+        )
         self.renaming = Renaming(db, self.roster, self.erasure)
-        self.capture = Capture(db, self.erasure, self.policy)
+        self.capture: Capture = Capture(db, self.erasure, self.policy)
         self.screening = Screening(db, self.roster, screen)
         self.messages = Messages(db, self.screening)
         self.annotations = Annotations(db, self.messages, self.policy)

@@ -115,6 +115,9 @@ class Message:
     revision: float = 0
     waiting: bool = False  # The Writer has yet to see it.
     purpose: Purpose = Purpose.CHAT
+    anonymous: bool = (
+        False  # Its account was deleted, so nothing tells which other messages are its author's.
+    )
     whole: str = ""  # All that it says, where `text` is only a passage of that.
     sensitive: bool = False  # It touches someone's private life. An unscreened read leaves this unset.
 

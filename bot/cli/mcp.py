@@ -1,7 +1,7 @@
 """`sayso mcp`."""
 
 import signal
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,8 +20,14 @@ def mcp(
     name: Annotated[
         str | None, typer.Option("--as", help="Read what this person can. Default: public channels only.")
     ] = None,
+    platform: Annotated[
+        Literal["slack", "discord", "import"] | None,
+        typer.Option(help="Whose public channels to read, if the team has several platforms."),
+    ] = None,
 ) -> None:
     """Give an agent read-only tools, over MCP on standard input and output."""
+    if name is not None and platform:
+        raise SaysoError("Give either --as or --platform.")
     settings = settings_with_data(context)
     try:
         from bot.mcp.server import make_server
@@ -29,7 +35,7 @@ def mcp(
     except ModuleNotFoundError:
         raise SaysoError("The MCP SDK 2 is missing. Install the mcp extra: pip install '.[mcp]'") from None
     with Engine(settings) as engine:
-        viewer = Viewer() if name is None else Viewer.named(engine.memory, name)
+        viewer = Viewer(platform=platform) if name is None else Viewer.named(engine.memory, name)
         whom = viewer.person.name if viewer.person else "the public"
         channels = len(viewer.audience(engine.memory).channels)
         note(f"Waiting for an MCP client. Channels that {whom} can read: {channels:,}.")

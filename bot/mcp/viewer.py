@@ -1,5 +1,6 @@
 """Whom an agent reads as, and the chat commands as it calls them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -7,9 +8,10 @@ from typing import Self
 from bot.chat.commands.call import Call, own_records
 from bot.chat.people import accounts_meant, one_person
 from bot.engine import Engine
-from memory.audience import Audience, in_public
+from memory.audience import Audience, Channel, in_public
+from memory.errors import SaysoError
 from memory.store import Memory
-from memory.types import Person
+from memory.types import Person, platform_of
 
 NOBODY = Person(0, "")
 
@@ -20,6 +22,7 @@ class Viewer:
 
     person: Person | None = None
     accounts: tuple[str, ...] = ()
+    platform: str | None = None  # Whose public it is.
 
     @classmethod
     def named(cls, memory: Memory, name: str) -> Self:
@@ -37,7 +40,8 @@ class Viewer:
 
     def audience(self, memory: Memory) -> Audience:
         if self.person is None:
-            return in_public(memory.channels.all())
+            channels, shared = memory.channels.all(), memory.policy.shared_platforms
+            return in_public(channels, self.platform or _only_platform(channels.values(), shared), shared)
         return memory.private_audience(self.accounts)
 
     def call(self, engine: Engine, **arguments: str) -> Call:
@@ -52,6 +56,17 @@ class Viewer:
             catch_up=lambda channel: None,
             viewer=self,
         )
+
+
+def _only_platform(channels: Iterable[Channel], shared: frozenset[str]) -> str:
+    """Those that share their channels count as one."""
+    platforms = {platform_of(one.space) for one in channels if one.open_to_all}
+    if len(platforms) > 1 and not platforms <= shared:
+        raise SaysoError(
+            f"The public channels are on {' and '.join(sorted(platforms))}, which do not see each other. "
+            "Start `sayso mcp` with --platform or --as, or list them in privacy.shared_platforms."
+        )
+    return min(platforms, default="")
 
 
 @dataclass(frozen=True, kw_only=True)

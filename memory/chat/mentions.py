@@ -8,16 +8,23 @@ from memory.audience import Audience
 from memory.chat.names import Calling
 from memory.chat.roster import MOST_NAME_WORDS, Roster
 from memory.language.name_use import Place, Use
-from memory.language.names import parts_of
-from memory.language.text import UNSPACED_RUN, WORD, name_key
+from memory.language.names import frequency, parts_of
+from memory.language.text import UNSPACED_RUN, WORD, name_key, words
 from memory.types import Person
 
+THIRD_PERSON = frozenset({"he", "him", "his", "she", "her", "hers"})
 _NAME = "\0"
+_GREETING = (
+    "(?:thanks|thank you|cheers|hi|hey|hello|bye|sorry|yes|yeah|yep|no|ok|okay|welcome|oh|ah|aw+|wow|whoa"
+    "|haha|congrats|congratulations|well done|good luck|take care|morning)"
+)
 _ADDRESSING = re.compile(
     # "Ana, Bo: …" and "Ana, he left", but not "Ana, Bo and I met".
-    rf"^(?:@?{_NAME}[ ,/]*)+(?::|,(?! *@?{_NAME}))"
+    rf"^(?:@?{_NAME}[ ,/]*)+:"
+    rf"|(?:^|(?<=[.!?] ))(?:{_GREETING},? )?(?:@?{_NAME}[ ,/]*)+(?:!|,(?! *(?:@?{_NAME}|who\b|whose\b)))"
+    rf"|\b{_GREETING},? @?{_NAME}(?= *(?:[.,!?]|[-–—] |\W*$|(?:i|you|for)\b))"
     rf"|^(?:@?{_NAME} +)+(?=(?:i|you|we|he|she|they|it|that|this|the|please|pls|can you|could you|yes|no)\b)"
-    rf"|(?:,|\b(?:thanks|thank you|cheers|hi|hey|sorry|yes|no|ok|welcome)) @?{_NAME}(?= *(?:[.,!?]|\W*$))",
+    rf"|, @?{_NAME}(?= *(?:[.,!?]|\W*$))",
     re.IGNORECASE,
 )
 
@@ -110,7 +117,7 @@ def _uses(roster: Roster, text: str, least: Use) -> Iterator[tuple[Place, list[C
     for place, uses in read:
         needed = Use.PERSON if place.written in things else least
         found = [one for one, use in uses.items() if use >= needed]
-        if found := [one for one in found if not _is_a_namesake(roster, place, one)]:
+        if found := [one for one in found if not _is_another(roster, place, one)]:
             yield place, found
 
 
@@ -138,6 +145,21 @@ def _places(text: str, by_key: Mapping[str, list[Calling]]) -> Iterator[tuple[Pl
     for start, end in sorted(candidates, key=lambda span: (span[0], -span[1])):
         if callings := by_key.get(name_key(text[start:end])):
             yield Place(text, start, end), callings
+
+
+def _is_another(roster: Roster, place: Place, calling: Calling) -> bool:
+    return _is_a_namesake(roster, place, calling) or (calling.surname and _is_a_tool(roster, place))
+
+
+def _is_a_tool(roster: Roster, place: Place) -> bool:
+    """Few go by their surname, so "Jenkins is slow" is read as the team mostly uses the word."""
+    if (
+        place.suggests_a_person
+        or not frequency(place.written)
+        or THIRD_PERSON.intersection(words(place.text))
+    ):
+        return False
+    return roster.names.is_a_thing_here(place.written)
 
 
 def _is_a_namesake(roster: Roster, place: Place, calling: Calling) -> bool:

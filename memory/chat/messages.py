@@ -17,7 +17,7 @@ MOST_LONG = 30  # Long messages that one search reads through.
 VERY_COMMON = 1500  # Messages that hold a word, beyond which they are not counted.
 STATED_VIEW = ":view-"  # Follows the channel in the id of a correction to a row of a survey.
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
-    m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose
+    m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose, accounts.bot AND accounts.has_left
     FROM messages m CROSS JOIN channels ON channels.id = m.channel
     CROSS JOIN accounts ON accounts.id = m.account CROSS JOIN people ON people.id = accounts.person"""
 
@@ -189,7 +189,7 @@ class Messages:
         # The plus keeps SQLite from scanning the audience's channels instead of using the condition's index.
         sql = f"{_SELECT} WHERE +m.channel {AMONG} AND m.purpose != 'question' AND {condition}"
         rows = self._db.rows(sql, audience.channels, *parameters)
-        found = [Message(*row[:-1], purpose=Purpose(row[-1])) for row in rows]  # type: ignore[misc]
+        found = [Message(*row, Purpose(purpose), bool(anonymous)) for *row, purpose, anonymous in rows]  # type: ignore[misc]
         return self._screening.shown(audience, found)
 
 

@@ -1,11 +1,13 @@
 """The names that accounts have and have had, and which words of them may stand for the person."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from memory.language.name_use import Place
 from memory.language.names import (
     FAMILIAR,
     frequency,
@@ -19,6 +21,7 @@ from memory.language.text import name_key
 from memory.storage.database import AMONG, Database
 
 BRIEF_SECONDS = 30 * 86_400
+LATEST_USES, FEWEST_USES = 30, 2
 
 
 @dataclass(frozen=True)
@@ -110,12 +113,23 @@ class Names:
                     found[key].append(calling)
         return dict(found)
 
+    def is_a_thing_here(self, word: str) -> bool:
+        """Whether the team's chat uses a word for a thing, and hardly ever for a person."""
+        texts = self._db.column(
+            """SELECT messages.text FROM message_words CROSS JOIN messages ON seq = message_words.rowid
+            WHERE message_words MATCH ? ORDER BY message_words.rowid DESC LIMIT ?""",
+            *(_phrase(name_key(word)), LATEST_USES),
+        )
+        spelled = re.compile(rf"\b{re.escape(word)}\b")  # "The price" says nothing of Price.
+        places = [Place(text, *found.span()) for text in texts if (found := spelled.search(text))]
+        things = sum(one.suggests_a_thing for one in places)
+        return things >= FEWEST_USES * (1 + sum(one.suggests_a_person for one in places))
+
     def _add(self, account: str, name: str, standing: str, since: float | None) -> None:
         key = name_key(name)
-        phrase = '"{}"'.format(key.replace('"', '""'))
         is_new_nickname = standing == "given" and since is not None
         borrowed = is_new_nickname and self._db.value(
-            "SELECT 1 FROM message_words WHERE message_words MATCH ? LIMIT 1", phrase
+            "SELECT 1 FROM message_words WHERE message_words MATCH ? LIMIT 1", _phrase(key)
         )
         self._db.execute(
             """INSERT INTO names (key, account, name, partial, standing, since, borrowed)
@@ -133,6 +147,10 @@ class Names:
                 WHERE account {AMONG} AND key {AMONG} AND standing = ? AND NOT partial""",
                 *(time.time() - BRIEF_SECONDS, accounts, keys, standing),
             )
+
+
+def _phrase(key: str) -> str:
+    return '"{}"'.format(key.replace('"', '""'))
 
 
 @lru_cache(maxsize=20_000)

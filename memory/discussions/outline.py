@@ -36,7 +36,7 @@ class Discussion:
     @cached_property
     def sides(self) -> list[Side]:
         """The options that were put forward, each with the views that back it."""
-        return self.annotator.sides([one for one in self.annotations if one.is_view])
+        return sides_of(self.annotator, [one for one in self.annotations if one.is_view])
 
     @cached_property
     def positions(self) -> dict[int, list[Position]]:
@@ -67,6 +67,11 @@ def to_discussions(annotations: Iterable[Annotation], annotator: Annotator) -> l
 
 def as_discussion(matter: Matter, annotator: Annotator) -> Discussion:
     return Discussion(matter.annotations[0].discussion, matter.annotations, annotator)
+
+
+def sides_of(annotator: Annotator, views: Sequence[Annotation]) -> list[Side]:
+    """An anonymous view is on none, since its author may be counted already."""
+    return annotator.sides([one for one in views if not one.message.anonymous])
 
 
 def standing_decision(annotations: Sequence[Annotation]) -> Annotation | None:

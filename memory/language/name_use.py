@@ -31,13 +31,18 @@ _TOOL_COMES_NEXT = _ending(
     r"|\b(?:(?:un)?install|(?:up|down)grad|migrat)(?:e|ed|es|s|ing)?(?:(?: \w+){0,2} (?:to|from))?\s+"
 )
 _USED = _ending(r"\b(?:use[sd]?|using|learn(?:ing)?|runs? on)\s+")
+_HOLDS_THINGS = _ending(r"\b(?:in|into|inside|on|onto|via|(?:restart|reboot|configur)(?:e|ed|ing)?)\s+")
+_GRANTED = _ending(r"\b(?:grant|granted|get|got|show|showed|lend|lent)\s+")
 _IN_CODE = _ending(r"[`#]|\w_|://\S*")
 _CAPITALISED_BEFORE = re.compile(r"\b([^\W\d_]{2,}) $")
 
 _SPEAKS = re.compile(r"\s+(?:thinks?|thought|says?|said|wants?|feels?|told|likes?|prefers?)\b", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"['’]s\b")
 _OWNS_OR_LABELS = re.compile(r"['’]s\b|\s*:")
-_VERB = re.compile(r"\s+(?:had|will|can|should|and|got|went|left|took|\w*[^\Ws]s|\w+[^\We]ed)\b")
+_IRREGULAR = (
+    "got|went|left|took|lost|made|won|ran|did|came|gave|broke|wrote|found|quit|sent|kept|met|paid|fell"
+)
+_VERB = re.compile(rf"\s+(?:had|will|can|should|and|{_IRREGULAR}|\w*[^\Ws]s|\w+[^\We]ed)\b")
 _FINITE_VERB = re.compile(r"\s+(?:is|was|has|had|will|got|went|left|took|\w+[^\We]ed)\b")
 _OBJECT = re.compile(r"\s+(?:the|an?|all|every|them|these|those)\b")
 _VERSION = re.compile(
@@ -45,6 +50,21 @@ _VERSION = re.compile(
     r"| \d{1,4}(?=[.,;?!)]?\s*$|[.,;?!)]\s| (?:is|was|has|will|and|or)\b)"
 )
 _CODE_FOLLOWS = re.compile(r"`|_\w|\(\)|\.[a-z]{2,4}\b")
+# A bare name before one of these says what kind it is: "the Cassandra cluster".
+_KIND_OF_THING = re.compile(
+    r" (?:(?:api|sdk|cli|ide|gem|plugin|librar(?:y|ie)|framework|runtime|compiler|interpreter|cluster|server"
+    r"|instance|pipeline|database|codebase|app|monolith|backend|developer|syntax|version)s?|ci)\b",
+    re.IGNORECASE,
+)
+# Nothing in a sentence tells "Ruby on Rails" from "Ruby on Slack".
+_LONGER_NAME = re.compile(
+    r"\b(?:ruby on rails|ruby sass|claude (?:code|opus|sonnet|haiku)|jenkins x|monte carlo|dolly zoom"
+    r"|(?:apache|amazon|aws|google|adobe|microsoft|ibm|github) (?:cassandra|kafka|aurora|athena|alexa|watson"
+    r"|gemini|bard|sam|hudson|lex|polly|macie)|san (?:francisco|diego|jos[eé]|antonio)|s[aã]o paulo"
+    r"|hugo awards?|nobel prize|turing (?:test|machine)|gantt charts?|markov chains?|monty python"
+    r"|ben (?:&|and) jerry|johnson (?:&|and) johnson|morgan stanley|wells fargo|victoria (?:line|station))\b",
+    re.IGNORECASE,
+)
 _CAPITALISED_AFTER = re.compile(r" ([^\W\d_]{2,})\b")
 
 
@@ -111,13 +131,27 @@ class Place:
         is_person = self._after(_SPOKEN_TO) or self._before(_SPEAKS)
         return word if is_known_name(word) or (names_a_thing and not is_person) else ""
 
+    @property
+    def suggests_a_thing(self) -> bool:
+        """Too little to go by once, as in "it runs in Jenkins"."""
+        return self._is_a_thing() or bool(self._after(_HOLDS_THINGS) and not self._before(_POSSESSIVE))
+
+    @property
+    def suggests_a_person(self) -> bool:
+        return bool(
+            self._after(_AT) or self._after(_SPOKEN_TO) or self._after(_GIVEN_TO) or self._before(_SPEAKS)
+        )
+
     def _is_a_thing(self) -> bool:
         if self._after(_SPOKEN_TO) or self._after(_GIVEN_TO):
             return False
-        if self._before(_VERSION):
+        longer = _LONGER_NAME.finditer(self.text, max(0, self.start - NEARBY), self.end + NEARBY)
+        if self._before(_VERSION) or any(one.start() <= self.start < one.end() for one in longer):
             return True
         if not frequency(self.written) or self._before(_POSSESSIVE):  # "The Mensah case" is about Mensah.
             return False
+        if self._before(_KIND_OF_THING) and not self._after(_GRANTED):
+            return True
         acts = self.written[0].isupper() and (self._before(_FINITE_VERB) or self._before(_SPEAKS))
         return bool(self._after(_TOOL_COMES_NEXT)) or (
             (self.written.islower() or frequency(self.written) >= FAMILIAR)

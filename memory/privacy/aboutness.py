@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
-from memory.chat.mentions import refers_to, surely_named
+from memory.chat.mentions import THIRD_PERSON, refers_to, surely_named
 from memory.chat.roster import Roster
 from memory.language.text import name_key, words
 from memory.storage.database import AMONG, Database
 from memory.types import Person
-
-_THIRD_PERSON = frozenset({"he", "him", "his", "she", "her", "hers"})
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ def is_about(roster: Roster, claim: Claim, erased: Set[int]) -> bool:
         return bool(named & erased) or refers_to(roster, claim.content, erased, concerned | named)
     # "Where is Bob?" and "He is in Lisbon" give a record with no name in it.
     return (
-        bool(_THIRD_PERSON.intersection(words(claim.content), words(claim.cited[0])))
+        bool(THIRD_PERSON.intersection(words(claim.content), words(claim.cited[0])))
         and claim.owner in (None, claim.source)
         and not surely_named(roster, claim.content) - {claim.source}
         and any(refers_to(roster, text, erased, concerned) for text in claim.cited)

@@ -4,17 +4,18 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from memory.chat.roster import Roster
 from memory.privacy.aboutness import cited_about, records_about, titles_about
+from memory.privacy.forwards import without_forwards_of
 from memory.privacy.ledger import Ledger, mark_ledger_due
 from memory.privacy.origins import note_origins
 from memory.privacy.scrubbing import Scrubber
 from memory.records.chains import CONSOLIDATION
 from memory.storage.database import AMONG, Database
-from memory.types import Person
+from memory.types import Incoming, Person
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +31,10 @@ class Erased:
 class Erasure:
     """Each method takes effect at once for every read. `scrub` then clears the bytes from the files."""
 
-    def __init__(self, db: Database, roster: Roster, scrubber: Scrubber) -> None:
-        self._db, self._roster, self.scrubber = db, roster, scrubber
+    def __init__(
+        self, db: Database, roster: Roster, scrubber: Scrubber, store: Callable[[Incoming], object]
+    ) -> None:
+        self._db, self._roster, self.scrubber, self._store = db, roster, scrubber, store
         self.ledger = Ledger(db)
 
     def messages(self, ids: Collection[str]) -> Erased:
@@ -75,7 +78,7 @@ class Erasure:
             return self._where(f"channel {AMONG}", ids)
 
     def person(self, person: Person) -> Erased:
-        """Erase what someone wrote, and every record that is about them or names them."""
+        """Erase what someone wrote, forwards of it, and every record that is about them or names them."""
         db = self._db
         with db.transaction():
             # A platform's clock may be ahead of ours, but a mistyped year must not silence them for good.
@@ -97,6 +100,9 @@ class Erasure:
                 )
             for table in ("task_marks", "task_reminders"):
                 db.execute(f"DELETE FROM {table} WHERE account {AMONG}", person.accounts)
+            for forwarding in without_forwards_of(db, self._roster, person):
+                self.revision(forwarding.id, forwarding.revision)
+                self._store(forwarding)
             written = self._where(f"account {AMONG}", person.accounts)
             about = self._about(person, math.inf)
         return Erased(written.messages, written.records + about)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memory.audience import Audience
 from memory.discussions.labels import LIKELY, VIEWS, Act, Annotator, Side
-from memory.discussions.outline import standing_decision
+from memory.discussions.outline import sides_of, standing_decision
 from memory.language.speech import own_words
 from memory.language.text import fold, stems
 from memory.query.anchor import Anchor
@@ -41,7 +41,7 @@ def add_survey(
         person: [one for one in theirs if _can_be_view(one)] for person, theirs in found.by_person().items()
     }
     views = {person: theirs for person, theirs in views.items() if theirs and theirs[0].view >= VIEW_ABOVE}
-    sides = annotator.sides([one.labels for theirs in views.values() for one in theirs if one.labels])
+    sides = sides_of(annotator, [one.labels for theirs in views.values() for one in theirs if one.labels])
     words = phrases_in(anchor.language)
     names = side_names(sides, words)
     side_of = {view.message.id: name for side, name in zip(sides, names, strict=True) for view in side.views}

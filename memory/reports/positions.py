@@ -6,6 +6,7 @@ from dataclasses import replace
 from memory.chat.excerpts import LONGEST_QUOTE
 from memory.digest.disputes import is_open
 from memory.discussions.labels import LIKELY, Act, Annotation, Backing, Matter, Part
+from memory.discussions.outline import sides_of
 from memory.query.answer import Answer, Line, Span
 from memory.query.survey import asked_about
 from memory.reports.finding import matter_meant
@@ -160,7 +161,7 @@ def _beside(
     report: Report, matter: Matter, theirs: Annotation, backing: dict[Annotation, Backing]
 ) -> dict[Annotation, Backing]:
     """How each of the others stands to this view."""
-    side_of = {view: side for side in report.annotator.sides(report.views(matter)) for view in side.views}
+    side_of = {view: side for side in sides_of(report.annotator, report.views(matter)) for view in side.views}
     own = backing[theirs]
 
     def towards(view: Annotation) -> Backing:

@@ -83,10 +83,9 @@ def reaction_vote(report: Report, matter: Matter) -> Vote | None:
         for one, choice in _ballots(
             report, _near(report, matter), put, call if call.choices or is_yes_or_no else _poll(call, offered)
         ):
-            found.choices[one.message.person], found.typed[one.message.person] = (
-                names.get(choice, choice),
-                one,
-            )
+            if not one.message.anonymous:
+                found.choices[one.message.person] = names.get(choice, choice)
+                found.typed[one.message.person] = one
         return found
     return None
 
@@ -138,7 +137,9 @@ def _counted(found: Vote, call: Call, ballots: dict[Annotation, str], views: lis
         choice = placed[one.message.seq] = ballots.get(one) or call.named(said) or agreed
         # What someone adds after voting takes their vote back only if it reads as a change of mind.
         is_first = found.typed.get(person) not in ballots and (choice or person not in found.choices)
-        if (one in ballots or one.reversal >= LIKELY or is_first) and not score_in(said):
+        if one.message.anonymous:  # Its author may be counted already.
+            found.typed[person] = one
+        elif (one in ballots or one.reversal >= LIKELY or is_first) and not score_in(said):
             found.typed[person] = one
             found.choices.pop(person, None)
             found.choices |= {person: choice} if choice else {}

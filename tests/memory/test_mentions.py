@@ -1,7 +1,7 @@
 import pytest
 
 from memory.audience import Audience
-from memory.chat.mentions import find_mentions, mentions_of
+from memory.chat.mentions import find_mentions, mentions_of, spoken_about
 from memory.language.names import parts_of
 from memory.types import Person
 
@@ -99,3 +99,18 @@ def test_a_known_person_is_found_without_a_roster():
     text = "Price said the price of Ruby 3.4 suits ruby"
     found = mentions_of(Person(1, "Ruby Price"), text)
     assert [(one.start, text[one.start : one.end]) for one in found] == [(0, "Price"), (39, "ruby")]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_about"),
+    [
+        *((text, False) for text in ("Bob! Guess what", "Oh Bob, how sad", "Done. Bob, your turn")),
+        *((text, False) for text in ("Wow Bob, nice", "Hey Bob - long time", "thanks Bob for that")),
+        *(
+            (text, True)
+            for text in ("Bob, who left, knew", "Done. Bob left", "oh Bob is away", "Bob, Bob and I")
+        ),
+    ],
+)
+def test_someone_who_is_only_addressed_is_not_spoken_about(text, is_about):
+    assert bool(spoken_about(text, mentions_of(Person(1, "Bob"), text))) is is_about

@@ -41,12 +41,35 @@ def assert_erasure_reaches(team, reached, spared):
         ("Kofi Mensah", ["Mensah owns billing"], []),
         ("Dana Price", ["Billing goes to Price"], ["We raise the price", "Price list goes out Monday"]),
         ("Ruby", ["Ruby owns billing"], ["We move to Ruby 3.4", "Search is written in Ruby"]),
+        ("Ruby", ["Billing goes to Ruby on Monday"], ["We go with Ruby on Rails", "We pin all Ruby gems"]),
+        (
+            "Cassandra Vale",
+            ["We grant Cassandra API access"],
+            ["We keep Apache Cassandra", "Two Cassandra clusters stay"],
+        ),
+        ("Tom Jenkins", ["Jenkins is away"], []),
         ("ledger", ["Billing goes to ledger"], ["We keep the ledger"]),
     ],
 )
 def test_erasure_reaches_short_names_and_surnames_and_spares_things(team, name, reached, spared):
     team.join(MARA, name)
     assert_erasure_reaches(team, reached, spared)
+
+
+@pytest.mark.parametrize("tool", ["Jenkins", "Hudson"])
+def test_erasure_spares_a_surname_that_the_team_uses_for_a_tool(team, tool):
+    team.join(MARA, f"Mara {tool}")
+    for text in (f"the nightly build runs in {tool}", f"I restarted {tool} again"):
+        team.say(BOB, text)
+    reached = [f"Mara {tool} owns billing", "Mara owns search", f"{tool} lost her badge"]
+    assert_erasure_reaches(team, reached, [f"{tool} is slow"])
+
+
+def test_a_surname_that_the_team_also_calls_someone_by_is_erased(team):
+    team.join(MARA, "Mara Jenkins")
+    for text in ("it runs in Jenkins", "I restarted Jenkins", "ask Jenkins about lunch"):
+        team.say(BOB, text)
+    assert_erasure_reaches(team, ["Jenkins owns billing"], [])
 
 
 @pytest.mark.parametrize(

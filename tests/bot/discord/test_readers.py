@@ -143,7 +143,7 @@ async def test_an_age_restricted_channel_is_quoted_only_to_those_known_to_open_i
         assert team.readable_by(team.kofi) == general | {id_of(bar)}
         assert team.usable_in(bar) == general | both
         assert team.usable_in(thread) == general | both | {id_of(thread)}
-        assert in_public(team.memory.channels.all()).channels == general
+        assert in_public(team.memory.channels.all(), "discord").channels == general
 
 
 async def test_a_guest_reads_nothing_and_a_voice_channel_shows_them_nothing_else(team):

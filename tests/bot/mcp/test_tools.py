@@ -11,6 +11,7 @@ from bot.mcp import results
 from bot.mcp.tools import Tools
 from bot.mcp.viewer import Viewer
 from memory.audience import EVERYONE, Access, Channel
+from memory.errors import SaysoError
 from memory.records.corrections import remove
 from memory.store import Memory
 from memory.types import GROUP, Kind, Purpose
@@ -35,8 +36,8 @@ def team(engine):
 def agent(sdk, engine):
     from bot.mcp.server import make_server
 
-    def connect(name=None):
-        viewer = Viewer.named(engine.memory, name) if name else Viewer()
+    def connect(name=None, platform=None):
+        viewer = Viewer.named(engine.memory, name) if name else Viewer(platform=platform)
         return Agent(sdk.Client(make_server(Tools(engine, viewer))))
 
     return connect
@@ -99,6 +100,15 @@ async def test_public_means_open_to_a_whole_workspace_server_or_import(team, age
         team.memory.channels.save(channel)
     said = {team.say(ANA, "The kiln is hot.", one.id).id: public for one, public in channels.items()}
     team.memory.channels.switch("discord:1", False)  # As in chat, what is stored can still be used.
+    for platform in ("slack", "discord", "import"):
+        async with agent(platform=platform) as public:
+            theirs = {id_ for id_ in said if said[id_] and id_.startswith(platform)}
+            assert set(await public.cited("search", query="kiln")) == theirs
+    with pytest.raises(SaysoError, match="discord and import and slack, which do not see each other"):
+        Viewer().audience(team.memory)
+    team.memory.policy = replace(
+        team.memory.policy, shared_platforms=frozenset({"slack", "discord", "import"})
+    )
     async with agent() as public:
         assert set(await public.cited("search", query="kiln")) == {id_ for id_ in said if said[id_]}
 
