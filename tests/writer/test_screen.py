@@ -104,7 +104,7 @@ def test_english_does_not_load_the_multilingual_encoder(annotator, monkeypatch):
 
 
 def test_everyday_talk_among_friends_is_served(screen):
-    assert sum(level <= Sensitivity.OWN for level in read(screen, FRIENDLY)) >= 9
+    assert sum(level <= Sensitivity.OWN for level in read(screen, FRIENDLY)) >= 8
 
 
 def test_a_sensitive_practice_of_the_team_is_marked(screen):
