@@ -13,6 +13,7 @@ from bot.chat.backfill import Backfill
 from bot.chat.commands.call import Invocation
 from bot.chat.commands.dispatch import FAILED, CommandRunner
 from bot.chat.feedback import Feedback
+from bot.chat.homes import Homes
 from bot.chat.intake import Intake
 from bot.chat.notices import Notices
 from bot.chat.platform import Heard, Platform, PlatformError
@@ -54,6 +55,7 @@ class Assistant:
             lambda matter, disowned: self.spawn(self._surveys.renew(matter, disowned)),
             (self._direct_questions, self._surveys.recent, self.feedback.given),
         )
+        self.homes = Homes(self.memory, self.commands)
         self.backfill = Backfill(self.memory, self._store, self.listens)
         self.intake = Intake(self.memory.db, self._store)
         self._tasks: set[asyncio.Task[None]] = set()

@@ -9,6 +9,7 @@ from bot.chat.platform import Place, Platform, PlatformError
 from bot.chat.rechecking import recheck_replies
 from bot.chat.view import View, split
 from memory.audience import Audience
+from memory.privacy.journal import HOME
 from memory.store import Memory
 from memory.types import platform_of
 
@@ -69,7 +70,7 @@ class Reply:
 async def redact_stale_replies(memory: Memory, platforms: Mapping[str, Platform]) -> None:
     await recheck_replies(memory, platforms)
     for reference in await asyncio.to_thread(memory.journal.stale_replies):
-        if platform := platforms.get(platform_of(reference)):
+        if not reference.endswith(HOME) and (platform := platforms.get(platform_of(reference))):
             async with _editing(reference):
                 if reference in await asyncio.to_thread(memory.journal.stale_replies):
                     await _redact(memory, platform, reference)

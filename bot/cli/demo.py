@@ -21,6 +21,8 @@ QUESTIONS = (
     "When does the new oven arrive?",
     "Is Hana leaving the bakery?",
     "What did we decide about the coffee machine?",
+    "Summarise the discussion about taking cash",
+    "What did Hana promise?",
     "Which shifts should I give June?",
 )
 

@@ -63,6 +63,9 @@ class Upkeep:
     async def redact(self) -> None:
         await redact_stale_replies(self._memory, self._assistant.platforms)
 
+    async def republish(self) -> None:
+        await self._assistant.homes.keep_up(self._assistant.platforms)
+
     async def resume_scans(self) -> None:
         for channel in list(self._assistant.backfill.failed):
             self._assistant.catch_up(channel)
@@ -94,6 +97,7 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
         (upkeep.write, 1),
         (upkeep.erase, 3),
         (upkeep.redact, 3),
+        (upkeep.republish, 3),
     )
     seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
     for job, ticks in (*often, *seldom):

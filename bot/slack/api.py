@@ -34,6 +34,7 @@ CALLS_A_MINUTE = {
     "usergroups.list": 20,
     "users.conversations": 50,
     "users.info": 100,
+    "views.publish": 100,
 }
 RATE_LIMIT_RETRIES = 50
 UNREACHABLE = "unreachable"

@@ -51,6 +51,8 @@ class Events:
             case {"type": "reaction_added" | "reaction_removed", "item": {"channel": channel, "ts": ts}}:
                 async with self._after_earlier(channel):
                     await self._reaction(channel, ts, event)
+            case {"type": "app_home_opened", "tab": "home", "user": user}:
+                self._assistant.spawn(self._app.publish(user))
             case {"type": "app_home_opened", "tab": "messages", "channel": channel}:
                 self._assistant.spawn(self._app.suggest_prompts(channel))
             case {"type": "user_change", "user": user}:

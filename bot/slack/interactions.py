@@ -4,14 +4,17 @@ from bot.chat.assistant import Assistant
 from bot.chat.menu import MENU
 from bot.slack import blocks
 from bot.slack.api import Api, Json
+from bot.slack.app_home import AppHome
 from bot.slack.ids import stored_id
 from bot.slack.messages import Messages
 from bot.slack.origins import InChannel, InDialog, Origin, from_metadata, to_metadata
 
+NO_CHANNEL = "home"  # Stands for one in whatever began on the Home tab.
+
 
 class Interactions:
-    def __init__(self, assistant: Assistant, api: Api, messages: Messages) -> None:
-        self._assistant, self._api, self._messages = assistant, api, messages
+    def __init__(self, assistant: Assistant, api: Api, messages: Messages, app: AppHome) -> None:
+        self._assistant, self._api, self._messages, self._app = assistant, api, messages, app
 
     async def command(self, body: Json) -> None:
         channel = body["channel_id"]
@@ -43,9 +46,11 @@ class Interactions:
         await self._run(body, origin, action, text or "")
 
     async def _run(self, body: Json, origin: Origin | None, action: str, text: str | None = None) -> None:
-        assert origin
+        origin = origin or await InDialog.open(self._api, body["trigger_id"], NO_CHANNEL, "Sayso")
         views = self._assistant.press(_account(body), stored_id(origin.channel), action, text)
         await origin.show(self._api, views)
+        if origin.channel == NO_CHANNEL:
+            await self._app.publish(body["user"]["id"])
 
 
 def _account(body: Json) -> str:

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 from aiohttp import WSMessage
@@ -34,6 +35,7 @@ from bot.slack.people import People
 from bot.slack.setup import AGENT_SCOPE, granted_scopes
 from bot.slack.tokens import APP_TOKEN, BOT_TOKEN
 from memory.errors import SaysoError
+from memory.privacy.journal import HOME
 
 logger = logging.getLogger(__name__)
 
@@ -73,9 +75,9 @@ class SlackPlatform:
         self._history = History(self._api, memory, messages)
         self._checker = Checker(self._api, memory, people, channels)
         self._catch_up = CatchUp(self._api, assistant, people, channels, self._history)
-        app = AppHome(self._api, self._is_agent)
+        app = AppHome(self._api, people, partial(assistant.homes.publish, self), self._is_agent)
         self._events = Events(assistant, installation, people, channels, messages, app)
-        interactions = Interactions(assistant, self._api, messages)
+        interactions = Interactions(assistant, self._api, messages, app)
         handler = to_handler(assistant, self._api, self._app_api, self._events, interactions)
         self._socket = handler.client
         handler.client.wss_uri = socket_url
@@ -117,6 +119,9 @@ class SlackPlatform:
         return stored_id(channel, sent["ts"])
 
     async def edit(self, reference: str, view: View) -> None:
+        if reference.endswith(HOME):
+            await self._api.call("views.publish", user_id=slack_id(reference), view=blocks.to_home(view))
+            return
         message = blocks.to_message(view)
         await self._api.call("chat.update", channel=slack_id(reference), ts=ts_of(reference), **message)
 

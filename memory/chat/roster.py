@@ -235,6 +235,10 @@ class Roster:
             self._move([account_id], alone)
         return self.get([alone])[0]
 
+    def restricted(self) -> list[tuple[str, int, int]]:
+        """(account, guest, left) for each that cannot read all public channels."""
+        return self._db.rows("SELECT id, guest, has_left FROM accounts WHERE guest OR has_left")
+
     def is_admin(self, account_id: str) -> bool:
         return bool(self._db.value("SELECT admin FROM accounts WHERE id = ?", account_id))
 

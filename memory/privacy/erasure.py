@@ -20,6 +20,7 @@ from memory.types import Incoming, Person
 logger = logging.getLogger(__name__)
 
 CLOCK_SKEW = 300
+_LATEST = "latest_erasure"
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,10 @@ class Erasure:
             f"UPDATE messages SET waiting = 1, segment = NULL WHERE seq {AMONG} AND purpose = 'chat'", claims
         )
 
+    def latest(self) -> str | None:
+        """A value that differs after every erasure."""
+        return self._db.setting(_LATEST)
+
     def scrub(self) -> bool:
         """Save the ledger, and clear what was erased from the files. False if a reader is in the way."""
         self.ledger.keep_up()
@@ -208,6 +213,7 @@ class Erasure:
         return Erased(len(seqs), len(resting))
 
     def _redact_replies(self, message_ids: Collection[str]) -> None:
+        self._db.set_setting(_LATEST, str(time.time_ns()))
         self._db.execute(
             f"""UPDATE replies SET stale = 1
             WHERE reference IN (SELECT reply FROM reply_citations WHERE message {AMONG})""",

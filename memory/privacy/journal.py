@@ -8,6 +8,7 @@ from memory.privacy.ledger import mark_ledger_due
 from memory.storage.database import AMONG, Database
 
 _POSTPONED = 2  # In `replies.stale`.
+HOME = ":home"  # After an account, the reference of its Home tab, which is kept like a reply.
 
 
 class Journal:
@@ -33,6 +34,9 @@ class Journal:
 
     def replies_citing(self, message_id: str) -> list[str]:
         return self._db.column("SELECT reply FROM reply_citations WHERE message = ?", message_id)
+
+    def homes(self) -> list[str]:
+        return self._db.column("SELECT reference FROM replies WHERE reference GLOB ?", f"*{HOME}")
 
     def stale_replies(self) -> list[str]:
         """Replies that cite something since erased, and so are due for redaction."""

@@ -39,6 +39,7 @@ class Call:
     listens: Callable[[str], bool] = lambda channel: False
     # Given a message on their matter, and the one that its author has disowned.
     renew_surveys: Callable[[str, str | None], None] = lambda matter, disowned: None
+    may_use: Callable[[str], bool] = lambda command: True
 
     @property
     def memory(self) -> Memory:

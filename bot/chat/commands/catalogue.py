@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from bot.chat.commands import administration, advice, digests, own_data, own_view, reading, reports
+from bot.chat.commands import administration, advice, digests, home, own_data, own_view, reading, reports
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.view import View
@@ -28,7 +28,7 @@ COMMANDS = {
         *digests.COMMANDS,
     )
 }
-ONLY_IN_BUTTONS = {command.name: command for command in (own_view.CORRECT, own_view.UNDO)}
+UNTYPED = {command.name: command for command in (own_view.CORRECT, own_view.UNDO, home.HOME_TAB)}
 ALWAYS_ALLOWED = ("optout", "help")  # No config may stand between someone and their own erasure.
 
 

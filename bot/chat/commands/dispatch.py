@@ -9,7 +9,8 @@ from typing import Any
 from bot.chat.answering import Answering
 from bot.chat.commands.call import Call, Invocation
 from bot.chat.commands.caller import Caller
-from bot.chat.commands.catalogue import COMMANDS, ONLY_IN_BUTTONS, check_limited, execute
+from bot.chat.commands.catalogue import COMMANDS, UNTYPED, check_limited, execute
+from bot.chat.commands.home import HOME_TAB
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Command
 from bot.chat.platform import Platform, Refresh, Rights
@@ -99,7 +100,7 @@ class CommandRunner:
         if invocation.command == _TURN_ANSWER:
             yield page(await self._kept_answer(account, caller, invocation), invocation)
             return
-        command, arguments = (COMMANDS | ONLY_IN_BUTTONS).get(invocation.command), invocation.arguments
+        command, arguments = (COMMANDS | UNTYPED).get(invocation.command), invocation.arguments
         if command is None:
             raise SaysoError("I have no such command. /sayso help lists them all.")
         caller.authorise(command)
@@ -139,13 +140,14 @@ class CommandRunner:
                 self._forget,
                 self._listens,
                 lambda matter, disowned: corrected.append((matter, disowned)),
+                lambda name: not caller.refusal(COMMANDS[name]),
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
                 self._catch_up(one)
             for matter, disowned in corrected:
                 self._renew_surveys(matter, disowned)
-            yield page(view, invocation)
+            yield view if command is HOME_TAB else page(view, invocation)
 
     async def _kept_answer(self, account: str, caller: Caller, invocation: Invocation) -> View:
         caller.authorise(COMMANDS["ask"])

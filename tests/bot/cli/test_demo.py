@@ -6,7 +6,7 @@ def test_the_demo_answers_from_its_own_chat_and_leaves_no_data(small_model, tmp_
     command = [sys.executable, "-m", "bot", "demo", "--model", str(small_model.path), "--data", "team"]
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=True)
     survey = done.stdout.split("@sayso ")[1]
-    assert "Read 30 messages" in done.stdout
+    assert "Read 41 messages" in done.stdout
     assert all(f"• {name} " in survey for name in ("Marta", "Idris", "Pavel", "Hana"))
     assert "Theo." in survey and "(d22)" in survey
     assert not (tmp_path / "team").exists()
