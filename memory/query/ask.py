@@ -19,6 +19,7 @@ from memory.query.kinds import Asks
 from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
+from memory.query.thread_topic import with_thread_topic
 from memory.reports.kinds import REPORTS
 from memory.store import Memory
 from memory.types import Kind, Message, Person
@@ -56,6 +57,7 @@ def ask(
         with _timed("Report", steps):
             if reply := reply_to(memory, audience, anchored, ranking, asking):
                 return replace(reply, explanation=steps)
+    anchored = with_thread_topic(memory, audience, anchored)
     if not (anchored.topic or anchored.named or anchored.period or anchored.group):
         return Answer(anchored, notice=NO_SUBJECT, explanation=steps)
 
