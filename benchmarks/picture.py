@@ -1,8 +1,8 @@
 """Draw Block Kit JSON as a page of HTML, roughly as Slack would, to see how a reply looks.
 
-    python -m benchmarks.picture "What did Hana promise?" > reply.html    # From the demo's chat
-    python -m benchmarks.picture payload.json > reply.html                # Any message, modal or Home tab
-    chromium --headless --screenshot=docs/demo.png --window-size=860,700 --force-device-scale-factor=2 reply.html
+python -m benchmarks.picture "What did Hana promise?" > reply.html    # From the demo's chat
+python -m benchmarks.picture payload.json > reply.html                # Any message, modal or Home tab
+chromium --headless --screenshot=docs/demo.png --window-size=860,700 --force-device-scale-factor=2 reply.html
 """
 
 import html

@@ -113,8 +113,6 @@ def _in_order(anchor: Anchor, candidates: Sequence[Candidate]) -> list[Candidate
     period, kept = anchor.period, []
     for one in candidates:
         ts = one.message.ts
-        if anchor.everyone and anchor.thread and anchor.thread not in (one.message.id, one.message.thread):
-            continue
         if period and period.strict and not period.holds(ts):
             continue
         if period and not period.strict and (period.holds(ts) or period.holds(ts - PERIOD_GRACE)):

@@ -23,9 +23,13 @@ async def pressed(team, user, view, label):
 
 async def test_it_shows_what_concerns_its_reader_and_its_buttons_work(bot, team):
     await bot.start()
-    await team.say(team.mara, team.leads, "Should we hire a designer or use an agency? We need to decide")
-    await team.say(team.ines, team.leads, "I am against an agency, they cost too much")
-    await team.say(team.mara, team.leads, "I would rather use an agency, hiring takes months")
+    raised = await team.say(team.mara, team.leads, "Should we hire a designer or use an agency?")
+    for user, text in (
+        (team.ines, "I am against an agency, they cost too much"),
+        (team.mara, "I would rather use an agency, hiring takes months"),
+        (team.ines, "No decision yet, let's come back to it next week"),
+    ):
+        await team.say(user, team.leads, text, thread=raised)
     newcomer = team.person("Noor")
     await team.join(newcomer, team.leads)
     await discuss_wiki(team)
