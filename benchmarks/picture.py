@@ -33,7 +33,7 @@ article { display: grid; grid-template-columns: 36px 1fr; gap: 8px; margin-botto
 .section > span { flex: 1 } .context { font-size: 13px; color: #616061; margin: 4px 0 8px }
 h3 { font-size: 18px; margin: 8px 0 } hr { border: 0; border-top: 1px solid #ddd; margin: 14px 0 }
 a { color: #1264a3 } mark { background: #e8f5fa; color: #1264a3 }
-button { font: 700 13px Lato; background: white; border: 1px solid #bbb; border-radius: 4px; padding: 5px 12px }
+button { font: 700 13px Lato; background: none; border: 1px solid #bbb; border-radius: 4px; padding: 5px 9px }
 .danger { color: #e01e5a } .thumbs { filter: grayscale(1); opacity: .6; letter-spacing: 8px }
 """
 
