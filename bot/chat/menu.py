@@ -30,7 +30,7 @@ MENU = (
     Entry(
         "Where does everyone stand?",
         "Where everyone stands",
-        "Where does everyone stand on this? Each person's view, for you alone",
+        "Where does everyone stand? Each person's view of this, for you alone",
         "Where does everyone stand on this?",
         Asks.SURVEY,
     ),

@@ -8,6 +8,7 @@ from typing import Protocol
 from memory.audience import Audience
 from memory.discussions.annotating import annotated
 from memory.discussions.labels import LIKELY, Annotation, Annotator
+from memory.language.text import stems
 from memory.query.anchor import Anchor, Intent
 from memory.query.passages import Splitting
 from memory.query.pool import Pool, gather
@@ -117,9 +118,17 @@ def _in_order(anchor: Anchor, candidates: Sequence[Candidate]) -> list[Candidate
             continue
         if period and not period.strict and (period.holds(ts) or period.holds(ts - PERIOD_GRACE)):
             one = replace(one, relevance=IN_PERIOD * one.relevance / (1 + (IN_PERIOD - 1) * one.relevance))
-        if one.claims or one.message.purpose is Purpose.CHAT:
+        if (one.claims or one.message.purpose is Purpose.CHAT) and not _is_beside_the_thread(anchor, one):
             kept.append(one)
     return sorted(kept, key=lambda one: (-one.relevance, -one.message.ts))
+
+
+def _is_beside_the_thread(anchor: Anchor, one: Candidate) -> bool:
+    """A survey of a thread takes from outside it only what names the matter, or may be a change of mind."""
+    if not anchor.everyone or anchor.thread in (None, one.message.id, one.message.thread):
+        return False
+    reverses = one.labels is not None and one.labels.reversal >= LIKELY
+    return not reverses and stems(anchor.topic).isdisjoint(stems(one.message.text))
 
 
 def _narrow(pool: Pool, anchor: Anchor, withheld: set[str]) -> None:

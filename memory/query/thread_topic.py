@@ -14,10 +14,7 @@ MOST_REPLIES = 200
 
 
 def with_thread_topic(memory: Memory, audience: Audience, anchor: Anchor) -> Anchor:
-    """The survey is not kept to the thread, as a mind may have changed outside it.
-
-    A message that has no thread stands for its discussion.
-    """
+    """A message that has no thread stands for its discussion."""
     if anchor.topic or not (anchor.thread and (anchor.everyone or anchor.view)):
         return anchor
     said = [*memory.messages.get(audience, [anchor.thread]).values()]
@@ -32,4 +29,4 @@ def with_thread_topic(memory: Memory, audience: Audience, anchor: Anchor) -> Anc
         said = sorted((one.message for one in kin), key=lambda one: one.order) or said
     texts = (own_words(one.text) for one in (*said, *replies) if not one.sensitive)
     topic = shorten(next(filter(content_words, texts), ""), LONGEST_TOPIC)
-    return replace(anchor, topic=topic, thread=None)
+    return replace(anchor, topic=topic, thread=anchor.thread if replies else None)
