@@ -8,13 +8,12 @@ from bot.chat.commands import reading
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
-from memory.digest.disputes import is_open
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Line, Style
 from memory.reports.outline import opener
 from memory.reports.report import Report, bullet
-from memory.reports.unsettled import open_matters
+from memory.reports.unsettled import LOOKS_OPEN, open_matters
 from memory.types import Message
 
 MOST_ROWS = 5  # Of each part.
@@ -62,11 +61,8 @@ def _not_weighed_in(call: Call) -> View:
     report = Report(
         call.memory, call.audience, Anchor("", "", zone=zone), call.engine.ranking, Asking(me, zone)
     )
-    matters = [
-        matter
-        for matter in open_matters(report)[0]
-        if is_open(matter, report.notebook) and all(one.message.person != me.id for one in matter.annotations)
-    ]
+    matters, _ = open_matters(report, LOOKS_OPEN)
+    matters = [one for one in matters if all(said.message.person != me.id for said in one.annotations)]
     raised = filter(None, (opener(report, matter) for matter in matters))
     lines = [
         bullet(report.said(one), label=f"#{one.message.channel_name}")
