@@ -140,7 +140,7 @@ class CommandRunner:
                 self._forget,
                 self._listens,
                 lambda matter, disowned: corrected.append((matter, disowned)),
-                lambda name: not caller.refusal(COMMANDS[name]),
+                lambda name: not caller.refusal(Command(name, "", None)),
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.

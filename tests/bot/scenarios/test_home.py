@@ -36,7 +36,12 @@ async def test_it_shows_what_concerns_its_reader_and_its_buttons_work(bot, team,
     await discuss_wiki(team)
     assert "hire a designer" in (await opened(team, newcomer)).content
     assert "hire a designer" not in (await opened(team, team.mara)).content
+    await team.say(team.kofi, team.general, "I'll send the invoice to the printers by Friday")
+    await bot.digest()
+    await until(lambda: list(bot.memory.tasks.find(bot.memory.operator_audience())))
+    assert "invoice" not in (await opened(team, team.mara)).content
     home = await opened(team, team.kofi)
+    assert "invoice" in home.content
     assert (
         "newsletter" in home.content and "supports moving" in home.content and "designer" not in home.content
     )
