@@ -15,7 +15,12 @@ from memory.types import Message, Record
 
 def plain_lines(view: View) -> list[str]:
     return view.render(
-        Markup(str, lambda label: f"{label.removesuffix(':')}:", lambda number, url: f"[{number}]")
+        Markup(
+            str,
+            lambda label: f"{label.removesuffix(':')}:",
+            lambda number, url: f"[{number}]",
+            after_label="  ",
+        )
     )
 
 

@@ -25,6 +25,7 @@ class Markup:
     bold: Callable[[str], str]
     link: Callable[[int, str | None], str]  # Given a citation's number and its address.
     bullet: str = "• "
+    after_label: str = ": "
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class View:
         def line_text(line: Line) -> str:
             strong = line.style is Style.HEADING and not line.label
             spans = " ".join(span_text(span, strong=strong and not at) for at, span in enumerate(line.spans))
-            text = "  ".join(filter(None, (line.label and bold(escape(line.label)), spans)))
+            text = markup.after_label.join(filter(None, (line.label and bold(escape(line.label)), spans)))
             return markup.bullet + text if line.style is Style.BULLET else text
 
         return list(map(line_text, self.lines))

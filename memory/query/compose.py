@@ -65,8 +65,10 @@ class Composer:
         words, people = self._words, [row for row in rows if row.person]
         team = [self.line(row) for row in rows if not row.person]
         decided = next((line for line in team if line.label == words.decided), None)
-        lead = decided or Line((), words.tally)
-        lead = Line((*lead.spans, *self._tally(answer, people)), lead.label, Style.LEAD)
+        lead = Line(tuple(self._tally(answer, people)), words.tally, Style.LEAD)
+        if decided:
+            said = [replace(one, text=one.text.replace(f"“{words.decided}: ", "“")) for one in decided.spans]
+            lead = Line((*said, *(Span(f"· {one.text}") for one in lead.spans)), words.decided, Style.LEAD)
         lines = [*([lead] if lead.spans else []), *self._taken_as(answer)]
         lines += [line for line in team if line is not decided]
         if answer.tally or len(people) > MOST_ROWS:

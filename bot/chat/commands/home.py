@@ -9,6 +9,7 @@ from bot.chat.commands import reading
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
+from memory.discussions.labels import LIKELY
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Line, Style
@@ -16,7 +17,7 @@ from memory.reports.outline import opener
 from memory.reports.report import Report, bullet
 from memory.reports.task_lines import TaskLines
 from memory.reports.tasks import MOST_READ, NOT_KEPT
-from memory.reports.unsettled import LOOKS_OPEN, open_matters
+from memory.reports.unsettled import open_matters
 from memory.tasks.task import Status
 from memory.types import Message
 
@@ -78,7 +79,7 @@ def _not_weighed_in(call: Call) -> View:
     report = Report(
         call.memory, call.audience, Anchor("", "", zone=zone), call.engine.ranking, Asking(me, zone)
     )
-    matters, _ = open_matters(report, LOOKS_OPEN)
+    matters, _ = open_matters(report, LIKELY)
     matters = [one for one in matters if all(said.message.person != me.id for said in one.annotations)]
     raised = filter(None, (opener(report, matter) for matter in matters))
     lines = [
@@ -89,13 +90,22 @@ def _not_weighed_in(call: Call) -> View:
 
 
 def _decisions(call: Call) -> View:
-    return replace(reading.decisions(call), line_buttons={})
+    return replace(_without_ids(reading.decisions(call)), line_buttons={})
+
+
+def _my_records(call: Call) -> View:
+    return _without_ids(reading.me(call))
+
+
+def _without_ids(records: View) -> View:
+    """Each row ends in one, which only a typed command needs."""
+    return replace(records, lines=tuple(replace(line, spans=line.spans[:-1]) for line in records.lines))
 
 
 _PARTS: tuple[tuple[str, str, Callable[[Call], View], str], ...] = (
     ("Your tasks", "tasks", _my_tasks, "I found no open task for you."),
     ("Open, and you have not spoken", "open", _not_weighed_in, "I found no such matter."),
     ("Recent decisions", "decisions", _decisions, "I have noted none yet."),
-    ("What I hold on you", "me", reading.me, "I have no notes on you."),
+    ("What I hold on you", "me", _my_records, "I have no notes on you."),
 )
 HOME_TAB = Command("home", "Your tasks, open matters, recent decisions and what I hold on you", home)

@@ -45,7 +45,7 @@ def test_text_cannot_become_markup(text, escaped):
     ],
 )
 def test_a_citation_links_only_to_a_web_address(url, shown):
-    assert to_embeds(cited(1, "Yes", url))[0].description == f"**Ines Okafor**  Yes {shown}"
+    assert to_embeds(cited(1, "Yes", url))[0].description == f"**Ines Okafor**: Yes {shown}"
 
 
 def test_twenty_cited_lines_are_one_message():

@@ -22,7 +22,7 @@ async def pressed(team, user, view, label):
 
 
 async def test_it_shows_what_concerns_its_reader_and_its_buttons_work(bot, team, monkeypatch):
-    monkeypatch.setattr("bot.chat.commands.home.LOOKS_OPEN", 0)  # So that the model's doubts decide nothing.
+    monkeypatch.setattr("bot.chat.commands.home.LIKELY", 0)  # So that the model's doubts decide nothing.
     await bot.start()
     raised = await team.say(team.mara, team.leads, "Should we hire a designer or use an agency?")
     for user, text in (

@@ -52,7 +52,7 @@ def test_a_survey_opens_with_its_decision_and_tally_and_ends_in_small_print(aske
         ["10"],
         Style.ASIDE,
     )
-    assert {"1 for Lisbon", "1 against", "1 with another view."} == set(lead.spans[-1].text.split(", "))
+    assert {"1 for Lisbon", "1 against", "1 with another view."} == set(lead.spans[-1].text[2:].split(", "))
     assert Composer(UTC).lead(answer).endswith(lead.spans[-1].text)
     assert [line.style for line in groups if line.style is not Style.ASIDE] == [
         Style.HEADING,
