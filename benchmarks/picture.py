@@ -2,7 +2,7 @@
 
 python -m benchmarks.picture "What did Hana promise?" > reply.html    # From the demo's chat
 python -m benchmarks.picture payload.json > reply.html                # Any message, modal or Home tab
-chromium --headless --screenshot=docs/demo.png --window-size=860,700 --force-device-scale-factor=2 reply.html
+chromium --headless --screenshot=docs/demo.png --window-size=900,590 --force-device-scale-factor=2 reply.html
 """
 
 import html

@@ -9,7 +9,7 @@ from bot.chat.commands import reading
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
-from memory.discussions.labels import LIKELY
+from memory.discussions.labels import LIKELY, Act, Annotation, Matter
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Line, Style
@@ -81,12 +81,19 @@ def _not_weighed_in(call: Call) -> View:
     )
     matters, _ = open_matters(report, LIKELY)
     matters = [one for one in matters if all(said.message.person != me.id for said in one.annotations)]
-    raised = filter(None, (opener(report, matter) for matter in matters))
+    raised = filter(None, (_raised(report, matter) for matter in matters))
     lines = [
         bullet(report.said(one), label=f"#{one.message.channel_name}")
         for one in islice(raised, MOST_ROWS + 1)
     ]
     return View.citing(lines, report.answer(lines).evidence)
+
+
+def _raised(report: Report, matter: Matter) -> Annotation | None:
+    """This one quote must tell what the matter is."""
+    first = matter.annotations[0]
+    raises = first.act in (Act.QUESTION, Act.PROPOSAL) and report.may_show(first)
+    return first if raises else opener(report, matter)
 
 
 def _decisions(call: Call) -> View:
