@@ -189,7 +189,7 @@ class Messages:
         # The plus keeps SQLite from scanning the audience's channels instead of using the condition's index.
         sql = f"{_SELECT} WHERE +m.channel {AMONG} AND m.purpose != 'question' AND {condition}"
         rows = self._db.rows(sql, audience.channels, *parameters)
-        found = [Message(*row, Purpose(purpose), bool(anonymous)) for *row, purpose, anonymous in rows]  # type: ignore[misc]
+        found = [Message(*row, Purpose(purpose), bool(anonymous)) for *row, purpose, anonymous in rows]  # type: ignore[call-arg]
         return self._screening.shown(audience, found)
 
 
