@@ -12,6 +12,7 @@ from memory.index.indexing import BATCH as EMBEDDED_AT_ONCE
 from memory.store import Memory
 
 BATCH = 2 * EMBEDDED_AT_ONCE
+INDEXED_EVERY = 8  # Batches. Chroma writes out all of its ids after each thousand or more that it is given.
 COUNT_SHOWN_EVERY = 40  # Batches
 
 Item = TypeVar("Item")
@@ -61,11 +62,11 @@ def store_all(
 
     with ThreadPoolExecutor(2) as threads:
         embedded = indexed = threads.submit(lambda: None)
-        for batch in batches(items):
+        for number, batch in enumerate(batches(items), 1):
             outcomes.update(store(batch))
             embedded.result()
             embedded = threads.submit(embed)
-            if indexed.done():
+            if number % INDEXED_EVERY == 0 and indexed.done():
                 indexed.result()
                 indexed = threads.submit(indexing.update_index)
             progress(outcomes.total(), total)

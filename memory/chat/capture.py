@@ -1,14 +1,18 @@
 """Writing to System 1. It waits for no model, and keeps out whatever was erased."""
 
 import time
+from collections.abc import Sequence
 from enum import StrEnum
+from itertools import chain
 
 from memory.language.text import searchable, storable
 from memory.privacy.erasure import Erasure
-from memory.storage.database import Database
+from memory.storage.database import AMONG, Database
 from memory.types import Incoming, Policy, Purpose
 
 SECONDS_A_DAY = 86_400
+MOST_AT_ONCE = 512  # Rows of one statement, whose parameters are limited.
+_ROW = f"({', '.join('?' * 12)})"
 
 
 class Outcome(StrEnum):
@@ -41,7 +45,8 @@ class Capture:
             if not stored:
                 if message.revision:  # An edit to no text leaves nothing else to refuse the original.
                     self._erasure.revision(message.id, message.revision)
-                return self._insert(message)
+                self._insert([message])
+                return _outcome_of_new(message)
             channel, account, ts, text, revision = stored[0]
             if (channel, account) != (message.channel, message.account) or abs(ts - message.ts) >= 1:
                 return Outcome.CONFLICT
@@ -53,8 +58,26 @@ class Capture:
                 return Outcome.DUPLICATE
             # Reactions go too: they were to the earlier words.
             self._erasure.revision(message.id, message.revision)
-            self._insert(message)
+            self._insert([message])
             return Outcome.EDITED
+
+    def store_all(self, messages: Sequence[Incoming]) -> list[Outcome]:
+        """As `store` for each in turn. New ones go in together, which spares the word index most of its work."""
+        db, outcomes = self._db, []
+        with db.transaction():
+            known = set(db.column(f"SELECT id FROM messages WHERE id {AMONG}", [one.id for one in messages]))
+            new: list[Incoming] = []
+            for one in messages:
+                if one.revision or one.id in known or len(new) == MOST_AT_ONCE:
+                    self._insert(new)
+                    new = []
+                    outcomes.append(self.store(one))
+                else:
+                    outcomes.append(self._refusal(one) or _outcome_of_new(one))
+                    new += [one] if outcomes[-1] is Outcome.STORED else []
+                known.add(one.id)
+            self._insert(new)
+        return outcomes
 
     def react(self, message_id: str, account: str, emoji: str) -> None:
         with self._db.transaction():
@@ -116,22 +139,29 @@ class Capture:
         days = self._policy.retention_days
         return Outcome.TOO_OLD if days and message.ts < time.time() - days * SECONDS_A_DAY else None
 
-    def _insert(self, message: Incoming) -> Outcome:
-        text = storable(message.text)
-        if not text.strip():
-            return Outcome.EMPTY
-        thread = message.thread
-        if thread is None and message.reply_to:
-            thread = (
-                self._db.value("SELECT thread FROM messages WHERE id = ?", message.reply_to)
-                or message.reply_to
+    def _insert(self, messages: Sequence[Incoming]) -> None:
+        threads: dict[str, str | None] = {}
+        rows = []
+        for message in (one for one in messages if one.text.strip()):
+            text, thread, parent = storable(message.text), message.thread, message.reply_to
+            if thread is None and parent:
+                sql = "SELECT thread FROM messages WHERE id = ?"
+                thread = threads.get(parent) or self._db.value(sql, parent) or parent
+            threads[message.id], indexed = thread, searchable(text)
+            rows.append(
+                (
+                    *(message.id, message.channel, message.account, message.ts, text),
+                    *(None if indexed in (text, text.lower()) else indexed, parent, thread, message.url),
+                    *(message.revision, message.purpose, message.purpose is Purpose.CHAT),
+                )
             )
-        indexed = searchable(text)
-        self._db.execute(
-            """INSERT INTO messages (id, channel, account, ts, text, spaced, reply_to, thread, url, revision,
-            purpose, waiting) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            *(message.id, message.channel, message.account, message.ts, text),
-            *(None if indexed in (text, text.lower()) else indexed, message.reply_to, thread, message.url),
-            *(message.revision, message.purpose, message.purpose is Purpose.CHAT),
-        )
-        return Outcome.STORED
+        if rows:
+            self._db.execute(
+                f"""INSERT INTO messages (id, channel, account, ts, text, spaced, reply_to, thread, url,
+                revision, purpose, waiting) VALUES {", ".join([_ROW] * len(rows))}""",
+                *chain.from_iterable(rows),
+            )
+
+
+def _outcome_of_new(message: Incoming) -> Outcome:
+    return Outcome.STORED if message.text.strip() else Outcome.EMPTY

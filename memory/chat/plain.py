@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from memory.audience import Access, Channel
 from memory.chat.capture import SECONDS_A_DAY, Outcome
@@ -27,6 +28,7 @@ class PlainMessage:
     private: bool = False  # Only those who spoke in the channel can read it.
 
 
+@lru_cache(maxsize=50_000)  # Each batch with a new speaker looks through them all.
 def key_of(id_: str) -> str:
     """The same for every spelling of a channel's or an account's id."""
     return spelling_key(id_.removeprefix(f"{SPACE}:"))
@@ -65,30 +67,32 @@ def compare_plain(memory: Memory, messages: Sequence[PlainMessage]) -> list[Outc
 
 def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcome]:
     """Store a batch in one transaction. One private message makes its whole channel private, for good."""
-    batch, outcomes = list(messages), []
+    batch, new = list(messages), []
     channels: dict[str, Channel] = {}
     accounts: set[str] = set()
     with memory.db.transaction():
         channel_ids = _ids(memory, "channels", (one.channel for one in batch))
         account_ids = _ids(memory, "accounts", (one.speaker for one in batch))
-        for message, known in zip(batch, compare_plain(memory, batch), strict=True):
+        compared = compare_plain(memory, batch)
+        for message, known in zip(batch, compared, strict=True):
             channel_id, account = channel_ids[message.channel], account_ids[message.speaker]
             if channel_id not in channels:
-                new = Channel(channel_id, message.channel, SPACE, Access.PUBLIC)
-                channels[channel_id] = memory.channels.get(channel_id) or new
+                public = Channel(channel_id, message.channel, SPACE, Access.PUBLIC)
+                channels[channel_id] = memory.channels.get(channel_id) or public
                 memory.channels.save(channels[channel_id])
             if message.private:
                 channels[channel_id] = replace(channels[channel_id], access=Access.PRIVATE)
             if account not in accounts and memory.roster.account(account) is None:
                 memory.roster.see(Account(account, message.speaker))
             accounts.add(account)
-            incoming = Incoming(message.id, channel_id, account, message.ts, message.text, message.reply_to)
-            outcomes.append(known or memory.capture.store(incoming))
+            if not known:
+                new.append(Incoming(message.id, channel_id, account, message.ts, message.text, message.reply_to))
+        stored = iter(memory.capture.store_all(new))
         for channel in channels.values():
             if channel.access is Access.PRIVATE:
                 spoke = memory.db.column("SELECT account FROM speakers WHERE channel = ?", channel.id)
                 memory.channels.save(replace(channel, readers=channel.readers.union(spoke)))
-    return outcomes
+    return [known or next(stored) for known in compared]
 
 
 def _ids(memory: Memory, table: str, names: Iterable[str]) -> dict[str, str]:

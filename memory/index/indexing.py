@@ -27,10 +27,11 @@ class Indexing:
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Embed with the configured embedder, which must be the one that made the stored vectors."""
         stored = self._check_embedder()
-        vectors = self._embedder.embed(texts)
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}  # Chat repeats itself.
+        vectors = self._embedder.embed(list(rows))
         if stored is None:
             self._db.set_setting("embedder", self._embedder.name)
-        return vectors
+        return vectors[[rows[text] for text in texts]]
 
     def pending(self) -> int:
         db = self._db

@@ -22,6 +22,7 @@ COPIED_AT = "copied_at"  # The setting that only those have.
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 500
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
+_COLLECTIONS = (list, tuple, set, frozenset, dict)
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
 
@@ -98,7 +99,7 @@ class Database:
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         try:
             with self._in_use:
-                return self._db.conn.execute(sql, [_to_sql(parameter) for parameter in parameters])
+                return self._db.conn.execute(sql, list(map(_to_sql, parameters)))
         except sqlite3.OperationalError as error:
             if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
                 self.failed_writes += 1
@@ -176,8 +177,4 @@ def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> 
 
 
 def _to_sql(parameter: Any) -> Any:
-    return (
-        json.dumps(list(parameter))
-        if isinstance(parameter, list | tuple | set | frozenset | dict)
-        else parameter
-    )
+    return json.dumps(list(parameter)) if isinstance(parameter, _COLLECTIONS) else parameter
