@@ -19,12 +19,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.footprint import resident_bytes
+from benchmarks.large_store import copy_labels
 from bot.importers.plain import read_messages
 from memory.chat.plain import PlainMessage, store_plain
 from memory.discussions.annotating import annotate_all
-from memory.discussions.annotations import NEVER
 from memory.index.indexing import BATCH
-from memory.storage.database import Database
 from memory.store import Memory
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
@@ -48,29 +47,10 @@ def fill_history(memory: Memory, annotator: TrainedAnnotator) -> int:
     db, copied = memory.db, max(memory.capture.last_seq() - ORIGINALS, 0)
     db.execute("DELETE FROM unannotated WHERE message <= ?", copied)
     sum(annotate_all(memory, annotator))
-    discussions = db.value("SELECT max(id) FROM discussions")
     with db.transaction():
-        for copy, back in enumerate(range(ORIGINALS, copied + ORIGINALS, ORIGINALS), 1):
-            copy_annotations(db, copied, back, copy * discussions)
+        for back in range(ORIGINALS, copied + ORIGINALS, ORIGINALS):
+            copy_labels(db, copied + 1, copied + ORIGINALS, -back)
     return int(db.value("SELECT count(*) FROM annotations WHERE message <= ?", copied))
-
-
-def copy_annotations(db: Database, after: int, back: int, id_offset: int) -> None:
-    """Give the annotations past `after` to the messages `back` places earlier, in new discussions."""
-    originals = f"""FROM annotations a CROSS JOIN messages m ON m.seq = a.message - {back}
-        CROSS JOIN discussions d ON d.id = a.discussion WHERE a.message > {after}"""
-    db.execute(
-        f"""INSERT INTO discussions (id, channel, latest)
-        SELECT d.id + ?, d.channel, iif(d.latest > ?, max(m.ts), d.latest) {originals} GROUP BY d.id""",
-        *(id_offset, NEVER),
-    )
-    changed = {"message": "m.seq", "ts": "m.ts", "discussion": f"d.id + {id_offset}"}
-    changed["parent"] = f"iif(a.parent > {back}, a.parent - {back}, NULL)"
-    columns = db.column("SELECT name FROM pragma_table_info('annotations')")
-    db.execute(
-        f"""INSERT INTO annotations ({", ".join(columns)})
-        SELECT {", ".join(changed.get(name, f"a.{name}") for name in columns)} {originals}"""
-    )
 
 
 def annotate_history(memory: Memory, annotator: TrainedAnnotator) -> None:

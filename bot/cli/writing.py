@@ -155,7 +155,7 @@ def worker(context: typer.Context) -> None:
 
 @app.command()
 def status(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Count what is stored, and say what the Writer covers and when its backlog will be done."""
+    """Count what is stored, and say how far back the annotator and the Writer have got."""
     with Engine(settings_with_data(context)) as engine:
         audience = engine.memory.operator_audience()
         if as_json:

@@ -10,6 +10,7 @@ from memory.language.dates import iso, short_date
 from memory.writing.backlog import Backlog, backlog
 from memory.writing.lanes import Coverage
 
+JUST_SAID = 300  # Seconds. Such messages are about to be read, and are no gap in history.
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
@@ -20,7 +21,9 @@ def coverage_of(settings: Settings) -> Coverage:
 def status(engine: Engine, audience: Audience) -> dict[str, Any]:
     coverage = coverage_of(engine.settings)
     left = backlog(engine.memory, audience, coverage)
+    read_since = _annotated_since(engine, audience)
     return _counts(engine, audience) | {
+        "annotated_since": None if read_since is None else iso(read_since),
         "covered_since": iso(int(coverage.since)),
         "verbatim_only_messages": left.too_old,
         "backlog_messages": left.messages,
@@ -36,6 +39,7 @@ def status_lines(engine: Engine, audience: Audience) -> dict[str, str]:
     counts = _counts(engine, audience)
     return {name.replace("_", " ").capitalize(): str(value) for name, value in counts.items()} | {
         "Model": counts["model"] or "on workers",
+        "Annotated": _annotated_in_words(engine, audience),
         "Writer covers": (
             f"messages since {since}; {left.too_old:,} older, searched verbatim"
             if left.too_old
@@ -57,6 +61,17 @@ def _counts(engine: Engine, audience: Audience) -> dict[str, Any]:
         "failed_messages": memory.annotations.count_failed(audience),
         "model": None if engine.settings.queue.redis_url else engine.models.writer_name(),
     }
+
+
+def _annotated_since(engine: Engine, audience: Audience) -> float | None:
+    """None once all of history has been read."""
+    return engine.memory.annotations.newest_unread(audience, time.time() - JUST_SAID)
+
+
+def _annotated_in_words(engine: Engine, audience: Audience) -> str:
+    if (since := _annotated_since(engine, audience)) is None:
+        return "all history"
+    return f"back to {short_date(since, engine.settings.timezone, time.time())}, newest first"
 
 
 def _backlog_in_words(engine: Engine, left: Backlog) -> str:

@@ -13,6 +13,7 @@ from memory.audience import Audience
 from memory.chat.capture import SECONDS_A_DAY
 from memory.chat.mentions import find_mentions, spoken_about
 from memory.discussions.annotations import MOST_FAILURES
+from memory.discussions.history import stretch_start
 from memory.discussions.labels import Act, Annotation, Annotator
 from memory.errors import SaysoError
 from memory.language.speech import own_words
@@ -50,11 +51,13 @@ def annotate_all(memory: Memory, annotator: Annotator) -> Iterator[int]:
 
 
 def annotate_next(memory: Memory, annotator: Annotator) -> int | None:
-    """Read and store one batch, the last day's messages before history. None if nothing is waiting."""
+    """Read and store one batch, the last day's before history. None if nothing is waiting."""
     annotations = memory.annotations
     annotations.queue_stale()
+    since = stretch_start(memory.db)
     with memory.db.snapshot():
-        first = annotations.first_waiting(time.time() - SECONDS_A_DAY) or annotations.first_waiting(-math.inf)
+        starts = (max(time.time() - SECONDS_A_DAY, since), since, -math.inf)
+        first = next(filter(None, map(annotations.first_waiting, starts)), None)
         if first is None:
             return None
         here = Audience(frozenset({first[1]})).whole

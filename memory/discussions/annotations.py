@@ -17,7 +17,7 @@ RECALLED_OF_EACH = 3
 NEVER = -1e18  # The `latest` of a discussion that is only remarks.
 MOST_FAILURES = 3  # Then a message is set aside.
 _ONLY_A_REMARK = np.array([act is Act.REMARK for act in ACTS], np.float32)
-_SET_ASIDE = f"SELECT message FROM annotation_failures WHERE failures >= {MOST_FAILURES}"
+SET_ASIDE = f"SELECT message FROM annotation_failures WHERE failures >= {MOST_FAILURES}"
 
 
 class Annotations:
@@ -71,9 +71,21 @@ class Annotations:
         sql = f"SELECT total(messages) FROM unannotated_counts WHERE channel {AMONG}"
         return int(self._db.value(sql, audience.channels)) - self.count_failed(audience)
 
+    def newest_unread(self, audience: Audience, before: float) -> float | None:
+        """The time of the latest waiting message that has never been read."""
+        if not self.count_waiting(audience):
+            return None
+        ts: float | None = self._db.value(
+            f"""SELECT u.ts FROM unannotated u CROSS JOIN messages ON seq = message
+            WHERE u.ts < ? AND +channel {AMONG} AND message NOT IN ({SET_ASIDE})
+            AND NOT EXISTS (SELECT 1 FROM annotations WHERE message = seq) ORDER BY u.ts DESC LIMIT 1""",
+            *(before, audience.channels),
+        )
+        return ts
+
     def count_failed(self, audience: Audience) -> int:
         """How many messages kept failing and were set aside. They do not count as waiting."""
-        sql = f"SELECT count(*) FROM messages WHERE seq IN ({_SET_ASIDE}) AND +channel {AMONG}"
+        sql = f"SELECT count(*) FROM messages WHERE seq IN ({SET_ASIDE}) AND +channel {AMONG}"
         return int(self._db.value(sql, audience.channels))
 
     def failures(self, seqs: Iterable[int]) -> dict[int, int]:
@@ -94,7 +106,7 @@ class Annotations:
         """The `seq` and channel of the oldest message from then on that is still to be read."""
         rows = self._db.rows(
             f"""SELECT seq, channel FROM unannotated u CROSS JOIN messages ON seq = message
-            WHERE u.ts >= ? AND message NOT IN ({_SET_ASIDE}) ORDER BY u.ts, message LIMIT 1""",
+            WHERE u.ts >= ? AND message NOT IN ({SET_ASIDE}) ORDER BY u.ts, message LIMIT 1""",
             since,
         )
         return rows[0] if rows else None

@@ -30,7 +30,9 @@ def test_write_fast_needs_no_language_model_and_a_topic_finds_its_discussion(say
     before = sayso("discussions", "--json")
     assert before.json == [] and "6 messages wait" in before.err
     assert sayso("status", "--json").json["unannotated"] == 6
+    assert sayso("status", "--json").json["annotated_since"] and "back to" in sayso("status").out
     assert sayso("write", "--fast").out.startswith("Annotated 6 messages")
+    assert sayso("status", "--json").json["annotated_since"] is None and "all history" in sayso("status").out
     assert sayso("status", "--json").json.items() >= {"unannotated": 0, "waiting": 6, "records": 0}.items()
     found = sayso("discussions", "--json").json
     assert sorted(id_ for one in found for id_ in one["message_ids"]) == [row["id"] for row in CHAT]
