@@ -3,9 +3,9 @@
 python -m benchmarks.large_store LOAD.jsonl.gz WORK_FOLDER [--embedded N] [--annotated N] [--copies 10]
 
 WORK_FOLDER/large holds every message of the load, spread over 20 channels. Only the newest are really
-embedded, annotated and screened. An older one borrows the vector, the discussion and the parent of the message
-at its place among those, and the labels of the one whose vector is nearest. Give the load's size for both
-numbers to borrow nothing.
+embedded, annotated and screened. An older one borrows the vector, the discussion and the parent of the
+message at its place among those, and the labels of the one whose vector is nearest. Give the load's size for
+both numbers to borrow nothing.
 
 With --copies, WORK_FOLDER/large-xN repeats that store with fresh ids and later times.
 

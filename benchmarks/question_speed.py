@@ -90,8 +90,7 @@ def add_chat(engine: Engine, group: Group, end: float) -> None:
     """Under ids and channels of its own, and moved in time so that it ends at `end`."""
     own, later = f"{group.name}/", end - max(one.ts for one in group.messages)
     moved = [
-        replace(one, id=own + one.id, channel=own + one.channel, ts=one.ts + later)
-        for one in group.messages
+        replace(one, id=own + one.id, channel=own + one.channel, ts=one.ts + later) for one in group.messages
     ]
     store_plain(engine.memory, [replace(one, reply_to=one.reply_to and own + one.reply_to) for one in moved])
     engine.memory.indexing.catch_up()
@@ -112,14 +111,19 @@ def compare_buried(large: Path, groups: Sequence[Group], end: float) -> None:
         with TemporaryDirectory() as folder, open_engine(Path(folder)) as engine:
             add_chat(engine, group, end)
             alone += scored(engine, group)
-    with TemporaryDirectory(dir=large.parent) as folder:
-        with open_engine(shutil.copytree(large, Path(folder, "copy"))) as engine:
-            for group in groups:
-                add_chat(engine, group, end)
-            buried = [parts for group in groups for parts in scored(engine, group)]
+    with (
+        TemporaryDirectory(dir=large.parent) as folder,
+        open_engine(shutil.copytree(large, Path(folder, "copy"))) as engine,
+    ):
+        for group in groups:
+            add_chat(engine, group, end)
+        buried = [parts for group in groups for parts in scored(engine, group)]
     for name, parts in (("Alone", alone), ("Buried", buried)):
         figures = pool(parts, seed=0)
-        print(f"{name}:", ", ".join(f"{TITLES[one]} {figures[one].value:.2f}" for one in SHOWN if one in figures))
+        print(
+            f"{name}:",
+            ", ".join(f"{TITLES[one]} {figures[one].value:.2f}" for one in SHOWN if one in figures),
+        )
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ class Capture:
             return Outcome.EDITED
 
     def store_all(self, messages: Sequence[Incoming]) -> list[Outcome]:
-        """As `store` for each in turn. New ones go in together, which spares the word index most of its work."""
+        """As `store` for each in turn. New ones go in together, which spares the word index most work."""
         db, outcomes = self._db, []
         with db.transaction():
             known = set(db.column(f"SELECT id FROM messages WHERE id {AMONG}", [one.id for one in messages]))

@@ -86,7 +86,9 @@ def store_plain(memory: Memory, messages: Iterable[PlainMessage]) -> list[Outcom
                 memory.roster.see(Account(account, message.speaker))
             accounts.add(account)
             if not known:
-                new.append(Incoming(message.id, channel_id, account, message.ts, message.text, message.reply_to))
+                new.append(
+                    Incoming(message.id, channel_id, account, message.ts, message.text, message.reply_to)
+                )
         stored = iter(memory.capture.store_all(new))
         for channel in channels.values():
             if channel.access is Access.PRIVATE:

@@ -84,20 +84,21 @@ class VectorStore:
     def nearest(self, audience: Audience, query: Vectors, limit: int) -> dict[int, float]:
         """The items most like the query that the audience may see, best first, with their cosines."""
         visible = self._db.value(
-            f"SELECT total(messages) FROM speakers WHERE channel {AMONG}", audience.channels
+            f"SELECT total(messages) FROM (SELECT messages FROM speakers WHERE channel {AMONG} LIMIT ?)",
+            *(audience.channels, EXACT_UP_TO + 1),
         )
+        select = f"SELECT v.item, v.vector FROM {self._table} v {self._from_vector} WHERE +m.channel {AMONG}"
         found = self._audit.query(query, limit * OVER_FETCH) if visible > EXACT_UP_TO else None
         if found is not None:
             ids, indexed_until = found
-            select = (
-                f"SELECT v.item, v.vector FROM {self._table} v {self._from_vector} WHERE +m.channel {AMONG}"
-            )
             if len(ids) < limit * OVER_FETCH:  # It holds no more, or has lost its way to them.
                 return self._rank(query, limit, select, audience.channels)
             best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
             if len(best) == limit:
                 newer = self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
                 return best_of(_merged(best, newer), limit)
+        if (self._db.value(f"SELECT max(id) FROM {self._table}") or 0) < visible:  # As records mostly are.
+            return self._rank(query, limit, select, audience.channels)
         return self.nearest_among(audience, query, limit, Among())
 
     def nearest_among(self, audience: Audience, query: Vectors, limit: int, among: Among) -> dict[int, float]:

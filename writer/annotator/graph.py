@@ -3,21 +3,26 @@
 It uses only what NumPy arrays and PyTorch tensors share, so serving and training run the same lines.
 """
 
-import math
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 Array = Any
 
 
+def exp(values: Array) -> Array:
+    return values.exp() if hasattr(values, "exp") else np.exp(values)
+
+
 def sigmoid(logits: Array) -> Array:
-    return 1 / (1 + math.e ** -logits.clip(-30, 30))
+    return 1 / (1 + exp(-logits.clip(-30, 30)))
 
 
 def softmax(logits: Array) -> Array:
-    raised = math.e ** (logits - largest(logits, -1)[..., None]).clip(-60, 0)
+    raised = exp((logits - largest(logits, -1)[..., None]).clip(-60, 0))
     return raised / raised.sum(-1)[..., None]
 
 
@@ -28,7 +33,7 @@ def largest(values: Array, axis: int) -> Array:
 def side_by_side(matrices: Sequence[Array]) -> Array:
     """Stacked along a new last axis."""
     library = sys.modules[type(matrices[0]).__module__]
-    return library.stack(list(matrices), -1)
+    return library.moveaxis(library.stack(list(matrices)), 0, -1)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,13 @@ class Network:
 
     def linear(self, layer: str, inputs: Array, width: int) -> Array:
         name = f"{self.name}.{layer}"
-        return inputs @ self.weights[f"{name}.{inputs.shape[-1]}x{width}"] + self.weights[f"{name}.{width}"]
+        matrix, bias = self.weights[f"{name}.{inputs.shape[-1]}x{width}"], self.weights[f"{name}.{width}"]
+        if not isinstance(inputs, np.ndarray):
+            return inputs @ matrix + bias
+        # NumPy is far faster when each feature lies in one piece, and keeps that order in later steps.
+        outputs = matrix.T @ inputs.reshape(-1, len(matrix)).T
+        outputs += bias[:, None]
+        return outputs.T.reshape(*inputs.shape[:-1], width)
 
     def two_layers(self, layer: str, inputs: Array, hidden: int, width: int) -> Array:
         return self.linear(f"{layer}.out", self.linear(f"{layer}.in", inputs, hidden).clip(min=0), width)
@@ -56,5 +67,5 @@ class Network:
 
 def attention_from(logits: Array, allowed: Array) -> Array:
     """(listeners, messages, heads) to (heads, listeners, messages). A head may attend to nothing."""
-    raised = math.e ** logits.swapaxes(0, 2).swapaxes(1, 2).clip(-30, 20) * allowed
+    raised = exp(logits.swapaxes(0, 2).swapaxes(1, 2).clip(-30, 20)) * allowed
     return raised / (1 + raised.sum(-1)[..., None])

@@ -30,59 +30,70 @@ class Pairs:
     @cached_property
     def names(self) -> Array:
         """The row's text has the name of the column's speaker."""
-        said = list(map(set, self.words))
+        said, people = list(map(set, self.words)), self._by_first_name
         return self._by_speaker(
-            {
-                person: [
-                    key[0] in found and (commonness(key[0]) < COMMON or found >= {*key}) for found in said
-                ]
-                for person, key in self._speakers.items()
-            }
+            (row, person)
+            for row, found in enumerate(said)
+            for word in found & people.keys()
+            for person in people[word]
+            if commonness(word) < COMMON or found >= {*self._speakers[person]}
         )
 
     @cached_property
     def addresses(self) -> Array:
         """The row's text opens with the name of the column's speaker, or the start of it."""
-        first = [found[0] if found else "" for found in self.words]
-        short = [len(word) >= SHORTEST_NICKNAME and commonness(word) < COMMON for word in first]
+        first, people = [found[0] if found else "" for found in self.words], self._by_first_name
+        meant = {
+            word: [name for name in people if name.startswith(word)]
+            if len(word) >= SHORTEST_NICKNAME and commonness(word) < COMMON
+            else [word]
+            for word in set(first)
+        }
         return self._by_speaker(
-            {
-                person: [
-                    key[0] == word or (may and key[0].startswith(word))
-                    for word, may in zip(first, short, strict=True)
-                ]
-                for person, key in self._speakers.items()
-            }
+            (row, person)
+            for row, word in enumerate(first)
+            for name in meant[word]
+            for person in people.get(name, ())
         )
 
     @cached_property
-    def telling(self) -> list[dict[str, float]]:
-        """Each message's stems, weighted by rarity. Its speakers' names are left out."""
+    def terms(self) -> Vectors:
+        """A column for each stem, weighted by rarity. The speakers' names are left out."""
         names = {word for key in self._speakers.values() for word in key}
         rarity = {word: min(COMMON + 0.5 - commonness(word), 3) for word in set().union(*self.words) - names}
-        return [
-            {stem(word): rarity[word] for word in found if rarity.get(word, 0) > 0.5} for found in self.words
-        ]
+        return to_table(
+            [
+                {stem(word): rarity[word] for word in found if rarity.get(word, 0) > 0.5}
+                for found in self.words
+            ]
+        )
 
     @cached_property
     def shared_words(self) -> Vectors:
         """A word counts for less, the more of these messages have it."""
-        table = to_table(self.telling)
-        table = table[:, np.count_nonzero(table, axis=0) > 1]
-        return np.asarray(
-            np.log1p(table / np.sqrt(np.count_nonzero(table, axis=0)) @ np.sign(table).T), np.float32
-        )
+        uses = np.count_nonzero(self.terms, axis=0).astype(np.float32)
+        table = self.terms[:, uses > 1]
+        return np.asarray(np.log1p(table / np.sqrt(uses[uses > 1]) @ np.sign(table).T), np.float32)
 
     @cached_property
     def _speakers(self) -> dict[int, list[str]]:
-        return {one.person: words(one.speaker) or [one.speaker] for one in self.messages}
+        names = {one.person: one.speaker for one in self.messages}
+        return {person: words(name) or [name] for person, name in names.items()}
 
-    def _by_speaker(self, columns: Mapping[int, list[bool]]) -> Array:
-        places = {person: at for at, person in enumerate(columns)}
-        return (
-            np.array(list(columns.values()))[[places[one.person] for one in self.messages]].T
-            & ~self.same_speaker
-        )
+    @cached_property
+    def _by_first_name(self) -> dict[str, list[int]]:
+        people: dict[str, list[int]] = {}
+        for person, key in self._speakers.items():
+            people.setdefault(key[0], []).append(person)
+        return people
+
+    def _by_speaker(self, naming: Iterable[tuple[int, int]]) -> Array:
+        """From each row and person that it names."""
+        places = {person: at for at, person in enumerate(self._speakers)}
+        named = np.zeros((len(self.messages), len(places)), bool)
+        for row, person in naming:
+            named[row, places[person]] = True
+        return named[:, [places[one.person] for one in self.messages]] & ~self.same_speaker
 
 
 def numbered(keys: Iterable[Hashable]) -> Array:
@@ -103,8 +114,8 @@ def points_at(pointers: Sequence[Hashable], keys: Sequence[Hashable]) -> Array:
 def to_table(rows: Sequence[Mapping[str, float]]) -> Vectors:
     columns = {term: at for at, term in enumerate(sorted(set().union(*rows)))}
     table = np.zeros((len(rows), len(columns)), np.float32)
-    for at, row in enumerate(rows):
-        table[at, [columns[term] for term in row]] = list(row.values())
+    places = [at * len(columns) + columns[term] for at, row in enumerate(rows) for term in row]
+    table.put(places, [value for row in rows for value in row.values()])
     return table
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from memory.types import Vectors
 from writer.annotator import cues, state
 from writer.annotator.graph import Array, Network, side_by_side, sigmoid, softmax
-from writer.annotator.pairs import Pairs, points_at, same, stacked, to_table, unit
+from writer.annotator.pairs import Pairs, points_at, same, stacked, unit
 from writer.ranking.gathered import Gathered
 
 WIDTH, PAIR_WIDTH, ROUNDS = 32, 28, 3
@@ -33,13 +33,13 @@ class Neighbourhood(NamedTuple):
 def to_neighbourhood(gathered: Gathered) -> Neighbourhood:
     messages, labels, count = gathered.messages, gathered.labels, len(gathered.messages)
     pairs, here = Pairs(messages), same(one.channel for one in messages)
-    place = np.tril(here).sum(axis=1)
+    place = np.tril(here).sum(axis=1, dtype=np.float32)
     back = np.where(here, place[:, None] - place, 10 * FAR)
     apart, elapsed = np.minimum(np.abs(back), FAR), np.minimum(np.log1p(np.abs(pairs.seconds) / 30), 10) / 4
     answers = points_at([one.parent for one in labels], [one.seq for one in messages])
     leaning = np.tanh(gathered.states[:, state.LEANING.start] / 2)
-    likeness, terms = gathered.likeness, to_table(pairs.telling)
-    terms = unit(terms / np.count_nonzero(terms, axis=0) ** 0.5)
+    likeness, terms = gathered.likeness, pairs.terms
+    terms = unit(terms / np.sqrt(np.count_nonzero(terms, axis=0), dtype=np.float32))
     wording, groups = terms @ terms.T, same(one.discussion for one in labels)
     names, found = pairs.names | pairs.addresses, gathered.states[:, state.CUES]
     fitting = found[:, cues.ANSWERS] @ found[:, cues.INVITES].T / 8 * (back > 0) * (apart < FAR)
