@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
+from itertools import pairwise, takewhile
 from typing import Any
 
 from memory.audience import Audience
@@ -15,6 +16,7 @@ from memory.types import Message, Purpose
 ANY = Among()
 MOST_LONG = 30  # Long messages that one search reads through.
 VERY_COMMON = 1500  # Messages that hold a word, beyond which they are not counted.
+SPELL_ENDS_AFTER = 3 * 3600
 STATED_VIEW = ":view-"  # Follows the channel in the id of a correction to a row of a survey.
 _SELECT = """SELECT m.seq, m.id, m.channel, channels.name, m.account, people.id, people.name, m.ts, m.text,
     m.reply_to, m.thread, m.url, m.revision, m.waiting, m.purpose, accounts.bot AND accounts.has_left
@@ -50,10 +52,28 @@ class Messages:
 
     def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         """What was said just before a message in its channel, oldest first."""
-        return self._beside(audience, message, "<", "DESC", limit)[::-1]
+        condition, parameters = _beside(message, -limit)
+        return self._read(audience, condition, *parameters)[::-1]
 
     def after(self, audience: Audience, message: Message, limit: int) -> list[Message]:
-        return self._beside(audience, message, ">", "ASC", limit)
+        condition, parameters = _beside(message, limit)
+        return self._read(audience, condition, *parameters)
+
+    def spell(self, audience: Audience, message: Message, reach: int) -> list[int]:
+        """The `seq` of what follows a message up to a long silence, or with a negative reach precedes it."""
+        condition, parameters = _beside(message, reach)
+        sql = f"SELECT seq, ts FROM messages m WHERE +m.channel {AMONG} AND {condition}"
+        rows = [(message.seq, message.ts), *self._db.rows(sql, audience.channels, *parameters)]
+        steps = takewhile(lambda two: abs(two[1][1] - two[0][1]) < SPELL_ENDS_AFTER, pairwise(rows))
+        return [seq for _, (seq, _) in steps]
+
+    def seqs_in_threads(self, audience: Audience, threads: Collection[str]) -> list[int]:
+        sql = f"SELECT seq FROM messages WHERE thread {AMONG} AND +channel {AMONG}"
+        return self._db.column(sql, threads, audience.channels)
+
+    def times(self, audience: Audience, seqs: Iterable[int]) -> dict[int, float]:
+        sql = f"SELECT seq, ts FROM messages WHERE seq {AMONG} AND +channel {AMONG}"
+        return dict(self._db.rows(sql, list(seqs), audience.channels))
 
     def latest(self, audience: Audience, among: Among, limit: int) -> list[Message]:
         """The newest first."""
@@ -175,22 +195,20 @@ class Messages:
             *(thread, audience.channels, before, limit),
         )[::-1]
 
-    def _beside(
-        self, audience: Audience, message: Message, side: str, order: str, limit: int
-    ) -> list[Message]:
-        return self._read(
-            audience,
-            f"""m.channel = ? AND m.purpose = 'chat' AND m.ts {side}= ? AND (m.ts, m.seq) {side} (?, ?)
-            ORDER BY m.ts {order}, m.seq {order} LIMIT ?""",
-            *(message.channel, message.ts, *message.order, limit),
-        )
-
     def _read(self, audience: Audience, condition: str, *parameters: Any) -> list[Message]:
         # The plus keeps SQLite from scanning the audience's channels instead of using the condition's index.
         sql = f"{_SELECT} WHERE +m.channel {AMONG} AND m.purpose != 'question' AND {condition}"
         rows = self._db.rows(sql, audience.channels, *parameters)
         found = [Message(*row, Purpose(purpose), bool(anonymous)) for *row, purpose, anonymous in rows]  # type: ignore[call-arg]
         return self._screening.shown(audience, found)
+
+
+def _beside(message: Message, reach: int) -> tuple[str, tuple[Any, ...]]:
+    """The condition for the nearest messages of its channel. A negative reach goes back."""
+    side, order = (">", "ASC") if reach > 0 else ("<", "DESC")
+    condition = f"""m.channel = ? AND m.purpose = 'chat' AND m.ts {side}= ? AND (m.ts, m.seq) {side} (?, ?)
+        ORDER BY m.ts {order}, m.seq {order} LIMIT ?"""
+    return condition, (message.channel, message.ts, *message.order, abs(reach))
 
 
 def _quoted(term: str) -> str:

@@ -42,8 +42,15 @@ class Annotations:
 
     def in_discussions(self, audience: Audience, discussions: Iterable[int]) -> list[Annotation]:
         """Every message of these discussions, oldest first."""
-        seqs = self._db.column(f"SELECT message FROM annotations WHERE discussion {AMONG}", list(discussions))
-        return self._numbered(audience, seqs)
+        return self._numbered(audience, self.members(discussions))
+
+    def discussions_of(self, seqs: Iterable[int]) -> dict[int, int]:
+        sql = f"SELECT message, discussion FROM annotations WHERE message {AMONG}"
+        return dict(self._db.rows(sql, list(seqs)))
+
+    def members(self, discussions: Iterable[int]) -> list[int]:
+        """The `seq` of each of their messages."""
+        return self._db.column(f"SELECT message FROM annotations WHERE discussion {AMONG}", list(discussions))
 
     def discussions(self, audience: Audience, since: float | None = None) -> list[int]:
         """The latest first. With `since`, those with more than a remark from then on."""

@@ -5,46 +5,48 @@ them, and weaker ones come in only while there is room.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from memory.audience import Audience
+from memory.index.vectors import best_of
 from memory.store import Memory
 from memory.types import Message
 
 ROOM = 120  # Messages. A discussion or a thread is never cut short to fit.
-ALWAYS_WHOLE = 2  # The best hits' discussions.
-THREADS = 10
-AGREEING_HITS = 5  # So many show that a discussion is on the topic, and it is read even without room.
+SEEDS = 10  # The best hits, which bring their threads and their neighbours.
+ALWAYS_WHOLE = 2  # The best hits' discussions are read even without room.
+AGREEING_HITS = 5  # So is one that holds this many hits.
 # What comes off a hit's score for the messages that it brings.
 FOR_KIN, FOR_EACH_LATER, FOR_EACH_EARLIER = 0.05, 0.015, 0.04
 AROUND = 25
 LONGEST_SPELL = 400
-SPELL_ENDS_AFTER = 3 * 3600
 
 
-def focus(memory: Memory, audience: Audience, scores: Mapping[int, float], seeds: Sequence[Message]) -> set[int]:
-    """The `seq` of each message to read. `seeds` are the best of the hits in `scores`, best first."""
-    discussions = memory.annotations.discussions_of(scores)
-    members = memory.annotations.members(set(discussions.values()))
-    offers = [(score, [seq]) for seq, score in scores.items()]
-    offers += [(scores[seq] - FOR_KIN, members[discussion]) for seq, discussion in discussions.items()]
-    offers += [offer for seed in seeds for offer in _around(memory, audience, seed, scores[seed.seq])]
+def focus(memory: Memory, audience: Audience, hits: Mapping[int, float]) -> set[int]:
+    """The `seq` of each message to read, from the scores of those that were hit."""
+    messages, annotations = memory.messages, memory.annotations
+    seeds = sorted(messages.numbered(audience, best_of(dict(hits), SEEDS)), key=lambda one: -hits[one.seq])
+    discussions = annotations.discussions_of(hits)
+    # Each is a score, a message, and whether its whole discussion comes with it.
+    offers = [(score, seq, False) for seq, score in hits.items()]
+    offers += [(hits[seq] - FOR_KIN, seq, True) for seq in discussions]
+    for seed in seeds:
+        offers += [(hits[seed.seq] - cost, seq, False) for cost, seq in _around(memory, audience, seed)]
     chosen: set[int] = set()
-    for _, seqs in sorted(offers, key=lambda offer: -offer[0]):
+    for _, seq, with_kin in sorted(offers, reverse=True):
         if len(chosen) >= ROOM:
             break
-        chosen.update(seqs)
+        chosen.update(annotations.members([discussions[seq]]) if with_kin else [seq])
     whole = [discussions[seed.seq] for seed in seeds[:ALWAYS_WHOLE] if seed.seq in discussions]
-    whole += [one for one, hits in Counter(discussions.values()).most_common(THREADS) if hits >= AGREEING_HITS]
-    chosen.update(seq for discussion in whole for seq in members[discussion])
-    threads = list(dict.fromkeys(seed.thread or seed.id for seed in seeds))[:THREADS]
-    chosen.update(memory.messages.seqs_in_threads(audience, threads))
+    whole += [one for one, held in Counter(discussions.values()).most_common(SEEDS) if held >= AGREEING_HITS]
+    chosen.update(annotations.members(whole))
+    chosen.update(messages.seqs_in_threads(audience, {seed.thread or seed.id for seed in seeds}))
     if seeds and seeds[0].seq not in discussions:  # Nothing says yet where its discussion ends.
-        chosen.update(memory.messages.spell(audience, seeds[0], LONGEST_SPELL, SPELL_ENDS_AFTER))
+        chosen.update(messages.spell(audience, seeds[0], LONGEST_SPELL))
     return chosen
 
 
-def _around(memory: Memory, audience: Audience, seed: Message, score: float) -> Iterator[tuple[float, list[int]]]:
-    for reach, cost in ((AROUND, FOR_EACH_LATER), (-AROUND // 2, FOR_EACH_EARLIER)):
-        for apart, seq in enumerate(memory.messages.spell(audience, seed, reach, SPELL_ENDS_AFTER), 1):
-            yield score - FOR_KIN - apart * cost, [seq]
+def _around(memory: Memory, audience: Audience, seed: Message) -> Iterator[tuple[float, int]]:
+    for reach, cost in ((AROUND, FOR_EACH_LATER), (-AROUND, FOR_EACH_EARLIER)):
+        for apart, seq in enumerate(memory.messages.spell(audience, seed, reach), 1):
+            yield FOR_KIN + apart * cost, seq

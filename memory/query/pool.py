@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
 from typing import Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from memory.discussions.labels import Annotation
 from memory.index.vectors import Among, best_of
 from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor
+from memory.query.focus import AROUND, LONGEST_SPELL, focus
 from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import Message, Record, Vectors
@@ -38,9 +38,10 @@ EXPANDED = 24
 THREAD_REPLIES = 80
 DISCUSSIONS = 10  # Read whole, for a survey.
 LARGEST_DISCUSSION = 10_000
-AROUND = 25
-LONGEST_SPELL = 400
-SPELL_ENDS_AFTER = 3 * 3600
+LARGE = 3000  # Messages, beyond which a survey reads only the best of its hits.
+OLD_LEAD = 0.1  # Of a hit's score. An old one that beats every current one by this is not held back.
+WORDS_WEIGHT = 0.25
+UNKNOWN_COSINE = 0.15
 FOLLOWING = 5
 EMBEDDED_ON_DEMAND = 64
 MOST_TERMS = 24
@@ -71,7 +72,10 @@ class Pool:
 
     def staleness(self, message: Message) -> float:
         """From 0 to 1. In years of history, something old resembles any question by chance."""
-        return min(max((self.current_since - message.ts) / FADES_OVER, 0), 1)
+        return self.staleness_at(message.ts)
+
+    def staleness_at(self, ts: float) -> float:
+        return min(max((self.current_since - ts) / FADES_OVER, 0), 1)
 
     def records(self) -> Iterable[tuple[Record, Chain]]:
         return ((record, chain) for chain in self.chains for record in chain)
@@ -103,23 +107,24 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     by_name = memory.messages.matching(
         audience, [one.name for one in anchor.people], BY_PERSON // 2, newest_first=True
     )
-    pool.add(
-        memory.messages.numbered(
-            audience, {*by_meaning, *pool.word_scores, *by_name, *memory.indexing.newest_pending(20)}
-        )
-    )
+    hits, pending = {*by_meaning, *pool.word_scores, *by_name}, memory.indexing.newest_pending(20)
+    focused = anchor.everyone and anchor.topic and total > LARGE and not _narrowings(anchor)
+    if focused:
+        hits = focus(memory, audience, _scored(memory, audience, pool, query, by_meaning, by_record))
+    pool.add(memory.messages.numbered(audience, {*hits, *pending}))
     seeds = _best_hits(pool, by_meaning)
     if second_hop and seeds:
         related = _beside_the_best(memory, audience, query, seeds)
         pool.add(related)
         _read_whole(memory, audience, pool, related[:HOP_SEEDS])
-    _expand(memory, audience, pool, seeds)
-    if anchor.everyone:
-        _read_whole(memory, audience, pool, seeds)
-    found = memory.records.numbered(audience, by_record)
-    pool.add(
-        memory.messages.get(audience, {record.from_ids[0] for chain in found for record in chain}).values()
-    )
+    if not focused:
+        _expand(memory, audience, pool, seeds)
+        if anchor.everyone:
+            _read_whole(memory, audience, pool, seeds)
+        claims = {
+            record.from_ids[0] for chain in memory.records.numbered(audience, by_record) for record in chain
+        }
+        pool.add(memory.messages.get(audience, claims).values())
     pool.chains = memory.records.claimed_in(audience, [message.seq for message in pool.messages.values()])
     wanted = {id_ for record, _ in pool.records() for id_ in record.from_ids}
     wanted |= {id_ for one in pool.messages.values() for id_ in (one.reply_to, one.thread) if id_}
@@ -159,14 +164,36 @@ def _latest_by_channel(
     return best_of(found, BY_LATEST)
 
 
+def _scored(
+    memory: Memory,
+    audience: Audience,
+    pool: Pool,
+    query: Vectors,
+    by_meaning: Mapping[int, float],
+    by_record: Mapping[int, float],
+) -> dict[int, float]:
+    """Every hit's score, without reading its message."""
+    only_words = memory.message_vectors.get(pool.word_scores.keys() - by_meaning.keys())
+    scores = {seq: float(vector @ query) for seq, vector in only_words.items()} | dict(by_meaning)
+    for record, seq in memory.records.claims_of(by_record).items():
+        scores[seq] = max(scores.get(seq, 0), by_record[record])
+    best_words = max(pool.word_scores.values(), default=0) or 1
+    for seq, score in pool.word_scores.items():
+        scores[seq] = scores.get(seq, UNKNOWN_COSINE) + WORDS_WEIGHT * score / best_words
+    fading = {seq: pool.staleness_at(ts) for seq, ts in memory.messages.times(audience, scores).items()}
+    current = max((scores[seq] for seq, faded in fading.items() if not faded), default=0)
+    penalty = STALE_PENALTY if max(scores.values(), default=0) < current + OLD_LEAD else 0
+    return {seq: scores[seq] - penalty * faded for seq, faded in fading.items()}
+
+
 def _best_hits(pool: Pool, by_meaning: dict[int, float]) -> list[Message]:
     best_words = max(pool.word_scores.values(), default=0) or 1
     return sorted(
         pool.messages.values(),
         key=lambda one: (
             STALE_PENALTY * pool.staleness(one)
-            - by_meaning.get(one.seq, 0.15)
-            - 0.25 * pool.word_scores.get(one.seq, 0) / best_words
+            - by_meaning.get(one.seq, UNKNOWN_COSINE)
+            - WORDS_WEIGHT * pool.word_scores.get(one.seq, 0) / best_words
         ),
     )[:EXPANDED]
 
@@ -209,11 +236,5 @@ def _read_whole(memory: Memory, audience: Audience, pool: Pool, seeds: list[Mess
     # A discussion may not be built yet, or may have lost a part to the talk around it.
     for rank, seed in enumerate(seeds[:DISCUSSIONS]):
         reach = LONGEST_SPELL if rank == 0 and seed.seq not in labelled else AROUND
-        pool.add(_unbroken([seed, *memory.messages.before(audience, seed, AROUND)[::-1]]))
-        pool.add(_unbroken([seed, *memory.messages.after(audience, seed, reach)]))
-
-
-def _unbroken(messages: list[Message]) -> list[Message]:
-    """Those after the first, up to a long silence."""
-    steps = takewhile(lambda two: abs(two[1].ts - two[0].ts) < SPELL_ENDS_AFTER, pairwise(messages))
-    return [message for _, message in steps]
+        spell = [seq for way in (-AROUND, reach) for seq in memory.messages.spell(audience, seed, way)]
+        pool.add(memory.messages.numbered(audience, spell))

@@ -102,6 +102,10 @@ class Records:
     def numbered(self, audience: Audience, seqs: Iterable[int]) -> list[Chain]:
         return self._chains(audience, f"r.seq {AMONG}", list(seqs))
 
+    def claims_of(self, seqs: Iterable[int]) -> dict[int, int]:
+        """The `seq` of each record's first message."""
+        return dict(self._db.rows(f"SELECT seq, message FROM records WHERE seq {AMONG}", list(seqs)))
+
     def claimed_in(self, audience: Audience, message_seqs: Iterable[int]) -> list[Chain]:
         return self._chains(audience, f"r.message {AMONG}", list(message_seqs))
 
