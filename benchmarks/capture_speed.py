@@ -1,4 +1,4 @@
-"""Live capture: a real `sayso serve` hears a flood from the Slack stand-in while its Writer is busy.
+"""Live capture: a real `sayso serve` hears a flood from the Slack stand-in while its models are busy.
 
 python -m benchmarks.capture_speed LOAD.jsonl.gz [--model M] [--threads N] [--rate 500] [--seconds 60]
 
@@ -141,18 +141,21 @@ async def measure(texts: list[str], model: str, threads: int, rate: int, seconds
                 await server.until(lambda: len(slack.ephemerals) == PEOPLE)
                 await server.until(lambda: server.count("records") and not server.count(unembedded))
                 written, loop = server.count("messages WHERE NOT waiting"), server.loop_seconds()
+                annotated = server.count("annotations")
                 print("Flooding.", file=sys.stderr)
                 started = time.monotonic()
                 acknowledged = await flood(say, rate, seconds)
                 took, loop = time.monotonic() - started, server.loop_seconds() - loop
                 written = server.count("messages WHERE NOT waiting") - written
                 waiting, behind = server.count("messages WHERE waiting"), server.count(unembedded)
+                annotated, unread = server.count("annotations") - annotated, server.count("unannotated")
                 print_times(acknowledged, sent, rate, took)
                 await server.until(lambda: not server.count(unembedded))
                 lag = time.monotonic() - started - took
         lost = len(acknowledged.keys() - set(server.column("SELECT id FROM messages")))
     print(f"Acknowledged but not stored: {lost}. Event loop: {1000 * loop / sent:.2f} ms of CPU a message")
     print(f"Writer ({model}): finished {written:,} messages meanwhile, with {waiting:,} still waiting")
+    print(f"Annotator: read {annotated:,} messages meanwhile, with {unread:,} still waiting")
     print(f"Embedder: {behind:,} messages behind at the end, and level {lag:.0f} s later")
 
 

@@ -123,7 +123,8 @@ def copy_labels(db: Database, first: int, last: int, shift: int) -> None:
         CROSS JOIN messages ON seq = message + ? WHERE message BETWEEN ? AND ?""",
         *(shift, first, last),
     )
-    db.execute("DELETE FROM unannotated WHERE message BETWEEN ? AND ?", first + shift, last + shift)
+    for queue in ("unannotated", "untracked"):
+        db.execute(f"DELETE FROM {queue} WHERE message BETWEEN ? AND ?", first + shift, last + shift)
 
 
 def build(engine: Engine, load: Path, embedded: int, annotated: int) -> Iterator[str]:

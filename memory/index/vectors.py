@@ -112,6 +112,15 @@ class VectorStore:
                 WHERE {channel} {AMONG} AND {condition} AND +embedded {newest}) m {self._from_message}"""
         return self._rank(query, limit, sql, audience.channels, *parameters)
 
+    def nearest_of_latest(
+        self, audience: Audience, query: Vectors, limit: int, since: float, each: int
+    ) -> dict[int, float]:
+        """Among so many of each channel's latest messages."""
+        sql = f"""SELECT v.item, v.vector FROM json_each(?) AS one CROSS JOIN {self._table} v
+            WHERE v.item IN (SELECT seq FROM messages WHERE channel = one.value AND ts >= ? AND +embedded
+            ORDER BY ts DESC LIMIT ?)"""
+        return self._rank(query, limit, sql, audience.channels, since, each)
+
     def update_index(self) -> None:
         """Bring Chroma level with SQLite, if this process owns it."""
         db, table = self._db, self._table

@@ -51,7 +51,8 @@ def searchable(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return [word.removesuffix("'s") for word in WORD.findall(spaced(fold(text)))]
+    found = WORD.findall(text := spaced(fold(text)))
+    return [word.removesuffix("'s") for word in found] if "'s" in text else found
 
 
 def content_words(text: str) -> list[str]:

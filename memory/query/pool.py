@@ -10,7 +10,7 @@ import numpy as np
 from memory.audience import Audience
 from memory.chat.messages import VERY_COMMON
 from memory.discussions.labels import Annotation
-from memory.index.vectors import Among, best_of
+from memory.index.vectors import Among
 from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor
 from memory.query.focus import AROUND, LONGEST_SPELL, focus
@@ -155,13 +155,9 @@ def _latest_by_channel(
         (one for one in spoke if spoke[one] >= since), key=lambda one: (one != audience.here, -spoke[one])
     )
     active = active[:ACTIVE_CHANNELS]
-    found: dict[int, float] = {}
-    for channel in active:
-        latest = Among(start=since, latest=LATEST_SCANNED // len(active))
-        found |= memory.message_vectors.nearest_among(
-            Audience(frozenset({channel})), query, BY_LATEST, latest
-        )
-    return best_of(found, BY_LATEST)
+    return memory.message_vectors.nearest_of_latest(
+        Audience(frozenset(active)), query, BY_LATEST, since, LATEST_SCANNED // len(active)
+    )
 
 
 def _scored(

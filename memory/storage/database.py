@@ -22,6 +22,14 @@ COPIED_AT = "copied_at"  # The setting that only those have.
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 500
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one parameter.
+# One question in a large store reads several megabytes of pages, and SQLite's own cache holds two.
+_PRAGMAS = (
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    "synchronous=FULL",
+    "temp_store=MEMORY",
+    "cache_size=-16000",
+)
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 
@@ -50,7 +58,7 @@ class Database:
             connection = sqlite3.connect(
                 self.path.absolute(), BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
-            for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY"):
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
             for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:

@@ -152,3 +152,16 @@ def test_only_a_finished_scan_moves_the_checkpoint(team):
     assert channels.scan_progress(GENERAL) == (None, {"cursor": "x"})
     channels.finish_scan(GENERAL, 5)
     assert channels.scan_progress(GENERAL) == (5, {})
+
+
+def test_a_batch_is_stored_as_its_messages_would_be_one_by_one(team):
+    root, gone = team.draft(ANA, "root"), team.say(ANA, "gone")
+    team.memory.erasure.messages([gone.id])
+    reply = team.draft(ANA, "reply", reply_to=root.id)
+    deeper = team.draft(ANA, "deeper", reply_to=reply.id)
+    batch = [root, reply, deeper, root, team.draft(ANA, " "), replace(root, id=gone.id)]
+    outcomes = team.memory.capture.store_all([*batch, replace(reply, text="edited", revision=1)])
+    later = [Outcome.DUPLICATE, Outcome.EMPTY, Outcome.ERASED, Outcome.EDITED]
+    assert outcomes == [Outcome.STORED] * 3 + later
+    stored = team.memory.db.rows("SELECT text, thread FROM messages ORDER BY seq")
+    assert stored == [("root", None), ("deeper", root.id), ("edited", root.id)]

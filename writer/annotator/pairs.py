@@ -30,10 +30,12 @@ class Pairs:
     @cached_property
     def names(self) -> Array:
         """The row's text has the name of the column's speaker."""
-        said, people = list(map(set, self.words)), self._by_first_name
+        people: dict[str, list[int]] = {}
+        for person, key in self._speakers.items():
+            people.setdefault(key[0], []).append(person)
         return self._by_speaker(
             (row, person)
-            for row, found in enumerate(said)
+            for row, found in enumerate(map(set, self.words))
             for word in found & people.keys()
             for person in people[word]
             if commonness(word) < COMMON or found >= {*self._speakers[person]}
@@ -42,18 +44,15 @@ class Pairs:
     @cached_property
     def addresses(self) -> Array:
         """The row's text opens with the name of the column's speaker, or the start of it."""
-        first, people = [found[0] if found else "" for found in self.words], self._by_first_name
-        meant = {
-            word: [name for name in people if name.startswith(word)]
-            if len(word) >= SHORTEST_NICKNAME and commonness(word) < COMMON
-            else [word]
-            for word in set(first)
-        }
+        by_opening: dict[str, list[tuple[str, int]]] = {}
+        for person, key in self._speakers.items():
+            by_opening.setdefault(key[0][:SHORTEST_NICKNAME], []).append((key[0], person))
         return self._by_speaker(
             (row, person)
-            for row, word in enumerate(first)
-            for name in meant[word]
-            for person in people.get(name, ())
+            for row, found in enumerate(self.words)
+            for word in found[:1]
+            for name, person in by_opening.get(word[:SHORTEST_NICKNAME], ())
+            if name == word or (name.startswith(word) and commonness(word) < COMMON)
         )
 
     @cached_property
@@ -79,13 +78,6 @@ class Pairs:
     def _speakers(self) -> dict[int, list[str]]:
         names = {one.person: one.speaker for one in self.messages}
         return {person: words(name) or [name] for person, name in names.items()}
-
-    @cached_property
-    def _by_first_name(self) -> dict[str, list[int]]:
-        people: dict[str, list[int]] = {}
-        for person, key in self._speakers.items():
-            people.setdefault(key[0], []).append(person)
-        return people
 
     def _by_speaker(self, naming: Iterable[tuple[int, int]]) -> Array:
         """From each row and person that it names."""
