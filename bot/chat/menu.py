@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from bot.chat.commands.call import Invocation
+from memory.audience import Audience
+from memory.errors import SaysoError
 from memory.query.kinds import Asks
+from memory.store import Memory
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,12 @@ MENU = (
         Asks.SURVEY,
     ),
 )
+
+
+def thread_of(memory: Memory, audience: Audience, message_id: str) -> str:
+    """The platform's word for it may lie in a chain of replies, or be gone while its replies remain."""
+    if chosen := memory.messages.get(audience, [message_id]).get(message_id):
+        return chosen.thread or message_id
+    if memory.messages.in_thread(audience, message_id, 1):
+        return message_id
+    raise SaysoError("I hold nothing of that message or its thread. Choose one in a channel where I listen.")

@@ -13,6 +13,7 @@ from bot.chat.commands.catalogue import COMMANDS, UNTYPED, check_limited, execut
 from bot.chat.commands.home import HOME_TAB
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Command
+from bot.chat.menu import thread_of
 from bot.chat.platform import Platform, Refresh, Rights
 from bot.chat.questions import QuestionLimits
 from bot.chat.short_term import ShortTerm
@@ -115,10 +116,9 @@ class CommandRunner:
             )
             answering.kind = Asks(arguments["kind"]) if "kind" in arguments else None
             if message_id := arguments.get("thread"):
-                chosen = self._engine.memory.messages.get(audience(), [message_id]).get(message_id)
-                answering.thread = (
-                    chosen and chosen.thread
-                ) or message_id  # It may be in a chain of replies.
+                answering.thread = await self._threads.search(
+                    thread_of, self._engine.memory, audience(), message_id
+                )
             # Asking again for each page would word it afresh, and the pages would no longer join up.
             self._answers.put(key := secrets.token_hex(8), account, answering)
             async for view in answering.views():

@@ -35,7 +35,7 @@ def correct(call: Call) -> View:
     chains = memory.records.claimed_in(call.audience, [mine.seq] if mine else [])
     chain = next((one for one in chains if one[-1].owner == me.id and one[-1].id in call.own_records), [])
     stated = correct_view(memory, call.account, call.text("text"), matter, mine, chain)
-    call.renew_surveys(matter.id, mine and mine.id)
+    call.renew_surveys(matter.id, mine.id if mine else None)
     return View.of(
         "Thank you. Surveys of this now give your own words, with today's date, "
         f"to those who can read #{stated.channel_name}.",

@@ -15,3 +15,5 @@ async def test_both_entries_answer_privately_about_the_thread_of_the_chosen_mess
     assert summary.cites(raised) and not summary.cites(other)
     assert survey.cites(kofi) and survey.cites(mara) and not survey.cites(other)
     assert survey.button("That's not my view") and len(team.posts_in(here)) == posted
+    own = team.posts_in(here)[0]
+    assert "I hold nothing of that" in await team.choose(team.ines, own, "Summarise")
