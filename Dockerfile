@@ -34,11 +34,15 @@ ENV BACKEND_FLAGS="-DGGML_CUDA=ON -DGGML_CUDA_NCCL=OFF -DCMAKE_EXE_LINKER_FLAGS=
 FROM ${BACKEND}-tools AS build
 # OFF is for x86 processors without AVX2, and much slower. Other architectures ignore it.
 ARG AVX2=ON
+# For Arm: Graviton 2, Ampere, Apple silicon, Raspberry Pi 5. Add +i8mm for newer ones; armv8-a suits any.
+ARG ARM_ARCH=armv8.2-a+dotprod+fp16
 # Left alone, llama.cpp is compiled for the building machine's processor, and crashes on an older one.
 ENV CMAKE_ARGS="-DGGML_NATIVE=OFF -DGGML_SSE42=ON -DGGML_AVX=${AVX2} -DGGML_AVX2=${AVX2} -DGGML_BMI2=${AVX2} \
--DGGML_FMA=${AVX2} -DGGML_F16C=${AVX2} -DLLAMA_OPENSSL=OFF ${BACKEND_FLAGS}"
+-DGGML_FMA=${AVX2} -DGGML_F16C=${AVX2} -DGGML_CPU_ARM_ARCH=${ARM_ARCH} \
+-DCMAKE_PROJECT_INCLUDE=/src/deploy/llama.cmake ${BACKEND_FLAGS}"
 WORKDIR /src
 COPY constraints.txt ./
+COPY deploy/llama.cmake deploy/
 # The slow step, in a layer that a change to Sayso's code leaves alone.
 RUN python3 -m venv /opt/sayso \
     && /opt/sayso/bin/pip install --no-cache-dir --constraint constraints.txt \

@@ -4,7 +4,9 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
 .PHONY: setup demo test lint fix
 
-setup: .venv/.installed
+# It always looks for a GPU again. BACKEND=cpu, cuda or metal overrides what it finds.
+setup:
+	@$(MAKE) --no-print-directory --always-make .venv/.installed
 
 demo: .venv/.installed
 	$(BIN)/sayso demo
@@ -23,17 +25,15 @@ fix: .venv/.developing
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/.installed: pyproject.toml constraints.txt deploy/install.py deploy/llama.cmake
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sayso needs Python 3.11 or newer: set PYTHON.")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@echo "Installing. The first time, llama-cpp-python is compiled, which takes 5 to 10 minutes on two cores."
-	@(while sleep 30; do echo "Still installing: compiling llama-cpp-python takes minutes."; done) 2>/dev/null & \
-		ticker=$$!; trap 'kill $$ticker' EXIT INT; $(INSTALL) --editable .
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python deploy/install.py
 	@touch $@
 
 # PyTorch goes first, so that no other package chooses its version.
 .venv/.developing: .venv/.installed
 	@echo "Installing the training and test tools."
 	$(INSTALL) torch==2.13.0
-	$(INSTALL) --editable '.[mcp,train,dev]'
+	$(INSTALL) --editable '.[eval,mcp,train,dev]'
 	@touch $@

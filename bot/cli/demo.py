@@ -39,19 +39,23 @@ def demo(context: typer.Context) -> None:
             for _, message in read_messages(CHAT, settings.timezone):
                 say(f"  #{message.channel:<8}{message.speaker:<8}{message.text}")
             import_file(engine.memory, CHAT)
-            say("\nThe annotator and the Writer read it", "bold")
+            say("\nThe annotator reads it", "bold")
             say(annotate_waiting(engine))
+            # The first reply waits for no language model, which can take minutes to fetch.
+            say(f"\n@sayso {QUESTIONS[0]}", "bold")
+            _answer(engine, QUESTIONS[0], fast=True)
+            say("\nThat took no language model. Now the Writer uses one, to keep records", "bold")
             say(write_waiting(engine))
-            for question in QUESTIONS:
+            for question in QUESTIONS[1:]:
                 say(f"\n@sayso {question}", "bold")
                 _answer(engine, question)
             while sys.stdin.isatty() and (question := _next_question()):
                 _answer(engine, question)
 
 
-def _answer(engine: Engine, question: str) -> None:
+def _answer(engine: Engine, question: str, *, fast: bool = False) -> None:
     with err.status("Wording the reply"):
-        answer = answer_question(engine, engine.memory.operator_audience(), question, fast=False)
+        answer = answer_question(engine, engine.memory.operator_audience(), question, fast=fast)
     print_view(to_view(answer, engine.settings.timezone))
 
 

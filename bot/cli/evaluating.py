@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli.extras import needing_extra
 from bot.cli.options import JsonOption, JudgeModelOption, JudgeOption, judge_of, settings_of
 from bot.cli.terminal import print_json, progress, say
 from bot.config import Settings
@@ -54,12 +55,15 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Measure Sayso and its baselines on labelled chats. Your team's data is not touched."""
-    # SciPy and Matplotlib would slow every other command's start.
-    from bot.evaluation.answering import WatchedModels
-    from bot.evaluation.cache import Cache
-    from bot.evaluation.plan import Plan, Stage
-    from bot.evaluation.run import Evaluation, Scored
-    from bot.evaluation.table import report_lines
+    with needing_extra("eval", "Evaluation"):  # All of it now, and not when an hour's run is to be plotted.
+        from bot.evaluation.answering import WatchedModels
+        from bot.evaluation.cache import Cache
+        from bot.evaluation.plan import Plan, Stage
+        from bot.evaluation.run import Evaluation, Scored
+        from bot.evaluation.table import report_lines
+
+        if plot:
+            from bot.evaluation.plot import save_plot
 
     if plot and (plot.suffix.lower() != ".png" or not plot.parent.is_dir()):
         raise SaysoError(f"--plot takes a .png file in a folder that exists, and {plot} is not one.")
@@ -84,6 +88,4 @@ def evaluate(
     else:
         say("\n".join(report_lines(report)))
     if plot:
-        from bot.evaluation.plot import save_plot
-
         save_plot(report, plot)

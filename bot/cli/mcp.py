@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from bot.cli.extras import needing_extra
 from bot.cli.options import settings_with_data
 from bot.cli.terminal import note
 from bot.engine import Engine
 from bot.mcp.viewer import Viewer
-from memory.errors import SaysoError
 
 app = typer.Typer()
 
@@ -29,11 +29,9 @@ def mcp(
     if name is not None and platform:
         raise SaysoError("Give either --as or --platform.")
     settings = settings_with_data(context)
-    try:
+    with needing_extra("mcp", "MCP"):
         from bot.mcp.server import make_server
         from bot.mcp.tools import Tools
-    except ModuleNotFoundError:
-        raise SaysoError("The MCP SDK 2 is missing. Install the mcp extra: pip install '.[mcp]'") from None
     with Engine(settings) as engine:
         viewer = Viewer(platform=platform) if name is None else Viewer.named(engine.memory, name)
         whom = viewer.person.name if viewer.person else "the public"

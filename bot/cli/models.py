@@ -9,6 +9,7 @@ from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import print_json, print_table, say
 from bot.config import Settings
 from bot.engine import Models
+from memory.errors import SaysoError
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
@@ -57,18 +58,26 @@ def pull(
     name: Annotated[
         str | None, typer.Argument(help="A preset. Default: the first configured model that can be had.")
     ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Only what fast replies in English need, with no language model.")
+    ] = False,
 ) -> None:
     """Download a model, with the embedder and the other small encoders, so that Sayso can run offline."""
+    if name and fast:
+        raise SaysoError("--fast fetches no language model. Leave out --fast or the name.")
     settings = settings_of(context)
-    file = files.first_available([name] if name else settings.models.order, settings.models.folder)
+    wanted = [name] if name else settings.models.order
+    file = None if fast else files.first_available(wanted, settings.models.folder)
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
-    SaliencyFilter()
     TrainedAnnotator().encode(["ready?"])
-    MultilingualEncoder()
     CrossEncoder().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
     Entailment().judge([("ready?", "yes")])
-    say(f"{file.name} is ready: {file.path}")
+    if not file:
+        return say("The small models are ready.")
+    SaliencyFilter()
+    MultilingualEncoder()
+    return say(f"{file.name} is ready: {file.path}")
 
 
 @app.command("test")

@@ -1,13 +1,14 @@
 """`sayso train`. It reads folders of labelled chats, and never opens a team's memory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bot.cli.extras import needing_extra
 from bot.cli.options import JudgeModelOption, JudgeOption, judge_of
 from bot.cli.terminal import note, say
 from bot.config import Endpoint
@@ -37,16 +38,7 @@ Base = Annotated[
     str, typer.Option(help="A preset, a Hugging Face repository, a checkpoint folder or an earlier --out.")
 ]
 Out = Annotated[Path, typer.Option(help="Where to write the result.")]
-
-
-@contextmanager
-def _needing_the_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise SaysoError(
-            f"Training needs {error.name}. Install the train extra: pip install '.[train]'"
-        ) from None
+_needing_the_extra = partial(needing_extra, "train", "Training")
 
 
 def _checked(folder: Path) -> list[Group]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+import bm25s
 import numpy as np
 import Stemmer
 
@@ -53,8 +54,6 @@ class Retrieval:
 
     @cached_property
     def _words(self) -> Any:
-        import bm25s  # No other command needs it.
-
         if not any(corpus := _stemmed(self._texts)):
             return None
         index = bm25s.BM25()
@@ -94,8 +93,6 @@ def from_whole_chat(
 
 
 def _stemmed(texts: list[str]) -> list[list[str]]:
-    import bm25s
-
     stemmer = Stemmer.Stemmer("english")
     return list(bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, return_ids=False, show_progress=False))
 

@@ -9,14 +9,13 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-import sqlite_utils
 from filelock import FileLock
 
 from memory.backup.copies import TEXT_FREE, read_only, seal
 from memory.errors import SaysoError
 from memory.storage.database import TEAM, Database
 from memory.storage.folder import LEDGER, drafting
-from memory.storage.migrations import migrations
+from memory.storage.migrations import lay_out
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ def write_ledger(database: Path, target: Path) -> None:
         closing(sqlite3.connect(draft.absolute(), isolation_level=None, uri=True)) as ledger,
     ):
         ledger.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
-        migrations.apply(sqlite_utils.Database(ledger, execute_plugins=False))
+        lay_out(ledger)
         ledger.execute("ATTACH ? AS live", [read_only(database)])
         copied_at = time.time()
         ledger.execute("BEGIN")

@@ -14,7 +14,7 @@ import sqlite_utils
 
 from memory.errors import SaysoError
 from memory.storage.folder import DATABASE, LEDGER, RESTORING, make_private, opening_lock
-from memory.storage.migrations import known_migrations, migrations
+from memory.storage.migrations import known_migrations, lay_out, migrations
 
 FILE_NAME = DATABASE
 TEAM = "team"  # The setting that ties a database to its backups and its ledger.
@@ -94,6 +94,8 @@ class Database:
             self.set_setting(TEAM, secrets.token_hex(8))
 
     def _migrate(self) -> None:
+        if not self.value("PRAGMA page_count"):
+            lay_out(self._db.conn)
         if self._db["settings"].exists() and self.setting(COPIED_AT):
             raise SaysoError(
                 f"{self.path} is a backup, and may hold what was erased since. "

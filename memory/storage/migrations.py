@@ -1,5 +1,8 @@
 """The schema, as numbered migrations. Change it by appending another."""
 
+import sqlite3
+from contextlib import closing
+from functools import cache
 from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
@@ -96,4 +99,19 @@ def m015_tasks(db: Database) -> None:
 
 
 def known_migrations() -> set[str]:
-    return {migration.name for migration in migrations.pending(Database(memory=True))}
+    with closing(sqlite3.connect(":memory:")) as empty:
+        return {migration.name for migration in migrations.pending(Database(empty, execute_plugins=False))}
+
+
+def lay_out(empty: sqlite3.Connection) -> None:
+    """Give a new database the whole schema in one step. Each erasure makes one, for the ledger."""
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.deserialize(_blank())
+        blank.backup(empty)
+
+
+@cache
+def _blank() -> bytes:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as blank:
+        migrations.apply(Database(blank, execute_plugins=False))
+        return blank.serialize()

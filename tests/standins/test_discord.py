@@ -186,6 +186,7 @@ async def test_changes_to_servers(discord, guild, general, alice, bot):
     discord.delete_channel(thread)
     discord.delete_channel(general)
     discord.remove_bot(guild)
+    discord.rates.speed = math.inf  # Or the SDK waits a minute for a member list that was refused.
     discord.add_bot(guild)
     for event in ("member_remove", "raw_thread_delete", "guild_channel_delete", "guild_remove", "guild_join"):
         await discord.until(lambda event=event: bot.got(event))

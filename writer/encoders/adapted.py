@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from memory.errors import SaysoError
+from memory.storage.cache import stamp
 from memory.types import Vectors
 from writer.encoders.embedder import load_tokenizer
 from writer.encoders.graphs import load_graph
@@ -40,6 +42,12 @@ def base_of(path: Path) -> str:
 
 
 def read_weights(path: Path) -> dict[str, Vectors]:
+    return {name: one.copy() for name, one in _unpacked(path, stamp(path)).items()}
+
+
+@lru_cache(maxsize=12)
+def _unpacked(path: Path, version: str) -> dict[str, Vectors]:
+    """Each store that is opened reads the same files again, and an evaluation opens hundreds."""
     with np.load(path) as stored:
         return {name: stored[name].astype(np.float32) for name in stored if name != BASE}
 
