@@ -10,6 +10,7 @@ from bot.cli.options import settings_with_data
 from bot.cli.terminal import note
 from bot.engine import Engine
 from bot.mcp.viewer import Viewer
+from memory.errors import SaysoError
 
 app = typer.Typer()
 
