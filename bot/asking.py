@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from datetime import tzinfo
 
 from bot.engine import Engine
@@ -10,7 +11,7 @@ from memory.errors import SaysoError
 from memory.query.anchor import Asking
 from memory.query.answer import Answer
 from memory.query.ask import still_holds
-from memory.types import Person
+from memory.types import Incoming, Person
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +24,10 @@ def answer_question(
     *,
     fast: bool,
     zone: tzinfo | None = None,
+    earlier: Sequence[str] = (),
+    origin: Incoming | None = None,
 ) -> Answer:
-    answer = engine.ask(audience, question, Asking(person, zone))
+    answer = engine.ask(audience, question, Asking(person, zone, earlier, origin=origin))
     if fast or not engine.models.may_improve(answer):
         return answer
     if engine.settings.answers.endpoint is None:
@@ -41,4 +44,4 @@ def answer_question(
     worded.explanation.append(f"Wording: {time.perf_counter() - started:.1f} s")
     if still_holds(engine.memory, audience, worded):
         return worded
-    return answer_question(engine, audience, question, person, fast=True, zone=zone)
+    return answer_question(engine, audience, question, person, fast=True, zone=zone, earlier=earlier)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 GROUP = "GROUP"
 CORRECTION = "correction"  # Stands where a model's name would, on a record that a person wrote.
+REMEMBERED = "remembered"  # The same, on one that they asked the bot to remember.
 Vectors = NDArray[np.float32]
 
 

@@ -18,12 +18,12 @@ from memory.audience import Audience
 from memory.errors import SaysoError
 from memory.query.answer import Answer
 from memory.query.ask import still_holds
-from memory.query.kinds import Asks
+from memory.query.kinds import ASK_NOTHING, Asks
+from memory.types import Incoming
 
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
-_NOT_RATED = (Asks.GREETING, Asks.THANKS, Asks.REMEMBER)
 
 
 @dataclass
@@ -40,6 +40,7 @@ class Answering:
     answer: Answer | None = None
     kind: Asks | None = None  # Known without guessing, as a menu chose it.
     thread: str | None = None
+    origin: Incoming | None = None  # Where anything that it asks to have remembered goes.
     offers: tuple[Button, ...] = ()
     working: Callable[[], AbstractContextManager[None]] | None = None  # Without it, the fast reply says so.
 
@@ -73,14 +74,16 @@ class Answering:
             answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
                 view, kind = to_view(answer, memory.zone_of(self.account)), answer.anchor.kind
-                buttons = (*view.buttons, *not_my_view(answer), *self.offers)
-                return replace(view, buttons=buttons, rated_as=None if kind in _NOT_RATED else kind)
+                offers = () if kind in ASK_NOTHING else self.offers
+                buttons = (*view.buttons, *not_my_view(answer), *offers)
+                return replace(view, buttons=buttons, rated_as=None if kind in ASK_NOTHING else kind)
             self.answer = None
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 
     def _ask(self) -> Answer:
         question, asking = read_question(self.engine.memory, self.account, self.question, self.earlier)
-        return self.engine.ask(self.audience(), question, replace(asking, kind=self.kind, thread=self.thread))
+        asking = replace(asking, kind=self.kind, thread=self.thread, origin=self.origin)
+        return self.engine.ask(self.audience(), question, asking)
 
     async def _holds(self, answer: Answer) -> bool:
         # Uncited evidence counts too: a trusted model reads all of it.

@@ -28,11 +28,14 @@ from bot.failures import log_failure
 from bot.service import latencies
 from memory.errors import SaysoError
 from memory.query.answer import Line
+from memory.query.kinds import Asks
+from memory.query.remembering import aside, is_remembered
 from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
 
-HELP = View.of("Mention me with a question about what was said. /sayso help lists my commands.")
+# What is asked in the form of an order, which `follow_ups` cannot tell from a statement.
+ORDERS = (Asks.REMEMBER, Asks.SUMMARY, Asks.CHANGES, Asks.SEARCH, Asks.TASKS, Asks.OVERDUE)
 NOT_LISTENING = Line.of(
     "I am not listening in this channel. An admin can change that with /sayso channel on."
 )
@@ -76,10 +79,14 @@ class Assistant:
     async def hear(self, heard: Heard, *, is_edit: bool = False) -> None:
         """Commit a live message, so that it can be acknowledged. Any reply follows in the background."""
         unanswered_bot = heard.author.bot and heard.question is None
+        is_kept = partial(asyncio.to_thread, is_remembered, self.memory, heard.message.id)
+        was_kept = is_edit and (heard.question is not None or heard.place.direct) and await is_kept()
         with latencies.CAPTURE.time():
             heard = await self.intake.commit(heard)
         if is_edit:
             self._direct_questions.drop([heard.message.id])
+        if was_kept and heard.question is not None and not await is_kept():
+            self.spawn(self._answer(heard, heard.question, f" at {heard.message.revision}"))
         if is_edit or unanswered_bot:
             return
         platform = self._platform(heard.author.id)
@@ -155,6 +162,8 @@ class Assistant:
             if memory.roster.account(heard.author.id) is None:
                 memory.roster.see(heard.author)
             if heard.place.direct:
+                if message.revision and is_remembered(memory, message.id):
+                    memory.erasure.revision(message.id, message.revision)
                 return replace(heard, question=message.text if heard.question is None else heard.question)
             heard = follow_ups.with_purpose(memory, heard)
             if self.listens(message.channel):
@@ -173,15 +182,22 @@ class Assistant:
             return self._direct_questions.of(heard.author.id)[-follow_ups.DEPTH :]
         return follow_ups.earlier_questions(self.memory, heard.message)
 
-    async def _answer(self, heard: Heard, question: str) -> None:
+    async def _answer(self, heard: Heard, question: str, edit: str = "") -> None:
         memory, account, place = self.memory, heard.author.id, heard.place
-        if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}"):
+        if (
+            heard.may_ask
+            and (await self.threads.search(self.engine.ranker.understand, question)).kind not in ORDERS
+        ):
+            return
+        if not await asyncio.to_thread(memory.journal.first_time, f"answered {heard.message.id}{edit}"):
             return
         platform, earlier = self._platform(account), self._earlier(heard)
         private = partial(memory.private_audience, [account])
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
         answering = Answering(self.engine, self.threads, self.refresh, audience, account, question, earlier)
+        answering.origin = aside(account, sent=heard.message) if place.direct else heard.message
+        answering.thread = None if place.direct else follow_ups.thread_of(memory, heard.message)
         if place.address:
             answering.working = partial(working, platform, place, self.spawn)
         views = self._views(heard, answering)
@@ -202,9 +218,8 @@ class Assistant:
         account, question = answering.account, answering.question
         try:
             rights = await self._platform(account).rights(account, heard.place.channel)
-            if question.strip(" ?!.").casefold() == "help":
-                yield HELP
-                return
+            if not question.strip():
+                answering.kind = Asks.GREETING
             self.commands.admit_question(account, question, rights)
             if heard.place.direct:
                 self._direct_questions.put(heard.message.id, account, question)

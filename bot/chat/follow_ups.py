@@ -11,6 +11,7 @@ from memory.store import Memory
 from memory.types import Incoming, Purpose
 
 DEPTH = 4
+LONGEST_FOLLOW_UP = 12  # Words, of one without a mention.
 FEWEST_WORDS = 3  # Of a statement beside a question. Fewer are only "thanks" or "I see".
 _WORDING = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
 _QUESTION_MARK = re.compile(r"[?？؟](?!\w)|¿")
@@ -40,15 +41,34 @@ def with_purpose(memory: Memory, heard: Heard) -> Heard:
     """Settle whether a message in a channel is to be answered, and whether it is remembered as chat."""
     message, question = heard.message, heard.question
     if question is None:
-        if not (_WORDING.fullmatch(message.text) and earlier_questions(memory, message)):
+        goes_on = _WORDING.fullmatch(message.text) and earlier_questions(memory, message)
+        if not goes_on and not _asks_on(memory, message):
             return heard
         question = message.text
     elif heard.replies_to_bot or earlier_questions(memory, message):
         asks, is_chat = read_reply(question)
         if is_chat:
             chat = replace(message, text=heard.as_chat or message.text, purpose=Purpose.CHAT)
-            return replace(heard, message=chat, question=question if asks else None)
+            return replace(heard, message=chat, question=question, may_ask=not asks)
     return replace(heard, message=replace(message, purpose=Purpose.QUESTION), question=question)
+
+
+def _asks_on(memory: Memory, message: Incoming) -> bool:
+    """A short question straight after the bot's answer, in its own thread, that turns to nobody else."""
+    thread, said = message.thread or message.reply_to, words(message.text)
+    if not thread or len(said) > LONGEST_FOLLOW_UP or "@" in message.text or "you" in said or "your" in said:
+        return False
+    sql = """SELECT (SELECT purpose FROM messages WHERE id = ?1) = 'question' AND purpose = 'question'
+        FROM messages WHERE (thread = ?1 OR id = ?1) AND ts < ?2 ORDER BY ts DESC LIMIT 1"""
+    return read_reply(message.text) == (True, False) and bool(memory.db.value(sql, thread, message.ts))
+
+
+def thread_of(memory: Memory, message: Incoming) -> str | None:
+    """The thread that a question was asked in, unless that began with a question to the bot."""
+    parent = memory.db.value("SELECT thread FROM messages WHERE id = ?", message.reply_to)
+    thread = message.thread or parent or message.reply_to
+    is_own = memory.db.value("SELECT purpose = 'question' FROM messages WHERE id = ?", thread)
+    return None if is_own or thread == message.id else thread
 
 
 def earlier_questions(memory: Memory, message: Incoming) -> list[str]:

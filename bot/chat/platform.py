@@ -43,6 +43,7 @@ class Heard:
     reactions: Sequence[tuple[str, str]] | None = None  # Every (account, emoji), where history gives them.
     replies_to_bot: bool = False  # Where the platform says so. Otherwise its thread shows it.
     as_chat: str = ""  # Its text if it turns out to be no question, where that differs.
+    may_ask: bool = False  # It is stored as chat, and answered only if a model takes it for an order.
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bot.asking import answer_question
+from bot.chat.follow_ups import DEPTH
 from bot.chat.people import accounts_meant
 from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
@@ -14,6 +15,7 @@ from bot.engine import Engine
 from bot.importers.rows import read_rows
 from bot.reports import answer_json
 from memory.errors import SaysoError
+from memory.query.remembering import aside
 
 app = typer.Typer()
 
@@ -34,6 +36,10 @@ def ask(
     batch: Annotated[
         Path | None, typer.Option(help="Answer each id and question in a JSON Lines file.")
     ] = None,
+    earlier: Annotated[
+        list[str] | None,
+        typer.Option("--after", help="An earlier question that this one follows. Give the oldest first."),
+    ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the anchor, the candidates and each step's time.")
     ] = False,
@@ -43,6 +49,7 @@ def ask(
     if (question is None) == (batch is None):
         raise SaysoError("Give either a question or --batch FILE.")
     questions = _read_batch(batch) if batch else [(None, _checked(question, "The question"))]
+    before = [_checked(one, "--after") for one in earlier or ()][-DEPTH:]
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person = None if name is None else find_person(memory, name)
@@ -50,7 +57,11 @@ def ask(
         zone = memory.zone_of(*accounts)
         for id_, text in questions:
             audience = find_audience(memory, channel, person, accounts)
-            answer = answer_question(engine, audience, text, person, fast=fast, zone=zone)
+            # A batch only reads.
+            origin = aside(accounts[0], audience.here) if accounts and not batch else None
+            answer = answer_question(
+                engine, audience, text, person, fast=fast, zone=zone, earlier=before, origin=origin
+            )
             if explain:
                 note("\n".join(answer.explanation))
             if as_json or batch:

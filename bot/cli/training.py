@@ -217,7 +217,7 @@ def annotator(
 
 
 @app.command()
-def questions(out: Out, chats: Chats = CHATS, epochs: Epochs = 8) -> None:
+def questions(out: Out, chats: Chats = CHATS, epochs: Epochs = 6) -> None:
     """Train the reader of questions, which tells their kind and topic, over the shipped annotator."""
     groups, encoder = _checked(chats), TrainedAnnotator()
     with _needing_the_extra():

@@ -32,6 +32,9 @@ When = Annotated[str | None, Field(description="A date such as 2026-03-19, or ye
 def make_server(tools: Tools) -> MCPServer:
     def ask(
         question: Annotated[str, Field(description="One question, in plain words. Call people by name.")],
+        earlier: Annotated[
+            list[str] | None, Field(description="For a follow-up, the questions before it, oldest first.")
+        ] = None,
     ) -> Annotated[CallToolResult, Answered]:
         """Answer a question from the team's chat, citing the messages. Start here.
 
@@ -40,7 +43,7 @@ def make_server(tools: Tools) -> MCPServer:
         It also summarises a matter, catches you up, and says who disagrees, why something was decided, how a
         vote went, and who knows about a subject.
         """
-        return _result(lambda: tools.ask(question))
+        return _result(lambda: tools.ask(question, earlier or ()))
 
     def search(
         query: Annotated[str, Field(description="Words or a phrase. There are no operators.")],

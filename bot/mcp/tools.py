@@ -1,12 +1,13 @@
 """What each tool does. Every call works out its audience afresh, and stores nothing."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
 from bot.chat.commands import reading, reports
 from bot.chat.commands.call import Call
+from bot.chat.follow_ups import DEPTH
 from bot.chat.questions import LONGEST_QUESTION, to_view
 from bot.chat.view import View
 from bot.engine import Engine
@@ -27,12 +28,15 @@ class Tools:
         self._engine, self._memory, self.viewer = engine, engine.memory, viewer
         engine.memory.index.leave_to_others()  # A client keeps this process for days.
 
-    def ask(self, question: str) -> Answered:
+    def ask(self, question: str, earlier: Sequence[str] = ()) -> Answered:
         memory, question = self._memory, _checked(question, "question")
+        earlier = [_checked(one, "earlier question") for one in earlier[-DEPTH:]]
 
         def read(viewer: Viewer) -> View | None:
             audience, zone = viewer.audience(memory), memory.zone_of(*viewer.accounts)
-            answer = answer_question(self._engine, audience, question, viewer.person, fast=True, zone=zone)
+            answer = answer_question(
+                self._engine, audience, question, viewer.person, fast=True, zone=zone, earlier=earlier
+            )
             if not still_holds(memory, viewer.audience(memory), answer):
                 return None
             # An agent would take any cited message for an answer, and it has `search` for the nearest.

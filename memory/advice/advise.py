@@ -88,21 +88,18 @@ class Advice:
         return not any(private_words(Clause(text, 0), reading) for text, reading in readings)
 
 
-def advise(
-    memory: Memory, audience: Audience, anchor: Anchor, question: str, asking: Asking, judge: Judge
-) -> Advice | None:
+def advise(memory: Memory, audience: Audience, anchor: Anchor, asking: Asking, judge: Judge) -> Advice | None:
     """None leaves the question to the ordinary answer."""
     # A team that keeps no records on people wants no profiles of them either.
     if not memory.policy.person_records or anchor.language != "en":
         return None
-    request = read_request(memory, audience, question, anchor.topic, judge)
-    if request is None and asking.earlier and anchor.question != question:
-        request = read_request(memory, audience, f"{asking.earlier[-1]} {question}", anchor.topic, judge)
+    # A follow-up has been completed from the question before it.
+    request = read_request(memory, audience, anchor.question, anchor.topic, judge)
     if request is None:
         return None
     anchor = replace(anchor, question=request.question, everyone=False, view=False)
     if request.kind == ADVICE:
-        people = concerned(memory, audience, anchor, asking, request.facets)
+        people = concerned(memory, audience, anchor, asking)
     elif anchor.people and not anchor.informant and not anchor.historical:
         people = list(anchor.people)
     else:

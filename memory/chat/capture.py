@@ -79,6 +79,16 @@ class Capture:
             self._insert(new)
         return outcomes
 
+    def take_as_chat(self, message_id: str, revision: float) -> None:
+        """A message to the bot has turned out to tell it something, and is from now on evidence."""
+        with self._db.transaction():
+            for row in self._db.rows(
+                """DELETE FROM messages WHERE id = ? AND revision = ? AND purpose = 'question'
+                RETURNING id, channel, account, ts, text, reply_to, thread, url, revision""",
+                *(message_id, revision),
+            ):
+                self._insert([Incoming(*row)])
+
     def react(self, message_id: str, account: str, emoji: str) -> None:
         with self._db.transaction():
             if self.consents(account):

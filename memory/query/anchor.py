@@ -8,22 +8,17 @@ from datetime import UTC, tzinfo
 from itertools import dropwhile
 
 from memory.audience import Audience
-from memory.chat.mentions import Mention, find_mentions, mentions_of
+from memory.chat.mentions import Mention, find_mentions
 from memory.chat.screening import ANY_NAME
 from memory.language.dates import Period, find_period
 from memory.language.text import STOP_WORDS, WORD, language_of, one_line
 from memory.query import cues
-from memory.query.kinds import Asks
+from memory.query.follow_ups import continued, repeated, with_pronoun
+from memory.query.kinds import ASK_NOTHING, NEED_NO_TOPIC, OF_TASKS, Asks, Trait
 from memory.store import Memory
-from memory.types import Person
+from memory.types import Incoming, Person
 
 SIMPLE_QUESTION = 18  # Words.
-_OF_VIEWS = (Asks.SURVEY, Asks.DISSENT, Asks.AGREEMENT, Asks.REASONS, Asks.SILENT, Asks.VOTE)
-_NAME_OTHERS = (Asks.DISSENT, Asks.AGREEMENT)  # Their answers are not about those whom they name.
-_NEED_NO_TOPIC = (
-    *(Asks.TASKS, Asks.OVERDUE, Asks.CHANGES, Asks.OPEN),
-    *(Asks.REMEMBER, Asks.GREETING, Asks.THANKS),
-)
 
 
 @dataclass(frozen=True)
@@ -37,6 +32,7 @@ class Asking:
     now: float = field(default_factory=time.time)
     thread: str | None = None  # The first message of the thread in which it was asked.
     kind: Asks | None = None  # Set by a command or a menu, which needs no guessing.
+    origin: Incoming | None = None  # The message that asks, where what it says may be remembered.
 
 
 @dataclass(frozen=True)
@@ -45,11 +41,8 @@ class Intent:
 
     kind: Asks
     topic: Sequence[tuple[int, int]]  # Where the words are that name its subject.
-    historical: bool = False  # It asks how things were, or how they changed.
-    group: bool = False  # It asks what the team decided or does.
-    about_asker: bool = False
-    follows_up: bool = False  # It leans on the question before: "when was that?"
-    repeats: bool = False  # It is the question before, of someone or something else: "and Elena?"
+    traits: frozenset[Trait] = frozenset()
+    left_out: Sequence[tuple[int, int]] = ()  # Where the names are in "everyone but Ana".
 
 
 Understand = Callable[[str], Intent]
@@ -74,6 +67,9 @@ class Anchor:
     keywords: str = ""  # What a model that saw the first answer wants searched as well.
     kind: Asks = Asks.FACT
     thread: str | None = None  # The first message of the thread that "this" or "it" means.
+    traits: frozenset[Trait] = frozenset()
+    left_out: tuple[Person, ...] = ()  # Named only to be left out of a plan.
+    statement: str = ""  # What is to be remembered.
 
     @property
     def named(self) -> tuple[Person, ...]:
@@ -93,91 +89,36 @@ def anchor(
     answered_about: AnsweredAbout | None = None,
 ) -> Anchor:
     """Read a question in its conversation: after the questions before it, and in its thread."""
-    found, intent = _anchor_one(memory, audience, one_line(question), asking, understand)
-    points_back = intent.follows_up or (not found.topic and cues.THIS.search(found.question))
-    stands_alone = found.topic or found.period or found.kind in _NEED_NO_TOPIC
-    if asking.thread and not (intent.follows_up and asking.earlier):
+    found = _anchor_one(memory, audience, one_line(question), asking, understand)
+    follows = Trait.FOLLOWS in found.traits
+    points_back = follows or (not found.topic and cues.THIS.search(found.question))
+    stands_alone = found.topic or found.period or found.kind in NEED_NO_TOPIC
+    if asking.thread and not (follows and asking.earlier):
         if points_back or _is_on_its_thread(found):
             found = replace(found, thread=asking.thread)
-    elif asking.earlier and (points_back or not stands_alone):
+    elif asking.earlier and found.kind not in ASK_NOTHING and (points_back or not stands_alone):
         *earlier, last = asking.earlier
-        asked = replace(asking, earlier=earlier, kind=None)
+        asked = replace(asking, earlier=earlier, kind=None, origin=None)
         before = anchor(memory, audience, last, asked, understand, answered_about)
+        if before.kind in ASK_NOTHING:
+            asking = replace(asking, earlier=earlier)
+            return anchor(memory, audience, question, asking, understand, answered_about)
         if cues.HE_OR_SHE.search(question) and not found.people:
-            unnamed = not before.people or before.kind in _NAME_OTHERS
-            answered = answered_about(last, asked) if answered_about and unnamed else ()
-            found = _with_pronoun(found, answered or before.people)
-        found = _repeated(before, found) if intent.repeats else _continued(before, found)
+            # "Who disagrees with Ana?" is answered with others than it names.
+            of_others = not before.people or before.kind in (Asks.DISSENT, Asks.AGREEMENT)
+            answered = answered_about(last, asked) if answered_about and of_others else ()
+            # But after "who agrees with Ana?", the same again is still about her.
+            again = found.kind in (Asks.DISSENT, Asks.AGREEMENT) and before.people
+            found = with_pronoun(found, before.people if again else answered or before.people)
+        found = repeated(before, found) if Trait.REPEATS in found.traits else continued(before, found)
     return _with_rows(found)
 
 
 def _is_on_its_thread(found: Anchor) -> bool:
     """Without a topic it is, unless it asks for all of someone's tasks, or for a period's news."""
-    if found.kind in (Asks.TASKS, Asks.OVERDUE):
+    if found.kind in OF_TASKS:
         return found.kind is Asks.TASKS and not (found.topic or found.people or found.period)
     return not (found.topic or found.period or found.channels or found.informant)
-
-
-def _with_pronoun(found: Anchor, meant: Sequence[Person]) -> Anchor:
-    if len(meant) != 1:
-        return replace(found, ambiguous=found.ambiguous or tuple(meant))
-    question = cues.HE_OR_SHE.sub(lambda _: meant[0].name, found.question)
-    return replace(found, question=question, people=tuple(meant))
-
-
-def _repeated(before: Anchor, found: Anchor) -> Anchor:
-    """The question before, with what this one puts in the place of its person, topic or period."""
-    question, kind, people = before.question, before.kind, found.people or before.people
-    if found.kind is Asks.SURVEY:  # "And everyone else?"
-        kind, people = kind if kind in (Asks.TASKS, Asks.OVERDUE) else Asks.SURVEY, ()
-    elif found.people and not before.people and kind in _OF_VIEWS:
-        kind = Asks.VIEW
-    if found.topic:
-        swapped = before.topic and before.topic in question
-        question = question.replace(before.topic, found.topic) if swapped else found.topic
-    if found.people:
-        names = [mention for one in before.people for mention in mentions_of(one, question)]
-        name = " and ".join(one.name for one in found.people)
-        question = question[: names[0].start] + name + question[names[0].end :] if names else before.topic
-    return replace(
-        before,
-        question=question or found.question,
-        kind=kind,
-        topic=found.topic or before.topic,
-        thread=None if found.topic else before.thread,
-        people=people,
-        ambiguous=found.ambiguous,
-        period=found.period or before.period,
-        channels=found.channels or before.channels,
-    )
-
-
-def _continued(before: Anchor, found: Anchor) -> Anchor:
-    """A new question, on what the one before was about."""
-    if found.kind in _NEED_NO_TOPIC:
-        same = {before.kind, found.kind} <= {Asks.TASKS, Asks.OVERDUE} and not found.people
-        return replace(found, people=before.people, topic=found.topic or before.topic) if same else found
-    kind, question, people = found.kind, found.question, found.people
-    if kind is Asks.REASONS and before.kind is Asks.VIEW:
-        people = people or before.people
-    elif kind is Asks.REASONS and before.kind not in _OF_VIEWS and not before.group:
-        kind, question = Asks.FACT, f"{question.rstrip('?')} {before.question}"  # Nothing was chosen.
-    if kind in (Asks.FACT, Asks.VIEW, Asks.AGREEMENT):
-        people = people or before.people
-    points_back = not found.topic or cues.THIS.search(question)
-    if points_back and before.topic not in question:
-        named, swapped = cues.THIS.subn(lambda _: before.topic, question, count=1)
-        question = named if swapped else f"{question} {before.topic}"
-    return replace(
-        found,
-        question=question,
-        kind=kind,
-        people=people,
-        topic=one_line(f"{before.topic} {found.topic}") if points_back else found.topic,
-        thread=before.thread if points_back else None,
-        period=found.period or before.period,
-        channels=found.channels or before.channels,
-    )
 
 
 def _with_rows(found: Anchor) -> Anchor:
@@ -192,10 +133,10 @@ def _with_rows(found: Anchor) -> Anchor:
 
 def _anchor_one(
     memory: Memory, audience: Audience, question: str, asking: Asking, understand: Understand
-) -> tuple[Anchor, Intent]:
+) -> Anchor:
     rest, channels = _take_channels(memory, audience, question)
     mentions = [_settled(memory, rest, one, asking) for one in find_mentions(memory.roster, audience, rest)]
-    masked, nameless = _masked(rest, mentions)
+    masked, nameless, places = _masked(rest, mentions)
     period = find_period(
         one_line(nameless),
         asking.now,
@@ -217,25 +158,42 @@ def _anchor_one(
     informant = None
     if len(people) == len(mentions) == 2 and cues.VIEW_OF.fullmatch(rest, mentions[0].end, mentions[1].start):
         informant = people.pop(0)
-    if asking.person and intent.about_asker:
+    if asking.person and Trait.MINE in intent.traits:
         if len(people) == 1 and cues.VIEW_OF.match(rest, mentions[0].end) and not topic:
             informant = people.pop()
         people.append(asking.person)
-    found = Anchor(
+    kind = asking.kind or intent.kind
+    return Anchor(
         question=question,
         topic=topic,
         people=tuple(dict.fromkeys(people)),
         informant=informant,
-        group=intent.group,
-        historical=intent.historical and not cues.TAKES_YES_OR_NO.match(question),
+        group=Trait.GROUP in intent.traits,
+        historical=Trait.HISTORY in intent.traits and not cues.TAKES_YES_OR_NO.match(question),
         period=period,
         channels=channels,
         ambiguous=next((mention.people for mention in mentions if len(mention.people) > 1), ()),
         language=language,
         zone=memory.policy.timezone,
-        kind=asking.kind or intent.kind,
+        kind=kind,
+        statement=_statement(question, masked, intent) if kind is Asks.REMEMBER else "",
+        traits=intent.traits,
+        left_out=tuple(
+            person
+            for mention, at in zip(mentions, places, strict=True)
+            if any(start == at for start, _ in intent.left_out)
+            for person in mention.people
+        ),
     )
-    return found, intent
+
+
+def _statement(question: str, masked: str, intent: Intent) -> str:
+    """All but the words that ask for it to be remembered. Any after it go only if a mark sets them apart."""
+    if not intent.topic:
+        return ""
+    opening, closing = masked[: intent.topic[0][0]].rstrip("“\"'(@#"), masked[intent.topic[-1][1] :]
+    said, closing = question.removeprefix(opening), closing.lstrip("”\"')%")
+    return said.removesuffix(closing) if closing.lstrip().startswith(tuple(",.-?")) else said
 
 
 def _settled(memory: Memory, text: str, mention: Mention, asking: Asking) -> Mention:
@@ -260,13 +218,14 @@ def _take_channels(memory: Memory, audience: Audience, question: str) -> tuple[s
     return question, frozenset(channel for channel, _ in named) or None
 
 
-def _masked(text: str, mentions: Sequence[Mention]) -> tuple[str, str]:
-    """With every name the same one, and with blanks for those. The other words lie alike in both."""
-    masked = nameless = text
-    for mention in reversed(mentions):
-        start = mention.start - text.endswith("@", 0, mention.start)
+def _masked(text: str, mentions: Sequence[Mention]) -> tuple[str, str, list[int]]:
+    """The text with one name for every name, the same with blanks for them, and where they lie in both."""
+    masked, nameless, places, end = "", "", [], 0
+    for mention in mentions:
+        between = text[end : mention.start].removesuffix("@")
         owning = "'s" * text.startswith(("'s", "’s"), mention.end)
-        name, end = ANY_NAME + owning, mention.end + len(owning)
-        masked = masked[:start] + name + masked[end:]
-        nameless = nameless[:start] + " " * len(name) + nameless[end:]
-    return masked, nameless
+        places.append(len(masked + between))
+        masked += between + ANY_NAME + owning
+        nameless += between + " " * len(ANY_NAME + owning)
+        end = mention.end + len(owning)
+    return masked + text[end:], nameless + text[end:], places

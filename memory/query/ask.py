@@ -9,6 +9,7 @@ from functools import partial
 from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
+from memory.chat.mentions import find_mentions
 from memory.discussions.labels import VIEWS
 from memory.language.speech import own_words
 from memory.language.text import shorten, stems
@@ -16,10 +17,12 @@ from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
 from memory.query.kinds import Asks
+from memory.query.remembering import remember
 from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
-from memory.query.thread_topic import with_thread_topic
+from memory.query.small_talk import introduction, welcome
+from memory.query.threads import with_its_subject
 from memory.reports.kinds import REPORTS
 from memory.store import Memory
 from memory.types import Kind, Message, Person
@@ -49,29 +52,53 @@ def ask(
     steps: list[str] = []
     asking = asking or Asking()
     with _timed("Anchor", steps):
-        anchored = anchor(memory, audience, question, asking, ranking.ranker.understand)
+        understand, answered = ranking.ranker.understand, partial(_answered_about, memory, audience, ranking)
+        anchored = anchor(memory, audience, question, asking, understand, answered)
         steps += _describe_anchor(anchored)
+    if anchored.kind is Asks.REMEMBER:
+        return replace(remember(memory, audience, anchored, asking.origin), explanation=steps)
+    if anchored.kind in (Asks.GREETING, Asks.THANKS):
+        return replace(
+            (welcome if anchored.kind is Asks.THANKS else introduction)(anchored), explanation=steps
+        )
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
     if reply_to := BY_KIND.get(anchored.kind):
         with _timed("Report", steps):
             if reply := reply_to(memory, audience, anchored, ranking, asking):
                 return replace(reply, explanation=steps)
-    anchored = with_thread_topic(memory, audience, anchored)
-    if not (anchored.topic or anchored.named or anchored.period or anchored.group):
-        return Answer(anchored, notice=NO_SUBJECT, explanation=steps)
+    anchored = with_its_subject(memory, audience, anchored, understand)
 
     def ordinary() -> Answer:
+        if not (anchored.topic or anchored.named or anchored.period or anchored.group):
+            return Answer(anchored, notice=NO_SUBJECT, explanation=steps)
         answering = partial(_ordinary, memory, audience, anchored, ranking)
         return replace(answering(steps), read_with=partial(answering, [*steps, "Again, with a model"]))
 
     with _timed("Advice", steps):
-        advised = advise(memory, audience, anchored, question, asking, advice) if advice else None
+        advised = advise(memory, audience, anchored, asking, advice) if advice else None
         steps += advised.explanation if advised else []
     if advised:
         with _timed("Answer with advice", steps):
             return replace(advised.answer(ordinary), explanation=steps)
     return ordinary()
+
+
+def _answered_about(
+    memory: Memory, audience: Audience, ranking: Ranking, question: str, asking: Asking
+) -> list[Person]:
+    """The bot's replies are not stored, so it asks again to see whom one told of."""
+    answer = ask(memory, audience, question, ranking, asking)
+    if answer.abstained:
+        return []
+    rows = [row for row in answer.rows if not row.is_empty]
+    lead = answer.report[0].spans[0].text if answer.report and answer.report[0].spans else ""
+    said = "" if answer.anchor.everyone or not rows else rows[0].statements[0].text
+    named = [
+        one for mention in find_mentions(memory.roster, audience, lead or said) for one in mention.people
+    ]
+    spoke = [row.person for row in (rows if answer.anchor.everyone else rows[:1]) if row.person]
+    return [one for one in dict.fromkeys(named or spoke) if one not in answer.anchor.people]
 
 
 def _ordinary(
@@ -181,7 +208,11 @@ def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
 
 def _objection(anchored: Anchor) -> str:
     if anchored.ambiguous:
-        choices = [f"{person.name} ({_told_apart(person)})" for person in anchored.ambiguous[:6]]
+        names = [person.name for person in anchored.ambiguous]
+        choices = [
+            one.name + f" ({_told_apart(one)})" * (names.count(one.name) > 1)
+            for one in anchored.ambiguous[:6]
+        ]
         return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention."
     if declined := next((person for person in anchored.named if person.opted_out), None):
         return f"{declined.name} has opted out, so I don't answer questions about them."

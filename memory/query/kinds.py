@@ -23,3 +23,23 @@ class Asks(StrEnum):
     REMEMBER = "remember"  # Remember that I am away on Fridays.
     GREETING = "greeting"  # Hi. What can you do?
     THANKS = "thanks"
+
+
+class Trait(StrEnum):
+    """What else the classifier tells of a question."""
+
+    HISTORY = "history"  # It asks how things were, or how they changed.
+    GROUP = "group"  # It asks what the team decided or does.
+    MINE = "mine"  # It is about its asker.
+    FOLLOWS = "follows"  # It leans on what went before: "when was that?"
+    REPEATS = "repeats"  # It is the question before, of someone or something else: "and Elena?"
+    # Whom a request for advice concerns, besides those that it names.
+    JOINS = "joins"  # The asker.
+    TEAM = "team"
+    COMPANY = "company"  # The team, beyond the channel.
+
+
+OF_VIEWS = (Asks.SURVEY, Asks.DISSENT, Asks.AGREEMENT, Asks.REASONS, Asks.SILENT, Asks.VOTE)
+OF_TASKS = (Asks.TASKS, Asks.OVERDUE)
+ASK_NOTHING = (Asks.REMEMBER, Asks.GREETING, Asks.THANKS)
+NEED_NO_TOPIC = (*OF_TASKS, *ASK_NOTHING, Asks.CHANGES, Asks.OPEN)

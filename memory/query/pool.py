@@ -14,6 +14,7 @@ from memory.index.vectors import Among
 from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor
 from memory.query.focus import AROUND, LONGEST_SPELL, focus
+from memory.query.threads import whole_thread
 from memory.records.chains import Chain
 from memory.store import Memory
 from memory.types import Message, Record, Vectors
@@ -125,6 +126,8 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
             record.from_ids[0] for chain in memory.records.numbered(audience, by_record) for record in chain
         }
         pool.add(memory.messages.get(audience, claims).values())
+    if anchor.thread:
+        pool.add(whole_thread(memory, audience, anchor.thread))
     pool.chains = memory.records.claimed_in(audience, [message.seq for message in pool.messages.values()])
     wanted = {id_ for record, _ in pool.records() for id_ in record.from_ids}
     wanted |= {id_ for one in pool.messages.values() for id_ in (one.reply_to, one.thread) if id_}

@@ -8,10 +8,10 @@ from memory.discussions.annotating import annotated
 from memory.discussions.labels import Annotation, Matter
 from memory.language.dates import day_of
 from memory.query.separate import Separated, separate
+from memory.query.threads import whole_thread
 from memory.reports.report import Report, in_order
 
 ON_TOPIC, FOUND_ABOVE = 0.3, 0.45  # Probabilities, for each message and for the likeliest.
-LONGEST_THREAD = 1000
 MOST_DISCUSSIONS = 500
 
 
@@ -37,13 +37,10 @@ def matter_meant(report: Report) -> Matter | None:
 
 
 def in_thread(report: Report) -> list[Annotation]:
-    messages, thread = report.memory.messages, report.anchor.thread
-    if thread is None:
+    if report.anchor.thread is None:
         return []
-    with report.memory.db.snapshot():
-        first = messages.get(report.audience, [thread]).values()
-        replies = messages.in_thread(report.audience, thread, LONGEST_THREAD)
-    annotations = list(annotated(report.memory, report.annotator, {*first, *replies}).values())
+    messages = whole_thread(report.memory, report.audience, report.anchor.thread)
+    annotations = list(annotated(report.memory, report.annotator, messages).values())
     if len(annotations) == 1:  # Nobody replied in a thread, but the talk may have gone on beside it.
         kin = report.memory.annotations.in_discussions(report.audience, [annotations[0].discussion])
         annotations = kin or annotations

@@ -12,18 +12,19 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.language.text import WORD, fold
+from memory.discussions.labels import LIKELY
+from memory.language.text import WORD, content_words, fold
 from memory.query.anchor import Intent
-from memory.query.kinds import Asks
+from memory.query.kinds import OF_VIEWS, Asks, Trait
 from memory.types import Vectors
-from writer.annotator.graph import Array, Network, sigmoid, softmax
+from writer.annotator.graph import Array, Network, largest, sigmoid, softmax
 from writer.encoders.adapted import read_weights
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/questions.npz"
 KINDS = tuple(Asks)
-FLAGS = ("history", "group", "mine", "follows", "repeats")
+TRAITS = tuple(Trait)
 TOPIC_ABOVE = 0.3  # A word too many costs less than a word too few.
-SURE_OF_KIND = 0.5  # Below this it is a plain question, since a wrong report misleads.
+SURE_OF_KIND, SURE_TO_STORE = 0.45, 0.65
 MOST_WORDS = 96
 WIDTH, HEADS, SPELLINGS, SPELLING_WIDTH = 96, 4, 8191, 48
 _PIECE = re.compile(rf"{WORD.pattern}|\S")
@@ -64,9 +65,10 @@ def _spellings(before: str, word: str) -> list[str]:
 def read_words(
     network: Network, states: Array, spelt: Array, noise: Callable[[Array], Array] = lambda values: values
 ) -> tuple[Array, Array, Array]:
-    """Logits: of each kind, of each flag, and of each word's being in the topic."""
+    """Logits: of each kind, of each trait, and for each word of its being in the topic and left out."""
     # (questions, words, width)
-    seen = network.linear("states", noise(states), WIDTH) + network.linear("spelt", spelt, WIDTH)
+    states = noise(states)
+    seen = network.linear("states", states, WIDTH) + network.linear("spelt", spelt, WIDTH)
     for layer in ("near", "far"):
         mixed = network.linear(f"{layer}.own", seen, WIDTH)
         mixed = mixed + network.linear(f"{layer}.all", seen.mean(1), WIDTH)[:, None]
@@ -75,16 +77,24 @@ def read_words(
         seen = seen + noise(mixed.clip(min=0))
     attention = softmax(network.linear("attention", seen, HEADS).swapaxes(1, 2))
     whole = noise((attention @ seen).reshape(len(seen), -1))
-    topical = (seen + network.linear("asked", whole, WIDTH)[:, None]).clip(min=0)
-    return (
-        network.linear("kind", whole, len(KINDS)) + network.linear("bag", spelt.mean(1), len(KINDS)),
-        network.linear("flags", whole, len(FLAGS)),
-        network.linear("topic", topical, 1)[..., 0],
-    )
+    marked = (seen + network.linear("asked", whole, WIDTH)[:, None]).clip(min=0)
+    kinds = network.linear("kind", whole, len(KINDS)) + network.linear("gist", states.mean(1), len(KINDS))
+    kinds = kinds + network.linear("telling", noise(largest(seen, 1)), len(KINDS))
+    return kinds, network.linear("traits", whole, len(TRAITS)), network.linear("words", marked, 2)
 
 
 def spelling_table(network: Network) -> Array:
     return network.weights[f"{network.name}.spellings.{SPELLINGS}x{SPELLING_WIDTH}"]
+
+
+def _likeliest(probabilities: Vectors) -> Asks:
+    """A wrong report misleads. In doubt it is a survey, which shows every side, or a plain question."""
+    kind = KINDS[probabilities.argmax()]
+    least = SURE_TO_STORE if kind is Asks.REMEMBER else SURE_OF_KIND
+    if probabilities.max() >= least or kind in (Asks.FACT, Asks.SURVEY, Asks.VIEW):
+        return kind
+    is_of_views = sum(probabilities[KINDS.index(one)] for one in OF_VIEWS) >= LIKELY
+    return Asks.SURVEY if is_of_views and kind is not Asks.REASONS else Asks.FACT
 
 
 class QuestionReader:
@@ -103,14 +113,24 @@ class QuestionReader:
             read_words(one, words.states[None], spelling_table(one)[words.spellings].sum(1)[None])
             for one in self._networks
         ]
-        kinds, flags, topical = (
+        kinds, traits, marks = (
             np.mean([squash(logits[at][0]) for logits in each], axis=0)
             for at, squash in enumerate((softmax, sigmoid, sigmoid))
         )
-        asking = {span for span, one in zip(words.spans, topical, strict=True) if one < TOPIC_ABOVE}
+        asking = {span for span, one in zip(words.spans, marks[:, 0], strict=True) if one < TOPIC_ABOVE}
+        # A very long question's end goes unread, and is kept.
+        topic = [word.span() for word in WORD.finditer(question) if word.span() not in asking]
+        kind = _likeliest(kinds)
+        # Nothing is stored unasked: some words around the statement must ask for it.
+        if (
+            kind is Asks.REMEMBER
+            and topic
+            and not content_words(f"{question[: topic[0][0]]} {question[topic[-1][1] :]}")
+        ):
+            kind = Asks.FACT
         return Intent(
-            KINDS[kinds.argmax()] if kinds.max() >= SURE_OF_KIND else Asks.FACT,
-            # A very long question's end goes unread, and is kept.
-            [word.span() for word in WORD.finditer(question) if word.span() not in asking],
-            *(bool(one > 0.5) for one in flags),
+            kind,
+            topic,
+            frozenset(trait for trait, one in zip(TRAITS, traits, strict=True) if one > LIKELY),
+            [span for span, one in zip(words.spans, marks[:, 1], strict=True) if one > LIKELY],
         )

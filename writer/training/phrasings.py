@@ -7,25 +7,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from memory.advice.facets import Facet
 from memory.advice.judgement import ADVICE, ANYONE
 from memory.chat.labelled import Group, Question, read_lines
-from memory.language.text import WORD, fold, one_line, stem, stems
+from memory.language.text import WORD, commonness, fold, one_line, stem, stems
 from memory.query.anchor import SIMPLE_QUESTION
-from memory.query.kinds import Asks
-from writer.annotator.questions import FLAGS
+from memory.query.kinds import Asks, Trait
 from writer.training.advice_texts import read_examples
 from writer.training.annotator.texts import Phrasing, split_singles
 from writer.training.examples import split
 
 FOR_EACH_CHOICE, FEWEST_VARIANTS, MOST_VARIANTS = 2, 6, 22  # Of one line.
-VALIDATION_EVERY = 10  # Lines.
+TELLING_BELOW = 5.3  # The Zipf frequency of a word that says what a request is about.
 _CHOICE, _MARKED = re.compile(r"\{([^}]*)\}"), re.compile(r"<([^>]*)>")
+_PLAIN_STATEMENT = re.compile(r"\w[\w ,'-]{25,120}\w")
 _BY_CATEGORY = {
     "every_member": Asks.SURVEY,
     "why_decided": Asks.REASONS,
     "tally": Asks.VOTE,
     **{kind.value: kind for kind in Asks},
 }
+_OF_ADVICE = (Trait.JOINS, Trait.TEAM, Trait.COMPANY)
 Spans = Sequence[tuple[int, int]]
 
 
@@ -35,29 +37,40 @@ class Asked:
     kinds: frozenset[Asks]  # More than one, where its label does not tell them apart.
     topic: Spans = ()
     wholly_marked: bool = True  # Or else the other words may be in the topic too.
-    flags: Mapping[str, bool] = field(default_factory=dict)  # Unknowns are left out.
+    traits: Mapping[str, bool] = field(default_factory=dict)  # Unknowns are left out.
+    left_out: Spans = ()
 
 
 def labelled_questions(groups: Sequence[Group], folder: Path) -> tuple[list[Asked], list[Asked]]:
-    """For training and for validation. They share no team and no line."""
+    """For training and for validation. They share no team and no question."""
     lines = _read_sections(folder / "phrasings")
     singles = split_singles(read_lines(folder / "questions.jsonl", Phrasing))
     requests = split_singles(list(_requests()))
     found = []
     for side, teams in enumerate(split(groups)):
-        topics = {part for team in teams for one in team.questions for part in one.topic or ()}
-        names = sorted({message.speaker for team in teams for message in team.messages})
-        writing = _Writing(lines, sorted(topics), names)
         asked = [_of_chat(one, team) for team in teams for one in team.questions]
         asked += [_marked(one.question, {one.kind}, one.topic) for one in singles[side]]
         asked += requests[side]
-        for header, section in lines.items():
-            kind, *flags = header.split()
-            for line in section if kind in tuple(Asks) else ():
-                if (zlib.crc32(line.encode()) % VALIDATION_EVERY == 0) == side:
-                    asked += writing.variants(line, Asks(kind), flags)
+        asked += held_out(folder) if side else _written(teams, lines)
         found.append(list({one.text: one for one in asked}.values()))
     return found[0], found[1]
+
+
+def held_out(folder: Path) -> list[Asked]:
+    """Whole questions, written apart from the rest."""
+    sections = _read_sections(folder / "phrasings/held_out")
+    return [_marked(line, {Asks(kind)}, None) for kind, lines in sections.items() for line in lines]
+
+
+def _written(teams: Sequence[Group], lines: Mapping[str, Sequence[str]]) -> Iterator[Asked]:
+    topics = {part for team in teams for one in team.questions for part in one.topic or ()}
+    names = {one.speaker for team in teams for one in team.messages}
+    said = {one.text for team in teams for one in team.messages if _PLAIN_STATEMENT.fullmatch(one.text)}
+    writing = _Writing(lines, sorted(topics), sorted(names), sorted(said))
+    for header, section in lines.items():
+        kind, *traits = header.split()
+        for line in section if kind in tuple(Asks) else ():
+            yield from writing.variants(line, Asks(kind), traits)
 
 
 def _read_sections(folder: Path) -> dict[str, list[str]]:
@@ -75,7 +88,14 @@ def _requests() -> Iterator[Asked]:
     for one in read_examples("requests", "hard_requests"):
         if "<" not in one.text and not one.labels & {"opener", "closer"}:
             kinds = {Asks.ADVICE} if ADVICE in one.labels else set(Asks) - {Asks.ADVICE}
-            yield _marked(one.text, kinds, None)
+            # A gift is for those who are named, whoever gives it.
+            is_a_gift = Facet.GIFTS in one.labels and ANYONE in one.text
+            traits: dict[str, bool] = dict.fromkeys(_OF_ADVICE, False) if is_a_gift else {}
+            yield Asked(one.text, frozenset(kinds), _telling_words(one.text), False, traits)
+
+
+def _telling_words(text: str) -> list[tuple[int, int]]:
+    return [one.span() for one in WORD.finditer(text) if commonness(fold(one[0])) < TELLING_BELOW]
 
 
 def _marked(text: str, kinds: set[Asks], topic: Sequence[str] | None) -> Asked:
@@ -91,7 +111,7 @@ def _of_chat(question: Question, team: Group) -> Asked:
             text = re.sub(rf"\b{re.escape(name)}\b", ANYONE, text)
     kinds = {_BY_CATEGORY.get(category, Asks.FACT)}
     if category == "unanswerable" and question.topic is not None:
-        kinds = {Asks.SURVEY}
+        kinds |= {Asks.SURVEY, Asks.VIEW}
     elif category == "tasks":
         kinds.add(Asks.OVERDUE)
     elif Asks.FACT in kinds and len(text.split()) <= SIMPLE_QUESTION:
@@ -100,21 +120,21 @@ def _of_chat(question: Question, team: Group) -> Asked:
             "history": {Asks.VIEW, Asks.REASONS},
             "decision": {Asks.REASONS},
             "unanswerable": {Asks.VIEW, Asks.SURVEY, Asks.REASONS},
-        }.get(category, set())
+        }.get(category, {Asks.VIEW} if ANYONE in text else set())
     asked = _marked(text, kinds, question.topic)
     if question.topic is None:  # The words that would find its evidence are in the topic.
         said = stems(" ".join(one.text for one in team.messages if one.id in question.evidence))
         asked = replace(
             asked, topic=[one.span() for one in WORD.finditer(text) if stem(fold(one[0])) in said]
         )
-    flags = {"follows": False, "repeats": False}
+    traits = {"follows": False, "repeats": False}
     if category not in ("history", "unanswerable", "person") or (question.stale and category == "history"):
-        flags["history"] = category == "history"
+        traits["history"] = category == "history"
     if category in ("decision", "why_decided", "person", "hearsay", "who"):
-        flags["group"] = category in ("decision", "why_decided")
+        traits["group"] = category in ("decision", "why_decided")
     if category not in ("tasks", "unanswerable"):
-        flags["mine"] = False
-    return replace(asked, flags=flags)
+        traits["mine"] = False
+    return replace(asked, traits=traits)
 
 
 @dataclass(frozen=True)
@@ -124,8 +144,9 @@ class _Writing:
     lines: Mapping[str, Sequence[str]]
     topics: Sequence[str]
     names: Sequence[str]
+    statements: Sequence[str]
 
-    def variants(self, line: str, kind: Asks, flags: Sequence[str]) -> Iterator[Asked]:
+    def variants(self, line: str, kind: Asks, traits: Sequence[str]) -> Iterator[Asked]:
         chance = random.Random(line)
         parts = [part.split("/") if at % 2 else [part] for at, part in enumerate(_CHOICE.split(line))]
         count = max(FOR_EACH_CHOICE * max(map(len, parts)), FEWEST_VARIANTS)
@@ -133,17 +154,25 @@ class _Writing:
             if turn % max(map(len, parts)) == 0:
                 parts = [chance.sample(one, len(one)) for one in parts]
             text = self._typed("".join(one[turn % len(one)] for one in parts), kind, chance)
-            pieces, at, topic = _MARKED.split(one_line(text)), 0, []
+            pieces, at = _MARKED.split(one_line(text)), 0
+            topic, left_out = list[tuple[int, int]](), list[tuple[int, int]]()
             for index, piece in enumerate(pieces):
-                topic += [(at, at + len(piece))] * (index % 2)
-                at += len(piece)
-            yield Asked("".join(pieces), frozenset({kind}), topic, flags={one: one in flags for one in FLAGS})
+                end = at + len(piece.removeprefix("~"))
+                (left_out if piece.startswith("~") else topic).extend([(at, end)] * (index % 2))
+                at = end
+            text, is_advice = "".join(pieces).replace("~", ""), kind is Asks.ADVICE
+            known = {one.value: one in traits for one in Trait if is_advice or one not in _OF_ADVICE}
+            topic += _telling_words(text) if is_advice else []
+            yield Asked(text, frozenset({kind}), topic, not is_advice, known, left_out)
 
     def _typed(self, text: str, kind: Asks, chance: random.Random) -> str:
         if chance.random() < 0.15:
             text = _with_a_typo(text, chance)
         text = re.sub("<>", lambda _: f"<{self._topic(chance)}>", text)
-        text = text.replace("<%>", f"<{self._one_of('statements', chance)}>")
+        if "<%>" in text:
+            said = chance.choice((self._one_of("statements", chance), chance.choice(self.statements)))
+            text = text.replace("<%>", f"<{said}>")
+        text = text.replace(f"~{ANYONE}", f"<~{ANYONE}>")
         if chance.random() < 0.2:
             text = text.replace(ANYONE, chance.choice(self.names), 1)
         if chance.random() < 0.4:
@@ -158,7 +187,7 @@ class _Writing:
         return text
 
     def _topic(self, chance: random.Random) -> str:
-        topic = chance.choice(self.topics).replace("<", "").replace(">", "")
+        topic = chance.choice(self.topics).translate(str.maketrans("", "", "<>~"))
         return topic.split()[-1] if chance.random() < 0.15 else topic
 
     def _one_of(self, section: str, chance: random.Random) -> str:

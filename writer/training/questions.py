@@ -1,7 +1,7 @@
 """Training the question reader, over the annotator's encoder, which stays as it is."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from writer.annotator.graph import Network
 from writer.annotator.questions import (
-    FLAGS,
     KINDS,
+    TRAITS,
     QuestionReader,
     Tokens,
     Words,
@@ -24,10 +24,10 @@ from writer.annotator.questions import (
     to_words,
 )
 from writer.training.graphs import fit_network
-from writer.training.phrasings import Asked
+from writer.training.phrasings import Asked, Spans
 
 BATCH = 48
-DROPOUT, UNSPELT, SMOOTHING = 0.15, 0.25, 0.03
+DROPOUT, UNSPELT, UNREAD, SMOOTHING = 0.15, 0.4, 0.06, 0.05
 UNKNOWN = -1
 
 
@@ -38,14 +38,15 @@ class _Batch:
     states: Any
     spellings: Any
     kinds: Any
-    flags: Any
-    topical: Any
+    traits: Any
+    marks: Any
+    weights: Any
 
 
 def train_questions(
-    asked: Sequence[Asked], tokens: Tokens, out: Path, epochs: int, networks: int = 1, seed: int = 0
+    asked: Sequence[Asked], tokens: Tokens, out: Path, epochs: int, networks: int = 2, seed: int = 0
 ) -> None:
-    batches, weights = _batches(asked, tokens, random.Random(seed)), {}
+    batches, weights = _batches(asked, tokens, random.Random(seed)), dict[str, Any]()
     for number in range(networks):
         weights |= fit_network(f"questions{number}", batches, _loss, epochs, seed + number)
     np.savez_compressed(out, **{name: one.astype(np.float16) for name, one in weights.items()})
@@ -56,14 +57,15 @@ def share_right(reader: QuestionReader, asked: Sequence[Asked]) -> float:
 
 
 def _batches(asked: Sequence[Asked], tokens: Tokens, chance: random.Random) -> list[_Batch]:
-    by_length = defaultdict(list)
+    by_length, counts = defaultdict(list), Counter(one.kinds for one in asked)
     for one in chance.sample(asked, len(asked)):
         words = to_words(one.text, tokens)
         kinds = [kind in one.kinds for kind in KINDS]
-        flags = [int(one.flags.get(flag, UNKNOWN)) for flag in FLAGS]
-        by_length[len(words.spans)].append(
-            (words.states, words.spellings, kinds, flags, _topical(one, words))
-        )
+        traits = [int(one.traits.get(trait, UNKNOWN)) for trait in TRAITS]
+        # A rare kind counts for more.
+        weight = (len(asked) / len(KINDS) / counts[one.kinds]) ** 0.4 if len(one.kinds) == 1 else 1
+        row = words.states, words.spellings, kinds, traits, _marks(one, words), np.float32(weight)
+        by_length[len(words.spans)].append(row)
     return [
         _Batch(*(torch.as_tensor(np.array(column)) for column in zip(*rows[at : at + BATCH], strict=True)))
         for rows in by_length.values()
@@ -71,11 +73,13 @@ def _batches(asked: Sequence[Asked], tokens: Tokens, chance: random.Random) -> l
     ]
 
 
-def _topical(asked: Asked, words: Words) -> list[int]:
+def _marks(asked: Asked, words: Words) -> list[tuple[int, int]]:
+    def holds(spans: Spans, at: int, after: int) -> bool:
+        return at < after and any(start <= at < end for start, end in spans)
+
     otherwise = 0 if asked.wholly_marked else UNKNOWN
     return [
-        1 if any(start <= at < end for start, end in asked.topic) and at < after else otherwise
-        for at, after in words.spans
+        (1 if holds(asked.topic, *span) else otherwise, holds(asked.left_out, *span)) for span in words.spans
     ]
 
 
@@ -83,11 +87,13 @@ def _loss(network: Network, batch: _Batch) -> Any:
     spelt = functional.embedding(batch.spellings, spelling_table(network))
     # Without its spelling now and then, a word is read by its meaning, as a new one will have to be.
     spelt = (spelt * (torch.rand(*batch.spellings.shape, 1) > UNSPELT)).sum(2) / (1 - UNSPELT)
-    kinds, flags, topical = read_words(network, batch.states, spelt, partial(_dropped, share=DROPOUT))
+    read = (torch.rand(*spelt.shape[:2], 1) > UNREAD).float()
+    noise = partial(_dropped, share=DROPOUT)
+    kinds, traits, marks = read_words(network, batch.states * read, spelt * read, noise)
     kinds = kinds.log_softmax(-1)
     right = kinds.masked_fill(~batch.kinds, -1e4).logsumexp(-1)
-    loss = -((1 - SMOOTHING) * right + SMOOTHING * kinds.mean(-1)).sum()
-    return (loss + 0.5 * _binary(flags, batch.flags) + 0.25 * _binary(topical, batch.topical)) / BATCH
+    loss = -((1 - SMOOTHING) * right + SMOOTHING * kinds.mean(-1)) @ batch.weights
+    return (loss + 0.5 * _binary(traits, batch.traits) + 0.25 * _binary(marks, batch.marks)) / BATCH
 
 
 def _dropped(values: Any, share: float) -> Any:

@@ -24,6 +24,7 @@ from bot.failures import log_failure
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.query.kinds import Asks
+from memory.query.remembering import aside
 
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 8
@@ -82,7 +83,8 @@ class CommandRunner:
         self._limits.admit(account, question)
 
     def ask_privately(self, asked: Answering) -> Button:
-        again = Invocation("ask", {"question": asked.question, "earlier": "\0".join(asked.earlier)})
+        arguments = {"question": asked.question, "earlier": "\0".join(asked.earlier)}
+        again = Invocation("ask", arguments | ({"thread": asked.thread} if asked.thread else {}))
         return Button("Answer privately, from all that I can read", self._actions.pack(asked.account, again))
 
     def expire(self) -> None:
@@ -114,6 +116,7 @@ class CommandRunner:
             answering = Answering(
                 self._engine, self._threads, self._refresh, audience, account, question, earlier
             )
+            answering.origin = aside(account)
             answering.kind = Asks(arguments["kind"]) if "kind" in arguments else None
             if message_id := arguments.get("thread"):
                 answering.thread = await self._threads.search(

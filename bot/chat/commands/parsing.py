@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bot.chat.commands.call import Invocation
 from bot.chat.commands.spec import Command, Takes
@@ -12,6 +12,7 @@ from bot.chat.short_term import ShortTerm
 from memory.errors import SaysoError
 
 LONGEST_ACTION = 90  # Discord gives a button 100 characters.
+LIKE_A_COMMAND = 0.75  # "who" is not so like "why".
 EXPIRED = "That button has expired. Please run the command again."
 _ARGUMENT = re.compile(r'\s*(?:["“]([^"”]*)["”]|(\S+))')
 
@@ -19,6 +20,8 @@ _ARGUMENT = re.compile(r'\s*(?:["“]([^"”]*)["”]|(\S+))')
 def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
     parts = line.split() or ["help"]
     command = commands.get(" ".join(parts[:2]).lower()) or commands.get(parts[0].lower())
+    if _is_a_question(parts, command, commands):
+        return Invocation("ask", {"question": line.strip()})
     if command is None:
         close = [name for name in commands if name.startswith(f"{parts[0].lower()} ")]
         close = close or difflib.get_close_matches(parts[0].lower(), commands, 1)
@@ -37,6 +40,16 @@ def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
     if rest:
         raise SaysoError(f"That is more than the command takes. Use: {command.usage}")
     return Invocation(command.name, arguments)
+
+
+def _is_a_question(parts: Sequence[str], command: Command | None, commands: Mapping[str, Command]) -> bool:
+    """It is neither a command nor a slip for one. "why did we move?" names no record."""
+    if command:
+        takes_nothing = not command.parameters and len(parts) > 2 and parts[-1].endswith("?")
+        return takes_nothing or (command.name in ("why", "history") and len(parts) > 2)
+    first = {name.split()[0] for name in commands}
+    is_a_slip = difflib.get_close_matches(parts[0].lower(), first, 1, LIKE_A_COMMAND)
+    return parts[-1].endswith("?") or (len(parts) > 1 and not is_a_slip)
 
 
 def to_packed(invocation: Invocation) -> str:

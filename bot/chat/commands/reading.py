@@ -11,7 +11,7 @@ from memory.errors import SaysoError
 from memory.language.text import one_line, stems
 from memory.query.answer import NOTHING_FOUND, Line, Span, Statement, Style
 from memory.records.chains import Chain
-from memory.types import CORRECTION, Kind, Person, Record
+from memory.types import CORRECTION, REMEMBERED, Kind, Person, Record
 
 ON_TOPIC = 0.35
 MOST_LISTED = 500
@@ -74,7 +74,9 @@ def why(call: Call) -> View:
         if one.id == record.from_ids[0] or one.account == call.account or not one.sensitive
     ]
     written_by = (
-        [] if record.model == CORRECTION else [Line.of(f"Worded by {record.model}.", style=Style.ASIDE)]
+        []
+        if record.model in (CORRECTION, REMEMBERED)
+        else [Line.of(f"Worded by {record.model}.", style=Style.ASIDE)]
     )
     return replace(view, lines=(*view.lines, *quotes, *written_by))
 

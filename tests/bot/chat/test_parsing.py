@@ -15,6 +15,11 @@ from memory.errors import SaysoError
         ("ASK who owns “billing”?", "ask", {"question": "who owns “billing”?"}),
         ("about <slack:U1> the new van", "about", {"person": "<slack:U1>", "topic": "the new van"}),
         ("about “Alex Stone” vans", "about", {"person": "Alex Stone", "topic": "vans"}),
+        ("who owns billing?", "ask", {"question": "who owns billing?"}),
+        ("who owns billing", "ask", {"question": "who owns billing"}),
+        ("why did we move", "ask", {"question": "why did we move"}),
+        ("why f7fd5a4c", "why", {"record": "f7fd5a4c"}),
+        ("status of the launch?", "ask", {"question": "status of the launch?"}),
         ("forget Alex Stone", "forget", {"person": "Alex Stone"}),
         ('roster  merge "Alex Stone" #4', "roster merge", {"person": "Alex Stone", "other": "#4"}),
     ],
@@ -28,7 +33,8 @@ def test_a_line_is_read(line, command, arguments):
     [
         ("abuot Ana", "Did you mean about"),
         ("channel", "channel on or channel off"),
-        ("lunch today?", "/sayso ask"),
+        ("frobnicate", "/sayso ask"),
+        ("decisons on vans", "Did you mean decisions"),
         ("optout Ana", "more than the command takes"),
     ],
 )

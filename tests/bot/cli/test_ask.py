@@ -130,3 +130,16 @@ def test_chat_cannot_drive_the_terminal(sayso):
         assert set(result.out + result.err).isdisjoint("\x1b\x07\x9b\u202e")
     assert "[/bold] :smile:" in results[0].out
     assert results[1].json["messages"]["m1"]["text"] == text
+
+
+def test_a_question_can_follow_an_earlier_one(sayso, written):
+    answer = sayso("ask", "and Bram?", "--after", EVERYONE, "--fast", "--json").json
+    assert [(one["name"], one["from_ids"]) for one in answer["people"]] == [("Bram", ["m2"])]
+
+
+def test_only_a_named_asker_can_have_something_remembered(sayso, written):
+    told, question = "Remember that the hose is kept behind the greenhouse", "Where is the hose kept?"
+    assert "--as NAME" in sayso("ask", told, "--fast").out
+    assert "greenhouse" not in sayso("ask", question, "--fast").out
+    assert "Noted" in sayso("ask", told, "--as", "Bram", "--in", "garden").out
+    assert "behind the greenhouse" in sayso("ask", question, "--fast", "--in", "garden").out
