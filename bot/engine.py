@@ -1,20 +1,17 @@
 """A team's memory and its models, wired together from the settings."""
 
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from bot.config import API_KEY, Endpoint, ModelSettings, Settings
-from bot.service.stopping import unwinding_on_sigterm
+from bot.team import Team, local_file
 from memory.audience import Audience
-from memory.chat.spellings import join_spellings
 from memory.errors import SaysoError
 from memory.query.anchor import Asking
 from memory.query.answer import Answer
 from memory.query.ask import ask
 from memory.query.separate import Ranking
-from memory.store import Memory
 from memory.writing.job import Writer
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.screen import TrainedScreen
@@ -24,7 +21,7 @@ from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import WEIGHTS
 from writer.exam.results import Examiner, Identity
-from writer.models.files import ModelFile, first_available, on_disk
+from writer.models.files import ModelFile, first_available
 from writer.notes.writer import ModelWriter
 from writer.ranking.ranker import TrainedRanker
 from writer.runtime.process import ProcessModel, plan_local
@@ -72,11 +69,6 @@ class Models:
         complete = partial(self.answering.complete_urgently, seconds=answers.deadline_seconds)
         return word(answer, complete, self.answering_exam.so_far(), ask_round=answers.ask_round)
 
-    def writer_name(self) -> str:
-        """The Writer that is ready, or else the one to be fetched first. It loads nothing."""
-        models, endpoint = self._settings.models, self._settings.writer.endpoint
-        return endpoint.model if endpoint else file.name if (file := self._local_file()) else models.order[0]
-
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
@@ -85,15 +77,13 @@ class Models:
         def identify() -> Identity | None:
             if endpoint:
                 return Identity.of_endpoint(endpoint.url, endpoint.model)
-            return self._identity or (Identity.of_file(file) if (file := self._local_file()) else None)
+            if self._identity:
+                return self._identity
+            return Identity.of_file(file) if (file := local_file(self._settings.models)) else None
 
         granted = (endpoint or self._settings.models).trust
         folder = self._settings.models.folder / "exams"
         return Examiner(worker, identify, folder, None if granted is None else frozenset(granted))
-
-    def _local_file(self) -> ModelFile | None:
-        models = self._settings.models
-        return next(filter(None, (on_disk(name, models.folder) for name in models.order)), None)
 
     def _load_local(self) -> LanguageModel:
         models = self._settings.models
@@ -116,28 +106,19 @@ def connect(endpoint: Endpoint) -> "EndpointModel":
     return EndpointModel(endpoint.url, endpoint.model, endpoint.api_key, endpoint.timeout_seconds, key_name)
 
 
-class Engine:
+class Engine(Team):
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
-        self.settings = settings
         self.annotator, self.tracker = TrainedAnnotator(), TrainedTracker()
-        embedder, screen = OnnxEmbedder(settings.models.embedder), TrainedScreen(self.annotator)
-        self.memory = Memory(settings.data, embedder, settings.policy, screen)
-        join_spellings(self.memory)
+        super().__init__(settings, OnnxEmbedder(settings.models.embedder), TrainedScreen(self.annotator))
         self.ranker = TrainedRanker(self.annotator, CrossEncoder(), entailment=Entailment())
         self.ranking = Ranking(self.ranker, settings.answers.second_hop)
         self.judge = AdviceJudge() if settings.answers.advice else None
         self.models = models or Models(settings)
-        self._signals = ExitStack()
 
     def ask(self, audience: Audience, question: str, asking: Asking) -> Answer:
         """The fast reply."""
         return ask(self.memory, audience, question, self.ranking, asking, advice=self.judge)
 
-    def __enter__(self) -> Self:
-        self._signals.enter_context(unwinding_on_sigterm())
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        with self._signals:
-            self.models.close()
-            self.memory.close()
+    def _close(self) -> None:
+        self.models.close()
+        super()._close()

@@ -11,12 +11,10 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from bot.chat.view import View
-from bot.reports import plain_lines
 from memory.language.text import shorten
 from memory.query.answer import Line, Style
 
@@ -55,6 +53,8 @@ def print_table(headings: list[str], rows: list[list[str]]) -> None:
 
 
 def print_view(view: View) -> None:
+    from bot.reports import plain_lines  # It brings all the code of answers, which `status` is spared.
+
     width = max((cell_len(line.label) for line in view.lines if _is_in_a_column(line)), default=0)
     bare = tuple(Line(line.spans) for line in view.lines)
     for line, text in zip(view.lines, plain_lines(replace(view, lines=bare)), strict=True):
@@ -86,6 +86,8 @@ def _is_in_a_column(line: Line) -> bool:
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a function of (done, total). Without a terminal, it logs a line now and then."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
     columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     logged = 0.0
     with Progress(

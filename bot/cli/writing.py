@@ -1,4 +1,4 @@
-"""Commands that run the Writer, and say how far it is."""
+"""Commands that run the Writer."""
 
 import signal
 from collections import Counter
@@ -8,12 +8,10 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import JsonOption, settings_of, settings_with_data
-from bot.cli.terminal import note, print_json, progress, say
+from bot.cli.options import settings_of, settings_with_data
+from bot.cli.terminal import note, progress, say
 from bot.engine import Engine, Models
 from bot.service.consolidating import consolidate
-from bot.service.status import status as count
-from bot.service.status import status_lines
 from memory.consolidation.loop import count_due
 from memory.discussions.annotating import annotate_all
 from memory.errors import SaysoError
@@ -151,15 +149,3 @@ def worker(context: typer.Context) -> None:
         # A missing model fails here, before any job is taken.
         note(f"Writing with {models.writing.model_name()}.")
         Worker(client, models.writer).run()
-
-
-@app.command()
-def status(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Count what is stored, and say how far back the annotator and the Writer have got."""
-    with Engine(settings_with_data(context)) as engine:
-        audience = engine.memory.operator_audience()
-        if as_json:
-            print_json(count(engine, audience))
-            return
-        for label, text in status_lines(engine, audience).items():
-            say(f"{label:<17}{text}")

@@ -29,7 +29,7 @@ def ago(days):
 def team(tmp_path):
     with Memory(tmp_path / "data", HashEmbedder()) as memory:
         team = Team(memory)
-        models = SimpleNamespace(writer=team.writer, writer_name=lambda: "scripted")
+        models = SimpleNamespace(writer=team.writer)
         team.engine = SimpleNamespace(
             settings=Settings(data=tmp_path / "data"), memory=memory, models=models, annotator=None
         )
