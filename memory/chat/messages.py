@@ -1,7 +1,7 @@
 """System 1: reading the verbatim messages. Questions put to the bot are never among them."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise, takewhile
 from typing import Any
 
@@ -101,8 +101,9 @@ class Messages:
         *,
         newest_first: bool = False,
         among: Among = ANY,
+        weights: Mapping[str, float] | None = None,
     ) -> dict[int, float]:
-        """BM25 scores of the best messages that hold any of the words, by `seq`."""
+        """BM25 scores of the best messages that hold any of the words, by `seq`. See `weights_of`."""
         if not terms:
             return {}
         any_term = " OR ".join(map(_quoted, terms))
@@ -124,19 +125,15 @@ class Messages:
             AND +channel {AMONG} AND {narrowed} ORDER BY bm25(message_words) LIMIT ?""",
             *(any_term, audience.channels, *narrowing, min(limit, MOST_LONG)),
         )
-        weights = self.weights_of(audience, terms) if long else {}
+        weights = weights or (self.weights_of(audience, terms) if long else {})
         for seq, text in long:
             split = Passages(text)
             scores[seq] = max([scores.get(seq, 0), *(split.weigh(run, weights) for run in split.runs)])
         return best_of(scores, limit)
 
     def weights_of(self, audience: Audience, terms: Iterable[str]) -> dict[str, float]:
-        """By stem, what BM25 gives for each word in a text of ordinary length."""
-        total, weights = self.count(audience), {}
-        for term in terms:
-            holding = self.count_holding(audience, term, VERY_COMMON)
-            weights[stem(term)] = max(math.log((total - holding + 0.5) / (holding + 0.5)), 1e-6)
-        return weights
+        counts = {term: self.count_holding(audience, term, VERY_COMMON) for term in terms}
+        return to_weights(counts, self.count(audience))
 
     def count_holding(self, audience: Audience, term: str, most: int) -> int:
         return int(
@@ -201,6 +198,11 @@ class Messages:
         rows = self._db.rows(sql, audience.channels, *parameters)
         found = [Message(*row, Purpose(purpose), bool(anonymous)) for *row, purpose, anonymous in rows]  # type: ignore[call-arg]
         return self._screening.shown(audience, found)
+
+
+def to_weights(counts: Mapping[str, int], total: int) -> dict[str, float]:
+    """By stem, what BM25 gives in a text of ordinary length for a word that so many messages hold."""
+    return {stem(term): max(math.log((total - n + 0.5) / (n + 0.5)), 1e-6) for term, n in counts.items()}
 
 
 def _beside(message: Message, reach: int) -> tuple[str, tuple[Any, ...]]:

@@ -12,7 +12,7 @@ from memory.index.vectors import best_of
 from memory.store import Memory
 from memory.types import Message
 
-ROOM = 120  # Messages. A discussion or a thread is never cut short to fit.
+ROOM = 90  # Messages. A discussion or a thread is never cut short to fit.
 SEEDS = 10  # The best hits, which bring their threads and their neighbours.
 ALWAYS_WHOLE = 2  # The best hits' discussions are read even without room.
 AGREEING_HITS = 5  # So is one that holds this many hits.

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from memory.audience import Audience
-from memory.chat.messages import VERY_COMMON
+from memory.chat.messages import VERY_COMMON, to_weights
 from memory.discussions.labels import Annotation
 from memory.index.vectors import Among
 from memory.language.text import content_words, stem
@@ -89,9 +89,9 @@ def gather(memory: Memory, audience: Audience, anchor: Anchor, vectors: Vectors,
     counts = {term: memory.messages.count_holding(audience, term, VERY_COMMON) for term in terms}
     pool = Pool.for_words(vectors, counts, total)
     # Ranking every message that holds a very common word would cost more than the rest of the search.
-    telling = [term for term in terms if counts[term] < VERY_COMMON]
+    telling = {term: count for term, count in counts.items() if count < VERY_COMMON}
     pool.word_scores = memory.messages.matching(
-        audience, telling or terms, BY_WORDS, newest_first=not telling
+        audience, telling or terms, BY_WORDS, newest_first=not telling, weights=to_weights(telling, total)
     )
     query = (pool.question_vector + 2 * pool.topic_vector) / 3
     by_meaning = memory.message_vectors.nearest(audience, query, BY_MEANING)
