@@ -288,7 +288,12 @@ def advice(
 
 
 @app.command()
-def entailment(out: Out, chats: Chats = CHATS, epochs: Epochs = 1) -> None:
+def entailment(
+    out: Out,
+    chats: Chats = CHATS,
+    epochs: Epochs = 2,
+    touch_up: Annotated[bool, typer.Option("--touch-up", help="Go on from the shipped adapter.")] = False,
+) -> None:
     """Train the check that a wording follows from its messages, on data/wordings and the ideal records."""
     _checked(CHATS)
     groups, _ = split(_checked(chats))
@@ -297,7 +302,8 @@ def entailment(out: Out, chats: Chats = CHATS, epochs: Epochs = 1) -> None:
     with _needing_the_extra():
         from writer.training.entailment import train_entailment
 
-        train_entailment(wordings.written(wordings.TRAINING), groups, file, epochs)
+        start = ENTAILMENT_WEIGHTS if touch_up else None
+        train_entailment(wordings.written(wordings.TRAINING), groups, file, epochs, start)
     faithful, unfaithful = wordings.pass_rates(Entailment(file), wordings.written(wordings.VALIDATION), SURE)
     say(
         f"Wrote {file}. Of the validation wordings, it passes {faithful:.0%} of the faithful "

@@ -1,7 +1,7 @@
 """LoRA adapters on the small BERT encoders, in the form that serving merges into their weights."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -48,10 +48,20 @@ def descend(
 
 def trained_arrays(network: torch.nn.Module) -> dict[str, Any]:
     """What training changed. Each adapted layer gains `up @ down`."""
+    return {name: weights.detach().cpu().half().numpy() for name, weights in _trained(network).items()}
+
+
+@torch.no_grad()
+def restore_arrays(network: torch.nn.Module, arrays: Mapping[str, Any]) -> None:
+    for name, weights in _trained(network).items():
+        weights.copy_(torch.from_numpy(arrays[name]))
+
+
+def _trained(network: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
     return {
         name.removeprefix("encoder.")
         .replace(".lora_A.default.weight", ".down")
-        .replace(".lora_B.default.weight", ".up"): weights.detach().cpu().half().numpy()
+        .replace(".lora_B.default.weight", ".up"): weights
         for name, weights in network.named_parameters()
         if weights.requires_grad
     }

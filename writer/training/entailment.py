@@ -10,10 +10,11 @@ import torch
 import transformers
 
 from memory.chat.labelled import Group
+from writer.encoders.adapted import read_weights
 from writer.encoders.embedder import load_tokenizer
 from writer.encoders.entailment import CONTRADICTED, ENCODER, ENTAILED, MOST_TOKENS, NEUTRAL
 from writer.models.hub import fetch_checkpoint
-from writer.training.adapters import descend, trained_arrays, with_adapter
+from writer.training.adapters import descend, restore_arrays, trained_arrays, with_adapter
 from writer.training.hardware import device, mixed_precision
 from writer.training.wordings import Fault, Wording, ideal, spoiled, yes_or_no
 
@@ -59,15 +60,21 @@ class _Network(torch.nn.Module):
         return -torch.stack(right).mean()
 
 
-def train_entailment(wordings: Sequence[Wording], groups: Sequence[Group], out: Path, epochs: int) -> None:
+def train_entailment(
+    wordings: Sequence[Wording], groups: Sequence[Group], out: Path, epochs: int, start: Path | None = None
+) -> None:
+    """With `start`, it goes on from that adapter."""
     torch.manual_seed(0)
-    chance = random.Random(0)
+    chance = random.Random(bool(start))
     network = _Network().to(device()).train()
+    if start:
+        restore_arrays(network, read_weights(start))
+    ironic = {one.claim.sources[-1] for one in wordings if one.fault is Fault.SARCASM}
     records, questions = list(ideal(groups)), list(yes_or_no(groups))
     extras = ((records, IDEAL), (list(spoiled(records, chance)), SPOILED), (questions, len(questions) // 2))
     trained = [one for one in network.parameters() if one.requires_grad]
     for _ in range(epochs):  # Each has a schedule of its own, so a stopped run leaves a usable file.
-        shown = list(wordings)
+        shown = [*wordings, *(one for one in wordings if one.claim.sources[-1] in ironic)]  # The hardest.
         for pool, most in extras:
             shown += chance.sample(pool, min(most, len(pool)))
         shown.sort(key=lambda one: len(network.tokenizer.encode(*one.claim.to_pair())) + chance.uniform(0, 3))
