@@ -1,25 +1,35 @@
-"""The Writer's speed, as ratios from one run: against a free JSON call, and as the store grows.
+"""The Writer's speed, as ratios from one run: against another release, or else against a free JSON call.
 
-python benchmarks/writer_speed.py FOLDER [--model smollm2-1.7b] [--segments 3]
+python benchmarks/writer_speed.py FOLDER --release CHECKOUT [--model smollm2-1.7b] [--chats 1]
+python benchmarks/writer_speed.py FOLDER [--segments 3]
 """
 
 import argparse
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from bot.config_file import load_settings
 from bot.engine import Models
 from memory.chat.labelled import Group, read_groups
 from memory.chat.plain import store_plain
+from memory.discussions.annotating import annotate_all
 from memory.language.dates import iso
 from memory.store import Memory
 from memory.types import GROUP
 from memory.writing.loop import write_all
 from memory.writing.segments import SEGMENT_SIZE
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import Preamble, Prompt
 from writer.training.examples import CHATS, throwaway_store
@@ -88,9 +98,37 @@ def store_with_records(chat: Group, count: int, embedder: OnnxEmbedder) -> Itera
                     [message], owner, record.kind, record.content, vectors[n % len(ideal)], model="ideal"
                 )
             memory.db.execute("UPDATE messages SET waiting = 0")
+            memory.db.execute("DELETE FROM unannotated")
         memory.indexing.update_index()
         store_plain(memory, chat.messages)
         yield memory
+
+
+def time_write(checkout: Path, chat: Path, model: str, threads: int) -> tuple[float, float]:
+    """The seconds and CPU seconds of one `sayso write`, from its start. Today's includes annotating."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "sayso.toml")
+        has_exam = (checkout / "writer/exam").is_dir()  # It is sat only once, so it is left out.
+        config.write_text(f'data = "data"\n[models]\nthreads = {threads}\n' + "trust = []\n" * has_exam)
+        sayso = [sys.executable, "-m", "bot", "--config", str(config), "--model", model]
+        run = partial(subprocess.run, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}, check=True)
+        run([*sayso, "import", str(chat)], stdout=subprocess.DEVNULL)
+        before = os.times()
+        run([*sayso, "write"])
+        after = os.times()
+    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+
+
+def beside_release(folder: Path, release: Path, chats: int | None, model: str, threads: int) -> None:
+    files = sorted(folder.resolve().glob("**/messages.jsonl"))[:chats]
+    count = sum(len(group.messages) for file in files for group in read_groups(file.parent))
+    checkouts = {"The release": release.resolve(), "Today": Path(__file__).resolve().parents[1]}
+    # They take turns, so that a busy spell falls on both.
+    times = np.sum([[time_write(one, file, model, threads) for one in checkouts.values()] for file in files], 0)
+    for name, (seconds, cpu) in zip(checkouts, times, strict=True):
+        print(f"{name}: {count / seconds:.2f} messages/s, {cpu / count:.2f} CPU s a message")
+    by_clock, by_cpu = times[0] / times[1]
+    print(f"{model}, {count} messages. Today over the release: {by_clock:.2f}x, and {by_cpu:.2f}x by CPU time")
 
 
 def main() -> None:
@@ -98,10 +136,16 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="smollm2-1.7b")
     parser.add_argument("--segments", type=int, default=3)
+    parser.add_argument("--release", type=Path, help="A checkout of the release to compare with.")
+    parser.add_argument("--chats", type=int, help="With --release, take the first so many. Default: all.")
+    parser.add_argument("--threads", type=int, default=0, help="With --release. Default: every core.")
     options = parser.parse_args()
+    if options.release:
+        return beside_release(options.folder, options.release, options.chats, options.model, options.threads)
     models, embedder = Models(load_settings(model=options.model)), OnnxEmbedder()
-    chat = sample(options.folder, options.segments)
+    annotator, chat = TrainedAnnotator(), sample(options.folder, options.segments)
     with throwaway_store(replace(chat, messages=chat.messages[:6]), embedder) as memory:
+        annotator.encode(["ready"])
         list(write_all(memory, models.writer))  # Both sides are timed with their preambles evaluated.
     models.writing.complete([Prompt(FREE_JSON, "", max_tokens=1)])
 
@@ -109,7 +153,8 @@ def main() -> None:
     for count in (100, 10_000):
         with store_with_records(chat, count, embedder) as memory:
             started = time.perf_counter()
-            written = sum(tally.added + tally.updated for tally in write_all(memory, models.writer))
+            sum(annotate_all(memory, annotator))
+            written = sum(tally.added + tally.updated for tally in write_all(memory, models.writer, annotator))
             rates[count] = len(chat.messages) / (time.perf_counter() - started)
         print(
             f"Writer, {count:,} stored records: {rates[count]:.2f} messages/s, {written} records", flush=True

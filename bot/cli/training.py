@@ -23,12 +23,14 @@ from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import WEIGHTS as ENTAILMENT_WEIGHTS
 from writer.encoders.entailment import Entailment
 from writer.encoders.saliency import SaliencyFilter
+from writer.notes.choosing import NOTE_SCORERS
 from writer.notes.links import LINK_SCORER
 from writer.notes.meaning import SURE
 from writer.runtime.prompt import LanguageModel, run_to_end
 from writer.training import checker, labelling, wordings
 from writer.training.examples import CHATS, split, with_records
 from writer.training.grpo.settings import Settings
+from writer.training.noted import with_noted_records
 
 app = typer.Typer(no_args_is_help=True, help="Train the Writer and the small models.")
 Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="data/chats")]
@@ -51,6 +53,11 @@ def _checked(folder: Path) -> list[Group]:
     if found:
         raise SaysoError(f"{folder}: {found[0]}. Mend the {len(found)} faults, and run `sayso train check`.")
     return groups
+
+
+def _with_ideal_records(chats: Path, more_chats: Path | None) -> list[Group]:
+    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    return with_records(list(map(with_noted_records, groups)))
 
 
 @app.command()
@@ -92,16 +99,17 @@ def sft(
     base: Base,
     out: Out,
     chats: Chats = CHATS,
+    more_chats: MoreChats = None,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Each is one segment.", show_default="one pass")
+        int | None, typer.Option(min=1, help="Each is eight messages.", show_default="one pass")
     ] = None,
 ) -> None:
     """Fine-tune a Writer. Run it again to resume."""
-    groups = _checked(chats)
+    groups = _with_ideal_records(chats, more_chats)
     with _needing_the_extra():
         from writer.training.sft import fine_tune
 
-        fine_tune(base, with_records(groups), out, steps)
+        fine_tune(base, groups, out, steps)
     say(f"The adapter is in {out}. Next: sayso train export {out} --out writer.gguf")
 
 
@@ -110,6 +118,7 @@ def grpo(
     base: Base,
     out: Out,
     chats: Chats = CHATS,
+    more_chats: MoreChats = None,
     steps: Annotated[int, typer.Option(min=1, help="Each is one history.")] = 30,
     rollouts: Annotated[int, typer.Option(min=2, help="Of each history.")] = Settings.rollouts,
     messages: Annotated[
@@ -128,13 +137,14 @@ def grpo(
     if not 0 < learning_rate < 1:
         raise SaysoError("--learning-rate must lie between 0 and 1.")
     endpoint = judge_of(judge, judge_model, timeout_seconds=600)
-    groups, settings = _checked(chats), Settings(rollouts, passes, learning_rate, messages, salimory, seed)
+    groups = _with_ideal_records(chats, more_chats)
+    settings = Settings(rollouts, passes, learning_rate, messages, salimory, seed)
     with _needing_the_extra(), ExitStack() as stack:
         from writer.training.grpo.progress import PLOT_FILE
         from writer.training.grpo.run import reinforce
 
         judging = partial(_judged, stack.enter_context(closing(connect(endpoint)))) if endpoint else None
-        done = reinforce(base, with_records(groups), out, steps, settings, judging)
+        done = reinforce(base, groups, out, steps, settings, judging)
     if not any(step["passes"] for step in done):
         note("No step changed the adapter: its rollouts earned the same. Try more --rollouts or --messages.")
     say(
@@ -175,23 +185,28 @@ def export(
 def filter_(
     out: Out,
     chats: Chats = CHATS,
+    more_chats: MoreChats = None,
     epochs: Epochs = 5,
     links_only: Annotated[
-        bool, typer.Option("--links-only", help="Only fit the link scorer, to the filter that is at --out.")
+        bool, typer.Option("--links-only", help="Only fit the scorers, to the filter that is at --out.")
     ] = False,
 ) -> None:
-    """Train a saliency filter, for the writer.filter setting, and fit the link scorer beside it."""
-    groups, scorer = with_records(_checked(chats)), out.with_name(LINK_SCORER.name)
+    """Train a saliency filter, for the writer.filter setting, and fit its scorers beside it."""
+    groups, more = with_records(_checked(chats)), _checked(more_chats) if more_chats else []
+    links, notes = out.with_name(LINK_SCORER.name), out.with_name(NOTE_SCORERS.name)
     with _needing_the_extra():
         from writer.training.links import train_links
+        from writer.training.note_scorers import train_note_scorers
 
         if not links_only:
             from writer.training.saliency import train_filter
 
             score = train_filter(groups, out, epochs)
             say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
-        train_links(groups, SaliencyFilter(out), TrainedAnnotator(), OnnxEmbedder(), scorer)
-    say(f"Wrote {scorer}.")
+        readers = SaliencyFilter(out), TrainedAnnotator(), OnnxEmbedder()
+        train_links(groups, *readers, links)
+        train_note_scorers(groups + more, *readers, notes)
+    say(f"Wrote {links} and {notes}.")
 
 
 @app.command()

@@ -28,7 +28,7 @@ WRITER_CODE = (
     "writer/notes/*.py",
     "writer/exam/*.py",
     "writer/encoders/saliency.py",
-    "writer/encoders/weights/link_scorer.json",
+    "writer/encoders/weights/*.json",
 )
 ANSWER_CODE = (
     *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),

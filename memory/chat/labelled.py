@@ -86,6 +86,7 @@ class MessageLabel(_Line):
     about: Name | None = None
     sensitive: bool = False
     pasted: bool = False
+    note: str | None = None  # An ideal record's wording. It starts with @Name if it is about someone else.
 
 
 class IdealTask(BaseModel):

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
+from statistics import median
 from typing import Protocol
 
-from memory.discussions.labels import Act
+from memory.discussions.labels import ACTS, UNKNOWN_ACTS, Act
 from memory.language.speech import own_words
 from memory.language.text import language_of, stems
 from memory.types import Kind, Message, Person, Record
 from memory.writing.assignments import MARKER_WORDS, Assignment
 
 MOST_PASSAGES = 40  # Of one message, which is some 8,000 characters.
+LIVE_MESSAGES, LIVE_SECONDS = 10, 90
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Labels:
     sensitive: bool = False
     understood: bool = True  # If not, the Writer gives a verdict on it.
     pasted: bool = False  # It has other people's words, which no layout marks off.
+    acts: tuple[float, ...] = tuple(UNKNOWN_ACTS.tolist())  # A probability for each of `ACTS`.
+    agreement: float = 0.0  # With its parent, from -1 to 1.
+
+    def probability(self, *acts: Act) -> float:
+        return sum(self.acts[ACTS.index(act)] for act in acts)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,15 @@ class Item:
     @property
     def message(self) -> Message:
         return self.passage.message
+
+    @property
+    def known_labels(self) -> Labels | None:
+        return self.labels if self.labels and self.labels.understood else None
+
+    @property
+    def states_its_parent(self) -> bool:
+        """The platform says what it answers, so that is no guess."""
+        return bool(self.message.thread or self.message.reply_to)
 
     @property
     def stems_beside_assignments(self) -> set[str]:
@@ -90,6 +107,12 @@ class Job:
     @cached_property
     def language(self) -> str:
         return language_of(" ".join(own_words(item.message.text)[:300] for item in self.items))
+
+    @cached_property
+    def is_live(self) -> bool:
+        """Whether people talk as in a meeting, where a message leans on the ones around it."""
+        times = sorted({item.message.ts for item in self.items})
+        return len(times) >= LIVE_MESSAGES and median(b - a for a, b in pairwise(times)) < LIVE_SECONDS
 
 
 class Operation(StrEnum):

@@ -15,8 +15,8 @@ from memory.types import Message
 from memory.writing.context import beginning_of
 from memory.writing.job import Item, Name, Naming
 
-MOST_NAMINGS = 2  # In a job, which keeps them to about a tenth of the model's work.
-SEVERAL = 4  # Messages that are more than remarks.
+MOST_NAMINGS = 2  # In a job. Each costs the model as much as a record.
+SEVERAL = 6  # Messages that are more than remarks.
 READ = 200  # Of a discussion's first messages.
 NAMES_ITS_MATTER = 4  # Content words. A shorter opener is shown with the next message.
 LONGEST_NAME = 60

@@ -90,9 +90,8 @@ def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
 
 
 def _to_labels(one: Annotation) -> Labels:
-    return Labels(
-        one.discussion, one.act, one.parent, one.sensitive >= LIKELY, one.understood, one.hides_a_paste
-    )
+    flags = one.sensitive >= LIKELY, one.understood, one.hides_a_paste
+    return Labels(one.discussion, one.act, one.parent, *flags, tuple(one.acts.tolist()), one.agreement)
 
 
 def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -> tuple[Head, ...]:

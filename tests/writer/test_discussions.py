@@ -44,7 +44,8 @@ class Labelled(Team):
         first = self.label(ANA, opener, Act.PROPOSAL, **labels)
         second = self.label(BOB, "not Postgres, I would keep MySQL", Act.VIEW, first)
         self.label(CAI, "same here", Act.VIEW, second)
-        self.label(CAI, "how large is it?", Act.QUESTION, first)
+        for question in ("how large is it?", "who runs it?", "when is it due?"):
+            self.label(CAI, question, Act.QUESTION, first)
         return first, second
 
     def job(self):

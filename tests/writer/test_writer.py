@@ -6,9 +6,10 @@ from tests.chats import chat
 from tests.memory.notes import NOTES
 from tests.scripted import ScriptedWriter
 from writer.encoders.saliency import SaliencyFilter
+from writer.notes.choosing import PRIOR_FLOOR
 from writer.notes.prompts import NOTE
 from writer.notes.vocabulary import SourceVocabulary
-from writer.notes.writer import PRIOR_FLOOR, ModelWriter
+from writer.notes.writer import ModelWriter
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Reply, run_to_end
 

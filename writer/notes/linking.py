@@ -34,8 +34,9 @@ class _Earlier:
 
 
 def link(
-    job: Job, notes: Sequence[Note], saliency: SaliencyFilter | None, complete: Complete
+    job: Job, notes: Sequence[Note], saliency: SaliencyFilter | None, complete: Complete, *, trusted: bool
 ) -> list[Action]:
+    """Close calls go to a `trusted` model. Any other is asked only where the scorer cannot read."""
     earlier = [
         _Earlier(one.record.id, one.item, one.record.owner, one.record.kind, one.record.content)
         for one in job.heads
@@ -58,9 +59,10 @@ def link(
             continue
         nats, best = max(scored, key=lambda pair: pair[0])
         update = replace(action, operation=Operation.UPDATE, target=best.target)
-        if nats > UNSURE:
+        margin = UNSURE if trusted or note.reading is None else 0
+        if nats > margin:
             actions[at] = update
-        elif nats > -UNSURE:
+        elif nats > -margin:
             openings = {"update": SCORER_WEIGHT * nats, "add": 0.0}
             text = same_matter_text(best.content, action.content)
             doubts.append(

@@ -37,7 +37,7 @@ class Claim:
 
     @property
     def labels(self) -> Labels | None:
-        return self.item.labels if self.item.labels and self.item.labels.understood else None
+        return self.item.known_labels
 
 
 def link_log_odds(old: Claim, new: Claim) -> float:

@@ -1,17 +1,20 @@
-"""When a model's wording cannot be trusted, a record holds the speaker's own words instead."""
+"""A record that holds the speaker's own words, and those that they answer."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+from memory.discussions.labels import LIKELY
 from memory.language.speech import sentences
 from memory.language.text import name_key, shorten, stems, words
+from memory.writing.checks import LONGEST_CONTENT
 from memory.writing.job import Item, Passage
 
 # A small model's wrong notes are mostly ones that surprised it, by more than this many nats in all.
 MOST_DOUBT = 6.5
 TERSE = 4  # Content words.
-LONGEST_QUOTE = 230
-LONGEST_TOPIC = 130
+LONGEST_QUOTE = 260
+LONGEST_TOPIC = 160
 _POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", re.IGNORECASE)
 _DANGLES = re.compile(
     r"(\S+[:,] )?(he|she|it|that|and|but|since|because|even though|yes|yeah)\b", re.IGNORECASE
@@ -29,32 +32,74 @@ def borrows_a_view(said: str, names: Iterable[str]) -> bool:
     return bool(spellings) and re.search(pattern, " ".join(words(said))) is not None
 
 
-def points_back(said: str) -> bool:
-    return _POINTER.search(said) is not None
+@dataclass(frozen=True)
+class Excerpt:
+    passage: Passage
+    said: str
 
 
-def quotation(item: Item, context: Sequence[Passage], attempt: str) -> str | None:
-    """The message, and what it answers. `attempt` is the model's wording, which shows what part matters."""
-    passage = item.passage
-    said = _whole_sentences(passage.said, attempt, LONGEST_QUOTE)
+@dataclass(frozen=True)
+class Quote:
+    said: str
+    context: tuple[Excerpt, ...] = ()  # Oldest first.
+
+    @property
+    def text(self) -> str:
+        shown = [f"{one.passage.message.speaker}'s “{one.said}”" for one in reversed(self.context)]
+        return f"“{self.said}”, after {', on '.join(shown)}" if shown else f"“{self.said}”"
+
+    @property
+    def passages(self) -> tuple[Passage, ...]:
+        return tuple(one.passage for one in self.context)
+
+
+def pointers(said: str) -> int:
+    return len(_POINTER.findall(said))
+
+
+def dangles(said: str) -> bool:
+    """Whether it starts by carrying on from something else."""
+    return _DANGLES.match(said) is not None
+
+
+def quotes(item: Item, attempt: str = "") -> list[Quote]:
+    """Each way to quote a labelled message: alone, with what it answers, and with its matter's opening.
+
+    `attempt` is a model's wording, which shows what part matters.
+    """
+    said = _whole_sentences(item.passage.said, attempt, LONGEST_QUOTE)
     if said is None:
-        return None  # A sentence cut short could say the opposite.
-    terse = len(stems(said)) <= TERSE
-    if terse and item.parents and not passage.message.thread:
-        context = context[-1:]  # "+1" to an objection must not stand beside the proposal.
+        return []  # A sentence cut short could say the opposite.
+    parents = tuple(_excerpt(one, attempt or said) for one in item.parents if one.said)
+    contexts = [(), parents[-1:], parents]
+    # "+1" to an objection must not stand beside the proposal.
+    if len(stems(said)) > TERSE and item.labels and abs(item.labels.agreement) < LIKELY:
+        contexts.append(parents[:1])
+    found = (Quote(said, context) for context in dict.fromkeys(contexts))
+    return [one for one in found if len(one.text) <= LONGEST_CONTENT]
+
+
+def unlabelled_quote(item: Item, context: Sequence[Passage], attempt: str) -> Quote | None:
+    """With no labels to say what it answers, shared words must."""
+    said = _whole_sentences(item.passage.said, attempt, LONGEST_QUOTE)
+    if said is None:
+        return None
+    terse, thread = len(stems(said)) <= TERSE, item.message.thread
+    if terse and item.parents and not thread:
+        context = context[-1:]
     # With no parent, the message before may belong to another conversation.
-    follows = bool(passage.message.thread or item.parents) or terse
+    follows = bool(thread or item.parents) or terse
     answered = [one for one in context if len(stems(one.said)) > 2 and (follows or _shared(one.said, said))]
     if not answered:
-        return None if _DANGLES.match(said) else f"“{said}”"
+        return None if dangles(said) else Quote(said)
     # A thread's first message names its topic.
-    topic = (
-        answered[0]
-        if passage.message.thread
-        else max(answered[::-1], key=lambda one: _shared(one.said, attempt))
-    )
-    excerpt = _whole_sentences(topic.said, attempt, LONGEST_TOPIC) or shorten(topic.said, LONGEST_TOPIC)
-    return f"“{said}”, after {topic.message.speaker}'s “{excerpt}”"
+    topic = answered[0] if thread else max(answered[::-1], key=lambda one: _shared(one.said, attempt or said))
+    return Quote(said, (_excerpt(topic, attempt or said),))
+
+
+def _excerpt(passage: Passage, about: str) -> Excerpt:
+    said = _whole_sentences(passage.said, about, LONGEST_TOPIC) or shorten(passage.said, LONGEST_TOPIC)
+    return Excerpt(passage, said)
 
 
 def _shared(first: str, second: str) -> int:

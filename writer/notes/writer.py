@@ -1,6 +1,5 @@
-"""The Writer: the filter suggests, and the language model decides and words each record."""
+"""The Writer: small models suggest each record, and the language model does what it is trusted with."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,27 +11,25 @@ from memory.language.text import names_any, stems
 from memory.types import Kind
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Action, Item, Job, Operation, Passage, Written
-from writer.encoders.labels import BY_OWNER, KINDS, Label
+from writer.encoders.labels import KINDS, Label
 from writer.encoders.saliency import WEIGHTS, Saliency, SaliencyFilter
+from writer.notes.choosing import PRIOR_FLOOR, priors, weighed
+from writer.notes.clarity import clearest, least_clarity
 from writer.notes.linking import Note, link
 from writer.notes.meaning import Claim, borne_out, record_sentence
 from writer.notes.naming import name
 from writer.notes.prompts import NOTE, Choice, choices, context_of, note_text, spellings
-from writer.notes.quoting import MOST_DOUBT, borrows_a_view, points_back, quotation
+from writer.notes.quoting import MOST_DOUBT, Quote, borrows_a_view, pointers, unlabelled_quote
+from writer.notes.sparing import to_word_from
 from writer.notes.verdicts import judge
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Prompt, Reply
 from writer.runtime.trust import NO_TRUST, Skill, Trust
 
 PASS_ABOVE = 0.3  # The filter's probability that a message deserves a record.
-SKIP_DISCOUNT = 0.4  # The filter skips too readily, by its record F1 on the validation teams.
 SLIGHT_ABOVE, SLIGHT_WORDS = 0.25, 4
 CONTEXT_ABOVE = 0.3
-# How much the filter's log-odds count beside the model's. Small models differ by a few nats between their
-# choices and so follow the filter; strong ones differ by more than the floor, and can overrule it.
-FILTER_WEIGHT = 6.0
-PRIOR_FLOOR = -12.0
-NOTE_TOKENS = 44
+NOTE_TOKENS, BRIEF_TOKENS = 44, 26
 NOTE_GRAMMAR = r"""root ::= [ '’] [^\n\r]+"""
 
 
@@ -42,7 +39,7 @@ class UnreadableRepliesError(WriterCrashedError):
 
 @dataclass(frozen=True)
 class Draft:
-    """A message that is worth the model's time, and the prompt for it."""
+    """A message that may deserve a record, and the prompt for it."""
 
     item: Item
     reading: Saliency | None
@@ -50,6 +47,7 @@ class Draft:
     choices: dict[str, Choice]
     prompt: Prompt
     trust: Trust
+    asks: bool = True  # If not, the small models' choice is quoted.
 
 
 class ModelWriter:
@@ -59,8 +57,11 @@ class ModelWriter:
         model_name: Callable[[], str],
         filter_path: Path | None = WEIGHTS,
         trust: Callable[[], Trust] = lambda: NO_TRUST,
+        *,
+        sparing: bool = True,
     ) -> None:
-        self._trust = trust
+        """Unless it is `sparing`, even an untrusted model words every record, as one in training must."""
+        self._trust, self._sparing = trust, sparing
         self._complete, self._model_name, self._filter_path = complete, model_name, filter_path
 
     @cached_property
@@ -72,17 +73,17 @@ class ModelWriter:
         open_, trust = [item for item in job.items if not _only_assigns(job, item)], self._trust()
         drafts = [draft(job, item, saliency.read(item) if saliency else None, trust) for item in open_]
         drafts = [one for one in drafts if worth_writing(one)]
-        replies = self._complete([one.prompt for one in drafts]) if drafts else []
-        if replies and not any(reply.opening or reply.declined for reply in replies):
-            raise UnreadableRepliesError("The model's replies were not notes. Run `sayso doctor`.")
-        replies = [_or_suggested(one, reply) for one, reply in zip(drafts, replies, strict=True)]
+        spares = self._sparing and trust.isdisjoint({Skill.LABELLING, Skill.WORDING})
+        drafts = [spared(job, one) if spares else one for one in drafts]
+        replies, unanswered = self._replies(drafts)
         notes = [
             Note(one.item, one.reading, action)
             for one, reply in zip(drafts, replies, strict=True)
             if (action := to_action(*_worded_or_quoted(job, one, reply)))
         ]
         sound = [note for note in notes if _passes(job, note.action)]
-        for note, action in zip(sound, link(job, sound, saliency, self._complete), strict=True):
+        links = link(job, sound, saliency, self._complete, trusted=not spares)
+        for note, action in zip(sound, links, strict=True):
             note.action = action
         decided, actions = {id(note.item): note.action for note in notes}, []
         for item in job.items:
@@ -96,9 +97,18 @@ class ModelWriter:
             if one.reading is None and job.person_records and reply.opening in one.choices
         }
         names, verdicts = name(job.namings, self._complete), judge(job.items, chosen, self._complete)
-        unanswered = sum(not reply.opening for reply in replies)
         wrote = drafts or any(one.operation is not Operation.NOOP for one in actions)
         return Written(self._model_name() if wrote else "", actions, names, verdicts, unanswered)
+
+    def _replies(self, drafts: Sequence[Draft]) -> tuple[list[Reply], int]:
+        """A reply for each draft, and how many that needed the model's got none."""
+        asked = [one.prompt for one in drafts if one.asks]
+        given = self._complete(asked) if asked else []
+        if given and len(given) == len(drafts) and not any(one.opening or one.declined for one in given):
+            raise UnreadableRepliesError("The model's replies were not notes. Run `sayso doctor`.")
+        each = iter(given)
+        replies = [_or_suggested(one, next(each) if one.asks else Reply()) for one in drafts]
+        return replies, sum(not reply.opening for reply in replies)
 
 
 def _only_assigns(job: Job, item: Item) -> bool:
@@ -116,20 +126,19 @@ def _assigned(job: Job, item: Item) -> list[Action]:
 
 
 def draft(job: Job, item: Item, reading: Saliency | None, trust: Trust = NO_TRUST) -> Draft:
+    reading = weighed(item, reading) if reading else None
     guide = None if Skill.LABELLING in trust else reading
     context = context_of(item) if guide is None or guide.needs_context > CONTEXT_ABOVE else ()
     options = choices(item, job.person_records)
-    sources = [one.said for one in (item.passage, *context)]
-    sources += [item.message.speaker, *(person.name for person in item.named)]
     prompt = Prompt(
         NOTE,
         note_text(item, context),
-        _priors(options, guide) if guide else dict.fromkeys(options, 0.0),
+        priors(options, guide) if guide else dict.fromkeys(options, 0.0),
         frozenset({Label.SKIP}),
         NOTE_GRAMMAR,
         NOTE_TOKENS,
         MOST_DOUBT,
-        SourceVocabulary(sources),
+        _vocabulary(item, context),
         spellings=spellings(item, options),
     )
     if job.language != "en":  # Its plain words are unknown here, and it takes more tokens.
@@ -162,8 +171,30 @@ def _or_suggested(draft: Draft, reply: Reply) -> Reply:
     ruled_out = reply.unguided and draft.prompt.openings[reply.opening] <= PRIOR_FLOOR
     if draft.reading is None or (reply.opening and not ruled_out):
         return reply
-    priors = _priors(draft.choices, draft.reading)
-    return Reply(max(priors, key=priors.__getitem__), finished=False)
+    return Reply(_suggestion(draft, draft.reading), finished=False)
+
+
+def _suggestion(draft: Draft, reading: Saliency) -> str:
+    scores = priors(draft.choices, reading)
+    return max(scores, key=scores.__getitem__)
+
+
+def spared(job: Job, draft: Draft) -> Draft:
+    """An untrusted model is asked only where its wording may well stand, and would say more than a quote."""
+    item, reading = draft.item, draft.reading
+    if reading is None or item.known_labels is None:
+        return draft
+    label = draft.choices[_suggestion(draft, reading)].label
+    context = None if _is_not_worth_quoting(draft, Reply(label)) else to_word_from(job, item, reading, label)
+    if context is None:
+        return replace(draft, asks=False)
+    prompt = replace(draft.prompt, text=note_text(item, context), allows=_vocabulary(item, context))
+    return replace(draft, context=context, prompt=replace(prompt, max_tokens=BRIEF_TOKENS))
+
+
+def _vocabulary(item: Item, context: Sequence[Passage]) -> SourceVocabulary:
+    names = [item.message.speaker, *(person.name for person in item.named)]
+    return SourceVocabulary([*(one.said for one in (item.passage, *context)), *names])
 
 
 def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Reply]:
@@ -182,10 +213,18 @@ def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Repl
         return draft, reply
     if Skill.LABELLING not in draft.trust and _is_not_worth_quoting(draft, reply):
         return draft, Reply(Label.SKIP)
-    if not draft.context and item.parents and points_back(said):
-        draft = replace(draft, context=context_of(item))
-    quote = quotation(item, draft.context, reply.text)
-    return draft, Reply(reply.opening, quote or "", finished=quote is not None)
+    if (quote := _quote(job, draft, reply.text)) is None:
+        return draft, Reply(Label.SKIP)
+    return replace(draft, context=quote.passages), Reply(reply.opening, quote.text)
+
+
+def _quote(job: Job, draft: Draft, attempt: str) -> Quote | None:
+    item = draft.item
+    if draft.reading and (labels := item.known_labels):
+        quote, chance = clearest(item, labels, draft.reading, attempt)
+        return quote if Skill.LABELLING in draft.trust or chance >= least_clarity(job, item) else None
+    points_back = item.parents and pointers(item.passage.said)
+    return unlabelled_quote(item, draft.context or (context_of(item) if points_back else ()), attempt)
 
 
 def _may_swap_people(item: Item, reply: Reply) -> bool:
@@ -210,21 +249,6 @@ def _is_not_worth_quoting(draft: Draft, reply: Reply) -> bool:
         return True  # Neither the filter nor the model could make much of it.
     # A bare question claims nothing, unless it passes on a rumour.
     return only_asks(said) and not reply.opening.startswith(Label.HEARSAY)
-
-
-def _priors(options: dict[str, Choice], reading: Saliency) -> dict[str, float]:
-    """Rank the openings by the probability of their owner first, since several kinds share each owner's."""
-    scores = {}
-    for opening, choice in options.items():
-        kin: Sequence[Label] = next(labels for labels in BY_OWNER if choice.label in labels)
-        probabilities = [reading.probabilities[label] for label in kin]
-        share = (
-            SKIP_DISCOUNT
-            if choice.label is Label.SKIP
-            else reading.probabilities[choice.label] / max(probabilities)
-        )
-        scores[opening] = FILTER_WEIGHT * math.log(sum(probabilities) * share + 1e-9)
-    return {opening: max(score - max(scores.values()), PRIOR_FLOOR) for opening, score in scores.items()}
 
 
 def _passes(job: Job, action: Action) -> bool:

@@ -1,4 +1,4 @@
-"""Fine-tuning examples: a whole segment's prompts and ideal replies, packed behind one preamble."""
+"""Fine-tuning examples: the serving prompts, with each message's discussion, and their ideal replies."""
 
 import random
 import zlib
@@ -9,6 +9,7 @@ from typing import Any
 from memory.chat.labelled import Group
 from memory.writing.checks import RefusedError, check
 from memory.writing.job import Job
+from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.labels import Label
 from writer.encoders.saliency import SaliencyFilter
@@ -19,7 +20,8 @@ from writer.training.examples import Example, labelled_jobs
 from writer.training.tokens import Path, Tokens
 
 SKIPS_ONE_IN = 8  # Of the messages that the filter would hold back, for where there is no filter.
-FEWEST_REPLIES = 8  # Shorter segments share an example, or the preamble would be most of the work.
+REPLIES = 8  # In a step.
+VARIETY = 2
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,18 @@ class Packer:
     def __init__(self, tokenizer: Any) -> None:
         self._tokens = Tokens(tokenizer)
         self.preamble = self._tokens.of_preamble(NOTE)
+        self._saliency, self._embedder, self._annotator = SaliencyFilter(), OnnxEmbedder(), TrainedAnnotator()
 
-    def examples(self, groups: Sequence[Group], seed: int) -> list[list[Pair]]:
-        saliency, embedder = SaliencyFilter(), OnnxEmbedder()
-        segments = [
-            [self._pair(*lesson) for lesson in lessons(job, examples, saliency)]
-            for group in groups
-            for job, examples in labelled_jobs(group, embedder)
-        ]
-        random.Random(seed).shuffle(segments)
-        packed: list[list[Pair]] = [[]]
-        for segment in segments:
-            if len(packed[-1]) >= FEWEST_REPLIES:
-                packed.append([])
-            packed[-1] += segment
-        return [pairs for pairs in packed if pairs]
+    def examples(self, groups: Sequence[Group], seed: int, steps: int | None = None) -> list[list[Pair]]:
+        """Each is one step. A short run reads only as many chats as it needs for variety."""
+        chance, pairs = random.Random(seed), list[Pair]()
+        for group in chance.sample(groups, len(groups)):
+            if steps and len(pairs) >= VARIETY * REPLIES * steps:
+                break
+            for job, examples in labelled_jobs(group, self._embedder, self._annotator):
+                pairs += [self._pair(*lesson) for lesson in lessons(job, examples, self._saliency)]
+        chance.shuffle(pairs)
+        return [pairs[start : start + REPLIES] for start in range(0, len(pairs), REPLIES)]
 
     def _pair(self, text: str, reply: str) -> Pair:
         return Pair(self._tokens.of_prompt(NOTE, text), (*self._tokens.of_reply(reply), self._tokens.end))

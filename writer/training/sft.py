@@ -21,7 +21,8 @@ logger = logging.getLogger(__name__)
 
 LEARNING_RATE = 5e-4
 SAVE_EVERY = 10
-VALIDATION_EXAMPLES = 4
+REREAD_EVERY = 5  # Steps between readings of the preamble, each of which costs a third of a step.
+VALIDATION_EXAMPLES = 2
 
 
 def fine_tune(
@@ -31,13 +32,13 @@ def fine_tune(
     steps: int | None = None,
     seed: int = 0,
 ) -> None:
-    """Train for `steps` packed segments, or else one pass. Run again, it resumes from its checkpoint."""
+    """Train for `steps` steps, or else one pass. Run again, it resumes from its checkpoint."""
     torch.manual_seed(seed)
     model, tokenizer = load_trainable(base)
     packer = Packer(tokenizer)
     training, validation = split(groups)
-    examples = packer.examples(training or validation, seed)
-    held_out = packer.examples(validation[:1], seed)[:VALIDATION_EXAMPLES] if training else []
+    examples = packer.examples(training or validation, seed, steps)
+    held_out = packer.examples(validation, seed, VALIDATION_EXAMPLES)[:VALIDATION_EXAMPLES] if training else []
     if not examples:
         raise SaysoError("The chats hold nothing to learn from. `sayso train check` shows what is wrong.")
     steps = steps or len(examples)
@@ -49,11 +50,14 @@ def fine_tune(
     if state := restore_state(out, model, optimiser):
         schedule.load_state_dict(state["schedule"])
         logger.info("Resuming after step %d.", state["step"])
+    preamble = None
     for step in range(state["step"] if state else 0, steps):
         epoch, at = divmod(step, len(examples))
         pairs = random.Random(seed + epoch).sample(examples, len(examples))[at]
         started = time.perf_counter()
-        loss = reply_loss(model, packer.preamble, pairs)
+        if preamble is None or step % REREAD_EVERY == 0:
+            preamble = read_preamble(model, packer.preamble)
+        loss = reply_loss(model, preamble, pairs)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
@@ -65,13 +69,14 @@ def fine_tune(
             save_state(out, model, optimiser, step=step + 1, schedule=schedule.state_dict())
     if held_out:
         with torch.no_grad():
-            losses = [reply_loss(model, packer.preamble, pairs).item() for pairs in held_out]
+            preamble = read_preamble(model, packer.preamble)
+            losses = [reply_loss(model, preamble, pairs).item() for pairs in held_out]
         logger.info("Validation loss: %.3f", sum(losses) / len(losses))
 
 
-def reply_loss(model: Any, preamble: list[int], pairs: Sequence[Pair]) -> Any:
+def reply_loss(model: Any, preamble: Any, pairs: Sequence[Pair]) -> Any:
     """The loss on the replies alone. Each pair sees the preamble and itself, exactly as when it is served."""
     paths = [pair.prompt + pair.reply[:length] for pair in pairs for length in range(len(pair.reply))]
-    logits = Tree(model, read_preamble(model, preamble)).logits(paths)
+    logits = Tree(model, preamble).logits(paths)
     wanted = torch.tensor([token for pair in pairs for token in pair.reply], device=logits.device)
     return torch.nn.functional.cross_entropy(logits, wanted)

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from tests.writer.training.models import BASE
 from writer.runtime.prompt import Reply
 from writer.training import export
 from writer.training.checkpoints import ADAPTER_FILE, STATE_FILE
+from writer.training.examples import shortened
 from writer.training.grpo.credit import assign_credit
 from writer.training.grpo.progress import LOG_FILE, PLOT_FILE
 from writer.training.grpo.rollouts import Environment
@@ -131,3 +133,25 @@ def test_chats_without_records_are_refused(tmp_path):
     with pytest.raises(SaysoError, match="no ideal records"):
         reinforce(BASE, [replace(SHOP, records=[])], tmp_path / "run", 1, Settings())
     assert not (tmp_path / "run").exists()
+
+
+def test_an_invention_earns_less_than_giving_up_though_both_leave_the_same_quote(embedder):
+    class Sampled(Scripted):
+        def __call__(self, prompts):
+            self.last = super().__call__(prompts)
+            return self.last
+
+        def take(self):
+            return [SimpleNamespace(reply=one, cut_off=False, decisions=[]) for one in self.last]
+
+    environment = Environment(embedder)
+    history = environment.history(shortened(UNASKED, 1))
+    replies = [
+        Reply("decision:", OPENS),
+        Reply("decision:", finished=False),
+        Reply("decision:", "The shop never opens"),
+    ]
+    rollouts = [environment.roll_out(history, Sampled(one)) for one in replies]
+    [position] = assign_credit(history, rollouts, stage_wise=False).positions
+    assert len({one.segments[0].store[0].content for one in rollouts[1:]}) == 1
+    assert position.rewards[0] > position.rewards[1] == pytest.approx(position.rewards[2] + 0.3)

@@ -36,6 +36,7 @@ from writer.training.examples import examples_of, shortened
 from writer.training.packing import Pair
 from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 from writer.training.saliency import train_filter
+from writer.training.tree import read_preamble
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +106,8 @@ def test_packed_pairs_cannot_see_each_other(tiny):
             tokens = torch.tensor([[*preamble, *pair.prompt, *pair.reply]])
             labels = torch.tensor([[-100] * (len(preamble) + len(pair.prompt)) + list(pair.reply)])
             alone.append(model(tokens, labels=labels).loss.item())
-        assert sft.reply_loss(model, preamble, pairs).item() == pytest.approx(np.mean(alone), rel=0.005)
+        packed = sft.reply_loss(model, read_preamble(model, preamble), pairs).item()
+        assert packed == pytest.approx(np.mean(alone), rel=0.005)
 
 
 @pytest.mark.parametrize(("architecture", "layers"), [("qwen2", 2), ("smollm3", 4)])

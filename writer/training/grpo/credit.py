@@ -63,14 +63,17 @@ def _segment_figures(
     writing, left = rollout.segments[at], len(rollout.segments) - 1 - at
     ideal, refused = _ideal(history, writing), writing.tally.refused.total()
     gain = rewards.terminal_gain(rollout.correct, history.system1)
+    begun = [one.reply for one in writing.samplings if one.reply.text or not one.reply.finished]
     found = {
         "validity": rewards.validity(writing.tally.added + writing.tally.updated, refused),
         "speaker_levenshtein": speaker_levenshtein(writing.store, ideal),
         "chain_score": chain_score(writing.store, ideal),
+        "faithfulness": rewards.faithfulness(writing.worded, sum(one.finished for one in begun), len(begun)),
         "penalty": rewards.penalty(refused, sum(one.cut_off for one in writing.samplings)),
     }
     match = rewards.memory_match(found["speaker_levenshtein"], found["chain_score"])
     reward = rewards.segment_reward(found["validity"], match, gain, left, found["penalty"])
+    reward += rewards.FAITHFULNESS_WEIGHT * found["faithfulness"]
     if gain is not None:
         found["gain"] = gain
     if stage_wise:

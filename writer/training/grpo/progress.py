@@ -19,6 +19,7 @@ TITLES = {
     "speaker_levenshtein": "SpeakerLevenshtein",
     "chain_score": "Chain score",
     "gain": "Gain over System 1",
+    "faithfulness": "Faithfulness",
     "penalty": "Penalty",
     "response": "Response (R1)",
     "memory": "Memory (R2)",

@@ -6,6 +6,7 @@ from statistics import fmean, pstdev
 from memory.chat.labelled import Question
 
 DISCOUNT = 0.95
+FAITHFULNESS_WEIGHT = 0.3  # Ours. In the store, a quote hides the invention that it replaced.
 QUESTIONS = 4
 MOST_ADVANTAGE = 3.0
 
@@ -21,6 +22,14 @@ def validity(stored: int, refused: int) -> float:
 def penalty(refused: int, cut_off: int) -> float:
     """0.15 if the checks refused any action, and 0.10 if any reply reached its token limit."""
     return 0.15 * bool(refused) + 0.10 * bool(cut_off)
+
+
+def faithfulness(stood: int, finished: int, begun: int) -> float:
+    """Each wording earns 1 if it stands, -1 if the quote must replace it, and 0 if the model gave it up.
+
+    Of four begun, three finished and two stood, which gives 0.25.
+    """
+    return (stood - (finished - stood)) / begun if begun else 0.0
 
 
 def memory_match(speaker_levenshtein: float, chain_score: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from memory.chat.labelled import Group, IdealRecord, Question
+from memory.discussions.annotating import annotate_all
 from memory.query.answer import Answer
 from memory.query.ask import ask
 from memory.query.compose import Composer
@@ -52,6 +53,7 @@ class Writing:
     tally: Tally
     seen: frozenset[str]  # The messages so far.
     store: list[IdealRecord]  # Every record so far, superseded ones included.
+    worded: int = 0  # The segment's records that kept the policy's wording.
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,8 @@ class Rollout:
 class Environment:
     def __init__(self, embedder: Embedder, judge: Judge | None = None) -> None:
         self._embedder, self._judge = CachedEmbedder(embedder), judge
-        self._saliency, self._ranking = (
-            shipped_filter(),
-            Ranking(TrainedRanker(TrainedAnnotator(), CachedReader())),
-        )
+        self._saliency, self._annotator = shipped_filter(), TrainedAnnotator()
+        self._ranking = Ranking(TrainedRanker(self._annotator, CachedReader()))
         self._verdicts: dict[tuple[str, str, str], bool] = {}
         self._histories: dict[str, History] = {}
 
@@ -99,24 +99,27 @@ class Environment:
         segments, seen, questions = [], frozenset[str](), history.questions
         with self._store(history.group) as memory:
             for job, tally in self._write(memory, player):
-                seen |= {item.message.id for item in job.items}
+                new = {item.message.id for item in job.items}
+                seen |= new
                 chains = memory.records.all(memory.operator_audience())
                 store = [as_ideal(record) for chain in chains for record in chain]
-                segments.append(Writing(player.take(), tally, seen, store))
+                worded = sum(one.from_ids[0] in new and not one.content.startswith("“") for one in store)
+                segments.append(Writing(player.take(), tally, seen, store, worded))
             answers = self._ask(memory, questions)
             correct = self._correct(memory, questions, answers)
-            worded = self._word(memory, questions, answers, player) if words_answers else []
-        return Rollout(segments, correct, worded)
+            replies = self._word(memory, questions, answers, player) if words_answers else []
+        return Rollout(segments, correct, replies)
 
     @contextmanager
     def _store(self, group: Group) -> Iterator[Memory]:
         with throwaway_store(group, self._embedder) as memory:
             while memory.indexing.embed_batch():  # Searches scan these, so Chroma need not start.
                 pass
+            sum(annotate_all(memory, self._annotator))
             yield memory
 
     def _write(self, memory: Memory, complete: Complete) -> Iterator[tuple[Job, Tally]]:
-        writer = ModelWriter(complete, lambda: "policy")
+        writer = ModelWriter(complete, lambda: "policy", sparing=False)
         writer.saliency = self._saliency
         memory.segments.close_ready()
         while segment := memory.segments.next():
