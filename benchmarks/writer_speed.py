@@ -111,7 +111,9 @@ def time_write(checkout: Path, chat: Path, model: str, threads: int) -> tuple[fl
         has_exam = (checkout / "writer/exam").is_dir()  # It is sat only once, so it is left out.
         config.write_text(f'data = "data"\n[models]\nthreads = {threads}\n' + "trust = []\n" * has_exam)
         sayso = [sys.executable, "-m", "bot", "--config", str(config), "--model", model]
-        run = partial(subprocess.run, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}, check=True)
+        run = partial(
+            subprocess.run, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}, check=True
+        )
         run([*sayso, "import", str(chat)], stdout=subprocess.DEVNULL)
         before = os.times()
         run([*sayso, "write"])
@@ -124,11 +126,15 @@ def beside_release(folder: Path, release: Path, chats: int | None, model: str, t
     count = sum(len(group.messages) for file in files for group in read_groups(file.parent))
     checkouts = {"The release": release.resolve(), "Today": Path(__file__).resolve().parents[1]}
     # They take turns, so that a busy spell falls on both.
-    times = np.sum([[time_write(one, file, model, threads) for one in checkouts.values()] for file in files], 0)
+    times = np.sum(
+        [[time_write(one, file, model, threads) for one in checkouts.values()] for file in files], 0
+    )
     for name, (seconds, cpu) in zip(checkouts, times, strict=True):
         print(f"{name}: {count / seconds:.2f} messages/s, {cpu / count:.2f} CPU s a message")
     by_clock, by_cpu = times[0] / times[1]
-    print(f"{model}, {count} messages. Today over the release: {by_clock:.2f}x, and {by_cpu:.2f}x by CPU time")
+    print(
+        f"{model}, {count} messages. Today over the release: {by_clock:.2f}x, and {by_cpu:.2f}x by CPU time"
+    )
 
 
 def main() -> None:
@@ -141,7 +147,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=0, help="With --release. Default: every core.")
     options = parser.parse_args()
     if options.release:
-        return beside_release(options.folder, options.release, options.chats, options.model, options.threads)
+        beside_release(options.folder, options.release, options.chats, options.model, options.threads)
+        return
     models, embedder = Models(load_settings(model=options.model)), OnnxEmbedder()
     annotator, chat = TrainedAnnotator(), sample(options.folder, options.segments)
     with throwaway_store(replace(chat, messages=chat.messages[:6]), embedder) as memory:
@@ -154,7 +161,9 @@ def main() -> None:
         with store_with_records(chat, count, embedder) as memory:
             started = time.perf_counter()
             sum(annotate_all(memory, annotator))
-            written = sum(tally.added + tally.updated for tally in write_all(memory, models.writer, annotator))
+            written = sum(
+                tally.added + tally.updated for tally in write_all(memory, models.writer, annotator)
+            )
             rates[count] = len(chat.messages) / (time.perf_counter() - started)
         print(
             f"Writer, {count:,} stored records: {rates[count]:.2f} messages/s, {written} records", flush=True

@@ -58,7 +58,9 @@ def outcomes(file: ModelFile, threads: int, examples: Sequence[Example], show: b
         likeness = similarity(reply.text, example.record.content) * reply.finished
         rows.append([stands, bool(reply.finished and reply.text) and not stands, likeness])
         if show and reply.finished:
-            print(f"{'+-'[not stands]} {example.item.passage.said!r} → {reply.text} ({example.record.content})")
+            print(
+                f"{'+-'[not stands]} {example.item.passage.said!r} → {reply.text} ({example.record.content})"
+            )
     return np.array(rows, float)
 
 
@@ -67,7 +69,9 @@ def with_interval(values: np.ndarray) -> str:
     return f"{values.mean():.2f} [{interval.low:.2f}, {interval.high:.2f}]"
 
 
-def compare(base: ModelFile, adapters: Sequence[Path], threads: int, examples: list[Example], show: bool) -> None:
+def compare(
+    base: ModelFile, adapters: Sequence[Path], threads: int, examples: list[Example], show: bool
+) -> None:
     before = None
     for adapter in (None, *adapters):
         found = outcomes(replace(base, adapter=adapter), threads, examples, show)

@@ -23,7 +23,7 @@ THREAD = """
 
 
 def write(memory, annotator, wording=None, trust=NO_TRUST):
-    """The model follows the filter, and gives up unless it has a wording. Returns its prompts and the records."""
+    """The prompts and the records. The model follows the filter, and gives up unless it has a wording."""
     asked = []
 
     def complete(prompts):
@@ -41,7 +41,9 @@ def test_only_a_short_plain_reply_is_worded_and_the_rest_is_quoted_at_once(memor
     [prompt], records = write(memory, annotator, "supports replacing the paper rota with an app.")
     assert prompt.text.endswith('Bo replies: "yes please, fully agree"')
     found = {one.from_ids: one.content for one in records}
-    assert found.pop(("3", "1")).endswith("”, after Ada's “I think we should replace the paper rota with an app”")
+    assert found.pop(("3", "1")).endswith(
+        "”, after Ada's “I think we should replace the paper rota with an app”"
+    )
     assert found == {
         ("1",): "“I think we should replace the paper rota with an app”",
         ("2", "1"): "supports replacing the paper rota with an app",

@@ -11,7 +11,8 @@ from writer.notes.links import Claim, link_log_odds
 from writer.notes.prompts import SAME_MATTER, same_matter_text
 from writer.runtime.prompt import Complete, Prompt
 
-CAUTION = 2.0  # Nats. A wrong link hides a record that still stands, which is worse than a missed one.
+# Nats. A wrong link hides a record that still stands, which is worse than a missed one.
+CAUTION, UNLABELLED_CAUTION = 0.25, 2.0
 UNSURE = 0.7  # Within this many nats of even, the scorer's verdict goes to the model.
 SCORER_WEIGHT = 6.0
 
@@ -86,4 +87,4 @@ def _log_odds(saliency: SaliencyFilter | None, old: _Earlier, new: Note) -> floa
         Claim(old.item, old.reading, old.kind, of_group),
         Claim(new.item, new.reading, new.action.kind, of_group),
     )
-    return log_odds - CAUTION
+    return log_odds - (CAUTION if old.item.known_labels and new.item.known_labels else UNLABELLED_CAUTION)

@@ -38,7 +38,9 @@ def fine_tune(
     packer = Packer(tokenizer)
     training, validation = split(groups)
     examples = packer.examples(training or validation, seed, steps)
-    held_out = packer.examples(validation, seed, VALIDATION_EXAMPLES)[:VALIDATION_EXAMPLES] if training else []
+    held_out = (
+        packer.examples(validation, seed, VALIDATION_EXAMPLES)[:VALIDATION_EXAMPLES] if training else []
+    )
     if not examples:
         raise SaysoError("The chats hold nothing to learn from. `sayso train check` shows what is wrong.")
     steps = steps or len(examples)

@@ -36,7 +36,9 @@ def test_notes_become_records_that_pass_the_checker():
     ]
     matter = Matter(id="m", title="The van", options=["van", "bike"])
     group = with_noted_records(Group("shop", messages, [], [], labels, [matter]))
-    assert [(one.owner, one.kind, one.content) for one in group.records] == [one[4] for one in LINES if one[4]]
+    assert [(one.owner, one.kind, one.content) for one in group.records] == [
+        one[4] for one in LINES if one[4]
+    ]
     assert {one.id: one.supersedes for one in group.records if one.supersedes} == {"3": "1"}
     assert group.records[1].from_ids == ["1", "0"] and not list(problems(group))
 
