@@ -23,6 +23,7 @@ SAYSO = (sys.executable, "-m", "bot", "--data", "data")
 OPINION = "I think we should buy the gas kiln, because it fires faster."
 CONFIG = """
 models.threads = 1
+models.trust = ["wording"]  # So that it is asked about every record.
 writer.quiet_seconds = 0.1
 answers.worded = false
 """
@@ -68,6 +69,7 @@ def test_sigterm_stops_write_and_its_model(small_model, team):
     for _ in range(50):
         team.say("slack:ana", OPINION)
     team.memory.close()
+    Path("sayso.toml").write_text(CONFIG)
     with start("write", SAYSO_MODEL=str(small_model.path)) as writing:
         [model] = until(lambda: model_processes(writing.pid))
         os.kill(model, signal.SIGSTOP)

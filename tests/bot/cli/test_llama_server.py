@@ -31,7 +31,7 @@ def use(sayso, monkeypatch):
 
     def configured(server, role, more=""):
         endpoint = f"[{role}.endpoint]\nurl = '{server.url}'\nmodel = 'small'\ntimeout_seconds = 600"
-        endpoint += "\ntrust = ['wording']" if role == "answers" else "\ntrust = []"
+        endpoint += "\ntrust = ['wording']"
         configure(f"[answers]\n{more or 'deadline_seconds = 600'}\n{endpoint}", order=["absent.gguf"])
 
     return configured
