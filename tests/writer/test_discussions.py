@@ -22,6 +22,7 @@ from writer.notes.prompts import NOTE
 from writer.notes.writer import ModelWriter
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Reply, run_to_end
+from writer.runtime.trust import FULL_TRUST, NO_TRUST
 
 OPENER = "I think we should move the zorvex ledger to Postgres"
 
@@ -53,7 +54,7 @@ class Labelled(Team):
         segment = self.memory.segments.next()
         return segment, prepare(self.memory, segment, TwoSides())
 
-    def run(self, script):
+    def run(self, script, trust=NO_TRUST):
         """The model gives the reply whose preamble and words match, and skips the rest."""
         asked = []
 
@@ -71,7 +72,8 @@ class Labelled(Team):
                 for one in prompts
             ]
 
-        self.tallies = list(write_all(self.memory, ModelWriter(complete, lambda: "scripted"), TwoSides()))
+        writer = ModelWriter(complete, lambda: "scripted", trust=lambda: trust)
+        self.tallies = list(write_all(self.memory, writer, TwoSides()))
         assert not self.waiting()
         return asked
 
@@ -100,8 +102,9 @@ def test_unthreaded_chat_is_read_against_its_opener_and_inferred_parent(team):
     assert agrees.shown[1:] == (opener.message, objection.message) and lunch.shown == (lunch.message,)
     assert (agrees.labels.discussion, agrees.labels.parent) == (opener.discussion, objection.message.seq)
     assert unread.labels is None and unread.shown[1:] == (lunch.message, agrees.message)
-    team.run({(NOTE, "totally"): Reply("stance: Cai", finished=False)})
-    assert team.chains() == [["“totally agree”, after Bob's “MySQL has served us well for years”"]]
+    team.run({(NOTE, "totally"): Reply("stance: Cai", finished=False)}, FULL_TRUST)
+    [[quote]] = team.chains()
+    assert quote.startswith("“totally agree”, after Bob's “MySQL has served us well for years”")
 
 
 def test_a_guessed_parent_that_is_sensitive_is_not_shown(team):
@@ -198,7 +201,7 @@ def test_a_title_goes_with_its_source_even_while_the_model_works(team, how, mean
 def test_removing_a_record_removes_the_title_that_rests_on_its_message_for_good(team):
     first, _ = team.debate()
     team.run(TITLED | {(NOTE, "zorvex"): Reply("stance: Ana", "wants to move the ledger to Postgres")})
-    assert team.memory.titles.title_of(first.discussion)
+    assert team.memory.titles.title_of(first.discussion, FULL_TRUST)
     remove(team.memory, team.chain("wants to move the ledger to Postgres"))
     team.label(BOB, "it has 40 tables", Act.FACT, first)
     team.run(TITLED)

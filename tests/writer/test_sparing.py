@@ -16,7 +16,7 @@ from writer.training.examples import CHATS, shortened, throwaway_store
 THREAD = """
 1 Ada: I think we should replace the paper rota with an app
 2 Bo ^1: yes please, fully agree
-3 Cy ^1: oh wonderful, I was just thinking that my phone needed one more thing to buzz at me all night
+3 Cy ^1: I would rather not, since half of us have no smartphone and the signal in the stock room is hopeless
 4 Di: anyone seen my umbrella?
 5 Ada: Decided: the shop closes at 5 from 9 March
 """
