@@ -200,8 +200,9 @@ def test_a_title_goes_with_its_source_even_while_the_model_works(team, how, mean
 
 def test_removing_a_record_removes_the_title_that_rests_on_its_message_for_good(team):
     first, _ = team.debate()
-    team.run(TITLED | {(NOTE, "zorvex"): Reply("stance: Ana", "wants to move the ledger to Postgres")})
-    assert team.memory.titles.title_of(first.discussion, FULL_TRUST)
+    note = Reply("stance: Ana", "wants to move the ledger to Postgres")
+    team.run(TITLED | {(NOTE, "zorvex"): note}, FULL_TRUST)
+    assert team.memory.titles.title_of(first.discussion)
     remove(team.memory, team.chain("wants to move the ledger to Postgres"))
     team.label(BOB, "it has 40 tables", Act.FACT, first)
     team.run(TITLED)
