@@ -110,7 +110,9 @@ class Job:
 
     @cached_property
     def is_live(self) -> bool:
-        """Whether people talk as in a meeting, where a message leans on the ones around it."""
+        """Whether people talk as in a meeting, with no threads, so that a message leans on those around it."""
+        if any(item.states_its_parent for item in self.items):
+            return False
         times = sorted({item.message.ts for item in self.items})
         return len(times) >= LIVE_MESSAGES and median(b - a for a, b in pairwise(times)) < LIVE_SECONDS
 
