@@ -110,7 +110,7 @@ class Job:
 
     @cached_property
     def is_live(self) -> bool:
-        """Whether people talk as in a meeting, with no threads, so that a message leans on those around it."""
+        """Whether people talk as in a meeting, with no threads, so that a message leans on its neighbours."""
         if any(item.states_its_parent for item in self.items):
             return False
         times = sorted({item.message.ts for item in self.items})
