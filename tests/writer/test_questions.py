@@ -6,7 +6,7 @@ import numpy as np
 
 from memory.chat.labelled import read_groups, read_lines
 from memory.language.text import content_words
-from memory.query.kinds import Asks
+from memory.query.kinds import Asks, Trait
 from writer.annotator.questions import QuestionReader
 from writer.training.annotator.texts import Phrasing, split_singles
 from writer.training.examples import CHATS
@@ -47,3 +47,13 @@ def test_training_learns_from_the_phrasings(tmp_path):
     asked = [one for one in training if one.kinds < {Asks.GREETING, Asks.THANKS}]
     train_questions(asked, tokens, tmp_path / "questions.npz", epochs=8, networks=1)
     assert share_right(QuestionReader(tokens, tmp_path / "questions.npz"), asked) > 0.8
+
+
+def test_a_question_about_the_past_the_team_or_the_asker_is_told(ranking):
+    for question, trait in (
+        ("how has the fair's date changed?", Trait.HISTORY),
+        ("what did we decide about the kiln?", Trait.GROUP),
+        ("what did I say about the kiln?", Trait.MINE),
+    ):
+        assert trait in ranking.ranker.understand(question).traits
+        assert trait not in ranking.ranker.understand("where is the kiln?").traits

@@ -9,7 +9,7 @@ from bot.reports import answer_json
 from memory.discussions.labels import ACTS, Act, Annotation
 from memory.query.anchor import Intent
 from memory.query.ask import ask
-from memory.query.kinds import Asks
+from memory.query.kinds import Asks, Trait
 from memory.query.separate import Candidate, Ranking, Separated
 from memory.types import GROUP, Kind
 from tests.chats import chat
@@ -26,14 +26,14 @@ FAIR = """
 
 
 class GivenRanker:
-    annotator = KeywordAnnotator()
+    annotator, traits = KeywordAnnotator(), frozenset()
 
     def __init__(self, given, answerable=1.0, verdict=None, acts=None):
         self._given, self._answerable, self._verdict, self._acts = given, answerable, verdict, acts or {}
         self.claims = []
 
     def understand(self, question):
-        return Intent(Asks.FACT, [(0, len(question))])
+        return Intent(Asks.FACT, [(0, len(question))], self.traits)
 
     def score(self, anchor, pool):
         def candidate(message):
@@ -91,7 +91,9 @@ def test_a_wish_settles_nothing_for_the_team(memory):
 
 
 def test_a_history_is_told_in_order(memory):
-    lead = reply(memory, "how has the fair's date changed?", GivenRanker(MOVED))["lead"]
+    ranker = GivenRanker(MOVED)
+    ranker.traits = frozenset({Trait.HISTORY})
+    lead = reply(memory, "how has the fair's date changed?", ranker)["lead"]
     assert lead.startswith("First, Ada: “the fair is on 9 May") and "Then, Cy: “the hall" in lead
 
 
