@@ -9,6 +9,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
 
 
+QUESTION_WORD = _any_of("(whom?|whose)|(when|wh(?:at|ich) (?:day|date))|(why|how come)|(how m(?:any|uch))")
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|will|can|could|should|would"
 # Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
 TAKES_YES_OR_NO = re.compile(

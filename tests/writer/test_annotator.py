@@ -19,6 +19,7 @@ from writer.encoders.labels import Label
 from writer.encoders.saliency import SaliencyFilter
 from writer.training.annotator.lessons import to_lesson
 from writer.training.annotator.texts import Remark, split_singles
+from writer.training.cases import REPORTS
 from writer.training.examples import CHATS, DATA, examples_of, split, throwaway_store
 
 
@@ -65,11 +66,13 @@ def test_the_scorers_and_the_reader(ranking, embedder, unseen):
         with throwaway_store(group, embedder) as memory:
             memory.indexing.catch_up()
             list(annotate_all(memory, ranking.ranker.annotator))
-            for question in (one for one in group.questions if one.evidence):
+            for question in (one for one in group.questions if one.evidence and one.category not in REPORTS):
                 answer = ask(memory, memory.operator_audience(), question.question, ranking)
                 reply = SystemReply.model_validate(answer_json(answer, UTC))
                 parts.append(question_parts(question, reply, speakers_of(group)))
-                first_is_right += [] if question.people else [reply.evidence[0] in question.evidence]
+                first_is_right += (
+                    [] if question.people else [bool({*reply.evidence[:1]} & {*question.evidence})]
+                )
     found = {name: figure.value for name, figure in pool(parts, 0).items()}
     floors = {"recall_at_20": 0.85, "voiced": 0.6, "silent": 0.8, "sided": 0.3}
     assert {name: found[name] for name, floor in floors.items() if found[name] < floor} == {}

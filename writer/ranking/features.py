@@ -10,7 +10,7 @@ from memory.query.anchor import Anchor
 from memory.query.pool import STALE_PENALTY, Pool
 from memory.types import Record, Vectors
 from writer.annotator.graph import Array, softmax
-from writer.annotator.pairs import same, stacked
+from writer.annotator.pairs import same
 from writer.ranking.gathered import Gathered
 from writer.ranking.naming import namings
 
@@ -45,8 +45,7 @@ class Matched:
             ]
         )
 
-    def table(self, kinship: Vectors) -> Vectors:
-        """One row for each message. `kinship` is the probability that each two are on one matter."""
+    def columns(self, kinship: Vectors) -> list[Array]:
         anchor, gathered, pool = self.anchor, self.gathered, self.pool
         tuned = gathered.understood & (anchor.language == "en")
         likeness = np.where(tuned, gathered.topics @ self.query - self._fading, self.meaning)
@@ -66,7 +65,7 @@ class Matched:
         picks += [2 * softmax(SHARPNESS * best / 2) @ kinship, np.log(kinship @ gathered.weights) / 2]
         absent = sum(pool.rarity[stem(word)] for word in pool.absent) / (sum(pool.rarity.values()) or 1)
         theirs = self.by_named | self.names_named
-        columns = [
+        return [
             *(3 * score for score in scores),
             *(5 * np.maximum(score - score.max(), -0.5) for score in scores),
             *(_rank(best), _rank(best - 9 * ~theirs) * theirs, self.by_named, self.names_named),
@@ -76,7 +75,6 @@ class Matched:
             *picks,
             *gathered.described,
         ]
-        return stacked(columns, (len(best),))
 
     def part(self, rows: Sequence[int]) -> "Matched":
         pool = replace(

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from memory.discussions.labels import ACTS, UNKNOWN_ACTS, VIEWS, Act, Annotation
+from memory.language.dates import names_a_date
 from memory.language.text import stem, words
 from memory.query.pool import Pool
 from memory.records.chains import Chain
 from memory.types import Message, Record, Vectors
 from writer.annotator import cues, state
+from writer.annotator.encoder import LONGEST
 from writer.annotator.graph import Array, sigmoid
 from writer.annotator.pairs import numbered
 
@@ -38,6 +40,10 @@ class Gathered:
     def weights(self) -> Vectors:
         """How much each message says of its matter."""
         return 1.1 - self.acts[:, ACTS.index(Act.REMARK)]
+
+    @cached_property
+    def dated(self) -> list[bool]:
+        return [names_a_date(one.text[:LONGEST]) for one in self.messages]
 
     @cached_property
     def cosines(self) -> tuple[Vectors, Vectors]:

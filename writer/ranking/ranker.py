@@ -24,7 +24,8 @@ from writer.ranking.rereading import reread
 from writer.ranking.scorer import Scores, score
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
-CONTESTED_ABOVE = 0.7  # Crediting the wrong person is worse than any other wrong answer.
+READ_ABOVE = 0.5  # With the reader's opinion, a refusal is less often a mistake.
+CONTESTED_ABOVE = 0.8  # Crediting the wrong person is worse than any other wrong answer.
 LANGUAGE_SAMPLE = 12
 YES_ABOVE, NO_ABOVE = 0.9, 0.85
 
@@ -86,7 +87,9 @@ class TrainedRanker:
                 gathered.messages, *(one.tolist() for one in columns), strict=True
             )
         ]
-        least = CONTESTED_ABOVE if rereading and rereading.fits_another_better() else ANSWERABLE_ABOVE
+        least = ANSWERABLE_ABOVE
+        if rereading:
+            least = CONTESTED_ABOVE if rereading.fits_another_better() else READ_ABOVE
         return Separated(candidates, pool.messages, scores.answerable, rereading is not None, least)
 
 

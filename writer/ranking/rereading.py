@@ -11,6 +11,7 @@ from writer.ranking.features import Matched
 from writer.ranking.ownership import rivals_lead_in_words
 from writer.ranking.passages import to_passages, to_query
 from writer.ranking.scorer import Scores
+from writer.ranking.table import question_form
 
 READ, READ_FOR_SEVERAL_PARTS = 24, 40
 RIVALS = 5  # Other people's best matches, which show when a question names the wrong person.
@@ -41,6 +42,7 @@ class Rereading:
             answers,
             related,
             answers - answers.max(),
+            *(is_so * (answers - answers.max()) for is_so in question_form(matched.anchor)),
         ]
         return np.column_stack(columns).astype(np.float32)
 
@@ -65,6 +67,7 @@ class Rereading:
                 named * (rival - own),
             ),
             *(lead, lead * share, in_words, in_words * share),
+            *question_form(anchor),
         ]
         return np.array(signs, np.float32)
 

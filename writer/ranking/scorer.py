@@ -9,7 +9,7 @@ from memory.types import Vectors
 from writer.annotator.graph import Array, Network, attention_from, largest, sigmoid, softmax
 from writer.ranking.features import Matched
 from writer.ranking.kinship import to_kinship, to_neighbourhood
-from writer.ranking.survey import survey_table
+from writer.ranking.table import to_table
 
 WIDTH, EDGE_WIDTH, HEADS, LAYERS = 48, 20, 4, 3
 EVIDENCE, VIEW, TOPICAL = range(3)
@@ -58,11 +58,10 @@ def score(weights: Mapping[str, Vectors], matched: Matched) -> Scores:
             to_kinship(Network(weights, "kinship"), around),
             1 - np.eye(len(rows), dtype=np.float32),
         )
-        if matched.anchor.everyone:
-            name, table = "survey", survey_table(part, kinship)
-        else:
-            name, table = "small" if len(rows) <= SMALL else "scorer", part.table(kinship)
-        found, whole = to_logits(Network(weights, name), table, around.edges, kinship, others)
+        name = "survey" if matched.anchor.everyone else "small" if len(rows) <= SMALL else "scorer"
+        found, whole = to_logits(
+            Network(weights, name), to_table(part, kinship), around.edges, kinship, others
+        )
         logits[own] = found[np.searchsorted(rows, own)]
         answerable.append(float(sigmoid(whole)))
     evidence, view, topical = sigmoid(logits).T

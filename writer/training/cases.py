@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memory.chat.labelled import Group, Question
-from memory.discussions.labels import UNKNOWN_ACTS, VIEWS
+from memory.discussions.labels import UNKNOWN_ACTS
 from memory.language.text import content_words, stem
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.pool import MOST_TERMS, Pool
 from memory.types import Embedder, Person
 from writer.ranking.features import Matched
 from writer.ranking.ranker import TrainedRanker
-from writer.training.annotator.lessons import Lesson
+from writer.training.annotator.lessons import Lesson, with_variants
 from writer.training.annotator.texts import matter_of
 from writer.training.examples import throwaway_store
+from writer.training.task_questions import task_questions
 
 BORROWED = 3
-TITLES = 6
+NOT_UNDERSTOOD = 0.1  # The share of chats that are also shown as if in another language.
+OF_TASKS = 8
+# These have replies of their own, whose evidence is not the messages that answer a question.
+REPORTS = ("summary", "open", "tasks", "expert", "dissent", "silent")
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,23 @@ def anchored_questions(
     def renumbered(person: Person) -> Person:
         return replace(person, id=numbers.get(person.name, 0))
 
+    labelled = [one for one in group.questions if one.category not in REPORTS]
+    of_tasks = list(task_questions(group, chance))
+    of_tasks = chance.sample(of_tasks, min(OF_TASKS, len(of_tasks)))
     with throwaway_store(group, embedder) as memory:
-        for one in (*group.questions, *_unanswerable(group, others, chance)):
+        for one in (*labelled, *of_tasks, *_unanswerable(group, others, chance)):
             asked = anchor(memory, memory.operator_audience(), one.question, Asking(), ranker.understand)
             everyone = one.people is not None if one.evidence else asked.everyone
             informant = asked.informant and renumbered(asked.informant)
             people = tuple(map(renumbered, asked.people))
             found.append((one, replace(asked, everyone=everyone, people=people, informant=informant)))
-    titles = list(_titles_as_surveys(lesson))
-    return found + chance.sample(titles, min(TITLES, len(titles)))
+    return found
+
+
+def forms_of(lesson: Lesson, chance: random.Random) -> list[tuple[Lesson, bool]]:
+    """A chat and its variants, each with whether it is to be `understood`."""
+    foreign = [(lesson, False)] if chance.random() < NOT_UNDERSTOOD else []
+    return [*((one, True) for one in with_variants(lesson, chance)), *foreign]
 
 
 def cases_of(
@@ -88,19 +100,6 @@ def cases_of(
         yield Case(
             question, matched, set() if asked.everyone and not (matter or question.evidence) else topical
         )
-
-
-def _titles_as_surveys(lesson: Lesson) -> Iterator[tuple[Question, Anchor]]:
-    """Matters that no question asks about, some of which nobody has a view on."""
-    group, speakers = lesson.group, {one.id: one.speaker for one in lesson.messages}
-    asked = {matter_of(one, group.labels) for one in group.questions if one.people}
-    for matter in (one for one in group.matters if one.id not in asked):
-        views = [one.id for one in group.labels if one.matter == matter.id and one.act in VIEWS]
-        people = {name: [id_ for id_ in views if speakers[id_] == name] for name in set(speakers.values())}
-        question = Question(
-            id="title", question=matter.title, evidence=views, people=people, matter=matter.id
-        )
-        yield question, Anchor(matter.title, matter.title.rstrip("?"), everyone=True)
 
 
 def _unanswerable(group: Group, others: Sequence[Group], chance: random.Random) -> Iterator[Question]:

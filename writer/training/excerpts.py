@@ -10,6 +10,7 @@ from writer.training.annotator.lessons import Lesson
 from writer.training.annotator.texts import matter_of
 
 Asked = tuple[Question, Anchor]
+EXCERPTS = 2  # Of each chat.
 MISSES = 3
 MOST_CHATTER = 4
 

@@ -10,29 +10,27 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from memory.chat.labelled import Group
+from memory.chat.labelled import Group, Question
 from memory.errors import SaysoError
+from memory.query.anchor import Anchor
 from memory.types import Embedder, Vectors
 from writer.annotator.graph import Network, sigmoid
 from writer.encoders import reader
-from writer.ranking.kinship import to_kinship, to_neighbourhood
+from writer.ranking.kinship import to_neighbourhood
 from writer.ranking.ranker import TrainedRanker
 from writer.ranking.rereading import reread
 from writer.ranking.scorer import score
-from writer.training.annotator.lessons import to_lesson, with_variants
+from writer.training.annotator.lessons import to_lesson
 from writer.training.cached import CachedEmbedder, RememberingAnnotator
-from writer.training.cases import Case, anchored_questions, cases_of
+from writer.training.cases import Case, anchored_questions, cases_of, forms_of
 from writer.training.examples import VALIDATION_EVERY, split
-from writer.training.excerpts import excerpt_of
+from writer.training.excerpts import EXCERPTS, excerpt_of
 from writer.training.reader import train_reader
-from writer.training.scorer import to_example, train_kinship, train_scorer
+from writer.training.scorer import Example, to_example, train_kinship, train_scorer, train_small
 from writer.training.surveys import survey_examples, train_surveys
 
 SCORERS_FILE, READER_FILE = "scorers.npz", "reader.npz"
 KINSHIP_PASSES, SCORER_PASSES, SURVEY_PASSES = 4, 7, 5  # For each of the reader's.
-EXCERPTED, EXCERPTS, EXCERPT_PASSES = 70, 8, 2  # Chats, excerpts of each, and passes as above.
-NOT_UNDERSTOOD = 0.12  # The share of chats that are also shown as if in another language.
-Chat = tuple[Group, list[Case]]
 
 
 def train_ranker(
@@ -52,8 +50,13 @@ def train_ranker(
         )
     out.mkdir(parents=True, exist_ok=True)
     ranker, embedder = TrainedRanker(RememberingAnnotator(), None), CachedEmbedder(embedder)
-    chats, taught, held_out = cases_from(asked, ranker, embedder, seed)
-    weights = fit_scoring(chats, epochs, seed)
+    training = split(asked)[0]
+    weights = fit_kinship(training, ranker, embedder, KINSHIP_PASSES * epochs, seed)
+    examples, taught, held_out = cases_from(asked, ranker, embedder, weights, seed)
+    weights |= train_scorer(examples, SCORER_PASSES * epochs, seed)
+    weights |= train_small(examples, weights, SCORER_PASSES * epochs, seed)
+    examples = list(survey_examples(training, ranker, embedder, weights, seed))
+    weights |= train_surveys(examples, weights, SURVEY_PASSES * epochs, seed)
     if keep_reader:
         shutil.copyfile(reader.WEIGHTS, out / READER_FILE)
     else:
@@ -61,9 +64,6 @@ def train_ranker(
             [(one, score(weights, one.matched).evidence) for one in taught], out / READER_FILE, epochs, seed
         )
     weights |= fit_rereading(held_out, weights, reader.CrossEncoder(out / READER_FILE))
-    weights |= fit_small_chats(asked, ranker, embedder, weights, epochs, seed)
-    examples = list(survey_examples(split(groups)[0], ranker, embedder, weights, seed))
-    weights |= train_surveys(examples, weights, SURVEY_PASSES * epochs, seed)
     np.savez_compressed(out / SCORERS_FILE, **weights)
 
 
@@ -73,70 +73,45 @@ def is_held_out(group: Group) -> bool:
     return extra or group in split([group])[1]
 
 
-def cases_from(
-    groups: Sequence[Group], ranker: TrainedRanker, embedder: Embedder, seed: int
-) -> tuple[list[Chat], list[Case], list[Case]]:
-    """The training chats in each form, then the reader's questions, then those held out from it."""
-    chats: list[Chat] = []
-    ordinary: dict[bool, list[Case]] = {False: [], True: []}
-    for group in groups:
-        lesson, chance = to_lesson(group), random.Random(f"{seed}{group.name}")
-        questions = anchored_questions(lesson, groups, ranker, embedder, chance)
-        cases = list(cases_of(lesson, questions, ranker, embedder))
-        ordinary[is_held_out(group)] += [one for one in cases if not one.matched.anchor.everyone]
-        if split([group])[0]:
-            others = [cases_of(one, questions, ranker, embedder) for one in with_variants(lesson, chance)[1:]]
-            if chance.random() < NOT_UNDERSTOOD:
-                others.append(cases_of(lesson, questions, ranker, embedder, understood=False))
-            chats += [(group, list(each)) for each in (cases, *others)]
-    return chats, ordinary[False], ordinary[True]
-
-
-def fit_scoring(chats: Sequence[Chat], epochs: int, seed: int) -> dict[str, Any]:
-    arounds, labelled = [], []
-    for group, cases in chats:
-        gathered, matters = cases[0].matched.gathered, {one.id: one.matter for one in group.labels}
-        arounds.append(around := to_neighbourhood(gathered))
-        labelled += [(around, [matters[one.id] for one in gathered.messages])] if matters else []
+def fit_kinship(
+    groups: Sequence[Group], ranker: TrainedRanker, embedder: Embedder, passes: int, seed: int
+) -> dict[str, Any]:
+    chance, labelled = random.Random(seed), []
+    anything = [(Question(id="any", question=""), Anchor("", ""))]
+    for group in (one for one in groups if one.labels):
+        matters = {one.id: one.matter for one in group.labels}
+        for chat, understood in forms_of(to_lesson(group), chance):
+            [case] = cases_of(chat, anything, ranker, embedder, understood=understood)
+            gathered = case.matched.gathered
+            labelled.append((to_neighbourhood(gathered), [matters[one.id] for one in gathered.messages]))
     if not labelled:
         raise SaysoError("Training needs chats with labels.jsonl and matters.jsonl.")
-    weights = train_kinship(labelled, KINSHIP_PASSES * epochs, seed)
-    examples = [
-        to_example(cases, around, to_kinship(Network(weights, "kinship"), around))
-        for (_, cases), around in zip(chats, arounds, strict=True)
-    ]
-    scorer = train_scorer(examples, SCORER_PASSES * epochs, seed)
-    return weights | scorer | _for_small_pools(scorer)
+    return train_kinship(labelled, passes, seed)
 
 
-def _for_small_pools(scorer: Mapping[str, Any]) -> dict[str, Any]:
-    return {"small" + name.removeprefix("scorer"): one for name, one in scorer.items()}
-
-
-def fit_small_chats(
+def cases_from(
     groups: Sequence[Group],
     ranker: TrainedRanker,
     embedder: Embedder,
     weights: Mapping[str, Vectors],
-    epochs: int,
     seed: int,
-) -> dict[str, Any]:
-    """The scorer's last stage, on excerpts. It then serves small pools, and large ones only half way."""
-    chance, examples = random.Random(seed), []
-    labelled = [group for group in split(groups)[0] if group.labels]
-    for group in chance.sample(labelled, min(len(labelled), EXCERPTED)):
-        lesson = to_lesson(group)
-        questions = anchored_questions(lesson, groups, ranker, embedder, chance)
-        for chat, asked in [
-            (lesson, questions),
-            *(excerpt_of(lesson, questions, chance) for _ in range(EXCERPTS)),
-        ]:
-            if len(chat.messages) > 1 and (cases := list(cases_of(chat, asked, ranker, embedder))):
-                around = to_neighbourhood(cases[0].matched.gathered)
-                examples.append(to_example(cases, around, to_kinship(Network(weights, "kinship"), around)))
-    tuned = train_scorer(examples, EXCERPT_PASSES * epochs, seed, weights)
-    halfway = {name: (one + weights[name]) / 2 for name, one in tuned.items()}
-    return halfway | _for_small_pools(tuned)
+) -> tuple[list[Example], list[Case], list[Case]]:
+    """The scorer's examples, then the reader's questions, then those held out from it."""
+    examples: list[Example] = []
+    whole: dict[bool, list[Case]] = {False: [], True: []}
+    for group in groups:
+        lesson, chance = to_lesson(group), random.Random(f"{seed}{group.name}")
+        asked = anchored_questions(lesson, groups, ranker, embedder, chance)
+        chats = [(chat, asked, understood) for chat, understood in forms_of(lesson, chance)]
+        chats += [(*excerpt_of(lesson, asked, chance), True) for _ in range(EXCERPTS * bool(group.labels))]
+        is_training = bool(split([group])[0])
+        for chat, theirs, understood in chats if is_training else chats[:1]:
+            ordinary = [(question, anchor) for question, anchor in theirs if not anchor.everyone]
+            if ordinary and len(chat.messages) > 1:
+                cases = list(cases_of(chat, ordinary, ranker, embedder, understood=understood))
+                examples += [to_example(cases, weights)] if is_training else []
+                whole[is_held_out(group)] += cases if chat is lesson and understood else []
+    return examples, whole[False], whole[True]
 
 
 def fit_rereading(

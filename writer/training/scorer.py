@@ -1,6 +1,6 @@
 """Training the networks that score gathered messages: which are kin, and which bear on a question."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,16 +11,15 @@ from torch.nn import functional
 from memory.types import Vectors
 from writer.annotator.graph import Network
 from writer.annotator.pairs import numbered, same
-from writer.ranking.features import Matched
-from writer.ranking.kinship import Neighbourhood, kinship_logits
-from writer.ranking.scorer import EVIDENCE, VIEW, to_logits
+from writer.ranking.kinship import Neighbourhood, kinship_logits, to_kinship, to_neighbourhood
+from writer.ranking.scorer import EVIDENCE, SMALL, to_logits
+from writer.ranking.table import to_table
 from writer.training.cases import Case
 from writer.training.graphs import fit_network, tensor
 
 QUESTIONS = 14  # Of one chat, in a step.
 NOISE = 0.05  # The annotator is too sure of the chats that it learned from.
 UNKNOWN = -1
-GOING_ON = 0.15
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,13 @@ class Example:
     tables: Any
     wanted: Any  # For each message: evidence, view and topical.
     answerable: Any
-    surveys: Any
 
 
-def to_example(
-    cases: Sequence[Case],
-    around: Neighbourhood,
-    kinship: Vectors,
-    table_of: Callable[[Matched, Vectors], Vectors] = Matched.table,
-) -> Example:
+def to_example(cases: Sequence[Case], weights: Mapping[str, Vectors]) -> Example:
+    """`weights` are the kinship network's."""
     gathered = cases[0].matched.gathered
+    around = to_neighbourhood(gathered)
+    kinship = to_kinship(Network(weights, "kinship"), around)
     ids, speakers = [one.id for one in gathered.messages], numbered(one.person for one in gathered.messages)
 
     def wanted(case: Case) -> list[list[int]]:
@@ -60,10 +56,9 @@ def to_example(
         around.edges,
         kinship,
         np.eye(speakers.max() + 1, dtype=bool)[speakers].T,
-        np.array([table_of(case.matched, kinship) for case in cases], np.float16),
+        np.array([to_table(case.matched, kinship) for case in cases], np.float16),
         np.array(list(map(wanted, cases)), np.int8),
         np.array([bool(case.question.evidence) for case in cases]),
-        np.array([case.matched.anchor.everyone for case in cases]),
     )
 
 
@@ -85,10 +80,22 @@ def train_kinship(
     return fit_network("kinship", chats, loss, epochs, seed)
 
 
-def train_scorer(
-    examples: Sequence[Example], epochs: int, seed: int, start: Mapping[str, Any] | None = None
+def train_scorer(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, Any]:
+    return fit_network("scorer", examples, _loss, epochs, seed)
+
+
+def train_small(
+    examples: Sequence[Example], weights: Mapping[str, Vectors], epochs: int, seed: int
 ) -> dict[str, Any]:
-    return fit_network("scorer", examples, _loss, epochs, seed, start, GOING_ON if start else 1)
+    """A copy of the scorer for a new team's memory, which holds a matter or two."""
+    small = [one for one in examples if len(one.edges) <= SMALL] or examples
+    return fit_network("small", small, _loss, epochs, seed, scorer_as("small", weights), pace=0.15)
+
+
+def scorer_as(name: str, weights: Mapping[str, Vectors]) -> dict[str, Vectors]:
+    return {
+        name + key.removeprefix("scorer"): one for key, one in weights.items() if key.startswith("scorer.")
+    }
 
 
 def _loss(network: Network, example: Example) -> Any:
@@ -103,13 +110,8 @@ def _loss(network: Network, example: Example) -> Any:
     )
     each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(min=0), reduction="none")
     loss = (each * (wanted >= 0)).sum((0, 1)) @ tensor([1, 0.8, 0.4])
-    # A row is shown for a person's likeliest view, and an answer rests on its likeliest evidence.
-    speakers, surveys = tensor(example.speakers), torch.as_tensor(example.surveys[asked])
-    likeliest = (logits[surveys, None, :, VIEW] - 60 * (1 - speakers)).amax(-1)
-    voiced = (wanted[surveys, :, VIEW] @ speakers.T).sign()
-    loss += 1.5 * functional.binary_cross_entropy_with_logits(likeliest, voiced, reduction="sum")
-    evidence = wanted[~surveys, :, EVIDENCE].clamp(min=0)
-    loss -= (logits[~surveys, :, EVIDENCE].log_softmax(-1) * evidence).sum()
+    # An answer rests on its likeliest evidence.
+    loss -= (logits[..., EVIDENCE].log_softmax(-1) * wanted[..., EVIDENCE].clamp(min=0)).sum()
     right = tensor(example.answerable[asked])
     loss += 3 * functional.binary_cross_entropy_with_logits(answerable, right, reduction="sum")
     return loss / (20 * QUESTIONS)

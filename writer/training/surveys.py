@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
@@ -14,20 +13,17 @@ from memory.language.text import content_words
 from memory.query.anchor import Anchor
 from memory.types import Embedder, Vectors
 from writer.annotator.graph import Network
-from writer.ranking.kinship import to_kinship, to_neighbourhood
 from writer.ranking.ranker import TrainedRanker
 from writer.ranking.scorer import EVIDENCE, VIEW, to_logits
-from writer.ranking.survey import survey_table
-from writer.training.annotator.lessons import Lesson, to_lesson, with_variants
+from writer.training.annotator.lessons import Lesson, to_lesson
 from writer.training.annotator.texts import matter_of
-from writer.training.cases import cases_of
-from writer.training.excerpts import Asked, excerpt_of
+from writer.training.cases import cases_of, forms_of
+from writer.training.excerpts import EXCERPTS, Asked, excerpt_of
 from writer.training.graphs import fit_network, tensor
-from writer.training.scorer import NOISE, Example, to_example
+from writer.training.scorer import NOISE, Example, scorer_as, to_example
 
 TOPICS = 10  # Of one chat, in a step.
-FOREIGN, EXCERPTS = 5, 2
-NOT_UNDERSTOOD = 0.1
+FOREIGN = 5
 
 
 def topics_in(group: Group, ranker: TrainedRanker, chance: random.Random) -> Iterator[Asked]:
@@ -71,19 +67,15 @@ def survey_examples(
 
     def example(chat: Lesson, asked: Sequence[Asked], understood: bool = True) -> Iterator[Example]:
         if len(chat.messages) > 1 and asked:
-            cases = list(cases_of(chat, asked, ranker, embedder, understood=understood))
-            around = to_neighbourhood(cases[0].matched.gathered)
-            yield to_example(cases, around, to_kinship(Network(weights, "kinship"), around), survey_table)
+            yield to_example(list(cases_of(chat, asked, ranker, embedder, understood=understood)), weights)
 
     for group in (one for one in groups if topics[one.name]):
         others = [anchor for name, theirs in topics.items() if name != group.name for _, anchor in theirs]
         foreign = chance.sample(others, min(FOREIGN, len(others)))
         asked = topics[group.name] + [(Question(id="foreign", question=one.topic), one) for one in foreign]
         lesson = to_lesson(group)
-        for chat in with_variants(lesson, chance):
-            yield from example(chat, asked)
-        if chance.random() < NOT_UNDERSTOOD:
-            yield from example(lesson, asked, understood=False)
+        for chat, understood in forms_of(lesson, chance):
+            yield from example(chat, asked, understood)
         for _ in range(EXCERPTS):
             yield from example(*excerpt_of(lesson, asked, chance))
 
@@ -91,17 +83,8 @@ def survey_examples(
 def train_surveys(
     examples: Sequence[Example], weights: Mapping[str, Vectors], epochs: int, seed: int
 ) -> dict[str, Any]:
-    """It starts as the scorer of other questions, blind to the columns that it alone has."""
-    start = {
-        "survey" + name.removeprefix("scorer"): one
-        for name, one in weights.items()
-        if name.startswith("scorer.")
-    }
-    [first] = [name for name, one in start.items() if ".messages.in." in name and one.ndim == 2]
-    known, columns = start.pop(first), examples[0].tables.shape[-1]
-    widened = np.pad(known, ((0, columns - len(known)), (0, 0)))
-    start[first.replace(f".{len(known)}x", f".{columns}x")] = widened
-    return fit_network("survey", examples, _loss, epochs, seed, start, pace=0.6)
+    """It starts as the scorer of other questions."""
+    return fit_network("survey", examples, _loss, epochs, seed, scorer_as("survey", weights), pace=0.6)
 
 
 def _loss(network: Network, example: Example) -> Any:
