@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from memory.chat.capture import SECONDS_A_DAY
+from memory.discussions.labels import Act
 from memory.store import Memory
 from memory.tasks.scene import Reader, Said, Scene, Tracker
 from memory.tasks.task import CLOSING, Role, Step
@@ -41,9 +42,13 @@ def track_next(memory: Memory, tracker: Tracker) -> int | None:
 
 
 def due_of(step: Step, said: Said, reader: Reader) -> date | None:
+    """The date in or just after the sentence that says most, or else the one that the request set."""
     if step.role in CLOSING or step.role is Role.PROGRESS:
         return None
-    asked = [one.deadlines[step.request_sentence :] for one in reader.numbered([step.request])]
-    own = said.deadlines[step.sentence :][: 1 if said.assigned else 2]
-    found = (*own, *(day for days in asked for day in days[:2]))
-    return next((day for day in found if day and day >= said.day), None)
+    if step.role is Role.REDATES:  # It may name the old date too.
+        return max(filter(None, said.deadlines), default=None)
+    days = list(said.deadlines[step.sentence :][: 1 if said.assigned else 2])
+    for request in reader.numbered([step.request]):
+        if request.labels.act in (Act.QUESTION, Act.COMMITMENT):  # A date in mere news is no deadline.
+            days += request.deadlines[step.request_sentence :][:2]
+    return next((day for day in days if day and day >= said.day), None)

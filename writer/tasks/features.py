@@ -21,7 +21,7 @@ from writer.annotator.graph import Array
 from writer.annotator.pairs import COMMON
 
 BUCKETS = 8192  # For words and pairs of words. The first is for padding.
-MOST_TERMS = 96
+MOST_TERMS = 64
 RARE = 3.9  # A Zipf frequency. Rarer words name a task's subject, and say nothing of a message's role.
 FORM = 35
 _TOKEN = re.compile(r"[^\W_]+|[?!:,#✅👍]")
@@ -34,7 +34,6 @@ class Traits:
         self._sentences, labels = said.sentences, said.labels
         self.topic, text = labels.state[state.TOPIC], " ".join(said.sentences)
         self.words = words(text)
-        self.acts = labels.acts
         self.form = np.array(
             [
                 *np.log(labels.acts + 0.01) / 2 + 1,
@@ -95,7 +94,11 @@ def trail_table(scene: Scene, trails: Sequence[Trail]) -> Vectors:
     answered = traits_of(parent) if parent else None
     vocabularies = [{term for one in trail.said for term in traits_of(one).telling} for trail in trails]
     uses = Counter(term for vocabulary in vocabularies for term in vocabulary)
-    rows, open_before = [], 0
+    # A report on a task tends to come out of the blue.
+    fits_the_talk = max((own.topic @ traits_of(one).topic for one in scene.earlier[-4:]), default=0)
+    pause = _elapsed(said, scene.earlier[-1]) if scene.earlier else 2
+    goes_on = any(one.labels.discussion == said.labels.discussion for one in scene.earlier)
+    setting, rows, open_before = (2 * fits_the_talk, pause, goes_on), [], 0
     for trail, vocabulary in zip(trails, vocabularies, strict=True):
         standing, last, seqs = trail.standing, trail.said[-1], {one.message.seq for one in trail.said}
         owner, is_open = standing.given.owner, standing.status is Status.OPEN
@@ -133,7 +136,12 @@ def trail_table(scene: Scene, trails: Sequence[Trail]) -> Vectors:
                 *(standing.latest.role is role for role in (*GIVING, Role.REDATES, Role.PROGRESS)),
                 *(days_left is not None, math.tanh((days_left or 0) / 3), days_left in (-1, 0)),
                 standing.due is not None and standing.due in said.deadlines,
-                *last.labels.acts[[2, 4]],
+                any(one > (standing.due or said.day) for one in said.deadlines if one),
+                *(last.labels.probability(act) for act in (Act.QUESTION, Act.COMMITMENT)),
+                any(_names(said, one.message.person) for one in trail.said if one.message.person != owner),
+                any(_names(one, each.person) for one in trail.said for each in said.named),
+                any(one.labels.discussion == parent.labels.discussion for one in trail.said) if parent else 0,
+                *(math.log1p(len(vocabulary)) / 2, 2 * (likeness.max() - fits_the_talk), *setting),
             ]
         )
         open_before += owns and is_open

@@ -16,8 +16,9 @@ from writer.tasks.features import padded, traits_of
 from writer.tasks.network import FOLLOWINGS, OPENINGS, ROLES
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/tracker.npz"
-MAY_MATTER = 0.03  # The probability of any role, below which a message is not compared with tasks.
-RELUCTANCE = 0.7  # What the probability of doing nothing is multiplied by.
+MAY_MATTER = 0.005  # The probability of any role, below which a message is not compared with tasks.
+EAGER_TO_OPEN, EAGER_TO_FOLLOW = 1.3, 2.5  # Their probabilities are multiplied by these.
+SURE_REQUEST = 0.4  # The wrong one would make a task say what nobody meant.
 FROM_ELSEWHERE = (Role.REDATES, Role.PROGRESS, Role.DONE, Role.DROPS)  # What an owner can say in any channel.
 
 
@@ -71,7 +72,7 @@ class _Reading:
             )
         shares = softmax(logits)
         opening, following = shares[1 : len(OPENINGS)], shares[len(OPENINGS) :].reshape(-1, len(FOLLOWINGS))
-        nothing, new, *old = RELUCTANCE * shares[0], opening.sum(), *following.sum(axis=1)
+        nothing, new, *old = shares[0], EAGER_TO_OPEN * opening.sum(), *EAGER_TO_FOLLOW * following.sum(axis=1)
         if old and max(old) > max(nothing, new):
             best = int(np.argmax(old))
             return FOLLOWINGS[following[best].argmax()], trails[best]
@@ -86,7 +87,7 @@ class _Reading:
         if scene.earlier:
             terms = padded([traits_of(one).terms for one in scene.earlier])
             logits = self._mean(network.requests, features.request_table(scene), terms)
-            if np.exp(logits).sum() > 1:
+            if softmax(np.append(logits, 0))[:-1].max() > SURE_REQUEST:
                 request = scene.earlier[logits.argmax()]
                 sentence = self._sentence(request, (Role.ASKS, Role.ASSIGNS))
                 if request.sentences and not request.labels.hides_a_paste:

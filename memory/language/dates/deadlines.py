@@ -10,13 +10,14 @@ from memory.language.dates.grammar import Form, When, find_dates
 FURTHEST = timedelta(200)  # Beyond this, a date without a year has more likely passed.
 _SHORTHAND = {
     r"eod|cob|end of (?:the )?day|end of play|this (?:arvo|aft|pm)|(?:after|before|by) lunch|tonite": "today",
+    r"in (?:\d+|an?) ?(?:min(?:ute)?s?|hrs?)": "today",
     r"tmrw?|tomoz|tomo|tmw|in the morning": "tomorrow",
     r"eow|end of (?:the )?week": "this week",
     r"eom|end of (?:the )?month|month[- ]end": "this month",
     r"(?:at|over|by) the weekend": "this weekend",
 }
 _MISSPELT_DAY = re.compile(r"\b[a-z]{3,7}day\b", re.IGNORECASE)
-_LIMITS = ("by", "before", "due", "until", "till", "til", "to", "within")
+_LIMITS = ("by", "before", "due", "to", "within")
 _NO_LIMITS = ("since", "from", "of", "about", "after", "than")
 
 
@@ -38,6 +39,7 @@ def _limits(text: str, said_on: date) -> list[tuple[When, date]]:
         if (day := _last_day(when, said_on))
         and said_on <= day <= said_on + FURTHEST
         and (when.lead not in _NO_LIMITS or text[: when.span[0]].lower().endswith("end "))
+        and not text[: when.span[0]].lower().endswith("not ")
         and not text.startswith(("'s", "’s"), when.span[1])  # "Friday's release"
     ]
 
@@ -46,7 +48,7 @@ def _last_day(when: When, said_on: date) -> date | None:
     last = when.ahead.last
     if when.form is Form.CALENDAR and when.unit == "week":
         friday = last - timedelta(2)
-        return friday if friday >= said_on else last
+        return friday if friday >= said_on else friday + timedelta(7)
     if when.form is Form.LENGTH:
         return last if when.lead in ("in", "within") else None
     if when.form is Form.WEEKDAY and not when.which and last == said_on and when.lead != "by":

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from memory.errors import SaysoError
 from memory.tasks.scene import Scene
 from memory.tasks.task import GIVING, Role
 from writer.annotator.graph import Network
@@ -18,11 +19,12 @@ from writer.tasks.network import FOLLOWINGS, OPENINGS, ROLES
 from writer.training.graphs import fit_network, tensor
 from writer.training.tasks.lessons import Lesson
 
-NETWORKS, EPOCHS = 3, 4
+NETWORKS, EPOCHS = 4, 3
 BATCH = 96
 LABELS = 26  # The first numbers of a message's form, which are the annotator's.
 NOISE = 0.3  # On those, which are too sure of the chats that it learned from.
-WORD_DROPOUT, TOPIC_DROPOUT, DROPOUT = 0.3, 0.4, 0.2
+LABELS_DROPOUT, WORD_DROPOUT, DROPOUT = 0.25, 0.3, 0.2
+TOPIC_NOISE, PAIR_NOISE = 0.04, 0.1
 TASK_MISSED = 0.15  # The share of later steps that are shown again without their task.
 
 
@@ -81,14 +83,21 @@ class Batch:
         self.openings = tensor(openings)
         self.tasks, self.requests, self.owners = (one.tensors() for one in (tasks, requests, owners))
 
+    @property
+    def is_complete(self) -> bool:
+        return all(len(rows) for rows, *_ in (self.tasks, self.requests, self.owners))
 
-def to_batches(lessons: Sequence[Lesson], seed: int) -> list[Batch]:
+
+def to_batches(lessons: Sequence[Lesson], seed: int = 0) -> list[Batch]:
     chance = random.Random(seed)
     mixed = [*lessons, *_without_their_tasks(lessons, chance)]
     chance.shuffle(mixed)
     batches = [Batch(mixed[start : start + BATCH]) for start in range(0, len(mixed), BATCH)]
     # The first must use every layer, as that is when they are made.
-    return sorted(batches, key=lambda one: not all(len(rows) for rows, *_ in (one.requests, one.owners)))
+    batches.sort(key=lambda one: not one.is_complete)
+    if not batches[0].is_complete:
+        raise SaysoError("The chats have too few tasks. Training needs promises, assignments and later steps.")
+    return batches
 
 
 def fit_tracker(batches: Sequence[Batch], seed: int = 0) -> dict[str, Any]:
@@ -117,7 +126,8 @@ def _loss(net: Network, batch: Batch) -> Any:
 
     form, terms = batch.form.clone(), thinned(batch.terms)
     form[:, :LABELS] += NOISE * torch.randn(len(form), LABELS)
-    topic = functional.dropout(batch.topic, TOPIC_DROPOUT)
+    form[:, :LABELS] *= torch.rand(len(form), 1) > LABELS_DROPOUT
+    topic = batch.topic + TOPIC_NOISE * torch.randn_like(batch.topic)
     states = functional.dropout(network.read(net, form, topic, terms, thinned(batch.parent_terms)), DROPOUT)
     loss = functional.cross_entropy(network.roles(net, states), batch.roles, reduction="sum") / 2
     loss += functional.cross_entropy(network.roles_by_words(net, terms), batch.roles, reduction="sum") / 2
@@ -125,7 +135,7 @@ def _loss(net: Network, batch: Batch) -> Any:
     every, right = opening.sum(1), (opening * batch.openings).sum(1)
     rows, table, _, wanted = batch.tasks
     if len(rows):
-        following = network.followings(net, states[rows], table).clip(max=30).exp()
+        following = network.followings(net, states[rows], table + PAIR_NOISE * torch.randn_like(table)).clip(max=30).exp()
         every = every.index_add(0, rows, following.sum(1))
         right = right.index_add(0, rows, (following * wanted).sum(1))
     loss += (every.log() - (right + 1e-9).log()).sum()
