@@ -72,7 +72,11 @@ class _Reading:
             )
         shares = softmax(logits)
         opening, following = shares[1 : len(OPENINGS)], shares[len(OPENINGS) :].reshape(-1, len(FOLLOWINGS))
-        nothing, new, *old = shares[0], EAGER_TO_OPEN * opening.sum(), *EAGER_TO_FOLLOW * following.sum(axis=1)
+        nothing, new, *old = (
+            shares[0],
+            EAGER_TO_OPEN * opening.sum(),
+            *EAGER_TO_FOLLOW * following.sum(axis=1),
+        )
         if old and max(old) > max(nothing, new):
             best = int(np.argmax(old))
             return FOLLOWINGS[following[best].argmax()], trails[best]

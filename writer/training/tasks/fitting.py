@@ -96,7 +96,9 @@ def to_batches(lessons: Sequence[Lesson], seed: int = 0) -> list[Batch]:
     # The first must use every layer, as that is when they are made.
     batches.sort(key=lambda one: not one.is_complete)
     if not batches[0].is_complete:
-        raise SaysoError("The chats have too few tasks. Training needs promises, assignments and later steps.")
+        raise SaysoError(
+            "The chats have too few tasks. Training needs promises, assignments and later steps."
+        )
     return batches
 
 
@@ -135,7 +137,11 @@ def _loss(net: Network, batch: Batch) -> Any:
     every, right = opening.sum(1), (opening * batch.openings).sum(1)
     rows, table, _, wanted = batch.tasks
     if len(rows):
-        following = network.followings(net, states[rows], table + PAIR_NOISE * torch.randn_like(table)).clip(max=30).exp()
+        following = (
+            network.followings(net, states[rows], table + PAIR_NOISE * torch.randn_like(table))
+            .clip(max=30)
+            .exp()
+        )
         every = every.index_add(0, rows, following.sum(1))
         right = right.index_add(0, rows, (following * wanted).sum(1))
     loss += (every.log() - (right + 1e-9).log()).sum()
