@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from bot.chat.commands.own_view import not_my_view
+from bot.chat.commands.tasks import with_owners_buttons
 from bot.chat.platform import Refresh
 from bot.chat.questions import read_question, to_view
 from bot.chat.threads import Threads
@@ -74,6 +75,8 @@ class Answering:
             answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
                 view, kind = to_view(answer, memory.zone_of(self.account)), answer.anchor.kind
+                if answer.tasks and self.audience().readers:  # In a channel, everyone would see the buttons.
+                    view = with_owners_buttons(view, answer.tasks, memory, self.account)
                 offers = () if kind in ASK_NOTHING else self.offers
                 buttons = (*view.buttons, *not_my_view(answer), *offers)
                 return replace(view, buttons=buttons, rated_as=None if kind in ASK_NOTHING else kind)

@@ -148,7 +148,8 @@ class DigestPosts:
         ):
             return True
         patient = now < max(due, self._started) + PATIENCE
-        return patient and count_waiting(memory, audience, schedule.since, due) > 0
+        unread = count_waiting(memory, audience, schedule.since, due) or memory.steps.are_behind(audience)
+        return patient and bool(unread)
 
 
 def _title(schedule: Schedule) -> str:

@@ -14,22 +14,23 @@ from memory.language.speech import own_words
 from memory.language.text import shorten
 from memory.query.answer import Line, Span, Statement, Style
 from memory.query.compose import OPENER_QUOTE, Composer
-from memory.types import Kind
+from memory.reports.task_lines import TaskLines
 
 MOST_POSTED = 20
 HEADINGS = {
     Section.DECISION: "Decisions",
-    Section.COMMITMENT: "Commitments",
+    Section.COMMITMENT: "Tasks",
     Section.CHANGE_OF_MIND: "Changed their mind",
     Section.DISPUTE: "Still disputed",
     Section.HEARSAY: "Said about you",
 }
-NOTHING_HAPPENED = "I found no decision, commitment, change of mind or new dispute since {}."
+NOTHING_HAPPENED = "I found no decision, task, change of mind or new dispute since {}."
 
 
 class DigestWording:
     def __init__(self, digest: Digest, zone: tzinfo, here: str | None = None) -> None:
         self._digest, self._here, self._composer = digest, here, Composer(zone)
+        self._tasks = TaskLines(zone, time.time())
         self.since = short_date(digest.since, zone, time.time())
 
     def whole(self, title: str, first: Collection[Item] = ()) -> View:
@@ -51,7 +52,11 @@ class DigestWording:
         return self._shortened(kept, title)
 
     def line(self, item: Item) -> Line:
-        spans = [self._span(item, role, note) for role, note in item.parts]
+        if item.task:
+            line = self._tasks.line(item.task)
+            spans = [Span(f"{line.label}:"), *line.spans]
+        else:
+            spans = [self._span(item, role, note) for role, note in item.parts]
         if Role.OTHER_SIDE in (roles := [role for role, _ in item.parts]):
             spans.insert(roles.index(Role.OTHER_SIDE), Span("versus"))
         if item.opener and all(note.message != item.opener.message for note in item.notes):
@@ -69,9 +74,7 @@ class DigestWording:
         if note.quote and (item.opener or (item.parts[0][1] is not note and _answers_same(note, item))):
             text, cited = f"“{note.quote}”", cited[:1]
         owner = "" if note.owner is None else record.owner_name if record else note.message.speaker
-        if record and record.hearsay and record.kind is Kind.COMMITMENT:
-            lead_in = f"{owner}, assigned by {record.source_name}: "
-        elif record and record.hearsay:
+        if record and record.hearsay:
             named = "" if note.quote or text.startswith(owner) else f"{owner} "
             lead_in = f"Hearsay about {owner}: {record.source_name} says {named}"
         elif item.section is Section.CHANGE_OF_MIND:
@@ -106,7 +109,8 @@ class DigestWording:
                 *lines,
                 Line.of(f"This leaves out {count} that I have yet to take notes on.", style=Style.ASIDE),
             ]
-        return View.citing(lines, self._digest.sources, title)
+        owners = frozenset(item.task.account for item in self._digest.items if item.task)
+        return replace(View.citing(lines, self._digest.sources, title), about=owners)
 
 
 def _answers_same(note: Note, item: Item) -> bool:

@@ -95,6 +95,9 @@ class Platform(Protocol):
     async def show_working(self, place: Place, on: bool) -> float:
         """Show or clear the working indicator. Return the seconds after which it must be shown again."""
 
+    async def direct_place(self, account: str) -> Place:
+        """Where to `post` a direct message that the account has asked for."""
+
     async def whisper(self, place: Place, account: str, view: View) -> None:
         """Show something to one account alone."""
 

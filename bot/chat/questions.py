@@ -50,4 +50,5 @@ def read_question(memory: Memory, account: str, question: str, earlier: Sequence
 def to_view(answer: Answer, zone: tzinfo) -> View:
     view = View.citing(Composer(zone, answer.anchor.language).lines(answer), answer.evidence)
     subjects = [*answer.anchor.named, *(row.person for row in answer.rows if row.person and row.hearsay)]
+    subjects += [task.owner for task in answer.tasks.values()]
     return replace(view, about=frozenset(account for one in subjects for account in one.accounts))

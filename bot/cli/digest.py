@@ -34,7 +34,7 @@ def digest(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show decisions, commitments, changes of mind and open disputes. It runs no language model."""
+    """Show decisions, tasks, changes of mind and open disputes. It runs no language model."""
     with Engine(settings_with_data(context)) as engine:
         memory, zone = engine.memory, engine.memory.policy.timezone
         here = None if channel is None else find_channel(memory, channel)

@@ -257,6 +257,17 @@ def screen(out: Out, chats: Chats = CHATS) -> None:
 
 
 @app.command()
+def tasks(out: Out, chats: Chats = CHATS) -> None:
+    """Train the tracker, which finds and follows tasks, on the shipped annotator's labels."""
+    groups = _checked(chats)
+    with _needing_the_extra():
+        from writer.training.tasks.run import train_tracker
+
+        train_tracker(groups, TrainedAnnotator(), OnnxEmbedder(), out)
+    say(f"Wrote {out}.")
+
+
+@app.command()
 def ranker(
     out: Out,
     chats: Chats = CHATS,

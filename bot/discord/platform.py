@@ -101,6 +101,11 @@ class DiscordPlatform:
                 await self._client.get_partial_messageable(to_snowflakes(place.address)[0]).typing()
         return TYPING_SECONDS
 
+    async def direct_place(self, account: str) -> Place:
+        with refusals():
+            direct = await self._client.create_dm(discord.Object(to_snowflake(account)))
+        return Place(f"{self.name}:{direct.id}", direct=True)
+
     async def whisper(self, place: Place, account: str, view: View) -> None:
         if channel := self._memory.channels.get(place.channel):
             view = replace(view, title=f"In #{channel.name}: {view.title}".removesuffix(": "))

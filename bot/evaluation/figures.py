@@ -51,6 +51,11 @@ TITLES = {
     "b_cubed_f1": "B-cubed F1",
     "b_cubed_precision": "B-cubed precision",
     "b_cubed_recall": "B-cubed recall",
+    "task_f1": "task F1",
+    "task_precision": "task precision",
+    "task_recall": "task recall",
+    "states_right": "states right",
+    "dues_right": "due dates right",
 }
 COUNTED = ("citation_faults", "wording_failed")  # One is too many, so these are shown as counts.
 

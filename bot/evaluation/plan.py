@@ -68,14 +68,16 @@ class Plan:
                 questions=[one for one in group.questions if (group.name, one.id) in kept],
                 records=group.records if self.stage is Stage.WRITTEN else [],
                 labels=[] if self.stage is Stage.IMPORTED else group.labels,
+                tasks=None if self.stage is Stage.IMPORTED else group.tasks,
             )
             for group in groups
         ]
-        if scored := [group for group in groups if group.questions or group.records or group.labels]:
+        if scored := [one for one in groups if one.questions or one.records or one.labels or one.tasks]:
             return scored
         raise SaysoError(
             f"Nothing to score in {self.folder}. It takes a questions.jsonl (without --no-questions), a "
-            "labels.jsonl (without --no-write) or a records.jsonl (without --no-write or --labels-only)."
+            "labels.jsonl or tasks.jsonl (without --no-write) or a records.jsonl (without "
+            "--no-write or --labels-only)."
         )
 
 

@@ -35,6 +35,7 @@ from bot.evaluation.stores import (
     write_records,
     written_records,
 )
+from bot.evaluation.tasks import task_parts
 from memory.chat.labelled import Group, Question
 from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import Complete, Prompt, Reply, run_to_end
@@ -135,6 +136,9 @@ class Evaluation:
                 annotate_messages(engine, group.name, self.progress)
             if group.labels:
                 annotations.append(annotation_parts(stored_annotations(engine.memory), group.labels))
+            if group.tasks is not None:
+                found = list(engine.memory.tasks.find(engine.memory.operator_audience()))
+                annotations.append(task_parts(found, group.tasks))
             if stage is Stage.WRITTEN:
                 write_records(engine, group.name, self.progress)
             written = written_records(engine.memory)

@@ -84,6 +84,15 @@ def make_server(tools: Tools) -> MCPServer:
         """
         return _result(lambda: tools.open_matters(topic))
 
+    def tasks(
+        person: Annotated[str | None, Field(description="Only this person's, by name or #number.")] = None,
+    ) -> Annotated[CallToolResult, Answered]:
+        """List open tasks, each with its owner, the words that made it and any due date, citing the messages.
+
+        A task stays open until the chat says that it is done. For one topic's, or what is overdue, use `ask`.
+        """
+        return _result(lambda: tools.tasks(person))
+
     person = tools.viewer.person
     scope = f"the channels that {person.name} can, and “I” means them" if person else "its public channels"
     server = MCPServer(
@@ -99,6 +108,7 @@ def make_server(tools: Tools) -> MCPServer:
         (about, "Look up a person"),
         (decisions, "List the team's decisions"),
         (open_matters, "List the team's open matters"),
+        (tasks, "List open tasks"),
     ):
         server.add_tool(tool, title=title, description=cleandoc(tool.__doc__ or ""), annotations=READ_ONLY)
     return server

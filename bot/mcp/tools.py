@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.asking import answer_question
 from bot.chat.answering import ATTEMPTS
-from bot.chat.commands import reading, reports
+from bot.chat.commands import reading, reports, tasks
 from bot.chat.commands.call import Call
 from bot.chat.follow_ups import DEPTH
 from bot.chat.questions import LONGEST_QUESTION, to_view
@@ -81,6 +81,13 @@ class Tools:
 
     def open_matters(self, topic: str | None) -> Answered:
         return self._command(reports.open_matters, topic)
+
+    def tasks(self, person: str | None) -> Answered:
+        if person is None:
+            return self._command(lambda call: tasks.open_tasks(call, None), None)
+        return self._command(
+            lambda call: tasks.open_tasks(call, call.person()), None, person=_checked(person, "person")
+        )
 
     def _command(self, run: Callable[[Call], View], topic: str | None, **arguments: str) -> Answered:
         if topic and topic.strip():

@@ -12,6 +12,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot.chat.assistant import Assistant
 from bot.chat.digest_posts import DigestPosts
 from bot.chat.posting import redact_stale_replies
+from bot.chat.reminders import Reminders
 from bot.failures import log_failure
 from bot.service.monitoring import Monitor
 from bot.service.writing import Writing
@@ -31,6 +32,7 @@ class Upkeep:
         self._assistant, self._memory, self._monitor = assistant, assistant.memory, monitor
         self._slow = assistant.threads.slow
         self.writing, self.digests = Writing(assistant.engine), DigestPosts(assistant)
+        self.reminders = Reminders(assistant)
         self._failures_seen = self._failures_made_good = 0
 
     async def embed(self) -> None:
@@ -100,7 +102,7 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
         (upkeep.republish, 3),
     )
     seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
-    for job, ticks in (*often, *seldom):
+    for job, ticks in (*often, *seldom, (upkeep.reminders.send_due, 60)):
         scheduler.add_job(
             _guarded, "interval", [job, tick], seconds=ticks * tick, next_run_time=datetime.now(UTC)
         )

@@ -116,7 +116,7 @@ class SlackPlatform:
         sent = await self._api.call(
             "chat.postMessage", channel=channel, thread_ts=place.address or None, **message
         )
-        return stored_id(channel, sent["ts"])
+        return stored_id(sent["channel"], sent["ts"])
 
     async def edit(self, reference: str, view: View) -> None:
         if reference.endswith(HOME):
@@ -138,6 +138,9 @@ class SlackPlatform:
                 return STATUS_SECONDS
         await self._api.call("assistant.threads.setStatus", status="is reading…" if on else "", **thread)
         return STATUS_SECONDS
+
+    async def direct_place(self, account: str) -> Place:
+        return Place(account, direct=True)  # chat.postMessage takes a user's id, and needs no further scope.
 
     async def whisper(self, place: Place, account: str, view: View) -> None:
         if self._is_bot(account):

@@ -1,6 +1,6 @@
 """Making a digest from records and discussions, with no language model."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from math import inf
 
 from memory.audience import Audience
@@ -12,15 +12,16 @@ from memory.digest.items import Digest, Item, Role, Section
 from memory.digest.minds import changes_of_mind
 from memory.digest.notes import Chain, Note, Notebook
 from memory.digest.reading import lately_discussed
-from memory.discussions.labels import Act, Annotator
+from memory.discussions.labels import Annotator
 from memory.discussions.outline import to_discussions
+from memory.language.dates import Period
 from memory.language.text import words
 from memory.storage.database import AMONG
 from memory.store import Memory
+from memory.tasks.task import Task
 from memory.types import Kind, Message, Person
 
 DISPUTE_FADES = 14 * SECONDS_A_DAY  # After its last word. Then it is no longer "still" disputed.
-SURE_REMARK = 0.8
 
 
 def make_digest(
@@ -47,7 +48,8 @@ def make_digest(
         discussions = to_discussions(annotations, annotator)
         notebook = Notebook(memory, audience, discussions, start, is_fresh, Discretion(memory, own).hides)
         waiting = count_waiting(memory, audience, since)
-    found = list(_decisions_and_commitments(notebook.chains))
+        tasks = list(memory.tasks.find(audience, during=Period(since, None, True, "")))
+    found = [*_decisions(notebook.chains), *_task_items(tasks, is_fresh)]
     if memory.policy.person_records:
         found += changes_of_mind(discussions, notebook)
         found += [
@@ -98,25 +100,19 @@ def concerns(memory: Memory, audience: Audience, item: Item, person: Person) -> 
     """Whether it is by them, is about them, answers them or names them."""
     if any(one.person == person.id for one in item.sources):
         return True
-    if any(note.owner == person.id for note in item.notes):
+    if any(note.owner == person.id for note in item.notes) or (item.task and item.task.owner.id == person.id):
         return True
     text = "\n".join(f"{note.gist}\n{note.message.text}" for note in item.notes)
     mentions = find_mentions(memory.roster, audience, text)
     return any(one.id == person.id for mention in mentions for one in mention.people)
 
 
-def _decisions_and_commitments(chains: Sequence[Chain]) -> Iterator[Item]:
+def _decisions(chains: Sequence[Chain]) -> Iterator[Item]:
     for chain in chains:
         *earlier, head = chain.notes
-        if head.owner is None:
-            section, kind = Section.DECISION, Kind.DECISION
-        else:
-            section, kind = Section.COMMITMENT, Kind.COMMITMENT
-        # Whatever follows a decision or a commitment is news of it, though it be filed as a fact.
-        of_kind = [note for note in chain.notes if note.record and note.record.kind is kind]
-        if section is Section.COMMITMENT:
-            of_kind = [note for note in of_kind if not _is_remark(note)]
-        if not head.fresh or not of_kind:
+        # Whatever follows a decision is news of it, though it be filed as a fact.
+        is_decision = any(note.record and note.record.kind is Kind.DECISION for note in chain.notes)
+        if head.owner is not None or not (head.fresh and is_decision):
             continue
         if earlier and not earlier[-1].fresh and words(earlier[-1].gist) == words(head.gist):
             continue
@@ -124,17 +120,23 @@ def _decisions_and_commitments(chains: Sequence[Chain]) -> Iterator[Item]:
         # What it replaced, and what the team last heard if that is older still.
         replaced = dict.fromkeys([*differing[-1:], *[note for note in differing if not note.fresh][-1:]])
         before = [(Role.BEFORE, note) for note in replaced if not note.hidden]
-        yield Item(section, ((Role.NOW, head), *before))
+        yield Item(Section.DECISION, ((Role.NOW, head), *before))
 
 
-def _is_remark(note: Note) -> bool:
-    """A joke can have all the grammar of a promise."""
-    return note.labels is not None and note.labels.probability(Act.REMARK) >= SURE_REMARK
+def _task_items(tasks: Sequence[Task], is_fresh: Callable[[Message], bool]) -> Iterator[Item]:
+    """Those that were made, or have moved on. What a task may not quote is already left out of it."""
+    for task in tasks:
+        notes = [Note(one, None, None, (), is_fresh(one), lambda note: False) for one in task.messages]
+        if any(note.fresh for note in notes):
+            yield Item(Section.COMMITMENT, tuple((Role.NOW, note) for note in notes), task=task)
 
 
 def _hearsay_about(reader: Person, chains: Sequence[Chain], items: Sequence[Item]) -> list[Item]:
     shown = {note for item in items for note in item.notes}
-    heard = (chain.notes[-1] for chain in chains if chain.head.hearsay and chain.head.owner == reader.id)
+    theirs = (chain for chain in chains if chain.head.hearsay and chain.head.owner == reader.id)
+    heard = (
+        chain.notes[-1] for chain in theirs if chain.head.kind is not Kind.COMMITMENT
+    )  # Those are tasks.
     return [
         Item(Section.HEARSAY, ((Role.SIDE, note),))
         for note in heard

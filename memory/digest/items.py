@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from memory.digest.notes import Note
+from memory.tasks.task import Task
 from memory.types import Message
 
 
@@ -28,6 +29,7 @@ class Item:
     section: Section
     parts: tuple[tuple[Role, Note], ...]
     opener: Note | None = None  # Of the discussion that its views are in.
+    task: Task | None = None  # Then the parts are its messages.
 
     @property
     def notes(self) -> list[Note]:

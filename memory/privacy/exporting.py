@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from memory.audience import Audience
 from memory.discussions.annotations import Annotations
 from memory.language.dates import iso
 from memory.language.spelling import spelling_key
@@ -13,6 +14,7 @@ from memory.records.chains import Records
 from memory.storage.database import AMONG
 from memory.storage.folder import check_destination, drafting
 from memory.store import Memory
+from memory.tasks.tasks import Tasks
 from memory.types import Person, Policy, Purpose
 
 Row = dict[str, Any]
@@ -61,6 +63,8 @@ class _Export:
         # Records that `privacy.person_records` hides are still held, and so are exported.
         self._held = Records(memory.db, memory.messages, memory.record_vectors, person_records=True)
         self._messages_held, self._labels = memory.messages, Annotations(memory.db, memory.messages, Policy())
+        self._tasks_held = Tasks(memory.db, memory.messages, memory.roster, memory.steps, Policy())
+        self._reminded = set(memory.tasks.marks.reminded())
         # An import knows channels and speakers by name, so two that shared one would share their readers.
         self._channel_names = _distinct({id_: one.name for id_, one in self._channels.items()})
         self._speakers = _distinct(
@@ -77,6 +81,8 @@ class _Export:
             "reactions": self._reactions(),
             "records": self._records(),
             "annotations": self._annotations(),
+            "tasks": self._tasks(),
+            "task_marks": self._task_marks(),
             "people": self._roster(),
         }
         if self._person:
@@ -164,6 +170,27 @@ class _Export:
                     "about_account": about,
                 }
 
+    def _tasks(self) -> Iterator[Row]:
+        """One person's are screened as for them, since a task quotes other people."""
+        audience = (
+            Audience(self._readable, readers=frozenset(self._accounts)) if self._person else self._everything
+        )
+        for task in self._tasks_held.find(audience, owners=[self._person] if self._person else None):
+            yield {
+                "owner": task.owner.name,
+                "owner_account": task.account,
+                "text": task.text,
+                "due": task.due.isoformat() if task.due else None,
+                "status": task.status,
+                "from_ids": task.from_ids,
+                **self._place(task.opener.channel),
+            }
+
+    def _task_marks(self) -> Iterator[Row]:
+        sql = f"SELECT message, account, mark, ts FROM task_marks WHERE account {AMONG}"
+        for message, account, mark, ts in self._db.execute(sql, self._accounts):
+            yield {"message": message, "account": account, "mark": mark, "ts": iso(ts)}
+
     def _titles(self) -> Iterator[Row]:
         for message, of_option, text in self._db.execute(
             """SELECT m.id, of_option, t.text FROM titles t CROSS JOIN messages m ON m.seq = t.message
@@ -185,6 +212,7 @@ class _Export:
                 "left": one.left,
                 "opted_out": one.opted_out,
                 "advice": one.advice,
+                "reminders": not self._reminded.isdisjoint(one.accounts),
                 "accounts": [
                     {
                         "id": id_,

@@ -26,12 +26,11 @@ class TaskLines:
 
     def most_pressing(self, tasks: Iterable[Task], limit: int) -> list[Task]:
         """Those that are due, or were spoken of, nearest to today. They are then set in order of due date."""
+        return by_due_date(sorted(tasks, key=self.days_away)[:limit])
 
-        def distance(task: Task) -> int:
-            last = day_of(task.messages[-1].ts, self._zone)
-            return min(abs((day - self.today).days) for day in (last, task.due or last))
-
-        return by_due_date(sorted(tasks, key=distance)[:limit])
+    def days_away(self, task: Task) -> int:
+        last = day_of(task.messages[-1].ts, self._zone)
+        return min(abs((day - self.today).days) for day in (last, task.due or last))
 
     def _news(self, task: Task) -> Iterable[tuple[str, str]]:
         """How it stands, in a few phrases, each with the id of the message that says so."""
@@ -39,8 +38,8 @@ class TaskLines:
         if task.quotes[-1].message.person != task.owner.id:
             given = [(role, one) for role, one in later if role in (Role.ACCEPTS, Role.HANDS_OVER)]
             if given:
-                was_theirs = task.events[len(task.quotes) - 1][0] is Role.ASSIGNS and len(given) == 1
-                word = "accepted" if was_theirs and given[-1][0] is Role.ACCEPTS else "taken over"
+                roles = {task.events[len(task.quotes) - 1][0], *(role for role, _ in given)}
+                word = "accepted" if roles == {Role.ASSIGNS, Role.ACCEPTS} else "taken over"
                 yield f"{word} {self._said(given[-1][1].ts)}", given[-1][1].id
         role, latest = task.events[-1]
         if task.status is not Status.OPEN:

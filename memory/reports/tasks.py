@@ -32,6 +32,7 @@ BEHIND = "I have yet to read some messages, so this may be incomplete."
 _OWN = re.compile(
     r"\b(?:my|mine)\b|\b(?:do|did|am|have|was) i\b(?! (?:ask|assign|g[ai]ve|t[eo]l|wait))", re.I
 )
+_OWED = re.compile(r"\bi\b|\b(?:owes?|promised?|for|to|send) me\b", re.IGNORECASE)
 
 
 def check_tasks_are_kept(memory: Memory, owners: Iterable[Person]) -> None:
@@ -102,8 +103,8 @@ def _wanted(report: Report, today: date) -> _Wanted:
     named = [one for one in owners if one != asker]
     if asker and _OWN.search(anchor.question):
         owners, others = [asker], named
-    elif asker in owners and named and not mentions_of(asker, anchor.question):
-        owners, others = named, [asker]
+    elif asker and named and not mentions_of(asker, anchor.question):
+        owners, others = named, [asker] * bool(_OWED.search(anchor.question))
     due = None if anchor.period else _days_ahead(anchor.question, today)
     overdue = anchor.kind is Asks.OVERDUE and (due is None or due.last == today)
     topic = anchor.topic

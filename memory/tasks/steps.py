@@ -105,7 +105,7 @@ class Steps:
 
     def are_behind(self, audience: Audience) -> bool:
         sql = f"SELECT 1 FROM untracked CROSS JOIN messages ON seq = message WHERE +channel {AMONG} LIMIT 1"
-        return bool(self._db.value(sql, audience.channels))
+        return self._policy.person_records and bool(self._db.value(sql, audience.channels))
 
     def _account_of(self, person: int | None, message: Message) -> str | None:
         """None for someone on whom the message may leave no note."""

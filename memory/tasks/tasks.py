@@ -137,7 +137,7 @@ class Tasks:
             """SELECT person, iif(opted_out_by IS NULL, erased_until, 1e18) FROM accounts
             WHERE erased_until IS NOT NULL"""
         )
-        found = (_to_task(one, shown, people) for one in outlines)
+        found = (_to_task(one, shown, people, audience) for one in outlines)
         return [task for task in found if task and not self._names_any(task, erased)]
 
     def _names_any(self, task: Task, erased: Sequence[tuple[int, float]]) -> bool:
@@ -149,13 +149,20 @@ class Tasks:
         )
 
 
-def _to_task(outline: _Outline, shown: Mapping[int, Message], people: Mapping[int, Person]) -> Task | None:
+def _to_task(
+    outline: _Outline, shown: Mapping[int, Message], people: Mapping[int, Person], audience: Audience
+) -> Task | None:
     """A message that is held back can still close a task or void its date, but it makes and gives none."""
     steps, standing = [one.step for one in outline.stored], outline.standing
     first, given, dated = steps[0], standing.given, standing.dated
     if first.message not in shown or given.message not in shown or given.owner not in people:
         return None
     opener, request = shown[first.message], shown.get(first.request or 0)
+    is_own = not audience.readers.isdisjoint(people[given.owner].accounts)
+    # A list gathers much that nobody asked for by name, so it quotes nothing sensitive to others.
+    if opener.sensitive and not (is_own or opener.account in audience.readers):
+        return None
+    request = None if request and request.sensitive and not is_own else request
     quotes = [Quote(request, quote_around(request.text, first.request_sentence))] if request else []
     quotes.append(Quote(opener, quote_around(opener.text, first.sentence, alone=first.part > 0)))
     events = [(Role.ASKS, request)] if request else []

@@ -10,6 +10,7 @@ from memory.index.vectors import Among
 from memory.query.listing import listed
 from memory.types import Account
 from tests.keyword_annotator import KeywordAnnotator
+from tests.keyword_tracker import KeywordTracker
 from tests.memory.team import ANA, BOB, GENERAL, LEADS, START
 
 APART, BRIDGED = frozenset(), frozenset({"slack", "discord"})
@@ -197,6 +198,8 @@ def every_read(team, audience, message):
         memory.annotations.in_discussions(audience, seqs),
         memory.annotations.count_waiting(audience),
         memory.annotations.count_failed(audience),
+        list(memory.tasks.find(audience)),
+        memory.tasks.in_messages(audience, seqs),
         list(listed(memory, audience, KeywordAnnotator(), seqs)),
     ]
 
@@ -204,11 +207,11 @@ def every_read(team, audience, message):
 def test_every_read_takes_its_audience_into_account(team):
     memory = team.memory
     message = team.note(ANA, "I back the merger", LEADS)
-    team.say(ANA, "more on that later", LEADS, thread=message.id)
+    team.say(ANA, "I'll say more on that later", LEADS, thread=message.id)
     team.say(ANA, "who backs it?", LEADS, thread=message.id, purpose="question")
     memory.capture.react(message.id, ANA, "+1")
     memory.indexing.embed_batch()
-    KeywordAnnotator().read(memory)
+    KeywordTracker().read(memory)
     team.say(ANA, "this one waits", LEADS)
     team.say(ANA, "this one is set aside", LEADS)
     for _ in range(MOST_FAILURES):

@@ -129,7 +129,11 @@ class Call:
 
 
 def own_records(memory: Memory, audience: Audience, account: str) -> set[str]:
-    """The records that an account has a say over. Linking it to another that can sign in adds none."""
+    return memory.records.ids_about(audience, own_accounts(memory, account))
+
+
+def own_accounts(memory: Memory, account: str) -> list[str]:
+    """Those that an account has a say over. Linking it to another that can sign in adds none."""
     person = memory.roster.person_of(account)
     unclaimed = [one for one in person.accounts if platform_of(one) in _NO_LOGIN] if person else []
-    return memory.records.ids_about(audience, [account, *unclaimed])
+    return [account, *unclaimed]

@@ -3,7 +3,17 @@
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from bot.chat.commands import administration, advice, digests, home, own_data, own_view, reading, reports
+from bot.chat.commands import (
+    administration,
+    advice,
+    digests,
+    home,
+    own_data,
+    own_view,
+    reading,
+    reports,
+    tasks,
+)
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.view import View
@@ -19,6 +29,7 @@ COMMANDS = {
             (Parameter("question", Takes.TEXT, "Your question"),),
         ),
         digests.CATCHUP,
+        *tasks.COMMANDS,
         *reports.COMMANDS,
         *reading.COMMANDS,
         Command("help", "List these commands", None),
@@ -28,7 +39,7 @@ COMMANDS = {
         *digests.COMMANDS,
     )
 }
-UNTYPED = {command.name: command for command in (own_view.CORRECT, own_view.UNDO, home.HOME_TAB)}
+UNTYPED = {command.name: command for command in (own_view.CORRECT, own_view.UNDO, home.HOME_TAB, tasks.MARK)}
 ALWAYS_ALLOWED = ("optout", "help")  # No config may stand between someone and their own erasure.
 
 

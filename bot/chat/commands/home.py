@@ -1,11 +1,10 @@
 """What a person's Home tab shows. It has no counts or titles, so all of it rests on what it cites."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 
-from bot.chat.commands import reading
+from bot.chat.commands import reading, tasks
 from bot.chat.commands.call import Call
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
@@ -15,10 +14,7 @@ from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Line, Style
 from memory.reports.outline import opener
 from memory.reports.report import Report, bullet
-from memory.reports.task_lines import TaskLines
-from memory.reports.tasks import MOST_READ, NOT_KEPT
 from memory.reports.unsettled import open_matters
-from memory.tasks.task import Status
 from memory.types import Message
 
 MOST_ROWS = 5  # Of each part.
@@ -62,16 +58,7 @@ def home(call: Call) -> View:
 
 
 def _my_tasks(call: Call) -> View:
-    memory, me = call.memory, call.me
-    if not memory.policy.person_records:
-        raise SaysoError(NOT_KEPT)
-    wording = TaskLines(memory.zone_of(call.account), time.time())
-    with memory.db.snapshot():
-        tasks = list(islice(memory.tasks.find(call.audience, owners=[me], status=Status.OPEN), MOST_READ))
-    shown = wording.most_pressing(tasks, MOST_ROWS)
-    shown += [one for one in tasks if one not in shown][:1]  # Which tells that there are more.
-    lines = [wording.line(one, with_owner=False) for one in shown]
-    return View.citing(lines, (message for one in shown for message in one.messages))
+    return tasks.open_tasks(call, call.me)
 
 
 def _not_weighed_in(call: Call) -> View:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.bot.cli.chat import CHAT, SECRET, configure, message, save
 from tests.keyword_annotator import KeywordAnnotator
+from tests.keyword_tracker import KeywordTracker
 
 TWO_MATTERS = [
     message(1, "Ines", "I prefer cedar for the beds"),
@@ -21,6 +22,7 @@ TWO_MATTERS = [
 def reader(sayso, monkeypatch):
     reader = KeywordAnnotator()
     monkeypatch.setattr("bot.engine.TrainedAnnotator", lambda: reader)
+    monkeypatch.setattr("bot.engine.TrainedTracker", KeywordTracker)
     assert sayso("import", save(TWO_MATTERS)).status == 0
     return reader
 

@@ -16,6 +16,7 @@ from memory.records.corrections import remove
 from memory.store import Memory
 from memory.types import GROUP, Kind, Purpose
 from tests.bot.mcp.conftest import Agent
+from tests.keyword_tracker import KeywordTracker
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, Team
 
 
@@ -58,6 +59,7 @@ async def test_each_tool_is_read_only_and_cites_its_messages(team, agent):
             "about": ["person", "topic"],
             "decisions": ["topic"],
             "open_matters": ["topic"],
+            "tasks": ["person"],
         }
         assert all(one.annotations.read_only_hint and one.description and one.output_schema for one in listed)
 
@@ -230,3 +232,12 @@ async def test_advice_hands_over_only_the_words_that_it_uses(team, agent):
         advice = await public.json("ask", question="Where should we go for the team dinner?")
         assert advice["from_ids"] == [said.id] and "vegetarian" in advice["answer"]
         assert "flat" not in public.text + json.dumps(advice)
+
+
+async def test_tasks_are_listed_from_the_channels_that_may_be_read(team, agent):
+    fence, _ = team.say(BOB, "I'll paint the fence"), team.say(ANA, "I'll sell the van", LEADS)
+    KeywordTracker().read(team.memory)
+    async with agent() as public:
+        [item] = (await public.json("tasks"))["items"]
+        assert (item["label"], item["from_ids"]) == ("Bob", [fence.id])
+        assert await public.cited("tasks", person="Ana") == []

@@ -112,6 +112,7 @@ class Bot:
             lambda: (
                 not memory.indexing.pending()
                 and not memory.annotations.count_waiting(memory.operator_audience())
+                and not memory.steps.are_behind(memory.operator_audience())
                 and not memory.segments.count_waiting(memory.operator_audience())
                 and not (self.settings.writer.consolidate and count_due(memory))
                 and not memory.journal.stale_replies()

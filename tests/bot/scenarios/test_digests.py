@@ -8,7 +8,7 @@ import pytest
 from bot.chat.digest_posts import DigestPosts
 from bot.chat.platform import PlatformError
 from memory.digest.schedules import last_due
-from memory.types import GROUP, Kind
+from memory.types import GROUP
 from tests.bot.scenarios.chats import discuss_wiki, tell_budget
 from tests.bot.scenarios.driver import Shown
 from tests.bot.scenarios.running import until
@@ -142,8 +142,7 @@ async def test_sources_are_checked_last_and_a_long_digest_fits(bot, team, calend
     for number in range(22):
         await team.post(team.ines, team.general, f"Rule {number} about parking")
     await bot.digest()
-    bot.writer.on("I will order", "will order chairs by 9 May", kind=Kind.COMMITMENT)
-    chairs = await team.say(team.kofi, team.general, "I will order chairs by 9 May")
+    chairs = await team.say(team.kofi, team.general, "I'll order chairs by 9 May")
     await tell_budget(team, news)
     await bot.digest()
     platform = bot.assistant.platforms[team.name]
@@ -178,11 +177,10 @@ async def test_sources_are_checked_last_and_a_long_digest_fits(bot, team, calend
 
 
 async def test_catchup_is_private_and_starts_with_what_concerns_the_asker(bot, team):
-    bot.writer.on("I will order", "will order chairs by 9 May", kind=Kind.COMMITMENT)
     bot.writer.on("Kofi prefers", "prefers standing desks", owner="Kofi")
     await bot.start()
     assert "I found no decision" in await team.command(team.kofi, "catchup")
-    chairs = await team.say(team.kofi, team.general, "I will order chairs by 9 May")
+    chairs = await team.say(team.kofi, team.general, "I'll order chairs by 9 May")
     hearsay = await team.say(team.mara, team.general, "Kofi prefers standing desks")
     news, budget = await decide(team, "the offsite is in Ghent"), await tell_budget(team, team.leads)
     kofis = await team.command(team.kofi, "catchup", since="yesterday")

@@ -7,6 +7,7 @@ from bot.chat.intake import Intake
 from memory.errors import SaysoError
 from tests.bot.scenarios.running import PATIENCE, until
 from tests.keyword_annotator import KeywordAnnotator
+from tests.keyword_tracker import KeywordTracker
 
 
 async def test_an_unthreaded_interleaved_chat_gets_a_survey_with_sides(bot, team):
@@ -43,6 +44,7 @@ async def test_capture_goes_on_while_the_annotator_is_down_or_slow_and_it_catche
 
     reader, held, free = KeywordAnnotator(), threading.Event(), threading.Event()
     monkeypatch.setattr("bot.engine.TrainedAnnotator", lambda: reader)
+    monkeypatch.setattr("bot.engine.TrainedTracker", KeywordTracker)
     await bot.start()
     annotations, everything = bot.memory.annotations, bot.memory.operator_audience
     reader.meanwhile = down
@@ -63,6 +65,7 @@ async def test_capture_goes_on_while_the_annotator_is_down_or_slow_and_it_catche
 async def test_the_annotator_leaves_the_cores_to_a_burst(bot, teams, monkeypatch):
     reader, team = KeywordAnnotator(), teams["slack"]()
     monkeypatch.setattr("bot.engine.TrainedAnnotator", lambda: reader)
+    monkeypatch.setattr("bot.engine.TrainedTracker", KeywordTracker)
     with monkeypatch.context() as burst:
         burst.setattr(Intake, "in_burst", True)
         await bot.start()

@@ -1,5 +1,7 @@
 """What goes into a digest. A false change of mind or dispute is worse than a missed one."""
 
+from datetime import UTC
+
 import pytest
 
 from bot.chat.digest_view import DigestWording
@@ -10,6 +12,7 @@ from memory.discussions.labels import Act
 from memory.records.corrections import correct, remove
 from memory.store import Memory
 from memory.types import Kind, Policy
+from tests.keyword_tracker import KeywordTracker
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, START, HashEmbedder
 
 DAY = 86_400
@@ -219,11 +222,21 @@ def test_hearsay_is_disputed_only_by_its_subjects_own_word(team):
     assert [other.id, team.chain("Trello suits me")[-1].id] in found(team, Section.DISPUTE)
 
 
-def test_what_is_surely_a_joke_is_no_commitment(team):
-    team.annotator.on("I'll eat my hat on Friday", Act.REMARK).on("on it", Act.REMARK, sure=0.6)
-    record(team, ANA, "I'll eat my hat on Friday", kind=Kind.COMMITMENT)
-    promise = record(team, BOB, "on it", kind=Kind.COMMITMENT)
-    assert found(team, Section.COMMITMENT) == [[promise.id]]
+def test_tasks_are_news_when_they_are_made_and_when_they_move_on(team):
+    def told(since):
+        digest = digest_of(team, since)
+        return [
+            " ".join(one.text for one in DigestWording(digest, UTC).line(item).spans) for item in digest.items
+        ]
+
+    record(team, ANA, "I shall eat my hat on Friday", kind=Kind.COMMITMENT)
+    team.say(BOB, "I'll paint the fence")
+    team.say(CAI, "I'll sell the van")
+    team.say(BOB, "Finished the fence", ts=START + DAY)
+    KeywordTracker().read(team.memory)
+    fence = "Bob: “I'll paint the fence” · done 15 Nov 2023 in #general"
+    assert told(0) == [fence, "Cai: “I'll sell the van” · said 14 Nov 2023 in #general"]
+    assert told(START + DAY) == [fence]
 
 
 def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
@@ -239,15 +252,12 @@ def test_a_decision_shows_what_it_replaced_but_not_what_was_corrected(team):
 
 def test_nothing_sensitive_about_a_person_and_nobody_who_opted_out_appears(team):
     memory = team.memory
-    own = record(team, ANA, "After my surgery I'll do the audit", "will do the audit", kind=Kind.COMMITMENT)
     team.annotator.on("I am in for scans, so the demo moves", sensitive=0.9)
     record(team, ANA, "I am sick, so the launch moves", owner=None)
     record(team, ANA, "I am in for scans, so the demo moves", owner=None)
     policy = record(team, ANA, "Sick leave needs no note", owner=None)
     naming = record(team, ANA, "As Bob asked, we use Jira", "the team uses Jira", owner=None)
     assert found(team, Section.DECISION) == [[naming.id], [policy.id]]
-    assert not found(team, Section.COMMITMENT)
-    assert found(team, Section.COMMITMENT, own={own.id}) == [[own.id]]
     memory.erasure.opt_out(team.person(BOB), BOB)
     assert found(team, Section.DECISION) == [[policy.id]]
     digest = make_digest(memory, team.everything, team.annotator, 0)
