@@ -145,7 +145,13 @@ def _on_subject(report: Report, topic: str) -> list[Task]:
         if 2 * len(wanted & stems(" ".join(one.text for one in task.messages))) > len(wanted)
     ]
     matter = matter_meant(report)
-    seqs = [one.message.seq for one in matter.annotations] if matter else []
+    said = matter.annotations if matter else []
+    # A topic that only some task names is that task, and those around it are strays.
+    own = {id_ for task in worded for id_ in task.from_ids}
+    discussed = {
+        one.discussion for one in said if one.message.id not in own and wanted & stems(one.message.text)
+    }
+    seqs = [one.message.seq for one in said if one.discussion in discussed or not worded]
     return list(dict.fromkeys([*worded, *memory.tasks.in_messages(report.scope, seqs)]))
 
 

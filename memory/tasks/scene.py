@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from memory.audience import Audience
-from memory.chat.mentions import find_mentions, spoken_about
+from memory.chat.mentions import Mention, find_mentions, spoken_about
 from memory.discussions.labels import Annotation
 from memory.language.dates import day_of, deadline_in
 from memory.language.name_use import Use
+from memory.language.text import WORD, commonness, fold
 from memory.store import Memory
 from memory.tasks.quotes import own_sentences
 from memory.tasks.task import Standing, Step
@@ -18,6 +19,8 @@ from memory.types import Message
 from memory.writing.assignments import assignments
 
 EARLIER = 10
+SHORTEST_NICKNAME = 3
+A_WORD = 3.6  # A Zipf frequency, from which a nickname is more likely a word.
 NAME = "xname"  # Stands for any member's.
 
 
@@ -77,6 +80,7 @@ class Reader:
         sentences = own_sentences(message.text)
         text = "\n".join(sentences)
         mentions = find_mentions(roster, here, text, Use.PERHAPS)
+        mentions = mentions or self._nicknamed(here, text)
         subjects, pieces, done = spoken_about(text, mentions), [], 0
         for mention in mentions:
             pieces.append(text[done : mention.start].removesuffix("@"))
@@ -97,6 +101,14 @@ class Reader:
         deadlines = [deadline_in(one, day) for one in sentences]
         items = sorted(assigned.items(), key=lambda item: item[::-1])
         return Said(labels, day, NAME.join(pieces).splitlines(), deadlines, named, items)
+
+    def _nicknamed(self, here: Audience, text: str) -> list[Mention]:
+        """ "Pri, send it" is no promise of its speaker's. It opens with the start of one member's name."""
+        first, roster = WORD.match(text), self.memory.roster
+        if not first or len(first[0]) < SHORTEST_NICKNAME or commonness(fold(first[0])) >= A_WORD:
+            return []
+        people = roster.known_to(here, roster.starting_with(first[0], 20))
+        return [Mention(*first.span(), tuple(people))] if people else []
 
 
 class Scene:

@@ -94,7 +94,7 @@ def test_an_edit_keeps_the_later_steps_and_the_owners_mark(team):
     mark(team, Mark.DONE)
     team.edit(promise, "I'll stain the fence by Friday")
     assert read(team) == [("Ana", "“I'll stain the fence by Friday”", 20, "done")]
-    team.memory.annotations.read_again(range(9))
+    team.memory.annotations.read_again([*range(9)])
     assert read(team)[0][-1] == "done"
 
 
@@ -144,3 +144,10 @@ def test_a_quote_has_what_explains_it_and_nothing_that_was_pasted():
     text = f"{'Lots of news. ' * 20}\n> I'll pay you\nThe export is broken. I'll fix it."
     assert quote_around(text, 21).endswith("Lots of news. The export is broken. I'll fix it.")
     assert quote_around(text, 21, alone=True) == "I'll fix it."
+
+
+def test_the_start_of_a_name_addresses_its_bearer(team):
+    team.join("slack:pri", "Priyamvada")
+    team.say("slack:pri", "hello")
+    team.say(ANA, "Priyam sell the van please")
+    assert [owner for owner, *_ in read(team)] == ["Priyamvada"]
