@@ -11,7 +11,7 @@ from memory.chat.mentions import mentions_of
 from memory.errors import SaysoError
 from memory.language.dates import Days, Period, days_asked_about, deadline_in, long_date
 from memory.language.dates.grammar import find_dates
-from memory.language.text import content_words, stems
+from memory.language.text import commonness, content_words, stems
 from memory.query.answer import Answer, Span
 from memory.query.kinds import Asks
 from memory.reports.finding import days_back, matter_meant
@@ -25,6 +25,7 @@ MOST_READ = 200  # Of the latest tasks.
 MOST_SHOWN = 10
 MOST_CLOSED = 4
 LATELY = 45  # Days.
+TOO_COMMON = 5.3  # A Zipf frequency: "for the team" and "for the week" name no topic.
 NOT_KEPT = "This team keeps no records about people, so I follow no tasks."
 WHO_ASKS = "I don't know who is asking. Name the person, as in “what does Ana owe?”"
 BEHIND = "I have yet to read some messages, so this may be incomplete."
@@ -33,6 +34,7 @@ _OWN = re.compile(
     r"\b(?:my|mine)\b|\b(?:do|did|am|have|was) i\b(?! (?:ask|assign|g[ai]ve|t[eo]l|wait))", re.I
 )
 _OWED = re.compile(r"\bi\b|\b(?:owes?|promised?|for|to|send) me\b", re.IGNORECASE)
+_ENDS_IN_A_SUBJECT = re.compile(r"\b(?:for|on|about) the ((?:[\w.-]+ ){0,3}[\w-]+)\W*$", re.IGNORECASE)
 
 
 def check_tasks_are_kept(memory: Memory, owners: Iterable[Person]) -> None:
@@ -107,11 +109,18 @@ def _wanted(report: Report, today: date) -> _Wanted:
         owners, others = named, [asker] * bool(_OWED.search(anchor.question))
     due = None if anchor.period else _days_ahead(anchor.question, today)
     overdue = anchor.kind is Asks.OVERDUE and (due is None or due.last == today)
-    topic = anchor.topic
+    topic = anchor.topic or _closing_subject(report)
     for when in reversed(find_dates(topic, today)):
         topic = topic[: when.span[0]] + topic[when.span[1] :]
     due = Days(date.min, today - timedelta(1)) if overdue else due
     return _Wanted(owners, others, due, overdue, topic.strip() if content_words(topic) else "")
+
+
+def _closing_subject(report: Report) -> str:
+    """The anchor may have no topic for "what is left for the launch?". This counts if a task has it."""
+    match = _ENDS_IN_A_SUBJECT.search(report.anchor.question)
+    is_telling = match and any(commonness(word) < TOO_COMMON for word in content_words(match[1]))
+    return match[1] if match and is_telling and _worded(report, match[1]) else ""
 
 
 def _days_ahead(question: str, today: date) -> Days | None:
@@ -135,16 +144,21 @@ def _latest(report: Report, wanted: _Wanted) -> list[Task]:
     return found
 
 
-def _on_subject(report: Report, topic: str) -> list[Task]:
-    """Those whose messages have most of the topic's words, and those of the matter or thread meant."""
-    memory, wanted = report.memory, stems(topic)
-    matching = memory.messages.matching(report.scope, content_words(topic), MOST_READ)
-    worded = [
+def _worded(report: Report, topic: str) -> list[Task]:
+    """Those whose messages have most of the topic's words."""
+    wanted = stems(topic)
+    matching = report.memory.messages.matching(report.scope, content_words(topic), MOST_READ)
+    return [
         task
-        for task in memory.tasks.in_messages(report.scope, matching)
+        for task in report.memory.tasks.in_messages(report.scope, matching)
         if 2 * len(wanted & stems(" ".join(one.text for one in task.messages))) > len(wanted)
     ]
-    matter = matter_meant(report)
+
+
+def _on_subject(report: Report, topic: str) -> list[Task]:
+    """Those that have the topic's words, and those of the matter or thread meant."""
+    memory, wanted, worded = report.memory, stems(topic), _worded(report, topic)
+    matter = matter_meant(replace(report, anchor=replace(report.anchor, topic=topic)))
     said = matter.annotations if matter else []
     # A topic that only some task names is that task, and those around it are strays.
     own = {id_ for task in worded for id_ in task.from_ids}

@@ -155,10 +155,11 @@ def _to_task(
     """A message that is held back can still close a task or void its date, but it makes and gives none."""
     steps, standing = [one.step for one in outline.stored], outline.standing
     first, given, dated = steps[0], standing.given, standing.dated
-    if first.message not in shown or given.message not in shown or given.owner not in people:
+    owner = people.get(given.owner or 0)
+    if owner is None or first.message not in shown or given.message not in shown:
         return None
     opener, request = shown[first.message], shown.get(first.request or 0)
-    is_own = not audience.readers.isdisjoint(people[given.owner].accounts)
+    is_own = not audience.readers.isdisjoint(owner.accounts)
     # A list gathers much that nobody asked for by name, so it quotes nothing sensitive to others.
     if opener.sensitive and not (is_own or opener.account in audience.readers):
         return None
@@ -170,7 +171,7 @@ def _to_task(
     dated_by = shown.get(dated.message) if dated else None
     return Task(
         first.task,
-        people[given.owner],
+        owner,
         next(one.account or "" for one in outline.stored if one.step is given),
         outline.status,
         standing.due if dated_by else None,

@@ -48,8 +48,8 @@ class _Reading:
         if not said.assigned and softmax(self._mean(network.roles))[0, 0] > 1 - MAY_MATTER:
             return []
         by_channel = defaultdict(list)
-        for trail in self._scene.trails:
-            by_channel[trail.said[-1].message.channel].append(trail)
+        for one in self._scene.trails:
+            by_channel[one.said[-1].message.channel].append(one)
         role, trail = self._choice(by_channel.pop(self._message.channel, []))
         if said.assigned and (trail is None or len(said.assigned) > 1):
             items = enumerate(said.assigned, 1)
@@ -72,11 +72,8 @@ class _Reading:
             )
         shares = softmax(logits)
         opening, following = shares[1 : len(OPENINGS)], shares[len(OPENINGS) :].reshape(-1, len(FOLLOWINGS))
-        nothing, new, *old = (
-            shares[0],
-            EAGER_TO_OPEN * opening.sum(),
-            *EAGER_TO_FOLLOW * following.sum(axis=1),
-        )
+        nothing, new = shares[0], EAGER_TO_OPEN * opening.sum()
+        old = (EAGER_TO_FOLLOW * following.sum(axis=1)).tolist()
         if old and max(old) > max(nothing, new):
             best = int(np.argmax(old))
             return FOLLOWINGS[following[best].argmax()], trails[best]
