@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from memory.storage.cache import cache_folder
 from memory.types import Policy
@@ -184,14 +183,17 @@ class Settings(Section):
         return Policy(self.timezone, privacy.opt_in, privacy.person_records, privacy.retention_days, shared)
 
 
-class Secrets(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True)
-
+class Secrets(BaseModel):
     slack_bot_token: Secret | None = None
     slack_app_token: Secret | None = None
     discord_token: Secret | None = None
     sayso_api_key: Secret | None = None
     sayso_redis_password: Secret | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_the_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name.lower(): value for name, value in os.environ.items() if value} | given
 
     def hidden_in(self, text: str, *endpoints: Endpoint | None) -> str:
         """The text, with each secret and each endpoint's key replaced by the name of its variable."""

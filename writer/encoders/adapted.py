@@ -1,6 +1,7 @@
 """A published encoder with a trained adapter, loaded on first use."""
 
 import logging
+import marshal
 import threading
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from memory.errors import SaysoError
-from memory.storage.cache import stamp
+from memory.storage.cache import cached, stamp
 from memory.types import Vectors
 from writer.encoders.embedder import load_tokenizer
 from writer.encoders.graphs import load_graph
@@ -48,8 +49,18 @@ def read_weights(path: Path) -> dict[str, Vectors]:
 @lru_cache(maxsize=12)
 def _unpacked(path: Path, version: str) -> dict[str, Vectors]:
     """Each store that is opened reads the same files again, and an evaluation opens hundreds."""
-    with np.load(path) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored if name != BASE}
+
+    def write(folder: Path) -> None:
+        with np.load(path) as stored:
+            unpacked = {name: stored[name].astype(np.float32) for name in stored if name != BASE}
+        table = {name: (one.shape, one.tobytes()) for name, one in unpacked.items()}
+        (folder / "table").write_bytes(marshal.dumps(table))
+
+    def read(folder: Path) -> dict[str, Vectors]:
+        table = marshal.loads((folder / "table").read_bytes())
+        return {name: np.frombuffer(data, np.float32).reshape(shape) for name, (shape, data) in table.items()}
+
+    return cached(f"weights-{path.stem}", [path.read_bytes()], write, read)
 
 
 def load_adapted(repository: str, adapter: Path | None, most_tokens: int) -> AdaptedEncoder:
