@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
+
 from memory.audience import Audience
 from memory.discussions.annotating import annotated
-from memory.discussions.labels import LIKELY, Annotation, Annotator
+from memory.discussions.labels import ACTS, LIKELY, Act, Annotation, Annotator
+from memory.language.speech import negates, own_words
 from memory.language.text import stems
 from memory.query.anchor import Anchor, Intent
 from memory.query.passages import Splitting
@@ -107,7 +110,19 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
         found = timeless if timeless.answerable > found.answerable + OLD_MARGIN else found
     found = splitting.rejoin(found)
     answerable = found.answerable if anchor.topic else 1.0
-    return replace(found, candidates=_in_order(anchor, found.candidates), answerable=answerable)
+    candidates = [_unless_put_off(one, ranking.ranker) for one in _in_order(anchor, found.candidates)]
+    return replace(found, candidates=candidates, answerable=answerable)
+
+
+def _unless_put_off(candidate: Candidate, ranker: Ranker) -> Candidate:
+    """The annotator takes "no decision yet" for a decision, since it closes the talk as one does."""
+    labels, said = candidate.labels, candidate.message.text
+    if not (labels and candidate.topical >= LIKELY and labels.act is Act.DECISION and negates(said)):
+        return candidate
+    if ranker.whether("it has been decided", own_words(said)) is not False:
+        return candidate
+    acts = np.array([act is Act.FACT for act in ACTS], np.float32)
+    return replace(candidate, labels=replace(labels, acts=acts))
 
 
 def _in_order(anchor: Anchor, candidates: Sequence[Candidate]) -> list[Candidate]:

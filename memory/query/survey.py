@@ -16,12 +16,14 @@ from memory.query.separate import Candidate, Separated
 from memory.store import Memory
 from memory.types import Message, Person
 
-VIEW_ABOVE = 0.5
+VIEW_ABOVE = 0.35
+VIEW_SHARE = 0.55  # Of the likeliest view's probability.
 SECOND_VIEW_ABOVE = 0.3
+SECOND_SHARE = 0.4  # Of the likelier view's probability, which another needs to be shown.
 NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs to come first.
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
-MAY_BE_TOPICAL = 0.3
+MAY_BE_TOPICAL = 0.5
 UNRELATED_BELOW = 0.3  # A match in meaning and words.
 MOST_REACTED = 3
 
@@ -40,7 +42,9 @@ def add_survey(
     views = {
         person: [one for one in theirs if _can_be_view(one)] for person, theirs in found.by_person().items()
     }
-    views = {person: theirs for person, theirs in views.items() if theirs and theirs[0].view >= VIEW_ABOVE}
+    # Where it is unclear how far the matter reaches, every voice is doubted alike.
+    least = max(VIEW_SHARE * max((one.view for one in found.candidates), default=0), VIEW_ABOVE)
+    views = {person: theirs for person, theirs in views.items() if theirs and theirs[0].view >= least}
     sides = sides_of(annotator, [one.labels for theirs in views.values() for one in theirs if one.labels])
     words = phrases_in(anchor.language)
     names = side_names(sides, words)
@@ -133,7 +137,9 @@ def _can_be_view(candidate: Candidate) -> bool:
 
 def _add_person(rows: Rows, views: Sequence[Candidate], side_of: Mapping[str, str]) -> None:
     """`views` are one person's, the likeliest first."""
-    chosen = sorted(sorted(views, key=lambda one: -one.relevance)[:2], key=_order, reverse=True)
+    likeliest = sorted(views, key=lambda one: -one.relevance)[:2]
+    chosen = [one for one in likeliest if one.relevance >= SECOND_SHARE * likeliest[0].relevance]
+    chosen.sort(key=_order, reverse=True)
     if chosen[0].relevance < NEWER_SHARE * chosen[-1].relevance:
         chosen.reverse()
     sides = [side_of.get(one.message.id) for one in chosen]

@@ -11,6 +11,7 @@ from memory.query.separate import Ranking, gather_labelled
 from memory.types import Person
 from tests.chats import chat
 from tests.memory.query.conftest import STUDIO
+from writer.encoders.entailment import Entailment
 from writer.encoders.reader import CrossEncoder
 from writer.ranking.naming import namings
 from writer.ranking.ownership import rivals_lead_in_words
@@ -182,3 +183,14 @@ def test_a_forward_can_answer_but_is_nobodys_view(memory, ranking):
     lead = Composer(UTC).lead(answer)
     assert lead.startswith("Eve: Passed on, and not their own words: “From the landlord: The winter storage")
     assert asked(memory, "what does Eve think about the winter storage fee?", ranking).abstained
+
+
+@pytest.mark.parametrize(
+    ("said", "is_decided"),
+    [("No decision on the cat yet, let's come back to it.", False), ("Decided: we won't get a cat.", True)],
+)
+def test_putting_a_matter_off_is_no_decision(memory, ranking, said, is_decided):
+    chat(memory, f"{CATS.rstrip()}\n30 Ada ^1 +1d: {said}")
+    ranker = TrainedRanker(ranking.ranker.annotator, None, entailment=Entailment())
+    answer = asked(memory, "what does each person think about a studio cat?", Ranking(ranker))
+    assert Composer(UTC).lead(answer).startswith("Decided") == is_decided
