@@ -1,10 +1,10 @@
 """Each person's latest position in the discussions that a question means, and the side that it is on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from memory.audience import Audience
-from memory.discussions.labels import LIKELY, VIEWS, Act, Annotator, Side
+from memory.discussions.labels import LIKELY, VIEWS, Act, Annotation, Annotator, Side
 from memory.discussions.outline import sides_of, standing_decision
 from memory.language.speech import own_words
 from memory.language.text import fold, stems
@@ -23,7 +23,8 @@ SECOND_SHARE = 0.4  # Of the likelier view's probability, which another needs to
 NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs to come first.
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
-MAY_BE_TOPICAL = 0.5
+MAY_BE_TOPICAL = 0.3
+OWN_MATTER = 3  # Messages, which make a discussion more than a stray part of another.
 UNRELATED_BELOW = 0.3  # A match in meaning and words.
 MOST_REACTED = 3
 
@@ -33,9 +34,7 @@ def add_survey(
 ) -> Message | None:
     """Add the rows, and return the message that they answer if the asker needs to see it."""
     topical = _topical(found)
-    # A decision that is only perhaps on the matter still puts an earlier one in doubt.
-    nearby = sorted((one for one in found.candidates if one.topical >= MAY_BE_TOPICAL), key=_order)
-    decided = standing_decision([one.labels for one in nearby if one.labels])
+    decided = standing_decision(_nearby(found))
     for one in topical:
         if decided and one.labels is decided and not _may_have_strayed(one, topical):
             rows.add_decision(one)
@@ -118,6 +117,17 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
 
 def _topical(found: Separated) -> list[Candidate]:
     return sorted((one for one in found.candidates if one.topical >= TOPICAL_ABOVE), key=_order)
+
+
+def _nearby(found: Separated) -> list[Annotation]:
+    """A decision that is only perhaps on the matter puts an earlier one in doubt, unless it ends another."""
+    labelled = [(one.labels, one.topical) for one in sorted(found.candidates, key=_order) if one.labels]
+    sizes = Counter(labels.discussion for labels, _ in labelled)
+    return [
+        labels
+        for labels, topical in labelled
+        if topical >= (LIKELY if sizes[labels.discussion] >= OWN_MATTER else MAY_BE_TOPICAL)
+    ]
 
 
 def _may_have_strayed(decision: Candidate, topical: Sequence[Candidate]) -> bool:

@@ -25,7 +25,7 @@ from writer.ranking.scorer import Scores, score
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
 READ_ABOVE = 0.5  # With the reader's opinion, a refusal is less often a mistake.
-CONTESTED_ABOVE = 0.8  # Crediting the wrong person is worse than any other wrong answer.
+CONTESTED_ABOVE = 0.85  # Crediting the wrong person is worse than any other wrong answer.
 LANGUAGE_SAMPLE = 12
 YES_ABOVE, NO_ABOVE = 0.9, 0.85
 
