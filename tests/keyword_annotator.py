@@ -27,6 +27,8 @@ class KeywordAnnotator:
     A message answers the last one on its matter. If it names none, it answers the one before it.
     """
 
+    tokens = None  # It reads no questions.
+
     def __init__(self):
         self.batches, self.meanwhile = [], lambda batch: None
 
