@@ -58,8 +58,12 @@ def labelled_questions(groups: Sequence[Group], folder: Path) -> tuple[list[Aske
 
 def held_out(folder: Path) -> list[Asked]:
     """Whole questions, written apart from the rest."""
-    sections = _read_sections(folder / "phrasings/held_out")
-    return [_marked(line, {Asks(kind)}, None) for kind, lines in sections.items() for line in lines]
+    found = []
+    for header, lines in _read_sections(folder / "phrasings/held_out").items():
+        kind, *traits = header.split()
+        known = dict.fromkeys(traits, True)
+        found += [replace(_marked(line, {Asks(kind)}, None), traits=known) for line in lines]
+    return found
 
 
 def _written(teams: Sequence[Group], lines: Mapping[str, Sequence[str]]) -> Iterator[Asked]:
@@ -105,11 +109,13 @@ def _marked(text: str, kinds: set[Asks], topic: Sequence[str] | None) -> Asked:
 
 def _of_chat(question: Question, team: Group) -> Asked:
     category, text = question.category, question.question
+    speakers = {one.speaker for one in team.messages}
     if zlib.crc32(text.encode()) % 4:  # The rest stand for names that the roster does not know.
-        speakers = {one.speaker for one in team.messages}
         for name in sorted(speakers | {one.split()[0] for one in speakers}, key=lambda one: (-len(one), one)):
             text = re.sub(rf"\b{re.escape(name)}\b", ANYONE, text)
     kinds = {_BY_CATEGORY.get(category, Asks.FACT)}
+    # "History" also holds single events, as in "when did Ana move?", which tell of no change.
+    is_a_story = category == "history" and len(question.evidence) > 1
     if category == "unanswerable" and question.topic is not None:
         kinds |= {Asks.SURVEY, Asks.VIEW}
     elif category == "tasks":
@@ -117,7 +123,7 @@ def _of_chat(question: Question, team: Group) -> Asked:
     elif Asks.FACT in kinds and len(text.split()) <= SIMPLE_QUESTION:
         kinds |= {
             "person": {Asks.VIEW, Asks.ADVICE},
-            "history": {Asks.VIEW, Asks.REASONS},
+            "history": {Asks.VIEW, Asks.REASONS, Asks.SUMMARY if is_a_story else Asks.FACT},
             "decision": {Asks.REASONS},
             "unanswerable": {Asks.VIEW, Asks.SURVEY, Asks.REASONS},
         }.get(category, {Asks.VIEW} if ANYONE in text else set())
@@ -128,10 +134,14 @@ def _of_chat(question: Question, team: Group) -> Asked:
             asked, topic=[one.span() for one in WORD.finditer(text) if stem(fold(one[0])) in said]
         )
     traits = {"follows": False, "repeats": False}
-    if category not in ("history", "unanswerable", "person") or (question.stale and category == "history"):
-        traits["history"] = category == "history"
-    if category in ("decision", "why_decided", "person", "hearsay", "who"):
-        traits["group"] = category in ("decision", "why_decided")
+    # Between two friends, several messages often tell of one event, and a decision is one person's.
+    is_a_team = len(speakers) > 2
+    if category not in ("unanswerable", "person") and (is_a_team or not is_a_story):
+        traits["history"] = is_a_story
+    if category in ("person", "hearsay", "who"):
+        traits["group"] = False
+    elif category in ("decision", "why_decided") and is_a_team:
+        traits["group"] = True
     if category not in ("tasks", "unanswerable"):
         traits["mine"] = False
     return replace(asked, traits=traits)
