@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.chat.platform import Heard
 from memory.audience import Audience
 from memory.language.speech import own_words, sentences
-from memory.language.text import words
+from memory.language.text import AUXILIARY, words
 from memory.store import Memory
 from memory.types import Incoming, Purpose
 
@@ -15,15 +15,14 @@ LONGEST_FOLLOW_UP = 12  # Words, of one without a mention.
 FEWEST_WORDS = 3  # Of a statement beside a question. Fewer are only "thanks" or "I see".
 _WORDING = re.compile(r"(and|what about|how about)\b.{0,60}\?", re.IGNORECASE)
 _QUESTION_MARK = re.compile(r"[?？؟](?!\w)|¿")
-_AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|will|would|can|could|should)"
 # English shows a question or a request by its word order, so people leave out the mark.
 _ASKING_ORDER = re.compile(
     r"(?:(?:and|so|but|ok|okay|also|now|thanks|please|pls)\b\W*)*(?:"
     r"(?:tell|show|give|remind) (?:me|us)\b|(?:list|summari[sz]e|recap|explain|find|help|same for)\b"
     r"|(?:who|what|when|where|why|how|which)"
-    rf"(?:\W*$|['’]s\b|(?: (?!(?:i|you|we|he|she|they|it)\b)\w+){{0,2}} (?:{_AUXILIARY}|about|else)\b)"
+    rf"(?:\W*$|['’]s\b|(?: (?!(?:i|you|we|he|she|they|it)\b)\w+){{0,2}} (?:{AUXILIARY}|about|else)\b)"
     r"|who \w+"
-    rf"|{_AUXILIARY} (?:(?:i|you|we|he|she|they|there|anyone|everyone)\b|[@<]|(?-i:[A-Z]))[^.!]*$"
+    rf"|(?:{AUXILIARY}) (?:(?:i|you|we|he|she|they|there|anyone|everyone)\b|[@<]|(?-i:[A-Z]))[^.!]*$"
     r")|and (?:[@<]|(?-i:[A-Z]))\S{2,}$",
     re.IGNORECASE,
 )

@@ -14,6 +14,8 @@ from memory.storage.cache import cached_table
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+LINK = re.compile(r"https?://\S+")
+AUXILIARY = "is|are|was|were|do|does|did|has|have|had|will|can|could|should|would"
 STOP_WORDS = frozenset(
     """a about after again all also am an and any anyone anything are aren't as at be because been before
     being both but by can can't could did didn't do does doesn't doing don't during each else ever every for

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.language.text import WORD, commonness, fold
+from memory.language.text import AUXILIARY, WORD, commonness, fold
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -10,10 +10,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 QUESTION_WORD = _any_of("(whom?|whose)|(when|wh(?:at|ich) (?:day|date))|(why|how come)|(how m(?:any|uch))")
-_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|will|can|could|should|would"
 # Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
 TAKES_YES_OR_NO = re.compile(
-    rf"(?:(?:so|and|but|ok),? )?({_AUXILIARY}) ((?:(?! or )[^?])+)\?*$", re.IGNORECASE
+    rf"(?:(?:so|and|but|ok),? )?({AUXILIARY}) ((?:(?! or )[^?])+)\?*$", re.IGNORECASE
 )
 VIEW_OF = re.compile(
     r"(?:['’]s)? (?:\w+ )?(?:thinks?|thought|says?|said|feels?|felt|view|opinion|take) (?:of|about|on) @?",

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 import numpy as np
+import pytest
 
 from memory.chat.labelled import read_groups, read_lines
 from memory.language.text import content_words
@@ -57,3 +58,13 @@ def test_a_question_about_the_past_the_team_or_the_asker_is_told(ranking):
     ):
         assert trait in ranking.ranker.understand(question).traits
         assert trait not in ranking.ranker.understand("where is the kiln?").traits
+
+
+@pytest.mark.parametrize("trait", [Trait.HISTORY, Trait.GROUP])
+def test_most_questions_about_the_past_or_the_team_are_told(ranking, trait):
+    asked = [one.text for one in held_out(CHATS.parent) if trait in one.traits]
+    assert fmean(trait in ranking.ranker.understand(text).traits for text in asked) > 0.75
+
+
+def test_disagreeing_with_someone_is_dissent(ranking):
+    assert ranking.ranker.understand("who disagrees with Sam about the timeline").kind is Asks.DISSENT

@@ -1,13 +1,12 @@
 """The annotator's encoder, which reads one text at a time."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from memory.language.text import one_line
+from memory.language.text import LINK, one_line
 from memory.types import Vectors
 from writer.annotator.graph import sigmoid
 from writer.encoders.adapted import AdaptedEncoder
@@ -15,7 +14,6 @@ from writer.encoders.embedder import each_alone, token_states
 
 MOST_TOKENS = 128
 LONGEST = 8 * MOST_TOKENS  # Characters.
-_LINK = re.compile(r"https?://\S+")
 # The vocabulary has no emoji, and these are votes.
 _EMOJI = str.maketrans({"👍": " +1 ", "➕": " +1 ", "👎": " -1 ", "✅": " ok ", "❌": " no ", "💯": " 100% "})
 
@@ -29,7 +27,7 @@ class Encoded:
 
 
 def to_input(text: str) -> str:
-    return one_line(_LINK.sub("link", text[:LONGEST]).translate(_EMOJI))
+    return one_line(LINK.sub("link", text[:LONGEST]).translate(_EMOJI))
 
 
 def encode(encoder: AdaptedEncoder, texts: Sequence[str]) -> list[Encoded]:

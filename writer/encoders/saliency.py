@@ -1,7 +1,6 @@
 """A sentence encoder with a small trained adapter, which reads each message in its context."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from memory.chat.mentions import mentions_of
 from memory.errors import SaysoError
-from memory.language.text import shorten
+from memory.language.text import LINK, shorten
 from memory.types import Vectors
 from memory.writing.job import Item
 from writer.encoders.embedder import THREADS, load_tokenizer, token_states
@@ -22,7 +21,6 @@ from writer.models.hub import fetch_file
 WEIGHTS = Path(__file__).parent / "weights/saliency.npz"
 MOST_TOKENS = 112
 _SOMEONE = "john"  # Every colleague's name reads the same, so the filter learns nothing about any one name.
-_LINK = re.compile(r"https?://\S+")
 
 
 @dataclass(frozen=True)
@@ -34,14 +32,14 @@ class Saliency:
 
 def to_pair(item: Item) -> tuple[str, str]:
     """The message and its context, as the encoder sees them in training and in serving."""
-    said = _LINK.sub("link", item.passage.said)
+    said = LINK.sub("link", item.passage.said)
     for person in item.named:
         for mention in reversed(mentions_of(person, said)):
             said = said[: mention.start] + _SOMEONE + said[mention.end :]
     earlier = item.parents[::-1] or item.previous[::-1]
     context = " ".join(
         ("me: " if one.message.person == item.message.person else "they: ")
-        + shorten(_LINK.sub("link", one.said), length)
+        + shorten(LINK.sub("link", one.said), length)
         for one, length in zip(earlier, (170 if item.parents else 110, 80), strict=False)
     )
     return shorten(said, 320), f"{'reply' if item.parents else 'after'} {context}"

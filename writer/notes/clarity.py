@@ -1,13 +1,12 @@
 """How likely it is that a quote, with the context that it shows, can be understood by itself."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from memory.discussions.labels import VIEWS, Act
-from memory.language.text import commonness, content_words, stem, stems, words
+from memory.language.text import LINK, commonness, content_words, stem, stems, words
 from memory.records.grounding import REPORTING
 from memory.types import Vectors
 from memory.writing.job import Item, Job, Labels
@@ -20,7 +19,6 @@ CLEAR_ENOUGH, CLEAR_ENOUGH_LIVE = 0.5, 0.85
 CONTEXT_COST = 0.05
 OPENING_WORDS = 6  # A pronoun among these has nothing to stand for in its own message.
 EVERYDAY = 5.2  # Zipf frequency. A word that is commoner names no topic.
-_LINK = re.compile(r"https?://\S+")
 
 
 def least_clarity(job: Job, item: Item) -> float:
@@ -69,7 +67,7 @@ def clarity_features(item: Item, labels: Labels, reading: Saliency, quote: Quote
 
 
 def _of_text(text: str, item: Item) -> list[float]:
-    weights = topic_words(_LINK.sub("", text), item).values()
+    weights = topic_words(LINK.sub("", text), item).values()
     points = [min(pointers(text), 2), pointers(" ".join(text.split()[:OPENING_WORDS])), dangles(text)]
     return [math.log1p(sum(weights)), max(weights, default=0), *points]
 
@@ -92,4 +90,4 @@ def _of_context(item: Item, labels: Labels, quote: Quote) -> list[float]:
 
 
 def _joined(context: Sequence[Excerpt]) -> str:
-    return _LINK.sub("", " ".join(one.said for one in context))
+    return LINK.sub("", " ".join(one.said for one in context))
