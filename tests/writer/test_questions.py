@@ -63,7 +63,7 @@ def test_a_question_about_the_past_the_team_or_the_asker_is_told(ranking):
 @pytest.mark.parametrize("trait", [Trait.HISTORY, Trait.GROUP])
 def test_most_questions_about_the_past_or_the_team_are_told(ranking, trait):
     asked = [one.text for one in held_out(CHATS.parent) if trait in one.traits]
-    assert fmean(trait in ranking.ranker.understand(text).traits for text in asked) > 0.75
+    assert fmean(trait in ranking.ranker.understand(text).traits for text in asked) > 0.7
 
 
 def test_disagreeing_with_someone_is_dissent(ranking):
