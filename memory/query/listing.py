@@ -1,6 +1,5 @@
 """The stored discussions as an audience may see them: all of them, or those on a topic."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from memory.query.survey import TOPICAL_ABOVE, side_names
 from memory.store import Memory
 from memory.types import CORRECTION, Message
 
+NAMES_IT = 0.7  # A match in meaning and words.
 READ_TOGETHER = 200
 LONGEST_TITLE = 60
 
@@ -40,13 +40,17 @@ class Listed:
 
 
 def on_topic(memory: Memory, audience: Audience, topic: str, ranking: Ranking) -> list[int]:
-    """The stored discussions from which a survey on the topic would draw, the one with most on it first."""
-    anchor = Anchor(topic, topic, everyone=True, language=language_of(topic))
-    weights: dict[int, float] = defaultdict(float)
-    for one in separate(memory, audience, anchor, ranking).candidates:
-        if one.labels and one.labels.discussion > 0 and one.topical >= TOPICAL_ABOVE:
-            weights[one.labels.discussion] += one.topical
-    return sorted(weights, key=lambda id_: -weights[id_])
+    """The stored discussions from which a survey would draw, or that name the topic. The closest first."""
+    found = separate(
+        memory, audience, Anchor(topic, topic, everyone=True, language=language_of(topic)), ranking
+    )
+    # A survey's scorer knows only matters with views, and takes it that the topic came up.
+    drawn_on = [
+        one.labels.discussion
+        for one in sorted(found.candidates, key=lambda one: -one.match)
+        if one.labels and (one.match >= NAMES_IT or (found.holds_an_answer and one.topical >= TOPICAL_ABOVE))
+    ]
+    return [id_ for id_ in dict.fromkeys(drawn_on) if id_ > 0]
 
 
 def listed(
