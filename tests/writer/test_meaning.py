@@ -11,7 +11,7 @@ from writer.notes.meaning import SURE, Claim, borne_out, shared_entailment
 from writer.notes.writer import ModelWriter
 from writer.runtime.prompt import Reply
 from writer.runtime.trust import NO_TRUST, Skill
-from writer.training.wordings import VALIDATION, pass_rates, written
+from writer.training.wordings import VALIDATION, Fault, pass_rates, written
 from writer.wording.checks import checked
 
 WORDING = frozenset({Skill.WORDING})
@@ -34,7 +34,14 @@ def stands(memory, said, question, sentence):
 
 def test_the_shipped_adapter_passes_many_faithful_wordings_and_few_others():
     faithful, unfaithful = pass_rates(shared_entailment(), written(VALIDATION)[::4], SURE)
-    assert faithful >= 0.45 and unfaithful <= 0.08
+    assert faithful >= 0.5 and unfaithful <= 0.05
+
+
+def test_sarcasm_is_seldom_taken_literally():
+    literal = [one.claim for one in written(VALIDATION) if one.fault is Fault.SARCASM]
+    assert sum(map(borne_out, literal)) <= len(literal) / 6
+    said = [("Ana", "oh great, thrilled to spend £19 a day on a train to sit on zoom calls")]
+    assert not borne_out(Claim(said, "Ana is thrilled to spend £19 a day on a train"), trusted=True)
 
 
 @pytest.mark.parametrize(

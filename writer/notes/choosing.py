@@ -43,7 +43,10 @@ def note_scorers() -> dict[str, Vectors]:
 
 def owner_features(labels: Labels, reading: Saliency) -> Vectors:
     owners = [sum(reading.probabilities[label] for label in kin) for kin in BY_OWNER]
-    return np.array([1, *np.log(np.add(owners, 1e-6)), *np.log(np.add(labels.acts, 0.01))], np.float32)
+    # To the annotator, "I don't drive" is small talk.
+    of_self = reading.probabilities[Label.FACT] + reading.probabilities[Label.PREFERENCE]
+    aside = -math.log(1.01 - of_self) * labels.probability(Act.REMARK, Act.FACT)
+    return np.array([1, aside, *np.log(np.add(owners, 1e-6)), *np.log(np.add(labels.acts, 0.01))], np.float32)
 
 
 def weighed(item: Item, reading: Saliency) -> Saliency:
@@ -60,9 +63,9 @@ def weighed(item: Item, reading: Saliency) -> Saliency:
         }
         if Label.EVENT in kinds:
             kinds[Label.EVENT] *= CAUTION
-        # Or a view would be the team's decision, whenever the filter took it for one.
-        allowed = labels.probability(*{act for one in kin for act in _ACTS_BEHIND.get(one, ACTS)}) >= POSSIBLE
-        found |= {label: share * part * (allowed + 1e-6) for label, part in _normalised(kinds).items()}
+            # Or a view would be the team's decision, whenever the filter took it for one.
+            share *= (labels.probability(*_ACTS_BEHIND[Label.EVENT]) >= POSSIBLE) + 1e-6
+        found |= {label: share * part for label, part in _normalised(kinds).items()}
     return replace(reading, probabilities=_normalised(found))
 
 

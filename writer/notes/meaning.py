@@ -11,7 +11,7 @@ from writer.encoders.entailment import WEIGHTS, Entailment
 
 # Both were chosen on the validation teams. At the first, few unfaithful wordings pass. At the second, hardly
 # any ideal record is denied, and no question is answered wrongly.
-SURE, CERTAIN = 0.5, 0.9
+SURE, CERTAIN = 0.7, 0.9
 
 
 @dataclass(frozen=True)
