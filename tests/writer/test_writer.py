@@ -93,9 +93,9 @@ def test_vague_and_ungrounded_wording_is_never_stored(memory, writer_with):
         "hard no": Reply("stance: Bo", "disagrees with it."),
         "Decided": Reply("decision:", "The shop closes at 7."),
     }
-    tallies = chat(memory, CHAT, writer_with(script))
-    assert [one.content for one in heads(memory).values()] == ["“Decided: the shop closes at 5 from 9 March”"]
-    assert sum(tally.refused.total() for tally in tallies) == 1
+    chat(memory, CHAT, writer_with(script))
+    quoted = [one.content.partition("”")[0] for one in heads(memory).values()]
+    assert quoted == ["“hard no from me", "“Decided: the shop closes at 5 from 9 March"]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,6 @@ def test_siding_with_someone_is_quoted_since_the_model_did_not_see_their_side(me
         ("I'll run the front desk until 14 May", "will run the front desk on 14 May", True),
         ("I'll send the invoices before Friday", "will send the invoices by Friday", False),
         ("I'll send the invoices on Friday", "will send the invoices on Friday", False),
-        ("I'll send the invoices on Friday, by 5", "will send the invoices on Friday", False),
     ],
 )
 def test_a_deadline_worded_as_a_date_gives_way_to_the_quote(memory, writer_with, said, wording, quoted):

@@ -12,6 +12,7 @@ from writer.encoders.entailment import WEIGHTS, Entailment
 # Both were chosen on the validation teams. At the first, few unfaithful wordings pass. At the second, hardly
 # any ideal record is denied, and no question is answered wrongly.
 SURE, CERTAIN = 0.7, 0.9
+SURE_IF_PLAIN = 0.5  # A bare "agreed" scores low, and is seldom ironic.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Claim:
     wording: str  # A sentence, or a question that takes yes or no.
     language: str = "en"  # That the wording was asked for in.
     denied: bool = False  # The claim is that the sources say otherwise.
+    plain: bool = False  # It words a short reply whose sense the annotator is sure of.
 
     @property
     def is_foreign(self) -> bool:
@@ -53,7 +55,8 @@ def borne_out(claim: Claim, *, trusted: bool = False) -> bool:
     follows, is_false = verdicts[::-1] if claim.denied else verdicts
     if trusted:
         return bool(is_false < CERTAIN)
-    return bool(follows >= (CERTAIN if claim.wording.endswith("?") else SURE))
+    sure = SURE_IF_PLAIN if claim.plain else SURE
+    return bool(follows >= (CERTAIN if claim.wording.endswith("?") else sure))
 
 
 def record_sentence(content: str, source: str, owner: str) -> str:

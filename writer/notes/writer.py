@@ -48,6 +48,7 @@ class Draft:
     prompt: Prompt
     trust: Trust
     asks: bool = True  # If not, the small models' choice is quoted.
+    plain: bool = False  # It was picked as a short, plain reply.
 
 
 class ModelWriter:
@@ -189,7 +190,7 @@ def spared(job: Job, draft: Draft) -> Draft:
     if context is None:
         return replace(draft, asks=False)
     prompt = replace(draft.prompt, text=note_text(item, context), allows=_vocabulary(item, context))
-    return replace(draft, context=context, prompt=replace(prompt, max_tokens=BRIEF_TOKENS))
+    return replace(draft, context=context, prompt=replace(prompt, max_tokens=BRIEF_TOKENS), plain=True)
 
 
 def _vocabulary(item: Item, context: Sequence[Passage]) -> SourceVocabulary:
@@ -240,7 +241,8 @@ def _is_faithful(job: Job, draft: Draft, reply: Reply) -> bool:
         return True  # There is no record to be wrong.
     sources = [(one.message.speaker, one.said) for one in (*draft.context, draft.item.passage)]
     sentence = record_sentence(reply.text, draft.item.message.speaker, reply.opening.partition(": ")[2])
-    return borne_out(Claim(sources, sentence, job.language), trusted=Skill.WORDING in draft.trust)
+    claim = Claim(sources, sentence, job.language, plain=draft.plain)
+    return borne_out(claim, trusted=Skill.WORDING in draft.trust)
 
 
 def _is_not_worth_quoting(draft: Draft, reply: Reply) -> bool:

@@ -30,7 +30,8 @@ def train_note_scorers(
     groups: Sequence[Group], saliency: SaliencyFilter, annotator: Annotator, embedder: Embedder, out: Path
 ) -> None:
     """Notes are written for nearly any remark, so only chats with records teach what deserves one."""
-    owners, clear = [], []
+    owners: list[tuple[Vectors, int]] = []
+    clear: list[tuple[Vectors, bool]] = []
     for group in split(groups)[1]:
         if (noted := with_noted_records(group)).records:
             examples = examples_of(noted, embedder, annotator)
