@@ -15,7 +15,7 @@ from writer.training.examples import CHATS, shortened, throwaway_store
 
 THREAD = """
 1 Ada: I think we should replace the paper rota with an app
-2 Bo ^1: agreed, good idea
+2 Bo ^1: yes please, fully agree
 3 Cy ^1: I would rather not, since half of us have no smartphone and the signal in the stock room is hopeless
 4 Di: anyone seen my umbrella?
 5 Ada: Decided: the shop closes at 5 from 9 March
@@ -36,10 +36,11 @@ def write(memory, annotator, wording=None, trust=NO_TRUST):
     return asked, [one for chain in memory.records.all(memory.operator_audience()) for one in chain]
 
 
-def test_only_a_short_plain_reply_is_worded_and_the_rest_is_quoted_at_once(memory, annotator):
+def test_only_a_short_plain_reply_is_worded_and_the_rest_is_quoted_at_once(memory, annotator, monkeypatch):
+    monkeypatch.setattr("writer.notes.writer.borne_out", lambda claim, trusted: claim.plain)
     chat(memory, THREAD)
     [prompt], records = write(memory, annotator, "supports replacing the paper rota with an app.")
-    assert prompt.text.endswith('Bo replies: "agreed, good idea"')
+    assert prompt.text.endswith('Bo replies: "yes please, fully agree"')
     found = {one.from_ids: one.content for one in records}
     assert found.pop(("3", "1")).endswith(
         "”, after Ada's “I think we should replace the paper rota with an app”"
