@@ -34,7 +34,7 @@ def add_survey(
 ) -> Message | None:
     """Add the rows, and return the message that they answer if the asker needs to see it."""
     topical = _topical(found)
-    decided = standing_decision(_nearby(found))
+    decided = standing_decision(nearby(found))
     for one in topical:
         if decided and one.labels is decided and not _may_have_strayed(one, topical):
             rows.add_decision(one)
@@ -119,7 +119,7 @@ def _topical(found: Separated) -> list[Candidate]:
     return sorted((one for one in found.candidates if one.topical >= TOPICAL_ABOVE), key=_order)
 
 
-def _nearby(found: Separated) -> list[Annotation]:
+def nearby(found: Separated) -> list[Annotation]:
     """A decision that is only perhaps on the matter puts an earlier one in doubt, unless it ends another."""
     labelled = [(one.labels, one.topical) for one in sorted(found.candidates, key=_order) if one.labels]
     sizes = Counter(labels.discussion for labels, _ in labelled)

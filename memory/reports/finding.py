@@ -5,13 +5,16 @@ from datetime import datetime, time, timedelta
 
 from memory.digest.reading import lately_discussed
 from memory.discussions.annotating import annotated
-from memory.discussions.labels import Annotation, Matter
+from memory.discussions.labels import Act, Annotation, Matter
 from memory.language.dates import day_of
 from memory.query.separate import Separated, separate
+from memory.query.survey import nearby
 from memory.query.threads import whole_thread
 from memory.reports.report import Report, in_order
 
 ON_TOPIC, FOUND_ABOVE = 0.3, 0.45  # Probabilities, for each message and for the likeliest.
+CAME_UP = 0.7  # A probability. A summary of another matter misleads more than a row does.
+MAY_NAME_IT = 0.5  # A match in meaning and words.
 MOST_DISCUSSIONS = 500
 
 
@@ -19,6 +22,9 @@ def surveyed(report: Report) -> Separated:
     """Each message's bearing on the topic, as a survey would score it."""
     anchor = replace(report.anchor, everyone=True, view=False, people=(), informant=None, period=None)
     found = separate(report.memory, report.audience, anchor, report.ranking)
+    # The scorer takes it that the topic came up, and then points at whatever is nearest.
+    if found.answerable < CAME_UP and all(one.match < MAY_NAME_IT for one in found.candidates):
+        found = replace(found, candidates=[])
     report.bearing = {one.labels: one.topical for one in found.candidates if one.labels}
     report.viewing = {one.labels: one.view for one in found.candidates if one.labels}
     report.read(report.bearing)
@@ -28,9 +34,10 @@ def surveyed(report: Report) -> Separated:
 def matter_meant(report: Report) -> Matter | None:
     """The topic's, or without a topic the thread's."""
     if report.anchor.topic:
-        surveyed(report)
+        near = set(nearby(surveyed(report)))
         is_found = max(report.bearing.values(), default=0) >= FOUND_ABOVE
         annotations = [one for one, bearing in report.bearing.items() if bearing >= ON_TOPIC and is_found]
+        annotations = [one for one in annotations if one.act is not Act.DECISION or one in near]
     else:
         annotations = in_thread(report)
     return report.annotator.as_matter(in_order(annotations)) if annotations else None

@@ -24,6 +24,7 @@ from writer.ranking.rereading import reread
 from writer.ranking.scorer import Scores, score
 
 WEIGHTS = Path(__file__).parents[1] / "encoders/weights/scorers.npz"
+SURVEY_ABOVE = 0.4
 READ_ABOVE = 0.5  # With the reader's opinion, a refusal is less often a mistake.
 CONTESTED_ABOVE = 0.85  # Crediting the wrong person is worse than any other wrong answer.
 LANGUAGE_SAMPLE = 12
@@ -87,7 +88,7 @@ class TrainedRanker:
                 gathered.messages, *(one.tolist() for one in columns), strict=True
             )
         ]
-        least = ANSWERABLE_ABOVE
+        least = SURVEY_ABOVE if anchor.everyone else ANSWERABLE_ABOVE
         if rereading:
             least = CONTESTED_ABOVE if rereading.fits_another_better() else READ_ABOVE
         return Separated(candidates, pool.messages, scores.answerable, rereading is not None, least)

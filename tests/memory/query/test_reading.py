@@ -194,3 +194,8 @@ def test_putting_a_matter_off_is_no_decision(memory, ranking, said, is_decided):
     ranker = TrainedRanker(ranking.ranker.annotator, None, entailment=Entailment())
     answer = asked(memory, "what does each person think about a studio cat?", Ranking(ranker))
     assert Composer(UTC).lead(answer).startswith("Decided") == is_decided
+
+
+def test_a_matter_that_never_came_up_is_not_summarised(studio, ranking):
+    assert asked(studio, "summarise the payroll outage", ranking).abstained
+    assert asked(studio, "summarise the move to Lisbon", ranking).report
