@@ -1,4 +1,4 @@
-# Needs sayso.toml and .env beside it: see docs/deployment.md.
+# Needs sayso.toml and .env beside it: see docs/setup.md.
 name: sayso
 
 x-hardened: &hardened

@@ -2,8 +2,13 @@
 
     python benchmarks/advice.py data/advice/cases/held_out
 
-Each team's folder holds `messages.jsonl` and `cases.jsonl`, as docs/advice.md describes. No Writer runs,
-and each question is asked an hour after its chat's last message.
+Each team's folder holds `messages.jsonl` and `cases.jsonl`. A case has `id`, `question`, `asker`, `channel`,
+`constraints` (for each, the ids of which any one covers it), `intrusions` (ids that are not called for), and
+`private_words`, which the reply must not hold. No Writer runs, and each question is asked an hour after its
+chat's last message.
+
+The `development` cases flatter, since many of their messages are training examples too. Tune on those, and
+leave the replies to `held_out` unread.
 """
 
 import argparse

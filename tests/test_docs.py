@@ -1,4 +1,4 @@
-"""Every command, option, config key, secret and preset is documented."""
+"""Every command, config key, secret and preset is documented, and every option has help."""
 
 import re
 import tomllib
@@ -27,12 +27,10 @@ COMMANDS = dict(commands(typer.main.get_command(to_app())))
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_has_help_and_is_documented_with_its_options(name):
+def test_a_command_is_documented_and_its_help_explains_its_options(name):
     assert COMMANDS[name].help
-    pages = "\n".join(text for text in PAGES.values() if re.search(rf"{name}(?![\w-])", text))
-    assert pages, f"No page in docs/ mentions `{name}`."
-    options = {option for one in COMMANDS[name].params for option in one.opts if option.startswith("--")}
-    assert options - set(re.findall(r"--[\w-]+", pages)) == set()
+    assert any(re.search(rf"{name}(?![\w-])", text) for text in PAGES.values()), f"No page mentions `{name}`."
+    assert [one.opts for one in COMMANDS[name].params if one.opts[0].startswith("--") and not one.help] == []
 
 
 @pytest.mark.parametrize("module", MODULES)

@@ -35,7 +35,7 @@ from writer.training.noted import with_noted_records
 app = typer.Typer(no_args_is_help=True, help="Train the Writer and the small models.")
 Chats = Annotated[Path, typer.Option(help="A folder of labelled chats.", show_default="data/chats")]
 MoreChats = Annotated[Path | None, typer.Option(help="A second folder of them.")]
-Epochs = Annotated[int, typer.Option(min=1)]
+Epochs = Annotated[int, typer.Option(min=1, help="Passes over the data.")]
 Base = Annotated[
     str, typer.Option(help="A preset, a Hugging Face repository, a checkpoint folder or an earlier --out.")
 ]
@@ -126,7 +126,7 @@ def grpo(
     ] = None,
     passes: Annotated[int, typer.Option(min=1, help="Over each step's rollouts.")] = Settings.passes,
     learning_rate: Annotated[float, typer.Option(help="AdamW's.")] = Settings.learning_rate,
-    seed: Annotated[int, typer.Option(min=0, max=2**32)] = Settings.seed,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="Fixes every sample.")] = Settings.seed,
     salimory: Annotated[
         bool, typer.Option("--salimory", help="Add SaliMory's rewards and pairs, and train answers too.")
     ] = False,

@@ -1,4 +1,7 @@
-"""Training the reader: a LoRA adapter on a cross-encoder that already ranks search results."""
+"""Training the reader: a LoRA adapter on a cross-encoder that already ranks search results.
+
+It learns from each question's right messages and its likeliest wrong ones, and is never told who spoke.
+"""
 
 import random
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""A GRPO run. Each step rolls out one history several times, and moves towards the better rollouts."""
+"""A GRPO run. Each step rolls out one history several times, and moves towards the better rollouts.
+
+TRL's trainer does not fit: it has one prompt and one advantage for each rollout, and ours have many of both.
+"""
 
 import logging
 import random
