@@ -44,6 +44,7 @@ class Answering:
     origin: Incoming | None = None  # Where anything that it asks to have remembered goes.
     offers: tuple[Button, ...] = ()
     working: Callable[[], AbstractContextManager[None]] | None = None  # Without it, the fast reply says so.
+    _asked_after: str | None = None  # The latest erasure when it was last asked.
 
     async def views(self) -> AsyncIterator[View]:
         """Each view replaces the one before."""
@@ -71,6 +72,9 @@ class Answering:
     async def current(self) -> View:
         """The last answer if it still holds, or else a new fast reply."""
         memory = self.engine.memory
+        # A report names and counts more than it cites, so its sources cannot show that it still holds.
+        if self.answer and self.answer.report and self._asked_after != memory.erasure.latest():
+            self.answer = None
         for _ in range(ATTEMPTS + 1):
             answer = self.answer = self.answer or await self.threads.search(self._ask)
             if await self._holds(answer):
@@ -84,6 +88,7 @@ class Answering:
         raise SaysoError("The messages behind my answer kept changing. Please ask again.")
 
     def _ask(self) -> Answer:
+        self._asked_after = self.engine.memory.erasure.latest()
         question, asking = read_question(self.engine.memory, self.account, self.question, self.earlier)
         asking = replace(asking, kind=self.kind, thread=self.thread, origin=self.origin)
         return self.engine.ask(self.audience(), question, asking)

@@ -84,7 +84,7 @@ class Assistant:
         with latencies.CAPTURE.time():
             heard = await self.intake.commit(heard)
         if is_edit:
-            self._direct_questions.drop([heard.message.id])
+            self._drop_questions([heard.message.id])
         if was_kept and heard.question is not None and not await is_kept():
             self.spawn(self._answer(heard, heard.question, f" at {heard.message.revision}"))
         if is_edit or unanswered_bot:
@@ -100,8 +100,12 @@ class Assistant:
             self.spawn(self._answer(heard, heard.question))
 
     async def erase(self, message_ids: Collection[str]) -> None:
-        self._direct_questions.drop(message_ids)
+        self._drop_questions(message_ids)
         await asyncio.to_thread(self.memory.erasure.messages, message_ids)
+
+    def _drop_questions(self, message_ids: Collection[str]) -> None:
+        self._direct_questions.drop(message_ids)
+        self._surveys.recent.drop(message_ids)
 
     def catch_up(self, channel: str) -> None:
         """Announce the bot and read the history: on joining a channel, and after any downtime."""

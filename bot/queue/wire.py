@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from memory.language.text import one_line, storable
-from memory.types import CORRECTION
+from memory.types import CORRECTION, REMEMBERED
 from memory.writing.job import MOST_PASSAGES, Action, Job, Name, Verdict, Written
 
 LARGEST_RESULT = 2_000_000  # Bytes. A real one has a few thousand.
@@ -67,5 +67,5 @@ def to_result(text: bytes) -> Result:
         result = Result.model_validate_json(text)
     except ValidationError:
         return MALFORMED
-    # Under that name, its records would pass for what a person wrote.
-    return MALFORMED if result.written.model == CORRECTION else result
+    # Under those names, its records would pass for what a person wrote.
+    return MALFORMED if result.written.model in (CORRECTION, REMEMBERED) else result

@@ -11,10 +11,11 @@ import numpy as np
 
 from memory.backup.copies import read_only
 from memory.chat.capture import Outcome
+from memory.chat.messages import STATED_VIEW
 from memory.chat.plain import SPACE
 from memory.storage.database import AMONG, TEAM, Database
 from memory.store import Memory
-from memory.types import Account, Incoming, Purpose
+from memory.types import REMEMBERED, Account, Incoming, Purpose
 
 _BATCH = 10_000
 _OWNERS_MATCH = """(SELECT person FROM main.accounts WHERE id = r.owner)
@@ -54,8 +55,9 @@ def withdraw_miscorrected(memory: Memory) -> int:
     db = memory.db
     with db.transaction():
         chains = db.column(
-            """SELECT DISTINCT chain FROM corrected WHERE message LIKE '%:correction-%'
-            AND message NOT IN (SELECT id FROM messages) AND message NOT IN (SELECT message FROM erased)"""
+            """SELECT DISTINCT chain FROM corrected WHERE (message LIKE '%:correction-%' OR instr(message, ?))
+            AND message NOT IN (SELECT id FROM messages) AND message NOT IN (SELECT message FROM erased)""",
+            STATED_VIEW,
         )
         db.execute(
             f"INSERT OR IGNORE INTO withheld SELECT message, owner FROM corrected WHERE chain {AMONG}", chains
@@ -163,11 +165,8 @@ def _advice_choices(memory: Memory) -> None:
     db = memory.db
     if not db.value("SELECT 1 FROM pragma_table_info('accounts', 'later') WHERE name = 'advice'"):
         return
-    for account, name, advice in db.rows(
-        "SELECT id, name, advice FROM later.accounts WHERE advice IS NOT NULL"
-    ):
-        if memory.roster.account(account) is None:  # History will bring their messages back.
-            memory.roster.see(Account(account, name))
+    for account, advice in db.rows("SELECT id, advice FROM later.accounts WHERE advice IS NOT NULL"):
+        _meet(memory, account)  # History will bring their messages back.
         memory.roster.set_advice([account], bool(advice))
 
 
@@ -211,7 +210,11 @@ def _removed_records(memory: Memory) -> None:
 
 
 def _rewordings(memory: Memory, edited: list[str]) -> None:
-    """Corrections exist on no platform, and a history scan may not reach back to an edited message."""
+    """What history cannot bring back.
+
+    Corrections and private notes exist on no platform, a scan may not reach back to an edited message, and
+    it would take "remember that …" for a mere question.
+    """
     db = memory.db
     same_embedder = db.setting("embedder") in (
         None,
@@ -219,28 +222,37 @@ def _rewordings(memory: Memory, edited: list[str]) -> None:
     )
     for seq, *fields, purpose in db.rows(
         f"""SELECT seq, id, channel, account, ts, text, reply_to, thread, url, revision, purpose
-        FROM later.messages WHERE (purpose = 'correction' OR id {AMONG})
+        FROM later.messages WHERE (purpose = 'correction' OR id {AMONG}
+            OR seq IN (SELECT message FROM later.records WHERE model = ?))
         AND id NOT IN (SELECT id FROM main.messages) ORDER BY seq""",
-        edited,
+        *(edited, REMEMBERED),
     ):
         message = Incoming(*fields, purpose=Purpose(purpose))  # type: ignore[misc]
-        if memory.roster.account(message.account) is None:
-            name = db.value("SELECT name FROM later.accounts WHERE id = ?", message.account)
-            memory.roster.see(Account(message.account, name))
-        if memory.capture.store(message) is not Outcome.STORED or message.purpose is not Purpose.CORRECTION:
+        _meet(memory, message.account)
+        if memory.capture.store(message) is not Outcome.STORED:
             continue
-        for *record, vector in db.rows(
+        for id_, owner, *record, vector in db.rows(
             """SELECT r.id, owner, kind, content, chain, model, vector FROM later.records r
-            LEFT JOIN later.record_vectors ON item = r.seq WHERE message = ?""",
-            seq,
+            LEFT JOIN later.record_vectors ON item = r.seq WHERE message = ? AND (? OR model = ?)""",
+            *(seq, message.purpose is Purpose.CORRECTION, REMEMBERED),
         ):
+            if owner:
+                _meet(memory, owner)
+            db.execute("UPDATE main.messages SET waiting = 0 WHERE id = ? AND waiting", message.id)
             added = db.value(
                 """INSERT INTO main.records (id, owner, kind, content, chain, model, message)
                 SELECT ?, ?, ?, ?, ?, ?, seq FROM main.messages WHERE id = ? RETURNING seq""",
-                *(*record, message.id),
+                *(id_, owner, *record, message.id),
             )
             if vector and same_embedder:  # Otherwise `reindex` is due, and gives it one.
                 memory.record_vectors.put({added: np.frombuffer(vector, "<f2").astype(np.float32)})
+
+
+def _meet(memory: Memory, account: str) -> None:
+    """It may have joined since the backup."""
+    if memory.roster.account(account) is None:
+        name = memory.db.value("SELECT name FROM later.accounts WHERE id = ?", account)
+        memory.roster.see(Account(account, name))
 
 
 def _digests(db: Database) -> None:
@@ -267,11 +279,10 @@ def _task_marks(memory: Memory) -> None:
     db = memory.db
     if not db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'task_marks'"):
         return
-    for account, name in db.rows(
-        """SELECT id, name FROM later.accounts WHERE id NOT IN (SELECT id FROM main.accounts)
-        AND id IN (SELECT account FROM later.task_marks UNION SELECT account FROM later.task_reminders)"""
+    for account in db.column(
+        "SELECT account FROM later.task_marks UNION SELECT account FROM later.task_reminders"
     ):
-        memory.roster.see(Account(account, name))
+        _meet(memory, account)
     for table, choice in (("task_marks", "mark"), ("task_reminders", "wanted")):
         db.execute(
             f"""INSERT INTO main.{table} SELECT * FROM later.{table}

@@ -44,11 +44,12 @@ class Messages:
         latest = "m.thread = ? AND m.ts <= ? ORDER BY m.ts DESC, m.seq DESC LIMIT ?"
         return self._read(audience, latest, thread, until, limit)[::-1]
 
-    def stated_views(self, audience: Audience, channels: Iterable[str]) -> list[Message]:
+    def stated_views(self, audience: Audience) -> list[Message]:
         """What people gave as their views when a survey had them wrong, oldest first."""
         by_id = """m.seq IN (SELECT seq FROM json_each(?) AS one CROSS JOIN messages
             ON messages.id > one.value AND messages.id < one.value || '~') AND m.purpose = 'correction'"""
-        return self._read(audience, f"{by_id} ORDER BY m.ts, m.seq", [one + STATED_VIEW for one in channels])
+        prefixes = [one + STATED_VIEW for one in audience.channels]
+        return self._read(audience, f"{by_id} ORDER BY m.ts, m.seq", prefixes)
 
     def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         """What was said just before a message in its channel, oldest first."""

@@ -88,7 +88,7 @@ class Notebook:
         self.chains: list[Chain] = []
         self.corrected: set[str] = set()  # Messages. What was corrected was wrong, not an earlier state.
         labelled = {one.message.id: one.message.person for one in self._labels.values()}
-        for stated in memory.messages.stated_views(audience.whole, audience.channels):
+        for stated in memory.messages.stated_views(audience.whole):
             if stated.reply_to and labelled.get(stated.reply_to) == stated.person:
                 self.corrected.add(stated.reply_to)
         self._heads: dict[str, Note] = {}

@@ -15,7 +15,7 @@ from memory.privacy.origins import note_origins
 from memory.privacy.scrubbing import Scrubber
 from memory.records.chains import CONSOLIDATION
 from memory.storage.database import AMONG, Database
-from memory.types import Incoming, Person
+from memory.types import REMEMBERED, Incoming, Person
 
 logger = logging.getLogger(__name__)
 
@@ -185,7 +185,15 @@ class Erasure:
     def _about(self, person: Person, until: float) -> int:
         db = self._db
         self._redact_replies(cited_about(db, self._roster, person, until))
-        self.records(records := records_about(db, self._roster, person, until))
+        records = records_about(db, self._roster, person, until)
+        # A note that was posted in no channel is its record over again, and nobody could remove it later.
+        notes = db.column(
+            f"""SELECT m.id FROM records r JOIN messages m ON m.seq = r.message
+            WHERE r.id {AMONG} AND model = ? AND purpose = 'correction'""",
+            *(records, REMEMBERED),
+        )
+        self.records(records)
+        self.messages(notes)
         if db.execute(
             f"DELETE FROM titles WHERE id {AMONG}", titles_about(db, self._roster, person, until)
         ).rowcount:

@@ -6,7 +6,7 @@ from memory.language.text import name_key, words
 from memory.privacy.aboutness import stored_claims
 from memory.privacy.erasure import Erasure
 from memory.storage.database import AMONG, Database
-from memory.types import CORRECTION, Person
+from memory.types import CORRECTION, REMEMBERED, Person
 
 _DUE = "names_due"  # Set by the migration that brought surnames.
 _FIRST_PERSON = frozenset({"i", "i'm", "im", "i've", "i'll", "i'd", "my", "me", "we", "our"})
@@ -69,7 +69,9 @@ class Renaming:
         self._erasure.rewrite(
             [
                 record
-                for record, one in stored_claims(db, "r.owner = m.account AND r.model != ?", CORRECTION)
+                for record, one in stored_claims(
+                    db, "r.owner = m.account AND r.model NOT IN (?, ?)", CORRECTION, REMEMBERED
+                )
                 if not missed.isdisjoint((said := words(one.cited[0]))[:OPENING_WORDS])
                 and _FIRST_PERSON.isdisjoint(said)
                 and surely_named(self._roster, one.cited[0]) - {one.source}

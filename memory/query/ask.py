@@ -56,7 +56,7 @@ def ask(
         anchored = anchor(memory, audience, question, asking, understand, answered)
         steps += _describe_anchor(anchored)
     if anchored.kind is Asks.REMEMBER:
-        return replace(remember(memory, audience, anchored, asking.origin), explanation=steps)
+        return replace(remember(memory, anchored, asking.origin), explanation=steps)
     if anchored.kind in (Asks.GREETING, Asks.THANKS):
         return replace(
             (welcome if anchored.kind is Asks.THANKS else introduction)(anchored), explanation=steps
@@ -197,7 +197,8 @@ def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
     records = [statement.record.id for statement in answer.statements() if statement.record]
     reacted = [one.id for each in answer.reactions for who in each.people.values() for one in who]
     people = memory.roster.get(
-        [row.person.id for row in answer.rows if row.person and not row.is_empty] + reacted
+        [row.person.id for row in answer.rows if row.person and not row.is_empty]
+        + [*reacted, *(task.owner.id for task in answer.tasks.values())]
     )
     return (
         unchanged

@@ -7,8 +7,7 @@ from dataclasses import replace
 from memory.advice.cues import SELF
 from memory.audience import Audience, Channel
 from memory.chat.capture import Outcome
-from memory.chat.mentions import find_mentions, spoken_about
-from memory.language.name_use import Use
+from memory.chat.mentions import find_mentions, refers_to, spoken_about
 from memory.language.speech import own_words
 from memory.language.text import content_words, one_line
 from memory.query.anchor import Anchor
@@ -40,12 +39,12 @@ def is_remembered(memory: Memory, message_id: str) -> bool:
     return bool(memory.db.value(sql, message_id, REMEMBERED))
 
 
-def remember(memory: Memory, audience: Audience, anchor: Anchor, origin: Incoming | None) -> Answer:
+def remember(memory: Memory, anchor: Anchor, origin: Incoming | None) -> Answer:
     """Store the statement and confirm it, or say why not. Asking again stores nothing twice."""
     try:
         if origin is None:
             raise _RefusedError(NOWHERE)
-        statement = _checked(memory, audience, anchor.statement)
+        statement = _checked(memory, anchor.statement, origin.account)
         vector = memory.indexing.embed([statement])[0]
         with memory.db.transaction():
             message = _stored(memory, origin, statement)
@@ -61,13 +60,14 @@ def remember(memory: Memory, audience: Audience, anchor: Anchor, origin: Incomin
     return Answer(anchor, report=_confirmation(memory, message, statement), evidence=[message])
 
 
-def _checked(memory: Memory, audience: Audience, statement: str) -> str:
+def _checked(memory: Memory, statement: str, account: str) -> str:
     if not content_words(statement) or own_words(statement) != one_line(statement):
         raise _RefusedError("What should I remember? Say it in your own words: “remember that …”")
     if len(statement) > LONGEST_STATEMENT:
         raise _RefusedError(f"That is too long to remember. Please say it in {LONGEST_STATEMENT} characters.")
-    named = find_mentions(memory.roster, audience, statement, Use.PERHAPS)
-    if any(one.opted_out for mention in named for one in mention.people):
+    opted_out = set(memory.db.column("SELECT person FROM accounts WHERE opted_out_by IS NOT NULL"))
+    speaker = memory.roster.person_of(account)
+    if refers_to(memory.roster, statement, opted_out, {speaker.id if speaker else None}):
         raise _RefusedError("That names someone who has opted out, so I have not stored it.")
     return statement
 
@@ -97,7 +97,11 @@ def _owner(memory: Memory, message: Message, statement: str) -> str | None:
         return message.account
     named = find_mentions(memory.roster, memory.channel_audience(message.channel), statement)
     subject = next((one.people for one in spoken_about(statement, named)), ())
-    return subject[0].accounts[0] if len(subject) == 1 else message.account if subject else None
+    if len(subject) != 1:
+        return message.account if subject else None
+    if (account := next(filter(memory.capture.consents, subject[0].accounts), None)) is None:
+        raise _RefusedError("That is about someone who has not opted in, so I have not stored it.")
+    return account
 
 
 def _confirmation(memory: Memory, message: Message, statement: str) -> list[Line]:

@@ -15,8 +15,7 @@ def put_right(
     """A correction's thread is a message on the matter, and it replies to the one that was disowned."""
     shown = {one.message.id for row in rows.values() for one in row.statements}
     on_matter = shown | {one.message.id for one in found.candidates if one.topical >= MAY_BE_TOPICAL}
-    channels = {found.messages[id_].channel for id_ in on_matter}
-    stated = memory.messages.stated_views(audience.whole, channels)
+    stated = memory.messages.stated_views(audience.whole)
     known = memory.messages.get(audience, {id_ for one in stated for id_ in (one.id, one.thread) if id_})
     end = anchor.period.end if anchor.period and anchor.period.strict else None
     for one in stated:

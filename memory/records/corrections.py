@@ -36,14 +36,17 @@ def correct_view(
 ) -> Message:
     """Store what someone says is their view, for every survey of the matter that a message is on.
 
-    `disowned` is the message that their row showed, and `chain` its record's, if there were any.
+    `disowned` is the message that their row showed, and `chain` its record's, if there were any. The words
+    stay in `matter`'s channel if the readers of the disowned message may not see that.
     """
     text, place = _checked(text), disowned or matter
     vector = memory.indexing.embed([text])[0]
-    id_, ts = f"{place.channel}{STATED_VIEW}{secrets.token_hex(6)}", max(time.time(), place.ts + 1)
+    is_seen = matter.channel in memory.channel_audience(place.channel).channels
+    channel = place.channel if is_seen else matter.channel
+    id_, ts = f"{channel}{STATED_VIEW}{secrets.token_hex(6)}", max(time.time(), place.ts + 1)
     with memory.db.transaction():
-        message = _store(memory, Incoming(id_, place.channel, account, ts, text, place.id, matter.id))
-        if chain and chain[-1].channel == place.channel:
+        message = _store(memory, Incoming(id_, channel, account, ts, text, place.id, matter.id))
+        if chain and chain[-1].channel == channel:
             _put_at_head(memory, chain, message, vector)
         elif memory.policy.person_records:
             memory.records.add([message], account, Kind.STANCE, text, vector, model=CORRECTION)

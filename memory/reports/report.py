@@ -9,7 +9,7 @@ from math import inf, sqrt
 from memory.audience import Audience
 from memory.chat.excerpts import LONGEST_QUOTE, to_quote
 from memory.digest.discretion import Discretion
-from memory.digest.notes import Notebook
+from memory.digest.notes import Note, Notebook
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Part
 from memory.discussions.outline import to_discussions
 from memory.language.dates import short_date
@@ -63,9 +63,16 @@ class Report:
 
     @cached_property
     def notebook(self) -> Notebook:
-        discussions, hides = to_discussions(self._read, self.annotator), Discretion(self.memory, ()).hides
+        discussions, hides = to_discussions(self._read, self.annotator), self._discretion.hides
         with self.memory.db.snapshot():
             return Notebook(self.memory, self.audience, discussions, inf, lambda _: True, hides)
+
+    @cached_property
+    def _discretion(self) -> Discretion:
+        return Discretion(self.memory, ())
+
+    def may_show_stated(self, view: Message) -> bool:
+        return not Note(view, None, None, (), True, self._discretion.hides).hidden
 
     def may_show(self, one: Annotation) -> bool:
         """As discreet as a digest, since a report gathers much that nobody asked for by name."""
@@ -101,7 +108,7 @@ class Report:
 
     @cached_property
     def _stated(self) -> list[Message]:
-        return self.memory.messages.stated_views(self.audience.whole, self.audience.channels)
+        return self.memory.messages.stated_views(self.audience.whole)
 
     def decision(self, matter: Matter, *, presumed: bool = False) -> Annotation | None:
         """The one that stands, though it may not be shown. A question can presume that there is one."""

@@ -7,6 +7,7 @@ from memory.digest.disputes import held_sides
 from memory.digest.minds import MAY_REVERSE
 from memory.discussions.labels import Annotation, Matter, Part, Side
 from memory.discussions.outline import as_discussion
+from memory.language.text import stems
 from memory.query.answer import Line, Span
 from memory.query.fixed_words import ENGLISH
 from memory.query.survey import side_names
@@ -27,7 +28,11 @@ def stands(
     moved = [one for side, theirs in held.items() for one in theirs if side and _may_have_left(one, side)]
     unsided = report.best(matter, Part.KEY, held.pop(None, []) + moved)
     stored = report.memory.titles.option_names(side.views[0].message.seq for side in held if side)
-    sides = [replace(side, name=stored.get(side.views[0].message.seq, side.name)) for side in held if side]
+    sides = [
+        replace(side, name=stored.get(side.views[0].message.seq) or _name(report, side))
+        for side in held
+        if side
+    ]
     lines = []
     for name, theirs in zip(side_names(sides, ENGLISH._replace(with_="")), held.values(), strict=True):
         if theirs := report.best(matter, Part.KEY, (one for one in theirs if one not in moved)):
@@ -53,9 +58,8 @@ def corrections(report: Report, matter: Matter) -> list[Line]:
     latest = {one.message.person: one.message.order for one in report.views(matter)}
     stated = {one.person: one for one in report.stated(matter) if one.person not in latest}
     shown = report.memory.messages.get(report.audience, (one.id for one in stated.values())).values()
-    return [bullet(report.quoted(one, "Corrected: ")) for one in shown if not one.sensitive][
-        :MOST_CORRECTIONS
-    ]
+    lines = [bullet(report.quoted(one, "Corrected: ")) for one in shown if report.may_show_stated(one)]
+    return lines[:MOST_CORRECTIONS]
 
 
 def view_of(
@@ -71,6 +75,12 @@ def view_of(
             later = report.cite(f"and later “{report.words_of(latest.message, length)}”", latest.message)
             return [report.said(fuller, length=SHORT_QUOTE), later]
     return [report.said(latest, length=length)]
+
+
+def _name(report: Report, side: Side) -> str:
+    """It is made of its views' words, so it may not come from one that is held back."""
+    shown = [one.message.text for one in side.views if report.may_show(one)]
+    return side.name if len(shown) == len(side.views) or stems(side.name) <= stems(" ".join(shown)) else ""
 
 
 def _may_have_left(view: Annotation, side: Side) -> bool:

@@ -10,9 +10,12 @@ from memory.backup import restoring
 from memory.backup.backups import back_up
 from memory.digest.schedules import Every, Schedules
 from memory.errors import SaysoError
+from memory.query.anchor import Anchor
+from memory.query.remembering import aside, remember
 from memory.records import corrections
 from memory.storage.folder import serving_lock
 from memory.store import Memory
+from memory.types import Purpose
 from tests.memory.team import ANA, BOB, CAI, DESIGN, GENERAL, LEADS, HashEmbedder, Team, files_holding
 
 DEE = "slack:dee"
@@ -150,10 +153,34 @@ def test_a_removed_record_is_neither_restored_nor_written_again(site, go_back):
     assert site.chains() == [["the quokka stays"]]
 
 
-def test_a_corrected_record_is_never_current_again(site, go_back):
-    site.note(ANA, "I prefer cedar")
+def test_what_was_remembered_since_is_kept_and_what_was_removed_since_is_not(site):
+    def keep(statement, origin):
+        assert remember(site.memory, Anchor("", "", statement=statement), origin).report
+
+    keep("my locker is zebrawood", aside(ANA))
     site.back_up()
-    corrections.correct(site.memory, site.chain("I prefer cedar"), ANA, "I prefer larch")
+    corrections.remove(site.memory, site.chain("“my locker is zebrawood”"))
+    site.join(DEE, "Dee")
+    site.say(DEE, "hello")
+    keep("my desk is by the door", aside(ANA))
+    keep("Dee has the key", site.say(BOB, "remember that Dee has the key", purpose=Purpose.QUESTION))
+    site.stop()
+    site.restore()
+    assert site.chains(site.memory.channel_audience(GENERAL)) == [["“Dee has the key”"]]
+    assert site.chain("“Dee has the key”")[0].owner_name == "Dee" and not site.waiting()
+    assert ["“my desk is by the door”"] in site.chains(site.memory.private_audience([ANA]))
+    assert not site.holds("zebrawood")
+
+
+@pytest.mark.parametrize("from_a_survey", [False, True])
+def test_a_corrected_record_is_never_current_again(site, go_back, from_a_survey):
+    id_ = site.note(ANA, "I prefer cedar").id
+    site.back_up()
+    said, chain = site.memory.messages.get(site.everything, [id_])[id_], site.chain("I prefer cedar")
+    if from_a_survey:
+        corrections.correct_view(site.memory, ANA, "I prefer larch", said, said, chain)
+    else:
+        corrections.correct(site.memory, chain, ANA, "I prefer larch")
     restored = go_back()
     if restored.current:
         assert site.chains() == [["I prefer cedar", "I prefer larch"]]

@@ -32,6 +32,9 @@ def correct(call: Call) -> View:
     mine = next((one for one in rows if one.person == me.id), None)
     said = [one for one in rows if one.purpose is Purpose.CHAT]
     matter = next((one for one in said if one is not mine), None) or _corrected_on(call, rows[0])
+    # What is said in answer to a private channel's views must not be published outside it.
+    seen = memory.channel_audience((mine or matter).channel).channels
+    matter = next((one for one in said if one.channel not in seen), matter)
     chains = memory.records.claimed_in(call.audience, [mine.seq] if mine else [])
     chain = next((one for one in chains if one[-1].owner == me.id and one[-1].id in call.own_records), [])
     stated = correct_view(memory, call.account, call.text("text"), matter, mine, chain)

@@ -16,6 +16,10 @@ QUESTIONS = (
     "which mascot did we decide on?",
     "what does each person think about the mascot?",
     "how did the mascot decision change over time?",
+    "summarise the mascot discussion",
+    "who disagrees about the mascot?",
+    "find messages about the mascot",
+    "catch me up",
 )
 
 
@@ -78,6 +82,9 @@ class World:
         await command("me")
         await command("about", person=self.random.choice(self.people))
         await command("decisions", topic="mascot")
+        await command("open")
+        _, found = await command("search", query="mascot")
+        assert bool(found) == bool(known)
         await command("ask", question=self.random.choice(QUESTIONS))
         await self.watch([user], team.ask_directly(user, self.random.choice(QUESTIONS)))
         offered = secrets_in(await team.suggestions(user))

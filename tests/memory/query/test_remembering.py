@@ -75,3 +75,22 @@ def test_nothing_is_stored_where_it_may_not_be(memory, ranking, says):
     assert "no records on people" in says("Ada", "remember that I like teal").notice
     assert not records(memory)
     assert not memory.db.value("SELECT count(*) FROM messages WHERE text LIKE '%teal%'")
+
+
+def test_no_note_is_kept_on_someone_who_has_not_consented(memory, says):
+    chat(memory, "4 Dov: anyone here?")
+    memory.db.execute("UPDATE accounts SET opted_in = name = 'Ada'")
+    memory.capture._policy = replace(memory.policy, opt_in=True)
+    assert "not opted in" in says("Ada", "don't forget that Bo has the spare key", GENERAL).notice
+    # With their messages gone, no channel knows of them.
+    [dov] = memory.roster.named("Dov")
+    memory.erasure.opt_out(dov, dov.accounts[0])
+    assert "opted out" in says("Ada", "remember that I owe Dov a spare key").notice
+    assert not records(memory) and not memory.db.rows("SELECT 1 FROM messages WHERE text LIKE '%spare%'")
+
+
+def test_a_private_note_goes_whole_when_someone_whom_it_names_is_forgotten(memory, says):
+    says("Ada", "remember that I owe Bo a spare key")
+    assert records(memory)
+    memory.erasure.person(*memory.roster.named("Bo"))
+    assert not records(memory) and not memory.db.rows("SELECT 1 FROM messages WHERE text LIKE '%spare%'")
