@@ -29,7 +29,7 @@ from bot.service import latencies
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.query.kinds import Asks
-from memory.query.remembering import aside, is_remembered
+from memory.query.remembering import is_remembered, unposted
 from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
@@ -200,7 +200,7 @@ class Assistant:
         audience = private if place.direct else partial(memory.channel_audience, place.channel)
         reply = Reply(memory, platform, place, audience)
         answering = Answering(self.engine, self.threads, self.refresh, audience, account, question, earlier)
-        answering.origin = aside(account, sent=heard.message) if place.direct else heard.message
+        answering.origin = unposted(account, sent=heard.message) if place.direct else heard.message
         answering.thread = None if place.direct else follow_ups.thread_of(memory, heard.message)
         if place.address:
             answering.working = partial(working, platform, place, self.spawn)

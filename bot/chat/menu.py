@@ -40,7 +40,7 @@ MENU = (
 )
 
 
-def thread_of(memory: Memory, audience: Audience, message_id: str) -> str:
+def chosen_thread(memory: Memory, audience: Audience, message_id: str) -> str:
     """The platform's word for it may lie in a chain of replies, or be gone while its replies remain."""
     if chosen := memory.messages.get(audience, [message_id]).get(message_id):
         return chosen.thread or message_id

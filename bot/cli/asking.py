@@ -7,15 +7,19 @@ import typer
 
 from bot.asking import answer_question
 from bot.chat.follow_ups import DEPTH
-from bot.chat.people import accounts_meant
 from bot.chat.questions import LONGEST_QUESTION, to_view
-from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
+from bot.cli.options import (
+    JsonOption,
+    find_asker,
+    find_audience,
+    settings_with_data,
+)
 from bot.cli.terminal import note, print_json, print_view
 from bot.engine import Engine
 from bot.importers.rows import read_rows
 from bot.reports import answer_json
 from memory.errors import SaysoError
-from memory.query.remembering import aside
+from memory.query.remembering import unposted
 
 app = typer.Typer()
 
@@ -52,13 +56,12 @@ def ask(
     before = [_checked(one, "--after") for one in earlier or ()][-DEPTH:]
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
-        person = None if name is None else find_person(memory, name)
-        accounts = accounts_meant(person, name) if person and name else ()
+        person, accounts = find_asker(memory, name)
         zone = memory.zone_of(*accounts)
         for id_, text in questions:
             audience = find_audience(memory, channel, person, accounts)
             # A batch only reads.
-            origin = aside(accounts[0], audience.here) if accounts and not batch else None
+            origin = unposted(accounts[0], audience.here) if accounts and not batch else None
             answer = answer_question(
                 engine, audience, text, person, fast=fast, zone=zone, earlier=before, origin=origin
             )

@@ -6,9 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.people import accounts_meant
 from bot.chat.questions import LONGEST_QUESTION
-from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
+from bot.cli.options import (
+    AsOption,
+    InOption,
+    JsonOption,
+    find_asker,
+    find_audience,
+    settings_with_data,
+)
 from bot.cli.terminal import note, print_json, say
 from bot.engine import Engine
 from memory.errors import SaysoError
@@ -27,12 +33,8 @@ LONGEST_QUOTE = 90
 def discussions(
     context: typer.Context,
     topic: Annotated[str | None, typer.Argument(help="In quotes. Default: every discussion.")] = None,
-    channel: Annotated[
-        str | None, typer.Option("--in", help="Use what a visible reply in this channel may.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option("--as", help="Look as this person or account; privately, without --in.")
-    ] = None,
+    channel: InOption = None,
+    name: AsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List discussions, with who stands where and what was decided. It runs no language model."""
@@ -40,8 +42,7 @@ def discussions(
         raise SaysoError(f"The topic must be a text of 1 to {LONGEST_QUESTION:,} characters.")
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
-        person = None if name is None else find_person(memory, name)
-        accounts = accounts_meant(person, name) if person and name else ()
+        person, accounts = find_asker(memory, name)
         audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
         ids = None
         if topic:

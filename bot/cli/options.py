@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.people import one_person
+from bot.chat.people import accounts_meant, one_person
 from bot.config import Endpoint, Settings
 from bot.config_file import load_settings
 from memory.audience import Audience, Channel
@@ -39,6 +39,10 @@ ModelOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+InOption = Annotated[str | None, typer.Option("--in", help="Use what a visible reply in this channel may.")]
+AsOption = Annotated[
+    str | None, typer.Option("--as", help="Look as this person or account; privately, without --in.")
+]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 JudgeOption = Annotated[
     str | None, typer.Option(help="An OpenAI-compatible URL that judges answers. It is sent SAYSO_API_KEY.")
@@ -95,6 +99,14 @@ def split_common(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 def find_person(memory: Memory, name: str) -> Person:
     return one_person(memory.roster.named(name), name)
+
+
+def find_asker(memory: Memory, name: str | None) -> tuple[Person | None, Sequence[str]]:
+    """Whom `--as` names, and which of their accounts."""
+    if name is None:
+        return None, ()
+    person = find_person(memory, name)
+    return person, accounts_meant(person, name)
 
 
 def find_channel(memory: Memory, name: str) -> Channel:

@@ -4,9 +4,15 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.people import accounts_meant
 from bot.chat.questions import LONGEST_QUESTION, to_view
-from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
+from bot.cli.options import (
+    AsOption,
+    InOption,
+    JsonOption,
+    find_asker,
+    find_audience,
+    settings_with_data,
+)
 from bot.cli.terminal import print_json, print_view
 from bot.engine import Engine
 from bot.reports import message_json
@@ -24,12 +30,8 @@ def search(
     query: Annotated[
         str, typer.Argument(help="In quotes. It may hold from:NAME, in:#CHANNEL, since:WHEN and before:WHEN.")
     ],
-    channel: Annotated[
-        str | None, typer.Option("--in", help="Use what a visible reply in this channel may use.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option("--as", help="Search as this person or account; privately, without --in.")
-    ] = None,
+    channel: InOption = None,
+    name: AsOption = None,
     limit: Annotated[int, typer.Option(min=1, max=200, help="The most messages to show.")] = 20,
     as_json: JsonOption = False,
 ) -> None:
@@ -38,8 +40,7 @@ def search(
         raise SaysoError(f"The query must be a text of 1 to {LONGEST_QUESTION:,} characters.")
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
-        person = None if name is None else find_person(memory, name)
-        accounts = accounts_meant(person, name) if person and name else ()
+        person, accounts = find_asker(memory, name)
         audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
         asking = Asking(person, zone)
         words, narrowing = read_query(memory, audience, storable(query), asking)

@@ -6,8 +6,15 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.people import accounts_meant
-from bot.cli.options import JsonOption, find_audience, find_person, settings_with_data
+from bot.cli.options import (
+    AsOption,
+    InOption,
+    JsonOption,
+    find_asker,
+    find_audience,
+    find_person,
+    settings_with_data,
+)
 from bot.cli.terminal import note, print_json, say
 from bot.engine import Engine
 from bot.reports import task_json
@@ -23,19 +30,14 @@ def tasks(
     context: typer.Context,
     owner: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: everyone's.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Also list those that are done or dropped.")] = False,
-    channel: Annotated[
-        str | None, typer.Option("--in", help="Use what a visible reply in this channel may.")
-    ] = None,
-    name: Annotated[
-        str | None, typer.Option("--as", help="Look as this person or account; privately, without --in.")
-    ] = None,
+    channel: InOption = None,
+    name: AsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List open tasks, with their owners and due dates. It runs no model."""
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
-        person = None if name is None else find_person(memory, name)
-        accounts = accounts_meant(person, name) if person and name else ()
+        person, accounts = find_asker(memory, name)
         audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
         owners = None if owner is None else [find_person(memory, owner)]
         check_tasks_are_kept(memory, owners or ())

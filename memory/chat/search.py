@@ -10,6 +10,7 @@ from memory.errors import SaysoError
 from memory.index.vectors import Among
 from memory.language.passages import is_long
 from memory.language.text import content_words, words
+from memory.privacy.declining import refusal_about
 from memory.store import Memory
 from memory.types import Message, Person, Purpose
 
@@ -50,8 +51,8 @@ def search(
     One on a sensitive matter is found only by its author and its subject.
     """
     named = [one for mention in find_mentions(memory.roster, audience, query) for one in mention.people]
-    if declined := next((person for person in (*named, *narrowing.people) if person.opted_out), None):
-        raise SaysoError(f"{declined.name} has opted out, so I don't answer questions about them.")
+    if refusal := refusal_about((*named, *narrowing.people)):
+        raise SaysoError(refusal)
     if narrowing.channels is not None:
         audience = replace(audience, channels=audience.channels & narrowing.channels)
     accounts = [account for person in narrowing.people for account in person.accounts]

@@ -1,7 +1,7 @@
 """The fast reply: the four steps in order, with no generative call."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,6 +13,7 @@ from memory.chat.mentions import find_mentions
 from memory.discussions.labels import VIEWS
 from memory.language.speech import own_words
 from memory.language.text import shorten, stems
+from memory.privacy.declining import refusal_about
 from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
@@ -23,7 +24,8 @@ from memory.query.second_reading import SurveyReader, read_again
 from memory.query.separate import Ranker, Ranking, Separated, separate
 from memory.query.small_talk import introduction, welcome
 from memory.query.threads import with_its_subject
-from memory.reports.kinds import REPORTS
+from memory.reports.catalogue import REPORTS
+from memory.reports.report import Report
 from memory.store import Memory
 from memory.types import Kind, Message, Person
 
@@ -32,11 +34,6 @@ FEWEST_VOICES = 2
 MAY_BE_A_WISH = 0.15
 SURE_WITHOUT_A_SURVEY = 0.5
 NO_SUBJECT = "What about? Name a topic or a person, as in “who is for moving the launch?”"
-
-# The kinds with a reply of their own. One that gives None leaves the question to the ordinary answer.
-BY_KIND: dict[Asks, Callable[[Memory, Audience, Anchor, Ranking, Asking], Answer | None]] = {
-    **REPORTS,
-}
 
 
 def ask(
@@ -63,9 +60,9 @@ def ask(
         )
     if objection := _objection(anchored):
         return Answer(anchored, notice=objection, explanation=steps)
-    if reply_to := BY_KIND.get(anchored.kind):
+    if write := REPORTS.get(anchored.kind):
         with _timed("Report", steps):
-            if reply := reply_to(memory, audience, anchored, ranking, asking):
+            if reply := write(Report(memory, audience, anchored, ranking, asking)):
                 return replace(reply, explanation=steps)
     anchored = with_its_subject(memory, audience, anchored, understand)
 
@@ -215,9 +212,7 @@ def _objection(anchored: Anchor) -> str:
             for one in anchored.ambiguous[:6]
         ]
         return f"Who do you mean: {' or '.join(choices)}? Ask again with an @-mention."
-    if declined := next((person for person in anchored.named if person.opted_out), None):
-        return f"{declined.name} has opted out, so I don't answer questions about them."
-    return ""
+    return refusal_about(anchored.named)
 
 
 def _told_apart(person: Person) -> str:

@@ -24,7 +24,7 @@ class _RefusedError(Exception):
     """Nothing was stored, and its message says why."""
 
 
-def aside(account: str, channel: str | None = None, sent: Incoming | None = None) -> Incoming:
+def unposted(account: str, channel: str | None = None, sent: Incoming | None = None) -> Incoming:
     """Where words go that were posted in no channel: without one given, among the account's private notes.
 
     They are stored as a correction is, since no platform's history could bring them back or vouch for them.

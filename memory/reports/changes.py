@@ -9,23 +9,13 @@ from memory.digest.disputes import is_open
 from memory.discussions.labels import Annotation, Matter, Part
 from memory.language.dates import Period
 from memory.query.answer import Answer, Line, Span
-from memory.reports.finding import days_back, matter_meant, recent_matters
+from memory.reports.counting import reaction_vote
+from memory.reports.finding import matter_meant, recent_matters
+from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.outline import opener, title, upshot
-from memory.reports.periods import period_asked
-from memory.reports.report import (
-    MOST_LINES,
-    QUOTE,
-    SHORT_QUOTE,
-    Report,
-    aside,
-    bullet,
-    counted,
-    in_order,
-    lead,
-    listed,
-    section,
-)
-from memory.reports.votes import reaction_vote, result
+from memory.reports.periods import days_back, period_asked
+from memory.reports.report import MOST_LINES, QUOTE, SHORT_QUOTE, Report, in_order
+from memory.reports.votes import result
 
 USUAL_DAYS = 7
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.

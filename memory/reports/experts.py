@@ -5,7 +5,8 @@ from collections import defaultdict
 from memory.discussions.labels import Act, Annotation, Part
 from memory.query.answer import Answer, Span
 from memory.reports.finding import surveyed
-from memory.reports.report import Report, bullet, in_order, lead, listed, section
+from memory.reports.lines import bullet, lead, listed, section
+from memory.reports.report import Report, in_order
 
 NO_PROFILES = "This team keeps no records about people, so I don't say who knows what. Try a search instead."
 MOST_PEOPLE, MOST_SHOWN = 3, 4

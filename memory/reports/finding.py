@@ -1,12 +1,10 @@
 """The matter that a question means, and those that were lately discussed."""
 
 from dataclasses import replace
-from datetime import datetime, time, timedelta
 
 from memory.digest.reading import lately_discussed
 from memory.discussions.annotating import annotated
 from memory.discussions.labels import Act, Annotation, Matter
-from memory.language.dates import day_of
 from memory.query.separate import Separated, separate
 from memory.query.survey import nearby
 from memory.query.threads import whole_thread
@@ -64,11 +62,3 @@ def recent_matters(report: Report, start: float) -> tuple[list[Matter], float]:
     report.read(annotations)
     ends = {one.discussion: one.message.ts for one in in_order(annotations)}
     return report.annotator.matters(annotations), min(ends.values()) if is_cut else start
-
-
-def days_back(report: Report, days: int) -> float:
-    """Counted from the chat's last message, since imported history may have ended long ago."""
-    latest = report.memory.messages.latest_time(report.scope) or report.asking.now
-    zone = report.asking.zone or report.anchor.zone
-    day = day_of(min(latest, report.asking.now), zone) - timedelta(days)
-    return datetime.combine(day, time(), zone).timestamp()

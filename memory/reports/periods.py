@@ -1,13 +1,21 @@
-"""The time that a request for news, or a search, asks about."""
+"""The stretches of time that reports cover."""
 
-from memory.language.dates import Period, find_period
+from datetime import datetime, time, timedelta
+
+from memory.language.dates import Period, day_of, find_period
 from memory.reports.report import Report
+
+
+def days_back(report: Report, days: int) -> float:
+    """Counted from the chat's last message, since imported history may have ended long ago."""
+    latest = report.memory.messages.latest_time(report.scope) or report.asking.now
+    zone = report.zone
+    day = day_of(min(latest, report.asking.now), zone) - timedelta(days)
+    return datetime.combine(day, time(), zone).timestamp()
 
 
 def period_asked(report: Report) -> Period | None:
     """These always ask what was said then, though no verb of theirs is in the past."""
     anchor, asking = report.anchor, report.asking
     latest = report.memory.messages.latest_time(report.audience)
-    return anchor.period or find_period(
-        f"said {anchor.question}", asking.now, asking.zone or anchor.zone, latest
-    )
+    return anchor.period or find_period(f"said {anchor.question}", asking.now, report.zone, latest)

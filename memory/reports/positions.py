@@ -9,11 +9,13 @@ from memory.discussions.labels import LIKELY, Act, Annotation, Backing, Matter, 
 from memory.discussions.outline import sides_of
 from memory.query.answer import Answer, Line, Span
 from memory.query.survey import asked_about
+from memory.reports.counting import reaction_vote
 from memory.reports.finding import matter_meant
+from memory.reports.lines import aside, bullet, lead, listed, section
 from memory.reports.outline import opener
-from memory.reports.report import MOST_LINES, Report, aside, bullet, in_order, lead, listed, section
+from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import corrections, stands, view_of
-from memory.reports.votes import reaction_vote, to_answer
+from memory.reports.votes import to_answer
 
 SURE, PERHAPS = 0.7, 0.35  # The probability that someone is on a side, to be named so, and to be quoted.
 MOST_UNSURE, MOST_REASONS, MOST_DISSENT, MOST_STANDS = 4, 4, 3, 6

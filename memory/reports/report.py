@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import cached_property
 from math import inf, sqrt
 
@@ -15,8 +16,9 @@ from memory.discussions.outline import to_discussions
 from memory.language.dates import short_date
 from memory.language.text import commonness, content_words, shorten, stem, stems
 from memory.query.anchor import Anchor, Asking
-from memory.query.answer import Answer, Line, Span, Style
+from memory.query.answer import Answer, Line, Span
 from memory.query.separate import Ranking
+from memory.reports.lines import MOST_NAMES
 from memory.reports.task_lines import TaskLines
 from memory.store import Memory
 from memory.tasks.task import Status, Task
@@ -24,7 +26,6 @@ from memory.types import CORRECTION, Message
 
 MOST_LINES = 18  # One screen.
 QUOTE, SHORT_QUOTE = 150, 90
-MOST_NAMES = 8
 # Probabilities that a message is its matter's decision.
 STANDS_ABOVE, MAY_REVISE_IT, MAY_STAND = 0.4, 0.15, 0.04
 COMMON = 5.0  # The Zipf frequency of words that any two messages may share.
@@ -49,6 +50,10 @@ class Report:
     @property
     def annotator(self) -> Annotator:
         return self.ranking.ranker.annotator
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.asking.zone or self.anchor.zone
 
     @property
     def scope(self) -> Audience:
@@ -165,7 +170,7 @@ class Report:
         return named + [Span(f"and {len(messages) - MOST_NAMES:,} more")] * (len(messages) > MOST_NAMES)
 
     def task_line(self, task: Task) -> Line:
-        line = TaskLines(self.asking.zone or self.anchor.zone, self.asking.now).line(task)
+        line = TaskLines(self.zone, self.asking.now).line(task)
         self._sources.update(
             (one.id, one) for one in (*task.messages, *(each.message for each in task.quotes))
         )
@@ -173,7 +178,7 @@ class Report:
         return line
 
     def date(self, ts: float) -> str:
-        return short_date(ts, self.asking.zone or self.anchor.zone, time.time())
+        return short_date(ts, self.zone, time.time())
 
     def answer(self, lines: Sequence[Line]) -> Answer:
         cited = dict.fromkeys(id_ for line in lines for id_ in line.from_ids)
@@ -183,31 +188,5 @@ class Report:
         )
 
 
-def lead(*spans: Span) -> Line:
-    return Line(spans, style=Style.LEAD)
-
-
-def bullet(*spans: Span, label: str = "") -> Line:
-    return Line(spans, label, Style.BULLET)
-
-
-def aside(*spans: Span) -> Line:
-    return Line(spans, style=Style.ASIDE)
-
-
-def section(heading: str, bullets: Sequence[Line]) -> list[Line]:
-    return [Line((), heading, Style.HEADING), *bullets] if bullets else []
-
-
 def in_order(annotations: Iterable[Annotation]) -> list[Annotation]:
     return sorted(annotations, key=lambda one: one.message.order)
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    if len(names) > MOST_NAMES + 1:
-        names = [*names[:MOST_NAMES], f"{len(names) - MOST_NAMES:,} others"]
-    return f" {last} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-
-
-def counted(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"

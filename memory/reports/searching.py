@@ -16,8 +16,9 @@ from memory.language.dates import Period, parse_since, short_date
 from memory.language.text import fold, one_line, shorten, stems
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Span
+from memory.reports.lines import bullet, counted, lead, listed
 from memory.reports.periods import period_asked
-from memory.reports.report import Report, bullet, counted, lead, listed
+from memory.reports.report import Report
 from memory.store import Memory
 from memory.types import Message, Person
 

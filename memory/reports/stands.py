@@ -11,7 +11,8 @@ from memory.language.text import stems
 from memory.query.answer import Line, Span
 from memory.query.fixed_words import ENGLISH
 from memory.query.survey import side_names
-from memory.reports.report import QUOTE, SHORT_QUOTE, Report, bullet
+from memory.reports.lines import bullet
+from memory.reports.report import QUOTE, SHORT_QUOTE, Report
 
 SAYS_LITTLE = 6  # Words.
 TELLS_MORE = 0.35  # The probability that an earlier view belongs in a summary.

@@ -8,8 +8,9 @@ from memory.discussions.labels import Act, Annotation, Matter, Part
 from memory.query.answer import Answer, Line, Span
 from memory.reports.changes import changes
 from memory.reports.finding import matter_meant
+from memory.reports.lines import bullet, lead, section
 from memory.reports.outline import opener, upshot
-from memory.reports.report import MOST_LINES, Report, bullet, in_order, lead, section
+from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
 from memory.tasks.task import Status

@@ -12,10 +12,13 @@ from memory.errors import SaysoError
 from memory.language.dates import Days, Period, days_asked_about, deadline_in, long_date
 from memory.language.dates.grammar import find_dates
 from memory.language.text import commonness, content_words, stems
+from memory.privacy.declining import refusal_about
 from memory.query.answer import Answer, Span
 from memory.query.kinds import Asks
-from memory.reports.finding import days_back, matter_meant
-from memory.reports.report import Report, aside, counted, lead, listed, section
+from memory.reports.finding import matter_meant
+from memory.reports.lines import aside, counted, lead, listed, section
+from memory.reports.periods import days_back
+from memory.reports.report import Report
 from memory.reports.task_lines import TaskLines
 from memory.store import Memory
 from memory.tasks.task import Status, Task
@@ -40,8 +43,8 @@ _ENDS_IN_A_SUBJECT = re.compile(r"\b(?:for|on|about) the ((?:[\w.-]+ ){0,3}[\w-]
 def check_tasks_are_kept(memory: Memory, owners: Iterable[Person]) -> None:
     if not memory.policy.person_records:
         raise SaysoError(NOT_KEPT)
-    if declined := next((one for one in owners if one.opted_out), None):
-        raise SaysoError(f"{declined.name} has opted out, so I don't answer questions about them.")
+    if refusal := refusal_about(owners):
+        raise SaysoError(refusal)
 
 
 def is_behind(memory: Memory, audience: Audience) -> bool:
@@ -68,7 +71,7 @@ def tasks(report: Report) -> Answer | None:
         return None if anchor.topic else Answer(anchor, notice=NOT_KEPT)
     if not (asking.person or anchor.people) and _OWN.search(anchor.question):
         return Answer(anchor, notice=WHO_ASKS)
-    wording = TaskLines(asking.zone or anchor.zone, asking.now)
+    wording = TaskLines(report.zone, asking.now)
     wanted, lead_in = _wanted(report, wording.today), ""
     found = (
         list(filter(wanted.fits, _on_subject(report, wanted.topic))) if wanted.topic or anchor.thread else []

@@ -3,20 +3,11 @@
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Annotation, Matter, Part
 from memory.query.answer import Answer, Line, Span, Style
-from memory.reports.finding import days_back, matter_meant, recent_matters
+from memory.reports.finding import matter_meant, recent_matters
+from memory.reports.lines import aside, bullet, counted, lead, section
 from memory.reports.outline import opener, title
-from memory.reports.report import (
-    MAY_STAND,
-    MOST_LINES,
-    QUOTE,
-    SHORT_QUOTE,
-    Report,
-    aside,
-    bullet,
-    counted,
-    lead,
-    section,
-)
+from memory.reports.periods import days_back
+from memory.reports.report import MAY_STAND, MOST_LINES, QUOTE, SHORT_QUOTE, Report
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
 

@@ -11,7 +11,7 @@ from memory.backup.backups import back_up
 from memory.digest.schedules import Every, Schedules
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor
-from memory.query.remembering import aside, remember
+from memory.query.remembering import remember, unposted
 from memory.records import corrections
 from memory.storage.folder import serving_lock
 from memory.store import Memory
@@ -157,12 +157,12 @@ def test_what_was_remembered_since_is_kept_and_what_was_removed_since_is_not(sit
     def keep(statement, origin):
         assert remember(site.memory, Anchor("", "", statement=statement), origin).report
 
-    keep("my locker is zebrawood", aside(ANA))
+    keep("my locker is zebrawood", unposted(ANA))
     site.back_up()
     corrections.remove(site.memory, site.chain("“my locker is zebrawood”"))
     site.join(DEE, "Dee")
     site.say(DEE, "hello")
-    keep("my desk is by the door", aside(ANA))
+    keep("my desk is by the door", unposted(ANA))
     keep("Dee has the key", site.say(BOB, "remember that Dee has the key", purpose=Purpose.QUESTION))
     site.stop()
     site.restore()

@@ -13,7 +13,7 @@ from bot.chat.commands.catalogue import COMMANDS, UNTYPED, check_limited, execut
 from bot.chat.commands.home import HOME_TAB
 from bot.chat.commands.parsing import EXPIRED, Actions, parse
 from bot.chat.commands.spec import Command
-from bot.chat.menu import thread_of
+from bot.chat.menu import chosen_thread
 from bot.chat.platform import Platform, Refresh, Rights
 from bot.chat.questions import QuestionLimits
 from bot.chat.short_term import ShortTerm
@@ -24,7 +24,7 @@ from bot.failures import log_failure
 from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.query.kinds import Asks
-from memory.query.remembering import aside
+from memory.query.remembering import unposted
 
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 8
@@ -116,11 +116,11 @@ class CommandRunner:
             answering = Answering(
                 self._engine, self._threads, self._refresh, audience, account, question, earlier
             )
-            answering.origin = aside(account)
+            answering.origin = unposted(account)
             answering.kind = Asks(arguments["kind"]) if "kind" in arguments else None
             if message_id := arguments.get("thread"):
                 answering.thread = await self._threads.search(
-                    thread_of, self._engine.memory, audience(), message_id
+                    chosen_thread, self._engine.memory, audience(), message_id
                 )
             # Asking again for each page would word it afresh, and the pages would no longer join up.
             self._answers.put(key := secrets.token_hex(8), account, answering)

@@ -12,8 +12,9 @@ from memory.discussions.labels import LIKELY, Act, Annotation, Matter
 from memory.errors import SaysoError
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Line, Style
+from memory.reports.lines import bullet
 from memory.reports.outline import opener
-from memory.reports.report import Report, bullet
+from memory.reports.report import Report
 from memory.reports.unsettled import open_matters
 from memory.types import Message
 

@@ -9,6 +9,7 @@ from bot.chat.view import Button, View
 from bot.service.status import status_lines
 from memory.errors import SaysoError
 from memory.language.text import one_line, stems
+from memory.privacy.declining import refusal_about
 from memory.query.answer import NOTHING_FOUND, Line, Span, Statement, Style
 from memory.records.chains import Chain
 from memory.types import CORRECTION, REMEMBERED, Kind, Person, Record
@@ -34,7 +35,7 @@ def _about(call: Call, person: Person) -> View:
         raise SaysoError(
             "You have opted out, so I hold nothing about you. /sayso optin starts again from now."
             if is_me
-            else f"{person.name} has opted out, so I don't answer questions about them."
+            else refusal_about([person])
         )
     if not is_me and not call.memory.policy.person_records:
         raise SaysoError("This team keeps no records about people. /sayso ask still finds what was said.")

@@ -1,5 +1,10 @@
 """Follow-ups, questions in a thread, and being told to remember."""
 
+import pytest
+from functools import partial
+from bot.chat.answering import Answering
+from memory.query.kinds import Asks
+from tests.bot.scenarios.chats import EVERYONE, discuss_wiki
 from tests.bot.scenarios.chats import KOFI, discuss_wiki
 
 
@@ -42,3 +47,19 @@ async def test_what_is_remembered_follows_its_message(bot, team):
     assert "4,417" in await team.ask_directly(team.mara, "which number is my locker?")
     assert "4,417" not in await team.ask_directly(team.kofi, "which number is Mara's locker?")
     assert "4,417" not in await team.ask(team.mara, team.general, "which number is my locker?")
+
+
+@pytest.mark.parametrize("team", ["slack"], indirect=True)
+async def test_a_report_that_is_kept_for_its_pages_is_made_again_after_an_erasure(bot, team):
+    noor = team.person("Noor")
+    await bot.start()
+    await discuss_wiki(team)
+    await team.say(noor, team.general, "good morning")
+    await bot.digest()
+    assistant, account = bot.assistant, team.id_of(team.kofi)
+    audience = partial(assistant.memory.private_audience, [account])
+    kept = Answering(assistant.engine, assistant.threads, assistant.refresh, audience, account, EVERYONE)
+    kept.kind = Asks.SILENT
+    assert "Noor" in repr((await kept.current()).lines)
+    await team.confirm(noor, "optout")
+    assert "Noor" not in repr((await kept.current()).lines)

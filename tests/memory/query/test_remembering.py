@@ -4,7 +4,7 @@ import pytest
 
 from memory.query.anchor import Asking
 from memory.query.ask import ask
-from memory.query.remembering import NOWHERE, aside
+from memory.query.remembering import NOWHERE, unposted
 from memory.records import corrections
 from memory.types import GROUP
 from tests.chats import chat
@@ -24,7 +24,9 @@ def says(memory, ranking):
     def says(name, text, channel=None):
         [person] = memory.roster.named(name)
         audience = memory.channel_audience(channel) if channel else memory.private_audience(person.accounts)
-        return ask(memory, audience, text, ranking, Asking(person, origin=aside(person.accounts[0], channel)))
+        return ask(
+            memory, audience, text, ranking, Asking(person, origin=unposted(person.accounts[0], channel))
+        )
 
     return says
 

@@ -9,7 +9,7 @@ from memory.discussions.labels import Act
 from memory.query.ask import still_holds
 from memory.query.kinds import Asks
 from memory.records.corrections import correct_view
-from memory.reports.kinds import REPORTS
+from memory.reports.catalogue import REPORTS
 from memory.tasks.tracking import track_all
 from tests.keyword_tracker import KeywordTracker
 from tests.memory.reports.conftest import DEE, ELI
