@@ -1,11 +1,12 @@
 """Follow-ups, questions in a thread, and being told to remember."""
 
-import pytest
 from functools import partial
+
+import pytest
+
 from bot.chat.answering import Answering
 from memory.query.kinds import Asks
-from tests.bot.scenarios.chats import EVERYONE, discuss_wiki
-from tests.bot.scenarios.chats import KOFI, discuss_wiki
+from tests.bot.scenarios.chats import EVERYONE, KOFI, discuss_wiki
 
 
 async def test_the_bots_thread_is_a_conversation_and_another_is_its_own_subject(bot, team):
