@@ -157,6 +157,14 @@ class Messages:
     def latest_time(self, audience: Audience) -> float | None:
         return max(self.latest_times(audience).values(), default=None)
 
+    def earliest_time(self, audience: Audience) -> float | None:
+        earliest: float | None = self._db.value(
+            """SELECT min((SELECT ts FROM messages WHERE channel = value AND purpose = 'chat'
+            ORDER BY ts LIMIT 1)) FROM json_each(?)""",
+            audience.channels,
+        )
+        return earliest
+
     def latest_times(self, audience: Audience) -> dict[str, float]:
         """When each channel last spoke."""
         rows = self._db.rows(

@@ -10,14 +10,15 @@ from memory.advice.advise import advise
 from memory.advice.judgement import Judge
 from memory.audience import Audience
 from memory.chat.mentions import find_mentions
-from memory.discussions.labels import VIEWS
-from memory.language.speech import own_words
+from memory.discussions.labels import LIKELY, VIEWS, Act
+from memory.language.speech import negates, own_words
 from memory.language.text import shorten, stems
 from memory.privacy.declining import refusal_about
 from memory.query import cues
 from memory.query.anchor import Anchor, Asking, anchor
 from memory.query.answer import Answer, Row
 from memory.query.kinds import Asks
+from memory.query.moved import has_moved
 from memory.query.remembering import remember
 from memory.query.resolve import resolve
 from memory.query.second_reading import SurveyReader, read_again
@@ -25,6 +26,8 @@ from memory.query.separate import Ranker, Ranking, Separated, separate
 from memory.query.small_talk import introduction, welcome
 from memory.query.threads import with_its_subject
 from memory.reports.catalogue import REPORTS
+from memory.reports.changes import decisions
+from memory.reports.owed import from_its_task
 from memory.reports.report import Report
 from memory.store import Memory
 from memory.types import Kind, Message, Person
@@ -33,6 +36,7 @@ EVIDENCE = 20
 FEWEST_VOICES = 2
 MAY_BE_A_WISH = 0.15
 SURE_WITHOUT_A_SURVEY = 0.5
+PUT_OFF = "there is no decision yet"  # Words that entail this say neither yes nor no.
 NO_SUBJECT = "What about? Name a topic or a person, as in “who is for moving the launch?”"
 
 
@@ -70,7 +74,12 @@ def ask(
         if not (anchored.topic or anchored.named or anchored.period or anchored.group):
             return Answer(anchored, notice=NO_SUBJECT, explanation=steps)
         answering = partial(_ordinary, memory, audience, anchored, ranking)
-        return replace(answering(steps), read_with=partial(answering, [*steps, "Again, with a model"]))
+        answer = answering(steps)
+        if anchored.kind is Asks.FACT:
+            report = Report(memory, audience, anchored, ranking, asking)
+            if better := decisions(report) or from_its_task(report, answer):
+                return replace(better, explanation=steps)
+        return replace(answer, read_with=partial(answering, [*steps, "Again, with a model"]))
 
     with _timed("Advice", steps):
         advised = advise(memory, audience, anchored, asking, advice) if advice else None
@@ -184,7 +193,15 @@ def _verdict(answer: Answer, found: Separated, ranker: Ranker) -> bool | None:
     )
     if is_wish and all(one.id != direct.message.person for one in answer.anchor.people):
         return None
-    return ranker.whether(asked[2], f"{direct.message.speaker}: {own_words(direct.message.text)}")
+    said = own_words(direct.message.text)
+    verdict = ranker.whether(asked[2], f"{direct.message.speaker}: {said}")
+    if verdict is False and negates(said) and ranker.whether(PUT_OFF, said):
+        return None
+    changes_it = labels and max(labels.probability(Act.DECISION), labels.reversal) >= LIKELY
+    earlier = [one.message for one in (*answer.rows[0].replaced, *answer.overtaken)]
+    if verdict is None and changes_it and has_moved(asked[2], earlier, direct.message, answer.anchor.zone):
+        return False
+    return verdict
 
 
 def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:

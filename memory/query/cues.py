@@ -10,6 +10,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 QUESTION_WORD = _any_of("(whom?|whose)|(when|wh(?:at|ich) (?:day|date))|(why|how come)|(how m(?:any|uch))")
+ASKS_OF_THE_PAST = re.compile(r"\b(?:did|was|were|had|said|told)\b|\bwho (?!need)\w+ed\b", re.IGNORECASE)
 # Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
 TAKES_YES_OR_NO = re.compile(
     rf"(?:(?:so|and|but|ok),? )?({AUXILIARY}) ((?:(?! or )[^?])+)\?*$", re.IGNORECASE

@@ -17,12 +17,12 @@ from memory.reports.periods import days_back, period_asked
 from memory.reports.report import MOST_LINES, QUOTE, SHORT_QUOTE, Report, in_order
 from memory.reports.votes import result
 
-USUAL_DAYS = 7
+USUAL_DAYS, DECISION_DAYS = 7, 30
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
 NEWS_ABOVE = 0.3  # The probability that a message belongs in its matter's summary.
 MOST_ON_A_TOPIC = 10
 MOST_TASKS = 200
-_NEWS = ("Also", "other matter")
+_DECIDED, _NEWS = ("Decided", "decision"), ("Also", "other matter")
 
 
 def changes(report: Report) -> Answer | None:
@@ -52,6 +52,21 @@ def changes(report: Report) -> Answer | None:
     return report.answer([first, *_fitted({names[0]: lines for names, lines in sections.items() if lines})])
 
 
+def decisions(report: Report) -> Answer | None:
+    """ "What did we decide this week?" names no matter, and so wants each decision."""
+    anchor = report.anchor
+    if not anchor.group or anchor.topic or anchor.named or anchor.thread:
+        return None
+    asked = period_asked(report)
+    start = asked.start if asked and asked.start else days_back(report, DECISION_DAYS)
+    matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
+    period = Period(max(start, read_from), asked.end if asked else None, True, "")
+    if not (lines := _sections(report, matters, lambda one: period.holds(one.message.ts))[_DECIDED]):
+        return None
+    first = lead(Span(f"I found {counted(len(lines), 'decision')} {_when(report, period)}."))
+    return report.answer([first, *_fitted({_DECIDED[0]: lines})])
+
+
 def _sections(
     report: Report, matters: Sequence[Matter], is_fresh: Callable[[Annotation], bool]
 ) -> dict[tuple[str, str], list[Line]]:
@@ -77,7 +92,7 @@ def _sections(
         elif last := upshot(report, matter, list(filter(is_fresh, _key(report, matter)))):
             news.append(bullet(*on * (last is not raised), report.said(last), label=label))
     return {
-        ("Decided", "decision"): decided,
+        _DECIDED: decided,
         ("Still open", "open matter"): still_open,
         _NEWS: news,
     }

@@ -8,10 +8,11 @@ from memory.reports.report import Report
 
 def days_back(report: Report, days: int) -> float:
     """Counted from the chat's last message, since imported history may have ended long ago."""
-    latest = report.memory.messages.latest_time(report.scope) or report.asking.now
-    zone = report.zone
-    day = day_of(min(latest, report.asking.now), zone) - timedelta(days)
-    return datetime.combine(day, time(), zone).timestamp()
+    messages, now = report.memory.messages, report.asking.now
+    latest, earliest = messages.latest_time(report.scope) or now, messages.earliest_time(report.scope) or 0
+    day = day_of(min(latest, now), report.zone) - timedelta(days)
+    day = max(day, day_of(min(earliest, now), report.zone))
+    return datetime.combine(day, time(), report.zone).timestamp()
 
 
 def period_asked(report: Report) -> Period | None:

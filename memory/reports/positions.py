@@ -15,6 +15,7 @@ from memory.reports.lines import aside, bullet, lead, listed, section
 from memory.reports.outline import opener
 from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import corrections, stands, view_of
+from memory.reports.unsettled import unsettled
 from memory.reports.votes import to_answer
 
 SURE, PERHAPS = 0.7, 0.35  # The probability that someone is on a side, to be named so, and to be quoted.
@@ -34,7 +35,8 @@ def agreement(report: Report) -> Answer | None:
 def _one_side(report: Report, *, agrees: bool) -> Answer | None:
     """Those for or against someone whom the question names, or else what it names, or else the decision."""
     if not (matter := matter_meant(report)):
-        return None
+        anchor = report.anchor  # "Where do we disagree?" means any matter.
+        return None if agrees or anchor.topic or anchor.named or anchor.thread else unsettled(report)
     if not report.anchor.people and (vote := reaction_vote(report, matter)):
         return to_answer(report, matter, vote)
     backing, whom = _backing(report, matter, report.anchor.topic, report.decision(matter)), ""

@@ -154,7 +154,8 @@ class Report:
         return self.quoted(one.message, lead_in + hearsay, length)
 
     def quoted(self, message: Message, lead_in: str = "", length: int = QUOTE) -> Span:
-        text = f"{lead_in}“{self.words_of(message, length)}” ({message.speaker}, {self.date(message.ts)})"
+        words = self.words_of(message, length).removeprefix(lead_in)  # "Decided: " is said once.
+        text = f"{lead_in}“{words}” ({message.speaker}, {self.date(message.ts)})"
         return self.cite(text, message)
 
     def words_of(self, message: Message, length: int = QUOTE) -> str:

@@ -41,14 +41,15 @@ def stands(
             said = view_of(report, matter, first, length, told) if first else []
             others = report.names([one.message for one in theirs if one is not first])
             label = "" if name.startswith(" ") else name  # Nameless sides are only numbered.
-            if said or label:
-                lines.append(
-                    bullet(*said, *[Span("Same side:")] * bool(said and others), *others, label=label)
-                )
+            if said:
+                lines.append(bullet(*said, *[Span("Same side:")] * bool(others), *others, label=label))
+            elif label:
+                lines.append(bullet(*others, Span("(quoted here already)"), label=label))
     lines += corrections(report, matter)
     unsided = [one for one in unsided if one not in told]
     room = max(most - len(lines), 0)
-    lines += [bullet(*view_of(report, matter, one, length, told)) for one in unsided[:room]]
+    label = "Side unclear" * any(line.label for line in lines)
+    lines += [bullet(*view_of(report, matter, one, length, told), label=label) for one in unsided[:room]]
     if (lines := lines[:most]) and (rest := report.names([one.message for one in unsided[room:]])):
         lines[-1] = replace(lines[-1], spans=(*lines[-1].spans, Span("· Other views:"), *rest))
     return lines

@@ -5,18 +5,20 @@ from dataclasses import replace
 from memory.chat.excerpts import LONGEST_QUOTE
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Act, Annotation, Matter, Part
+from memory.language.text import stems
 from memory.query.answer import Answer, Line, Span
 from memory.reports.changes import changes
 from memory.reports.finding import matter_meant
 from memory.reports.lines import bullet, lead, section
-from memory.reports.outline import opener, upshot
+from memory.reports.outline import STANDS_ALONE, opener, upshot
 from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
 from memory.tasks.task import Status
 
-MOST_STANDS, MOST_TASKS = 5, 3
+MOST_STANDS, MOST_TASKS = 6, 3
 MOST_EVENTS = 8
+FOR_A_LACKED_WORD = 0.4
 SURELY_ON_IT, SURE_REMARK = 0.7, 0.8
 WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
@@ -38,7 +40,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     key = [
         one for one in report.best(matter, Part.KEY) if report.chance(matter, Part.KEY, one) >= WORTH_TELLING
     ]
-    key = [one for one in key if one.probability(Act.REMARK) < SURE_REMARK]
+    key = [one for one in key if one.probability(Act.REMARK) < SURE_REMARK and _tells_something(one)]
     sure = set(core.annotations)
     first, outcome = _outcome(report, matter, [one for one in key if one in sure] or [raised])
     lines = [first, *section("Raised", [bullet(report.said(raised))] * (raised is not outcome))]
@@ -58,11 +60,11 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
 
 
 def _core(report: Report, matter: Matter) -> Matter:
-    """A topic's words can fit two matters. The larger is the story, with what is surely part of it."""
+    """A topic's words can fit two matters. The better fit is the story, with what is surely part of it."""
     if not report.bearing:
         return matter
     parts = report.annotator.matters(matter.annotations)
-    main = max(parts, key=lambda part: sum(report.bearing[one] for one in part.annotations)).annotations
+    main = max(parts, key=lambda part: _fit(report, part)).annotations
     channels = {one.message.channel for one in main}
     sure = (
         one
@@ -70,6 +72,20 @@ def _core(report: Report, matter: Matter) -> Matter:
         if report.bearing[one] >= SURELY_ON_IT and one.message.channel in channels
     )
     return replace(matter, annotations=in_order({*main, *sure}))
+
+
+def _fit(report: Report, part: Matter) -> float:
+    """How much of it is on the topic, less for each of the topic's words that it and its channel lack."""
+    channels, topic = report.memory.channels.all(), stems(report.anchor.topic)
+    said = [one.message.text for one in part.annotations]
+    said += {channels[one.message.channel].name for one in part.annotations}
+    lacked = len(topic - stems(" ".join(said)))
+    return sum(report.bearing[one] for one in part.annotations) * FOR_A_LACKED_WORD**lacked
+
+
+def _tells_something(one: Annotation) -> bool:
+    """ "On it" and "three weeks" mean nothing away from what they answer."""
+    return len(one.message.text.split()) >= STANDS_ALONE or one.act in (Act.DONE, Act.DECISION)
 
 
 def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Line, Annotation]:

@@ -7,6 +7,8 @@ from memory.language.dates import WEEKDAYS, day_of, short_date
 from memory.query.answer import Line, Span, Style
 from memory.tasks.task import CLOSING, Role, Status, Task
 
+MOST_LINKS = 4  # To the steps that a line has no words for, such as an earlier date.
+
 
 class TaskLines:
     def __init__(self, zone: tzinfo, now: float) -> None:
@@ -21,8 +23,14 @@ class TaskLines:
         for text, id_ in self._news(task):
             spans.append(Span(f"· {text}", (id_,) if id_ and id_ not in cited else ()))
             cited.add(id_)
+        if rest := [id_ for id_ in dict.fromkeys(task.from_ids) if id_ not in cited]:
+            spans.append(Span("· see also", tuple(rest[-MOST_LINKS:])))
         label = f"{task.owner.name} (has left)" if task.owner.left else task.owner.name
         return Line(tuple(spans), label if with_owner else "", Style.BULLET)
+
+    def due(self, task: Task) -> str:
+        assert task.due is not None
+        return f"{'was' if task.is_overdue(self.today) else 'is'} due {self._day(task.due)}"
 
     def most_pressing(self, tasks: Iterable[Task], limit: int) -> list[Task]:
         """Those that are due, or were spoken of, nearest to today. They are then set in order of due date."""

@@ -8,26 +8,30 @@ from itertools import islice
 
 from memory.audience import Audience
 from memory.chat.mentions import mentions_of
+from memory.digest.reading import lately_discussed
+from memory.discussions.labels import Act, Annotation
 from memory.errors import SaysoError
 from memory.language.dates import Days, Period, days_asked_about, deadline_in, long_date
 from memory.language.dates.grammar import find_dates
+from memory.language.speech import own_words
 from memory.language.text import commonness, content_words, stems
 from memory.privacy.declining import refusal_about
 from memory.query.answer import Answer, Span
 from memory.query.kinds import Asks
 from memory.reports.finding import matter_meant
-from memory.reports.lines import aside, counted, lead, listed, section
+from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.periods import days_back
-from memory.reports.report import Report
+from memory.reports.report import Report, in_order
 from memory.reports.task_lines import TaskLines
 from memory.store import Memory
 from memory.tasks.task import Status, Task
 from memory.types import Person
 
 MOST_READ = 200  # Of the latest tasks.
-MOST_SHOWN = 10
-MOST_CLOSED = 4
-LATELY = 45  # Days.
+MOST_SHOWN = 13
+MOST_CLOSED, MOST_UNTRACKED = 6, 3
+LATELY = 90  # Days.
+A_PROMISE, SAYS_WHAT = 0.8, 5  # A probability, and words.
 TOO_COMMON = 5.3  # A Zipf frequency: "for the team" and "for the week" name no topic.
 NOT_KEPT = "This team keeps no records about people, so I follow no tasks."
 WHO_ASKS = "I don't know who is asking. Name the person, as in “what does Ana owe?”"
@@ -91,15 +95,39 @@ def tasks(report: Report) -> Answer | None:
     closed = [one for one in found if one.status is not Status.OPEN and not wanted.due]
     closed = closed[: min(MOST_CLOSED, MOST_SHOWN - len(shown))]
     first, behind = _lead(report, wanted, open_, wording.today, is_cut), is_behind(memory, report.scope)
-    if not (shown or closed):
+    room = min(MOST_UNTRACKED, MOST_SHOWN - len(shown) - len(closed))
+    is_plain = not (wanted.topic or wanted.due or lead_in or anchor.thread or anchor.period or wanted.others)
+    perhaps = _untracked(report, wanted.owners)[:room] if is_plain and wanted.owners else []
+    if not (shown or closed or perhaps):
         return Answer(anchor, notice=f"{first} {BEHIND}" if behind else first)
     bullets = [wording.line(one, with_owner=len(wanted.owners) != 1) for one in (*shown, *closed)]
     lines = [lead(Span(lead_in + first)), *bullets[: len(shown)]]
     if more := len(open_) - len(shown):
         lines.append(aside(Span(f"{more:,} more did not fit. /sayso tasks lists each person's.")))
-    lines += [*section("Closed", bullets[len(shown) :]), *[aside(Span(BEHIND))] * behind]
-    evidence = list(dict.fromkeys(message for task in (*shown, *closed) for message in task.messages))
+    lines += section("Closed", bullets[len(shown) :])
+    lines += section("Perhaps promised, but not followed", [bullet(report.said(one)) for one in perhaps])
+    lines += [aside(Span(BEHIND))] * behind
+    evidence = [message for task in (*shown, *closed) for message in task.messages]
+    evidence = list(dict.fromkeys(evidence + [one.message for one in perhaps]))
     return Answer(anchor, report=lines, evidence=evidence, tasks=dict(enumerate(shown, 1)))
+
+
+def _untracked(report: Report, owners: Sequence[Person]) -> list[Annotation]:
+    """Their latest words that read as promises, and that the tracker made nothing of. Newest first."""
+    memory, people = report.memory, {one.id for one in owners}
+    said = lately_discussed(memory, report.scope, report.annotator, days_back(report, LATELY), MOST_READ)
+    theirs = {
+        one.message.seq: one
+        for one in said
+        if one.message.person in people
+        and one.about is None
+        and one.probability(Act.COMMITMENT) >= A_PROMISE
+        and len(own_words(one.message.text).split()) >= SAYS_WHAT
+    }
+    # A task that was disowned, or is held back, must not come back this way.
+    tracked = memory.steps.of_messages(theirs)
+    report.read(found := [one for seq, one in theirs.items() if not tracked.get(seq)])
+    return in_order(filter(report.may_show, found))[::-1]
 
 
 def _wanted(report: Report, today: date) -> _Wanted:

@@ -1,7 +1,7 @@
 """The matters that are still to be decided, each with its sides."""
 
 from memory.digest.disputes import is_open
-from memory.discussions.labels import Annotation, Matter, Part
+from memory.discussions.labels import Act, Annotation, Matter, Part
 from memory.query.answer import Answer, Line, Span, Style
 from memory.reports.finding import matter_meant, recent_matters
 from memory.reports.lines import aside, bullet, counted, lead, section
@@ -39,9 +39,11 @@ def unsettled(report: Report, *, surely_a_topic: bool = False) -> Answer | None:
         return report.answer(_listing(report, matters, f"Since {since}", MOST_LINES))
     theirs = {one.message.seq for one in meant.annotations}
     on_it = [one for one in matters if _share_among(one, theirs) >= ON_IT]
-    others = [opener(report, one) for one in matters if one not in on_it and is_open(one, report.notebook)]
+    others = [one for one in matters if one not in on_it and is_open(one, report.notebook)]
     others = [] if surely_a_topic or report.anchor.thread else others[:MOST_OTHERS]
-    last = section("Also open", [bullet(report.said(one)) for one in others if one])
+    if others and on_it and not any(is_open(one, report.notebook) for one in on_it):
+        return report.answer(_listing(report, matters, f"Since {since}", MOST_LINES))
+    last = section("Also open", [bullet(report.said(_put(report, one))) for one in others])
     if not on_it and is_open(meant, report.notebook, MAY_BE_OPEN) and opener(report, meant):
         on_it = [meant]
     if on_it:
@@ -78,8 +80,7 @@ def _listing(report: Report, matters: list[Matter], where: str, most_lines: int)
 
 
 def _matter(report: Report, matter: Matter, room: int, lead_in: str = "") -> list[Line]:
-    raised = opener(report, matter)
-    assert raised is not None
+    raised = _put(report, matter)
     name = title(report, raised)
     heading = Line((report.said(raised),), lead_in + name if name else lead_in.rstrip(": "), Style.HEADING)
     latest = _last_word(report, matter, raised) if room > 1 else []
@@ -90,6 +91,16 @@ def _matter(report: Report, matter: Matter, room: int, lead_in: str = "") -> lis
         *sides,
         *(bullet(report.said(one, "Later: ", SHORT_QUOTE if room < 3 else QUOTE)) for one in latest),
     ]
+
+
+def _put(report: Report, matter: Matter) -> Annotation:
+    """What there is to decide. The news that led up to it does not say."""
+    first = opener(report, matter)
+    assert first is not None
+    if first.act is Act.PROPOSAL or first.is_view:
+        return first
+    put = (one for one in matter.annotations if one.act is Act.PROPOSAL and report.may_show(one))
+    return first if first.act is Act.QUESTION else next(put, first)
 
 
 def _last_word(report: Report, matter: Matter, raised: Annotation) -> list[Annotation]:

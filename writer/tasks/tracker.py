@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from memory.discussions.labels import Act
 from memory.tasks.scene import Said, Scene, Trail
 from memory.tasks.task import GIVING, Role, Step
 from writer.annotator.graph import Array, Network, softmax
@@ -97,6 +98,9 @@ class _Reading:
 
     def _following(self, role: Role, trail: Trail) -> list[Step]:
         holder, owner = trail.standing.given.owner, None
+        is_another = role is Role.ACCEPTS and holder not in (None, self._message.person)
+        if is_another and self._scene.said.labels.act is not Act.COMMITMENT:
+            return []  # An onlooker's "fine by me" takes nothing on.
         if role in GIVING:
             owner = self._message.person if role is Role.ACCEPTS else self._owner(holder) or holder
         sentence = self._sentence(self._scene.said, (role,))

@@ -133,3 +133,9 @@ def test_a_refusal_offers_the_nearest_messages_and_cites_none(memory):
     assert (found["abstained"], found["lead"], found["from_ids"]) == (True, "", [])
     assert found["nearest"] == ["1", "2", "3"]
     assert found["answer"].startswith("I found nothing on that.\nNearest, but not an answer:\n")
+
+
+@pytest.mark.parametrize(("act", "opening"), [(Act.DECISION, "No. Cy: "), (Act.FACT, "Cy: ")])
+def test_a_day_that_a_decision_replaced_is_a_no(memory, act, opening):
+    found = reply(memory, "is the fair still on 9 May?", GivenRanker(MOVED, acts={"2": act}))
+    assert found["lead"].startswith(opening)
