@@ -23,6 +23,7 @@ DECISION_SHARE = 0.3
 DIRECT_ABOVE = 0.45
 OVERTAKEN_ABOVE = 0.35
 MAY_BE_OVERTAKEN = 0.05
+SURELY_STANDS = 0.85
 FAR_CLOSER = 0.4  # A match in meaning and words.
 MAY_HAVE_ANSWERED = 0.1
 MOST_FINDINGS = 4
@@ -38,6 +39,7 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
         chosen = _decision_first(chosen, found.candidates)
     earlier = [one for one in found.candidates if one.message.order < chosen[0].message.order]
     doubted = [] if anchor.historical else _overtaken(earlier, MAY_BE_OVERTAKEN)
+    doubted = [one for one in doubted if one.relevance < max(SURELY_STANDS, chosen[0].relevance)]
     if len(anchor.people) > 1:  # One person's word does not overtake another's.
         doubted = [one for one in doubted if one.message.person == chosen[0].message.person]
     for candidate in (one for one in chosen if one not in doubted):

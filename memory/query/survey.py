@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 
 from memory.audience import Audience
 from memory.discussions.labels import LIKELY, VIEWS, Act, Annotation, Annotator, Side
@@ -81,7 +82,9 @@ def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
         name or words.with_.format(side.views[0].message.speaker)
         for name, side in zip(names, sides, strict=True)
     ]
-    return [name if first.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(first, 1)]
+    return [
+        name if first.count(name) == 1 else f"{name} {ascii_uppercase[at]}" for at, name in enumerate(first)
+    ]
 
 
 def reactions_in(memory: Memory, audience: Audience, found: Separated) -> list[Reactions]:

@@ -152,7 +152,7 @@ def test_changing_an_alias_changes_what_is_about_someone(sayso):
     with Memory(load_settings().data, OnnxEmbedder()) as memory:
         team = Team(memory)
         memory.roster.alias(team.person(BOB), "Zephyr")
-        team.note(ANA, "Zephyr is slow to start", owner="Bob")
+        team.note(ANA, "Zephyr handles the backups", owner="Bob")
         team.note(ANA, "Quillon owns billing", owner=GROUP)
         memory.erasure.opt_out(team.person(CAI), CAI)
     assert len(sayso("records", "--json").json) == 2

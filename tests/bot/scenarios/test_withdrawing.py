@@ -44,7 +44,7 @@ async def test_a_reply_that_cannot_be_edited_is_deleted(bot, team):
 
 async def test_a_reply_goes_when_someone_whom_it_quotes_others_about_opts_out(bot, team):
     await bot.start()
-    asked_about = await post_quoting(bot, team, team.general, "He never tidies up", [team.kofi])
+    asked_about = await post_quoting(bot, team, team.general, "He is reviewing the slides", [team.kofi])
     named = await post_quoting(bot, team, team.general, "Kofi thinks that the gate is ugly")
     kept = await post_quoting(bot, team, team.general, "Ines holds the key", [team.ines])
     await team.confirm(team.kofi, "optout")

@@ -147,6 +147,7 @@ def test_a_trained_ranker_finds_the_evidence_of_an_unseen_team(tmp_path, sides, 
             messages=kept,
             labels=[one for one in group.labels if one.id in {each.id for each in kept}],
             questions=[survey, *plain],
+            tasks=[one for one in group.tasks or () if {*one.from_ids} <= {each.id for each in kept}],
         )
 
     train_ranker([with_few_questions(side[0]) for side in sides], embedder, tmp_path, epochs=1)
