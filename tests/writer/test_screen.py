@@ -51,6 +51,18 @@ old Mr Pruitt ordered ten more boxes
 @ обновил документацию
 @さんが議事録を書きます
 """
+JARGON = """
+@ how far along is the outage postmortem?
+@ owns the recovery checklist
+@ could you kill the stuck export?
+@ aborted the rollout after the health check failed
+@ is triaging the crash tickets
+@ terminated the orphaned workers
+@ where's the incident timeline?
+@ has a diagnosis for the failing pump
+sorry, this slipped. I'll have it ready on Monday
+@ is overdue with the handover
+"""
 FRIENDLY = """
 Wow Sam, what a view! How long did it take you to get up there?
 She has just turned four and wants a hamster. How is your little one?
@@ -105,6 +117,12 @@ def test_english_does_not_load_the_multilingual_encoder(annotator, monkeypatch):
 
 def test_everyday_talk_among_friends_is_served(screen):
     assert sum(level <= Sensitivity.OWN for level in read(screen, FRIENDLY)) >= 8
+
+
+def test_grim_jargon_is_served_and_the_same_words_on_a_person_are_not(screen):
+    assert read(screen, JARGON).count(Sensitivity.ORDINARY) >= 7
+    meant = "@ is in recovery after a heart attack\n@ has a diagnosis of bipolar\n@'s wife died in a crash"
+    assert read(screen, meant) == [Sensitivity.OF_OTHERS] * 3
 
 
 def test_a_sensitive_practice_of_the_team_is_marked(screen):

@@ -41,7 +41,7 @@ from writer.training.annotator.texts import Remark, split_singles
 from writer.training.examples import split
 
 RIDGE, WORD_WEIGHT = 0.2, 0.15
-MISSED = 0.03  # The share of sensitive remarks on others that may pass for ordinary.
+MISSED = 0.0275  # The share of sensitive remarks on others that may pass for ordinary.
 ON_THE_ROSTER = 0.75  # The rest keep their names, as people do who are not members.
 WORK_CHAT = 1500  # Ordinary messages, of both sides of the split.
 CHAT_PASSAGES = {ENGLISH: 2800, OTHER: 400}  # Ordinary ones.
