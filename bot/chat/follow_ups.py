@@ -26,6 +26,19 @@ _ASKING_ORDER = re.compile(
     r")|and (?:[@<]|(?-i:[A-Z]))\S{2,}$",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"[,;:] | [-–—] ")
+# A clause that opens with its subject is no order, unless it turns to the bot: "I want you to note…".
+_SUBJECT_FIRST = re.compile(
+    r"(?!.*\byou\b)(?:(?:and|but|so|no|yes|actually) )*(?:(?:i|we|he|she|they|it|that|there)\b|[@<]\S+ \w"
+    rf"|(?:this|these|those|the|my|our|his|her|their)(?: \w+){{0,3}} (?:{AUXILIARY})\b)",
+    re.IGNORECASE,
+)
+
+
+def only_states(text: str) -> bool:
+    """Whether no clause of it could be an order."""
+    clauses = (clause for one in sentences(own_words(text)) for clause in _CLAUSE_END.split(one))
+    return all(map(_SUBJECT_FIRST.match, clauses))
 
 
 def read_reply(text: str) -> tuple[bool, bool]:
@@ -48,6 +61,8 @@ def with_purpose(memory: Memory, heard: Heard) -> Heard:
         asks, is_chat = read_reply(question)
         if is_chat:
             chat = replace(message, text=heard.as_chat or message.text, purpose=Purpose.CHAT)
+            if not asks and only_states(question):
+                return replace(heard, message=chat, question=None)
             return replace(heard, message=chat, question=question, may_ask=not asks)
     return replace(heard, message=replace(message, purpose=Purpose.QUESTION), question=question)
 

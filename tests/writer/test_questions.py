@@ -68,3 +68,9 @@ def test_most_questions_about_the_past_or_the_team_are_told(ranking, trait):
 
 def test_disagreeing_with_someone_is_dissent(ranking):
     assert ranking.ranker.understand("who disagrees with Sam about the timeline").kind is Asks.DISSENT
+
+
+def test_a_statement_is_remembered_only_on_request(ranking):
+    understand = ranking.ranker.understand
+    assert understand("That is out of date, Sam won me over and I am against it now.").kind is Asks.FACT
+    assert understand("I am away on Fridays, please make a note of it").kind is Asks.REMEMBER

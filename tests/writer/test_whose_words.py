@@ -11,12 +11,14 @@ from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import Act
 from memory.language.speech import own_words
 from memory.query.listing import listed
+from memory.tasks.tracking import track_all
 from memory.types import GROUP, Kind
 from tests.memory.team import ANA, BOB
 from tests.scripted_annotator import ScriptedAnnotator
 from tests.writer.test_discussions import Labelled
 from writer.notes.prompts import NOTE
 from writer.runtime.prompt import Reply
+from writer.tasks.tracker import TrainedTracker
 
 VIEW = "I want to sell the kiln."
 PASTES = [
@@ -146,10 +148,12 @@ def test_other_sentences_assign_nothing(team, text):
     assert not team.job()[1].items[0].assignments
 
 
-def test_a_digest_lists_an_action_item_under_its_assignee(team):
-    team.say(BOB, "[action] Cai to close the bugs")
-    team.run({})
-    digest = make_digest(team.memory, team.everything, ScriptedAnnotator(), 0)
+def test_a_digest_lists_an_action_item_under_its_assignee(team, annotator):
+    said = team.say(BOB, "[action] Cai to close the bugs")
+    list(annotate_all(team.memory, annotator))
+    list(track_all(team.memory, TrainedTracker()))
+    digest = make_digest(team.memory, team.everything, annotator, 0)
     [item] = digest.items
-    [span, *_] = DigestWording(digest, UTC).line(item).spans
-    assert span.text.startswith("Cai, assigned by Bob: “Cai to close the bugs”")
+    owner, task, *_ = DigestWording(digest, UTC).line(item).spans
+    assert (owner.text, task.from_ids) == ("Cai:", (said.id,))
+    assert task.text == "Bob: “[action] Cai to close the bugs”"

@@ -24,8 +24,10 @@ WEIGHTS = Path(__file__).parents[1] / "encoders/weights/questions.npz"
 KINDS = tuple(Asks)
 TRAITS = tuple(Trait)
 TOPIC_ABOVE = 0.3  # A word too many costs less than a word too few.
+FAINT_TOPIC_ABOVE = 0.1  # For a plain question that stands alone, and would otherwise be about nothing.
 SURE_OF_KIND, SURE_TO_STORE = 0.45, 0.65
 MOST_WORDS = 96
+LONGEST_CLOSING = 7  # Words, as in "please make a note of it". More go on with the statement.
 WIDTH, HEADS, SPELLINGS, SPELLING_WIDTH = 96, 4, 8191, 48
 _PIECE = re.compile(rf"{WORD.pattern}|\S")
 
@@ -97,6 +99,13 @@ def _likeliest(probabilities: Vectors) -> Asks:
     return Asks.SURVEY if is_of_views and kind is not Asks.REASONS else Asks.FACT
 
 
+def _is_requested(question: str, statement: Sequence[tuple[int, int]]) -> bool:
+    """Nothing is stored unasked: words before the statement must ask for it, or a few after it."""
+    opening, closing = question[: statement[0][0]], question[statement[-1][1] :]
+    is_brief = len(WORD.findall(closing)) <= LONGEST_CLOSING
+    return bool(content_words(opening) or (is_brief and content_words(closing)))
+
+
 class QuestionReader:
     def __init__(self, tokens: Tokens, path: Path = WEIGHTS) -> None:
         self._tokens, self._path = tokens, path
@@ -117,20 +126,18 @@ class QuestionReader:
             np.mean([squash(logits[at][0]) for logits in each], axis=0)
             for at, squash in enumerate((softmax, sigmoid, sigmoid))
         )
-        asking = {span for span, one in zip(words.spans, marks[:, 0], strict=True) if one < TOPIC_ABOVE}
+        kind = _likeliest(kinds)
+        told = frozenset(trait for trait, one in zip(TRAITS, traits, strict=True) if one > LIKELY)
+        lacks_topic = kind is Asks.FACT and Trait.FOLLOWS not in told and marks[:, 0].max() < TOPIC_ABOVE
+        least = FAINT_TOPIC_ABOVE if lacks_topic else TOPIC_ABOVE
+        asking = {span for span, one in zip(words.spans, marks[:, 0], strict=True) if one < least}
         # A very long question's end goes unread, and is kept.
         topic = [word.span() for word in WORD.finditer(question) if word.span() not in asking]
-        kind = _likeliest(kinds)
-        # Nothing is stored unasked: some words around the statement must ask for it.
-        if (
-            kind is Asks.REMEMBER
-            and topic
-            and not content_words(f"{question[: topic[0][0]]} {question[topic[-1][1] :]}")
-        ):
+        if kind is Asks.REMEMBER and topic and not _is_requested(question, topic):
             kind = Asks.FACT
         return Intent(
             kind,
             topic,
-            frozenset(trait for trait, one in zip(TRAITS, traits, strict=True) if one > LIKELY),
+            told,
             [span for span, one in zip(words.spans, marks[:, 1], strict=True) if one > LIKELY],
         )

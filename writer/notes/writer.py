@@ -242,7 +242,11 @@ def _is_faithful(job: Job, draft: Draft, reply: Reply) -> bool:
     sources = [(one.message.speaker, one.said) for one in (*draft.context, draft.item.passage)]
     sentence = record_sentence(reply.text, draft.item.message.speaker, reply.opening.partition(": ")[2])
     claim = Claim(sources, sentence, job.language, plain=draft.plain)
-    return borne_out(claim, trusted=Skill.WORDING in draft.trust)
+    if borne_out(claim, trusted=Skill.WORDING in draft.trust):
+        return True
+    # What merely came before it may be on something else, and only blur the check.
+    is_unlinked = bool(draft.context) and not (draft.item.parents or draft.plain)
+    return is_unlinked and borne_out(replace(claim, sources=sources[-1:]))
 
 
 def _is_not_worth_quoting(draft: Draft, reply: Reply) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.follow_ups import read_reply
+from bot.chat.follow_ups import only_states, read_reply
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,17 @@ def test_a_statement_is_chat(text):
 
 def test_a_reply_can_be_both():
     assert read_reply("I prefer green now. Who else does?") == (True, True)
+
+
+@pytest.mark.parametrize(
+    "text", ["this is overdue", "my tasks are all done", "That's wrong, @Mara has the key. I gave it back"]
+)
+def test_a_clause_with_a_subject_is_no_order(text):
+    assert only_states(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["catch me up", "my tasks", "I am away on Fridays, remember that", "I want you to note the date"]
+)
+def test_an_order_may_stand_beside_a_statement(text):
+    assert not only_states(text)

@@ -40,7 +40,7 @@ def test_fast_run_scores_what_ask_gives_and_spares_the_team(run, group, config, 
 
     config.unlink()
     command = ["--data", report["groups"][0]["store"], "ask", "--fast", "--json", QUESTIONS[0]["question"]]
-    asked = json.loads(CliRunner().invoke(to_app("eval"), command).stdout)
+    asked = json.loads(CliRunner().invoke(to_app("ask"), command).stdout)
     saved = read_lines(tmp_path / "answers.jsonl")[0]
     assert saved["reference"]["answer"] == "Ben wants red"
     for key in ("answer", "lead", "abstained", "from_ids", "evidence", "people", "tally"):

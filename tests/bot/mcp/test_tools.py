@@ -54,7 +54,7 @@ async def test_each_tool_is_read_only_and_cites_its_messages(team, agent):
     async with agent() as public:
         listed = (await public.client.list_tools()).tools
         assert {one.name: list(one.input_schema["properties"]) for one in listed} == {
-            "ask": ["question"],
+            "ask": ["question", "earlier"],
             "search": ["query", "limit", "person", "channel", "since", "before"],
             "about": ["person", "topic"],
             "decisions": ["topic"],
