@@ -1,5 +1,6 @@
 """A discussion as its labels tell it: what opened it, who stands where, and what was decided."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,8 +8,13 @@ from enum import StrEnum
 from functools import cached_property
 
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Side
+from memory.language.speech import own_words, sentences
 
 MAY_REVISE = 0.3  # The probability that a later message is a decision too.
+_UNDECIDED = re.compile(
+    r"(?:\bno|\bnot|n['’]t) (?:(?:yet|final|going to|been|be|making a) )?(?:decision|decid|settl)",
+    re.IGNORECASE,
+)
 
 
 class State(StrEnum):
@@ -71,12 +77,29 @@ def as_discussion(matter: Matter, annotator: Annotator) -> Discussion:
 
 def sides_of(annotator: Annotator, views: Sequence[Annotation]) -> list[Side]:
     """An anonymous view is on none, since its author may be counted already."""
-    return annotator.sides([one for one in views if not one.message.anonymous])
+    named = [one for one in views if not one.message.anonymous]
+    sides = annotator.sides(named)
+    return [] if _sets_the_proposer_against(sides, named) else sides
+
+
+def _sets_the_proposer_against(sides: Sequence[Side], views: Sequence[Annotation]) -> bool:
+    """With no sign of a change of mind, that means the sides were misread."""
+    first = min(views, key=lambda one: one.message.order, default=None)
+    if first is None or first.act is not Act.PROPOSAL:
+        return False
+    theirs = {one for one in views if one.message.person == first.message.person}
+    opposed = any(side.backs_proposal is False and theirs.intersection(side.views) for side in sides)
+    return opposed and all(one.reversal < MAY_REVISE for one in theirs)
+
+
+def is_put_off(one: Annotation) -> bool:
+    """ "No decision yet" closes the talk as a decision does, and the annotator takes it for one."""
+    return any(_UNDECIDED.search(first) for first in sentences(own_words(one.message.text))[:1])
 
 
 def standing_decision(annotations: Sequence[Annotation]) -> Annotation | None:
     """The latest clear decision. None, if a less clear one may have revised it since."""
     for one in reversed(annotations):
         if one.probability(Act.DECISION) >= MAY_REVISE and one.pasted < LIKELY:
-            return one if one.act is Act.DECISION else None
+            return one if one.act is Act.DECISION and not is_put_off(one) else None
     return None

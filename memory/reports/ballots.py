@@ -31,7 +31,10 @@ _PICKS_IN_PASSING = re.compile(
 _CHOICE_ENDS = re.compile(r"\n|[?;|]|\.(?:\s|$)|,?\s+or\s*$|,\s*$")
 _OR = re.compile(r",?\s+(?:or|vs\.?|versus)\s+", re.IGNORECASE)
 _CLAUSE_ENDS = re.compile(r"[,.!;:(—–]|\s-\s")
-_LAST_ENDS = re.compile(rf"{_CLAUSE_ENDS.pattern}|\s(?:for|on|at|this|next)\s")
+_LAST_ENDS = re.compile(rf"{_CLAUSE_ENDS.pattern}|\s(?:for|on|at|this|next|by)\s|\s(?:here|below|please)\b")
+_SWITCHES = re.compile(
+    r"\b(?:chang|switch|mov)\w* (?:mine |my vote )(?:over )?to |^\W*(?:\w+ )?switching to ", re.I
+)
 _SMALL_WORDS = frozenset(
     ["a", "an", "the", "to", "in", "on", "at", "of", "for", "and", "it", "we", "i", "is"]
 )
@@ -81,12 +84,20 @@ class Call:
         picked = _PICKS.match(said) or _PICKS_IN_PASSING.search(said)
         if picked and picked[1].lower() in self.keys:
             return self.choices[self.keys.index(picked[1].lower())]
-        opening = _CLAUSE_ENDS.split(said)[0]
+        opening = _CLAUSE_ENDS.split(_SWITCHES.split(said)[-1])[0]
         return self.named(opening) if len(opening.split()) <= TERSE else None
+
+    @staticmethod
+    def is_a_switch(text: str) -> bool:
+        return _SWITCHES.search(own_words(text)) is not None
 
     def named(self, text: str) -> str | None:
         """The only choice that the text has a word for, unless it may be turning that down or asking."""
         said, terms = _terms(text), [_terms(one) for one in self.choices]
+        if len(text.split()) == 1:  # "Thurs"
+            said |= {
+                term for own in terms for term in own for one in said if len(one) > 2 and term.startswith(one)
+            }
         named = [
             choice
             for choice, own in zip(self.choices, terms, strict=True)

@@ -8,14 +8,17 @@ from memory.chat.capture import SECONDS_A_DAY
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Annotation, Matter, Part
 from memory.language.dates import Period
+from memory.language.text import stems
 from memory.query.answer import Answer, Line, Span
 from memory.reports.counting import reaction_vote
+from memory.reports.doubts import checked
 from memory.reports.finding import matter_meant, recent_matters
 from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.outline import opener, title, upshot
 from memory.reports.periods import days_back, period_asked
 from memory.reports.report import MOST_LINES, QUOTE, SHORT_QUOTE, Report, in_order
 from memory.reports.votes import result
+from memory.tasks.task import Doubt
 
 USUAL_DAYS, DECISION_DAYS = 7, 30
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
@@ -37,7 +40,8 @@ def changes(report: Report) -> Answer | None:
     matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
     period = replace(period, start=max(start, read_from))
     sections = _sections(report, matters, lambda one: period.holds(one.message.ts))
-    tasks = islice(report.memory.tasks.find(report.scope, during=period), MOST_TASKS)
+    tasks = checked(report, list(islice(report.memory.tasks.find(report.scope, during=period), MOST_TASKS)))
+    tasks = [one for one in tasks if one.doubt is not Doubt.MEANT]
     task_lines = [
         report.task_line(one) for one in sorted(tasks, key=lambda one: one.owner != report.asking.person)
     ]
@@ -90,12 +94,19 @@ def _sections(
         elif is_open(matter, report.notebook):
             still_open.append(bullet(report.said(raised), label=label))
         elif last := upshot(report, matter, list(filter(is_fresh, _key(report, matter)))):
-            news.append(bullet(*on * (last is not raised), report.said(last), label=label))
+            news.append(bullet(*on * _follows(last, raised), report.said(last), label=label))
     return {
         _DECIDED: decided,
         ("Still open", "open matter"): still_open,
         _NEWS: news,
     }
+
+
+def _follows(later: Annotation, raised: Annotation) -> bool:
+    """A stray is not said to be on what was raised."""
+    said, first = later.message, raised.message
+    replies = later.parent == first.seq or first.id in (said.thread, said.reply_to)
+    return later is not raised and (replies or not stems(said.text).isdisjoint(stems(first.text)))
 
 
 def _of_matter(report: Report, matter: Matter, period: Period) -> Answer | None:

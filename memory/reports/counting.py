@@ -94,7 +94,14 @@ def typed_vote(report: Report, matter: Matter) -> Vote | None:
         for one in views
         if one.message.order > put.message.order and one.message.channel == put.message.channel
     )
-    return _counted(Vote(put), call, ballots, [one for one in later if report.may_show(one)])
+    counted = _counted(Vote(put), call, ballots, [one for one in later if report.may_show(one)])
+    # A reply to the call that could not be read may be a vote, and the count must say so.
+    last = max(one.message.order for one in ballots)
+    for one in near[at + 1 :]:
+        replies = one.parent == put.message.seq and one.message.person != put.message.person
+        if replies and one.message.order < last and one.act is not Act.QUESTION and report.may_show(one):
+            counted.typed.setdefault(one.message.person, one)
+    return counted
 
 
 def _counted(found: Vote, call: Call, ballots: dict[Annotation, str], views: list[Annotation]) -> Vote:
@@ -130,10 +137,16 @@ def _ballots(
 ) -> list[tuple[Annotation, str]]:
     """Oldest first. A yes or a no that answers some other question or view is no vote."""
     asking = {one.message.seq for one in near if "?" in one.message.text and one is not put}
-    found = []
+    found: list[tuple[Annotation, str]] = []
     for one in near[near.index(put) + 1 :]:
         message = one.message
-        if not (choice := call.ballot(message.text)) or one.probability(Act.DECISION, Act.DONE) >= LIKELY:
+        # A voter who changes their vote can sound as if they were announcing the result.
+        has_voted = message.person != put.message.person and any(
+            message.person == earlier.message.person for earlier, _ in found
+        )
+        announces = one.probability(Act.DECISION, Act.DONE) >= LIKELY
+        announces = announces and not (has_voted and Call.is_a_switch(message.text))
+        if not (choice := call.ballot(message.text)) or announces:
             continue
         to_another = message.reply_to not in (None, put.message.id, message.thread) or one.parent in asking
         if (call.choices or not to_another) and report.may_show(one) and not score_in(message.text):

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from memory.digest.reading import lately_discussed
 from memory.discussions.annotating import annotated
-from memory.discussions.labels import Act, Annotation, Matter
+from memory.discussions.labels import LIKELY, Act, Annotation, Matter
+from memory.language.text import stems
 from memory.query.separate import Separated, separate
 from memory.query.survey import nearby
 from memory.query.threads import whole_thread
@@ -14,6 +15,7 @@ ON_TOPIC, FOUND_ABOVE = 0.3, 0.45  # Probabilities, for each message and for the
 CAME_UP = 0.7  # A probability. A summary of another matter misleads more than a row does.
 MAY_NAME_IT = 0.5  # A match in meaning and words.
 MOST_DISCUSSIONS = 500
+FOR_A_LACKED_WORD = 0.4
 
 
 def surveyed(report: Report) -> Separated:
@@ -36,9 +38,40 @@ def matter_meant(report: Report) -> Matter | None:
         is_found = max(report.bearing.values(), default=0) >= FOUND_ABOVE
         annotations = [one for one, bearing in report.bearing.items() if bearing >= ON_TOPIC and is_found]
         annotations = [one for one in annotations if one.act is not Act.DECISION or one in near]
+        annotations = _without_strays(report, in_order(annotations)) if annotations else []
     else:
         annotations = in_thread(report)
     return report.annotator.as_matter(in_order(annotations)) if annotations else None
+
+
+def _without_strays(report: Report, annotations: list[Annotation]) -> list[Annotation]:
+    """A proposal on something else can seem near, and would bring its own sides and its own outcome."""
+    parts = report.annotator.matters(annotations)
+    main = max(parts, key=lambda part: fit(report, part))
+    strays = {
+        one
+        for part in parts
+        if part.annotations[0].act is Act.PROPOSAL
+        and lacked(report, part) > lacked(report, main)
+        and all(each.reversal < LIKELY and each.act is not Act.DECISION for each in part.annotations)
+        for one in part.annotations
+    }
+    return [one for one in annotations if one not in strays]
+
+
+def fit(report: Report, part: Matter) -> float:
+    """How much of it is on the topic, less for each of the topic's words that it lacks."""
+    return sum(report.bearing[one] for one in part.annotations) * FOR_A_LACKED_WORD ** len(
+        lacked(report, part)
+    )
+
+
+def lacked(report: Report, part: Matter) -> set[str]:
+    """The topic's words that are neither in it nor in its channels' names."""
+    channels = report.memory.channels.all()
+    said = [one.message.text for one in part.annotations]
+    said += {channels[one.message.channel].name for one in part.annotations}
+    return stems(report.anchor.topic) - stems(" ".join(said))
 
 
 def in_thread(report: Report) -> list[Annotation]:

@@ -4,10 +4,11 @@ from memory.language.speech import only_asks
 from memory.language.text import stems
 from memory.query import cues
 from memory.query.answer import Answer, Span
+from memory.reports.doubts import checked
 from memory.reports.lines import lead
 from memory.reports.report import Report
 from memory.reports.task_lines import TaskLines
-from memory.tasks.task import GIVING, Status, Task
+from memory.tasks.task import GIVING, Doubt, Status, Task
 
 MOST_HITS = 2
 OF_ANY_TASK = "due deadline"
@@ -34,7 +35,12 @@ def from_its_task(report: Report, answer: Answer) -> Answer | None:
         says_it = first.order >= telling.order and not only_asks(first.text) and topic & stems(first.text)
         if says_it or (first not in task.messages and first.order > telling.order):
             return None
+    [task] = checked(report, [task])
+    if task.doubt is Doubt.MEANT:
+        return None
     line = report.task_line(task)
+    if task.doubt:
+        return report.answer([lead(Span("I can't tell for sure. These are the latest words on it.")), line])
     wording = TaskLines(report.zone, report.asking.now)
     said = f"{line.label} seems to have that task." if asks_who else f"It {wording.due(task)}."
     return report.answer([lead(Span(said, (telling.id,))), line])

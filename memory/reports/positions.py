@@ -10,7 +10,7 @@ from memory.discussions.outline import sides_of
 from memory.query.answer import Answer, Line, Span
 from memory.query.survey import asked_about
 from memory.reports.counting import reaction_vote
-from memory.reports.finding import matter_meant
+from memory.reports.finding import lacked, matter_meant
 from memory.reports.lines import aside, bullet, lead, listed, section
 from memory.reports.outline import opener
 from memory.reports.report import MOST_LINES, Report, in_order
@@ -74,6 +74,8 @@ def reasons(report: Report) -> Answer | None:
         return None
     decision, decided = report.decision(matter), report.decided(matter)
     if not decision and is_open(matter, report.notebook):
+        if lacked(report, matter):  # The asker knows of a decision, so this may be some other matter.
+            return None
         sides = section("Where people stand", stands(report, matter, MOST_STANDS))
         return report.answer([lead(Span("I found no decision on that.")), *sides]) if sides else None
     if not decision and (decision := report.decision(matter, presumed=True)) and report.may_show(decision):

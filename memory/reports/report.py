@@ -12,7 +12,7 @@ from memory.chat.excerpts import LONGEST_QUOTE, to_quote
 from memory.digest.discretion import Discretion
 from memory.digest.notes import Note, Notebook
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Part
-from memory.discussions.outline import to_discussions
+from memory.discussions.outline import is_put_off, to_discussions
 from memory.language.dates import short_date
 from memory.language.text import commonness, content_words, shorten, stem, stems
 from memory.query.anchor import Anchor, Asking
@@ -120,7 +120,7 @@ class Report:
         likeliest = max(reversed(matter.annotations), key=lambda one: self.chance(matter, Part.DECISION, one))
         least = MAY_STAND if presumed else max(STANDS_ABOVE, matter.open)
         stands = self.chance(matter, Part.DECISION, likeliest) >= least
-        return likeliest if stands and likeliest.pasted < LIKELY else None
+        return likeliest if stands and likeliest.pasted < LIKELY and not is_put_off(likeliest) else None
 
     def decided(self, matter: Matter, lead_in: str = "Decided: ", length: int = LONGEST_QUOTE) -> list[Span]:
         """Its decision, with what corrected it or may have revised it. Nothing, if that is held back."""
@@ -172,9 +172,7 @@ class Report:
 
     def task_line(self, task: Task) -> Line:
         line = TaskLines(self.zone, self.asking.now).line(task)
-        self._sources.update(
-            (one.id, one) for one in (*task.messages, *(each.message for each in task.quotes))
-        )
+        self._sources.update((one.id, one) for one in task.sources)
         self._tasks |= {line: task} if task.status is Status.OPEN else {}
         return line
 

@@ -16,7 +16,7 @@ from memory.language.dates import Period, parse_since, short_date
 from memory.language.text import fold, one_line, shorten, stems
 from memory.query.anchor import Anchor, Asking
 from memory.query.answer import Answer, Span
-from memory.reports.lines import bullet, counted, lead, listed
+from memory.reports.lines import bullet, counted, lead, listed, section
 from memory.reports.periods import period_asked
 from memory.reports.report import Report
 from memory.store import Memory
@@ -61,12 +61,16 @@ def search_reply(
     what = _described(memory, query, narrowing, zone, asking.now)
     if not found:
         return Answer(anchor, notice=f"I found no message{what}.")
-    order = "" if len(found) == 1 else ", the closest first" if query else ", the latest first"
-    lines = [lead(Span(f"{counted(len(found), 'message')}{what}{order}."))]
-    for one in found:
+    # Beside messages that have every word, the others are only near in meaning.
+    exact = [one for one in found if stems(query) <= stems(one.text)] or found
+    near = [one for one in found if one not in exact]
+    order = "" if len(exact) == 1 else ", the closest first" if query else ", the latest first"
+    lines = [lead(Span(f"{counted(len(exact), 'message')}{what}{order}."))]
+    for one in (*exact, *near):
         where = f"{one.speaker} in #{one.channel_name}, {short_date(one.ts, zone, asking.now)}"
         lines.append(bullet(Span(f"“{_shown(one, query)}” ({where})", (one.id,))))
-    return Answer(anchor, report=lines, evidence=found)
+    lines[len(exact) + 1 :] = section("Perhaps related", lines[len(exact) + 1 :])
+    return Answer(anchor, report=lines, evidence=[*exact, *near])
 
 
 def read_query(memory: Memory, audience: Audience, text: str, asking: Asking) -> tuple[str, Narrowing]:

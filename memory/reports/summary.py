@@ -5,20 +5,19 @@ from dataclasses import replace
 from memory.chat.excerpts import LONGEST_QUOTE
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Act, Annotation, Matter, Part
-from memory.language.text import stems
 from memory.query.answer import Answer, Line, Span
 from memory.reports.changes import changes
-from memory.reports.finding import matter_meant
+from memory.reports.doubts import checked
+from memory.reports.finding import fit, matter_meant
 from memory.reports.lines import bullet, lead, section
 from memory.reports.outline import STANDS_ALONE, opener, upshot
 from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import stands
 from memory.reports.votes import reacted
-from memory.tasks.task import Status
+from memory.tasks.task import Doubt, Status
 
 MOST_STANDS, MOST_TASKS = 6, 3
 MOST_EVENTS = 8
-FOR_A_LACKED_WORD = 0.4
 SURELY_ON_IT, SURE_REMARK = 0.7, 0.8
 WORTH_TELLING = 0.07  # The probability that a message belongs in the summary.
 
@@ -49,6 +48,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     views = stands(report, matter, MOST_STANDS, [raised, outcome]) if is_debated else []
     last = section("Where people stand", reacted(report, matter) + views)
     tasks = report.memory.tasks.in_messages(report.audience, (one.message.seq for one in core.annotations))
+    tasks = [one for one in checked(report, tasks) if one.doubt is not Doubt.MEANT]
     tasks.sort(key=lambda one: (one.status is not Status.OPEN, -one.messages[-1].ts))
     last += section("Who does what", list(map(report.task_line, tasks[:MOST_TASKS])))
     cited = {id_ for line in (*lines, *last) for id_ in line.from_ids}
@@ -64,7 +64,7 @@ def _core(report: Report, matter: Matter) -> Matter:
     if not report.bearing:
         return matter
     parts = report.annotator.matters(matter.annotations)
-    main = max(parts, key=lambda part: _fit(report, part)).annotations
+    main = max(parts, key=lambda part: fit(report, part)).annotations
     channels = {one.message.channel for one in main}
     sure = (
         one
@@ -72,15 +72,6 @@ def _core(report: Report, matter: Matter) -> Matter:
         if report.bearing[one] >= SURELY_ON_IT and one.message.channel in channels
     )
     return replace(matter, annotations=in_order({*main, *sure}))
-
-
-def _fit(report: Report, part: Matter) -> float:
-    """How much of it is on the topic, less for each of the topic's words that it and its channel lack."""
-    channels, topic = report.memory.channels.all(), stems(report.anchor.topic)
-    said = [one.message.text for one in part.annotations]
-    said += {channels[one.message.channel].name for one in part.annotations}
-    lacked = len(topic - stems(" ".join(said)))
-    return sum(report.bearing[one] for one in part.annotations) * FOR_A_LACKED_WORD**lacked
 
 
 def _tells_something(one: Annotation) -> bool:
@@ -91,7 +82,13 @@ def _tells_something(one: Annotation) -> bool:
 def _outcome(report: Report, matter: Matter, key: list[Annotation]) -> tuple[Line, Annotation]:
     decision = report.decision(matter)
     if decision and (decided := report.decided(matter)):
-        return lead(*decided), decision
+        # A decision along the way is not how the story ended.
+        told = {id_ for span in decided for id_ in span.from_ids}
+        done = [one for one in in_order(key) if one.act is Act.DONE and one.message.id not in told]
+        since = [
+            report.said(one, "Since: ") for one in done[-1:] if one.message.order > decision.message.order
+        ]
+        return lead(*decided, *since), decision
     is_undecided = not decision and is_open(matter, report.notebook)
     if not is_undecided and (news := upshot(report, matter, key)):
         return lead(report.said(news, "In short: ", LONGEST_QUOTE)), news

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, tzinfo
 
 from memory.language.dates import WEEKDAYS, day_of, short_date
 from memory.query.answer import Line, Span, Style
-from memory.tasks.task import CLOSING, Role, Status, Task
+from memory.tasks.task import CLOSING, Doubt, Role, Status, Task
 
 MOST_LINKS = 4  # To the steps that a line has no words for, such as an earlier date.
 
@@ -20,12 +20,16 @@ class TaskLines:
             for at, (wording, quote) in enumerate(zip(task.wordings, task.quotes, strict=True))
         ]
         cited = {one.message.id for one in task.quotes}
-        for text, id_ in self._news(task):
+        news = [] if task.doubt else list(self._news(task))
+        news += [(f"{one.speaker}, {self._said(one.ts)}: “{text}”", one.id) for one, text in task.news]
+        for text, id_ in news:
             spans.append(Span(f"· {text}", (id_,) if id_ and id_ not in cited else ()))
             cited.add(id_)
         if rest := [id_ for id_ in dict.fromkeys(task.from_ids) if id_ not in cited]:
             spans.append(Span("· see also", tuple(rest[-MOST_LINKS:])))
         label = f"{task.owner.name} (has left)" if task.owner.left else task.owner.name
+        if task.doubt is Doubt.OWNER:
+            return Line((Span(f"{task.opener.speaker}:"), *spans), "Owner unclear", Style.BULLET)
         return Line(tuple(spans), label if with_owner else "", Style.BULLET)
 
     def due(self, task: Task) -> str:
@@ -53,6 +57,8 @@ class TaskLines:
         if task.status is not Status.OPEN:
             if task.marked:
                 yield "marked done by its owner", ""
+            elif task.news:  # The reader can judge from its words.
+                yield f"seems {task.status}", ""
             elif role in CLOSING:
                 yield f"{task.status} {self._said(latest.ts)}", latest.id
             else:

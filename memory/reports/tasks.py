@@ -18,18 +18,19 @@ from memory.language.text import commonness, content_words, stems
 from memory.privacy.declining import refusal_about
 from memory.query.answer import Answer, Span
 from memory.query.kinds import Asks
+from memory.reports.doubts import MOST_SEARCHED, checked
 from memory.reports.finding import matter_meant
 from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.periods import days_back
 from memory.reports.report import Report, in_order
 from memory.reports.task_lines import TaskLines
 from memory.store import Memory
-from memory.tasks.task import Status, Task
+from memory.tasks.task import Doubt, Status, Task
 from memory.types import Person
 
 MOST_READ = 200  # Of the latest tasks.
 MOST_SHOWN = 13
-MOST_CLOSED, MOST_UNTRACKED = 6, 3
+MOST_CLOSED, MOST_UNSURE, MOST_UNTRACKED = 6, 5, 3
 LATELY = 90  # Days.
 A_PROMISE, SAYS_WHAT = 0.8, 5  # A probability, and words.
 TOO_COMMON = 5.3  # A Zipf frequency: "for the team" and "for the week" name no topic.
@@ -86,30 +87,43 @@ def tasks(report: Report) -> Answer | None:
         lead_in, wanted = f"I found none on “{wanted.topic}”. ", replace(wanted, topic="")
     if not (found or anchor.thread):
         found = list(filter(wanted.fits, _latest(report, wanted)))
-    is_cut = len(found) >= MOST_READ
+    is_cut = sum(one.status is Status.OPEN or bool(anchor.period) for one in found) >= MOST_READ
     if period := anchor.period:
         found = [one for one in found if any(period.holds(each.ts) for each in one.messages)]
     found = [one for one in found if any(_involves(one, other) for other in wanted.others)] or found
-    open_ = [one for one in found if one.status is Status.OPEN]
-    shown = sorted(wording.most_pressing(open_, MOST_SHOWN), key=lambda one: one.owner.name.casefold())
-    closed = [one for one in found if one.status is not Status.OPEN and not wanted.due]
-    closed = closed[: min(MOST_CLOSED, MOST_SHOWN - len(shown))]
+    found = checked(report, sorted(found, key=wording.days_away))
+    doubted = [one for one in found if one.doubt in (Doubt.OWNER, Doubt.STATUS)]
+    unsure = sorted(doubted, key=lambda one: one.status is not Status.OPEN)[:MOST_UNSURE]
+    offered = [one for one in found if one.doubt is Doubt.MEANT and not wanted.due]
+    open_ = [one for one in found if one.status is Status.OPEN and not one.doubt]
+    shown = wording.most_pressing(open_, MOST_SHOWN - len(unsure))
+    shown.sort(key=lambda one: one.owner.name.casefold())
+    closed = [one for one in found if one.status is not Status.OPEN and not (wanted.due or one.doubt)]
+    closed = closed[: min(MOST_CLOSED, MOST_SHOWN - len(shown) - len(unsure))]
     first, behind = _lead(report, wanted, open_, wording.today, is_cut), is_behind(memory, report.scope)
-    room = min(MOST_UNTRACKED, MOST_SHOWN - len(shown) - len(closed))
+    if unsure:
+        which = counted(len(doubted), "other" if open_ else "task")
+        first = (
+            f"{first} " * bool(open_) + f"I can't tell for sure how {which} stand{'s' * (len(doubted) == 1)}."
+        )
+    room = min(MOST_UNTRACKED, MOST_SHOWN - len(shown) - len(closed) - len(unsure))
     is_plain = not (wanted.topic or wanted.due or lead_in or anchor.thread or anchor.period or wanted.others)
-    perhaps = _untracked(report, wanted.owners)[:room] if is_plain and wanted.owners else []
-    if not (shown or closed or perhaps):
+    perhaps = [one.message for one in _untracked(report, wanted.owners)] if is_plain and wanted.owners else []
+    perhaps = [*perhaps, *(one.opener for one in offered if wanted.owners or wanted.topic)][:room]
+    if not (shown or closed or unsure or perhaps):
         return Answer(anchor, notice=f"{first} {BEHIND}" if behind else first)
-    bullets = [wording.line(one, with_owner=len(wanted.owners) != 1) for one in (*shown, *closed)]
+    told = (*shown, *unsure, *closed)
+    bullets = [wording.line(one, with_owner=len(wanted.owners) != 1) for one in told]
     lines = [lead(Span(lead_in + first)), *bullets[: len(shown)]]
     if more := len(open_) - len(shown):
         lines.append(aside(Span(f"{more:,} more did not fit. /sayso tasks lists each person's.")))
-    lines += section("Closed", bullets[len(shown) :])
-    lines += section("Perhaps promised, but not followed", [bullet(report.said(one)) for one in perhaps])
+    lines += section("Unclear, with the latest words on each", bullets[len(shown) :][: len(unsure)])
+    lines += section("Closed", bullets[len(shown) + len(unsure) :])
+    lines += section("Perhaps promised, but not followed", [bullet(report.quoted(one)) for one in perhaps])
     lines += [aside(Span(BEHIND))] * behind
-    evidence = [message for task in (*shown, *closed) for message in task.messages]
-    evidence = list(dict.fromkeys(evidence + [one.message for one in perhaps]))
-    return Answer(anchor, report=lines, evidence=evidence, tasks=dict(enumerate(shown, 1)))
+    evidence = list(dict.fromkeys([message for task in told for message in task.sources] + perhaps))
+    to_mark = {lines.index(line): one for one, line in zip((*shown, *unsure), bullets, strict=False)}
+    return Answer(anchor, report=lines, evidence=evidence, tasks=to_mark)
 
 
 def _untracked(report: Report, owners: Sequence[Person]) -> list[Annotation]:
@@ -169,10 +183,11 @@ def _latest(report: Report, wanted: _Wanted) -> list[Task]:
         return list(islice(tasks.find(scope, owners=owners, during=period), MOST_READ))
     due_by = wanted.due.last if wanted.due else None
     found = list(islice(tasks.find(scope, owners=owners, status=Status.OPEN, due_by=due_by), MOST_READ))
-    if owners and not due_by:
-        lately = tasks.find(scope, owners=owners, during=Period(days_back(report, LATELY), None, True, ""))
-        found += islice((one for one in lately if one.status is not Status.OPEN), MOST_CLOSED)
-    return found
+    since = Period(days_back(report, LATELY), None, True, "")
+    lately = islice(tasks.find(scope, owners=owners, during=since, due_by=due_by), MOST_READ)
+    # Even where only open ones are wanted, since some of these may have been closed in error.
+    closed = [one for one in lately if one.status is not Status.OPEN][:MOST_SEARCHED]
+    return found + (closed if owners else [one for one in checked(report, closed) if one.doubt])
 
 
 def _worded(report: Report, topic: str) -> list[Task]:

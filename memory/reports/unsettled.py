@@ -2,6 +2,7 @@
 
 from memory.digest.disputes import is_open
 from memory.discussions.labels import Act, Annotation, Matter, Part
+from memory.discussions.outline import is_put_off
 from memory.query.answer import Answer, Line, Span, Style
 from memory.reports.finding import matter_meant, recent_matters
 from memory.reports.lines import aside, bullet, counted, lead, section
@@ -23,7 +24,13 @@ def open_matters(report: Report, least: float = MAY_BE_OPEN) -> tuple[list[Matte
     """The likeliest to be open first, and since when they were looked for."""
     matters, start = recent_matters(report, days_back(report, LOOKS_BACK))
     found = [one for one in matters if is_open(one, report.notebook, least) and opener(report, one)]
+    found = [one for one in found if is_open(one, report.notebook) or not _may_be_settled(one)]
     return sorted(found, key=lambda one: -one.open), start
+
+
+def _may_be_settled(matter: Matter) -> bool:
+    last = [one for one in matter.annotations if one.is_view or one.act is Act.DECISION][-1:]
+    return any(one.act is Act.DECISION and not is_put_off(one) for one in last)
 
 
 def unsettled(report: Report, *, surely_a_topic: bool = False) -> Answer | None:

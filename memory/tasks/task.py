@@ -18,6 +18,12 @@ class Status(StrEnum):
     DROPPED = "dropped"
 
 
+class Doubt(StrEnum):
+    MEANT = "meant"  # It may never have been a task.
+    OWNER = "owner"
+    STATUS = "status"  # Or its date.
+
+
 class Role(StrEnum):
     ASKS = "asks"  # A request, which is a task only once someone accepts it.
     ASSIGNS = "assigns"
@@ -97,6 +103,8 @@ class Task:
     events: tuple[tuple[Role, Message], ...]  # Oldest first.
     dated_by: Message | None
     marked: bool = False  # Its owner set its status with a button.
+    doubt: Doubt | None = None  # This and `news` are set by a report's second look.
+    news: tuple[Quote, ...] = ()  # The latest words that bear on it.
 
     @property
     def opener(self) -> Message:
@@ -105,6 +113,10 @@ class Task:
     @property
     def messages(self) -> list[Message]:
         return [message for _, message in self.events]
+
+    @property
+    def sources(self) -> list[Message]:
+        return [*self.messages, *(one.message for one in (*self.quotes, *self.news))]
 
     @property
     def from_ids(self) -> list[str]:
