@@ -195,7 +195,7 @@ def test_without_person_records_nobody_has_a_position_or_is_a_subject(team, embe
         assert [one.about for one in annotated(memory, Nameless(), messages).values()] == [None] * 4
         read(team)
         [found] = listed(memory, team.everything, Nameless())
-        assert (found.positions, found.tally) == ([], {"Option (1)": 1, "Option (2)": 1})
+        assert (found.positions, found.tally) == ([], {"Option A": 1, "Option B": 1})
         assert subjects(team) == [BOB], "only what was stored before"
 
 
