@@ -8,11 +8,10 @@ from memory.query.cues import QUESTION_WORD, TAKES_YES_OR_NO
 from memory.types import Vectors
 from writer.annotator.graph import Array, softmax
 from writer.annotator.pairs import same, stacked
-from writer.ranking.features import Matched
+from writer.ranking.features import SHARPNESS, Matched
 
 REACHES = (2.0, 8.0)  # In messages.
 LONG_ENOUGH = 30  # Words, beyond which a message says no more of its matter.
-SHARPNESS = 15.0
 
 
 def to_table(matched: Matched, kinship: Vectors) -> Vectors:

@@ -98,8 +98,9 @@ def scorer_as(name: str, weights: Mapping[str, Vectors]) -> dict[str, Vectors]:
     }
 
 
-def _loss(network: Network, example: Example) -> Any:
-    asked = torch.randperm(len(example.tables))[:QUESTIONS].numpy()
+def draw(network: Network, example: Example, most: int) -> tuple[Any, Any, Any, Any]:
+    """For some of its questions: the messages' logits and labels, and the same for there being an answer."""
+    asked = torch.randperm(len(example.tables))[:most].numpy()
     tables, wanted, edges = map(tensor, (example.tables[asked], example.wanted[asked], example.edges))
     logits, answerable = to_logits(
         network,
@@ -108,10 +109,14 @@ def _loss(network: Network, example: Example) -> Any:
         tensor(example.kinship),
         1 - torch.eye(len(edges)),
     )
+    return logits, wanted, answerable, torch.as_tensor(example.answerable[asked])
+
+
+def _loss(network: Network, example: Example) -> Any:
+    logits, wanted, answerable, right = draw(network, example, QUESTIONS)
     each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(min=0), reduction="none")
     loss = (each * (wanted >= 0)).sum((0, 1)) @ tensor([1, 0.8, 0.4])
     # An answer rests on its likeliest evidence.
     loss -= (logits[..., EVIDENCE].log_softmax(-1) * wanted[..., EVIDENCE].clamp(min=0)).sum()
-    right = tensor(example.answerable[asked])
-    loss += 3 * functional.binary_cross_entropy_with_logits(answerable, right, reduction="sum")
+    loss += 3 * functional.binary_cross_entropy_with_logits(answerable, right.float(), reduction="sum")
     return loss / (20 * QUESTIONS)

@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import torch
 from torch.nn import functional
 
 from memory.chat.labelled import Group, Question
@@ -14,13 +13,13 @@ from memory.query.anchor import Anchor
 from memory.types import Embedder, Vectors
 from writer.annotator.graph import Network
 from writer.ranking.ranker import TrainedRanker
-from writer.ranking.scorer import EVIDENCE, VIEW, to_logits
+from writer.ranking.scorer import EVIDENCE, VIEW
 from writer.training.annotator.lessons import Lesson, to_lesson
 from writer.training.annotator.texts import matter_of
 from writer.training.cases import cases_of, forms_of
 from writer.training.excerpts import EXCERPTS, Asked, excerpt_of
 from writer.training.graphs import fit_network, tensor
-from writer.training.scorer import NOISE, Example, scorer_as, to_example
+from writer.training.scorer import Example, draw, scorer_as, to_example
 
 TOPICS = 10  # Of one chat, in a step.
 FOREIGN = 5
@@ -88,16 +87,7 @@ def train_surveys(
 
 
 def _loss(network: Network, example: Example) -> Any:
-    asked = torch.randperm(len(example.tables))[:TOPICS].numpy()
-    tables, wanted, edges = map(tensor, (example.tables[asked], example.wanted[asked], example.edges))
-    logits, answerable = to_logits(
-        network,
-        tables + NOISE * torch.randn_like(tables),
-        edges,
-        tensor(example.kinship),
-        1 - torch.eye(len(edges)),
-    )
-    discussed = torch.as_tensor(example.answerable[asked])
+    logits, wanted, answerable, discussed = draw(network, example, TOPICS)
     loss = 4 * functional.binary_cross_entropy_with_logits(answerable, discussed.float(), reduction="sum")
     # A doubt that the matter came up at all must not thin out its rows.
     logits, wanted, speakers = logits[discussed], wanted[discussed], tensor(example.speakers)
