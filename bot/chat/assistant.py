@@ -55,7 +55,7 @@ class Assistant:
             self.catch_up,
             self.listens,
             self.refresh,
-            lambda matter, disowned: self.spawn(self._surveys.renew(matter, disowned)),
+            lambda stated, disowned: self.spawn(self._surveys.renew(stated, disowned)),
             (self._direct_questions, self._surveys.recent, self.feedback.given),
         )
         self.homes = Homes(self.memory, self.commands)

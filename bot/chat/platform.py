@@ -16,6 +16,11 @@ from memory.types import Account, Incoming
 Refresh = Callable[[Collection[str], str], Awaitable[None]]
 
 
+def channel_of(reference: str) -> str:
+    """Where a posted message is."""
+    return ":".join(reference.split(":")[:2])
+
+
 class PlatformError(SaysoError):
     """The platform refused a call. The message holds its error code, and never message text or a token."""
 
@@ -92,8 +97,8 @@ class Platform(Protocol):
 
     async def delete(self, reference: str) -> None: ...
 
-    async def show_working(self, place: Place, on: bool) -> float:
-        """Show or clear the working indicator. Return the seconds after which it must be shown again."""
+    async def show_working(self, place: Place, on: bool) -> float | None:
+        """Show or clear the working indicator. If it lapses, return the seconds until it must be renewed."""
 
     async def direct_place(self, account: str) -> Place:
         """Where to `post` a direct message that the account has asked for."""

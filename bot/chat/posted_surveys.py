@@ -4,10 +4,12 @@ import asyncio
 import logging
 
 from bot.chat.answering import Answering
+from bot.chat.platform import channel_of
 from bot.chat.posting import Reply
 from bot.chat.short_term import ShortTerm
 from memory.errors import SaysoError
 from memory.store import Memory
+from memory.types import Message
 
 logger = logging.getLogger(__name__)
 
@@ -23,11 +25,15 @@ class PostedSurveys:
         if answering.answer and answering.answer.anchor.everyone:
             self.recent.put(question_id, answering.account, (answering, reply))
 
-    async def renew(self, matter: str, disowned: str | None) -> None:
-        """Answer recent ones again, in place, and withdraw any other reply that cites the disowned words."""
-        journal, renewed = self._memory.journal, set[str]()
+    async def renew(self, stated: Message, disowned: Message | None) -> None:
+        """Answer recent ones again, in place, and withdraw any other reply that cites the disowned words.
+
+        Where the stated view may not be shown, nothing changes.
+        """
+        about, renewed = {stated.thread, stated.reply_to}, set[str]()
         for answering, reply in self.recent.all():
-            if any(id_ in page.cited for page in reply.posted.values() for id_ in (matter, disowned)):
+            is_about = any(about.intersection(page.cited) for page in reply.posted.values())
+            if is_about and stated.channel in answering.audience().channels:
                 answering.answer = None
                 try:
                     await reply.show(await answering.current())
@@ -35,5 +41,15 @@ class PostedSurveys:
                 except SaysoError as error:
                     logger.warning("Could not renew a survey. %s", error)
         if disowned:
-            citing = await asyncio.to_thread(journal.replies_citing, disowned)
-            await asyncio.to_thread(journal.mark_stale, set(citing) - renewed)
+            await asyncio.to_thread(self._withdraw, stated, disowned, renewed)
+
+    def _withdraw(self, stated: Message, disowned: Message, renewed: set[str]) -> None:
+        memory = self._memory
+        memory.journal.mark_stale(
+            [
+                reference
+                for reference in set(memory.journal.replies_citing(disowned.id)) - renewed
+                if stated.channel
+                in {disowned.channel, *memory.channel_audience(channel_of(reference)).channels}
+            ]
+        )

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Mapping
 
-from bot.chat.platform import Platform, PlatformError
+from bot.chat.platform import Platform, PlatformError, channel_of
 from memory.audience import in_channel
 from memory.store import Memory
 from memory.types import platform_of
@@ -43,7 +43,7 @@ def _exposed(memory: Memory, platforms: Mapping[str, Platform]) -> dict[str, set
     """Each such reply, with its channel and the sources that are hidden from there."""
     channels, usable, exposed = memory.channels.all(), dict[str, frozenset[str]](), {}
     for reference, sources in memory.journal.cited_channels().items():
-        here = channels.get(":".join(reference.split(":")[:2]))
+        here = channels.get(channel_of(reference))
         # A direct message has no stored channel. In a sealed one, the bot knows no readers and cannot edit.
         if here and here.readers and platform_of(here.id) in platforms:
             if here.id not in usable:

@@ -32,24 +32,29 @@ def correct(memory: Memory, chain: Chain, account: str, text: str) -> None:
 
 
 def correct_view(
-    memory: Memory, account: str, text: str, matter: Message, disowned: Message | None, chain: Chain
+    memory: Memory,
+    account: str,
+    text: str,
+    channel: str,
+    matter: Message,
+    disowned: Message | None,
+    chain: Chain,
 ) -> Message:
-    """Store what someone says is their view, for every survey of the matter that a message is on.
+    """Store what someone says is their view, for a channel's surveys of the matter that a message is on.
 
-    `disowned` is the message that their row showed, and `chain` its record's, if there were any. The words
-    stay in `matter`'s channel if the readers of the disowned message may not see that.
+    `disowned` is the message that their row showed, and `chain` its record's, if there were any.
     """
     text, place = _checked(text), disowned or matter
     vector = memory.indexing.embed([text])[0]
-    is_seen = matter.channel in memory.channel_audience(place.channel).channels
-    channel = place.channel if is_seen else matter.channel
     id_, ts = f"{channel}{STATED_VIEW}{secrets.token_hex(6)}", max(time.time(), place.ts + 1)
     with memory.db.transaction():
         message = _store(memory, Incoming(id_, channel, account, ts, text, place.id, matter.id))
         if chain and chain[-1].channel == channel:
             _put_at_head(memory, chain, message, vector)
         elif memory.policy.person_records:
-            memory.records.add([message], account, Kind.STANCE, text, vector, model=CORRECTION)
+            # The old record still stands for those who cannot read this channel.
+            old = memory.records.written_in(chain[-1].id) if chain else None
+            memory.records.add([message], account, Kind.STANCE, text, vector, model=CORRECTION, chain=old)
     return message
 
 

@@ -178,7 +178,7 @@ def test_a_corrected_record_is_never_current_again(site, go_back, from_a_survey)
     site.back_up()
     said, chain = site.memory.messages.get(site.everything, [id_])[id_], site.chain("I prefer cedar")
     if from_a_survey:
-        corrections.correct_view(site.memory, ANA, "I prefer larch", said, said, chain)
+        corrections.correct_view(site.memory, ANA, "I prefer larch", said.channel, said, said, chain)
     else:
         corrections.correct(site.memory, chain, ANA, "I prefer larch")
     restored = go_back()

@@ -12,7 +12,7 @@ from memory.errors import SaysoError
 from memory.query.compose import Composer
 from memory.records.chains import Chain
 from memory.store import Memory
-from memory.types import Person, platform_of
+from memory.types import Message, Person, platform_of
 
 _NO_LOGIN = ("import", "roster")  # Nobody can sign in as one of these accounts.
 
@@ -37,8 +37,8 @@ class Call:
     catch_up: Callable[[str], None]
     forget_accounts: Callable[[Collection[str]], None] = lambda accounts: None  # From the running bot.
     listens: Callable[[str], bool] = lambda channel: False
-    # Given a message on their matter, and the one that its author has disowned.
-    renew_surveys: Callable[[str, str | None], None] = lambda matter, disowned: None
+    # Given a stated view, and the message that its author has disowned.
+    renew_surveys: Callable[[Message, Message | None], None] = lambda stated, disowned: None
     may_use: Callable[[str], bool] = lambda command: True
 
     @property

@@ -25,6 +25,7 @@ from memory.errors import SaysoError
 from memory.query.answer import Line
 from memory.query.kinds import Asks
 from memory.query.remembering import unposted
+from memory.types import Message
 
 LINES_A_PAGE = 25
 LINES_WITH_BUTTONS = 8
@@ -42,7 +43,7 @@ class CommandRunner:
         catch_up: Callable[[str], None],
         listens: Callable[[str], bool],
         refresh: Refresh,
-        renew_surveys: Callable[[str, str | None], None],
+        renew_surveys: Callable[[Message, Message | None], None],
         short_term: Collection[ShortTerm[Any]],
     ) -> None:
         self._engine, self._threads, self._catch_up, self._refresh = engine, threads, catch_up, refresh
@@ -130,7 +131,7 @@ class CommandRunner:
             yield page(self._help(caller), invocation)
         else:
             switched_on: list[str] = []
-            corrected: list[tuple[str, str | None]] = []
+            corrected: list[tuple[Message, Message | None]] = []
             call = Call(
                 self._engine,
                 account,
@@ -142,14 +143,14 @@ class CommandRunner:
                 switched_on.append,
                 self._forget,
                 self._listens,
-                lambda matter, disowned: corrected.append((matter, disowned)),
+                lambda stated, disowned: corrected.append((stated, disowned)),
                 lambda name: not caller.refusal(Command(name, "", None)),
             )
             view = await self._checked_view(command, call, invocation)
             for one in switched_on:  # Only now is the switch committed, for the scan to see.
                 self._catch_up(one)
-            for matter, disowned in corrected:
-                self._renew_surveys(matter, disowned)
+            for stated, disowned in corrected:
+                self._renew_surveys(stated, disowned)
             yield view if command is HOME_TAB else page(view, invocation)
 
     async def _kept_answer(self, account: str, caller: Caller, invocation: Invocation) -> View:

@@ -1,16 +1,24 @@
 """“That's not my view”: the button on a survey with which each person puts their own row right."""
 
+from collections.abc import Sequence
+
 from bot.chat.commands.call import Call, Invocation
 from bot.chat.commands.parsing import EXPIRED, LONGEST_ACTION, to_packed
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
+from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.language.text import stems
 from memory.query.answer import Answer
+from memory.query.remembering import NOTES, unposted
 from memory.records.corrections import correct_view
-from memory.types import Message, Purpose
+from memory.types import Message, Purpose, platform_of
 
 GONE = "The messages behind that survey have changed. Please ask it again."
+FOR_YOU_ALONE = (
+    "Thank you. Private replies to you now give your own words. "
+    "To put it right for others, ask in a channel, and press the button there."
+)
 
 
 def not_my_view(answer: Answer) -> tuple[Button, ...]:
@@ -20,28 +28,30 @@ def not_my_view(answer: Answer) -> tuple[Button, ...]:
         return ()
     topic = stems(answer.anchor.topic)
     rows.sort(key=lambda row: (-len(topic & stems(row.own[0].message.text)), -row.confidence))
-    first, *others = (row.own[0].message.seq for row in rows)
-    numbers = [f"{first:x}", *(f"{seq - first:x}" for seq in others)]
-    while len(action := to_packed(Invocation(CORRECT.name, {"of": " ".join(numbers)}))) > LONGEST_ACTION:
-        numbers.pop()  # Those who are left out can still give their view, which replaces any row.
+    said = [row.own[0].message for row in rows]
+    while len(action := _to_action(said)) > LONGEST_ACTION:
+        # Those who are left out can still give their view. Each channel stays, as it limits who sees that.
+        channels = [one.channel for one in said]
+        said.remove(next((one for one in reversed(said) if channels.count(one.channel) > 1), said[-1]))
     return (Button("That's not my view", action, asks="What is your view?"),)
 
 
 def correct(call: Call) -> View:
     memory, me, rows = call.memory, call.me, _rows(call)
     mine = next((one for one in rows if one.person == me.id), None)
-    said = [one for one in rows if one.purpose is Purpose.CHAT]
-    matter = next((one for one in said if one is not mine), None) or _corrected_on(call, rows[0])
-    # What is said in answer to a private channel's views must not be published outside it.
-    seen = memory.channel_audience((mine or matter).channel).channels
-    matter = next((one for one in said if one.channel not in seen), matter)
+    others = (one for one in rows if one.purpose is Purpose.CHAT and one is not mine)
+    matter = next(others, None) or _corrected_on(call, rows[0])
     chains = memory.records.claimed_in(call.audience, [mine.seq] if mine else [])
     chain = next((one for one in chains if one[-1].owner == me.id and one[-1].id in call.own_records), [])
-    stated = correct_view(memory, call.account, call.text("text"), matter, mine, chain)
-    call.renew_surveys(matter.id, mine.id if mine else None)
-    return View.of(
+    channel = _kept_in(call, [mine or matter, *rows])
+    stated = correct_view(memory, call.account, call.text("text"), channel, matter, mine, chain)
+    call.renew_surveys(stated, mine)
+    thanks = (
         "Thank you. Surveys of this now give your own words, with today's date, "
-        f"to those who can read #{stated.channel_name}.",
+        f"to those who can read #{stated.channel_name}."
+    )
+    return View.of(
+        FOR_YOU_ALONE if platform_of(channel) == NOTES else thanks,
         call.button("Undo", UNDO.name, of=str(stated.seq)),
     )
 
@@ -52,6 +62,23 @@ def undo(call: Call) -> View:
         [one.id for one in stated if one.account == call.account and one.purpose is Purpose.CORRECTION]
     )
     return View.of("Your correction is erased.")
+
+
+def _kept_in(call: Call, rows: Sequence[Message]) -> str:
+    """The first channel whose readers may see both the rows and where this was typed, or else their notes."""
+    memory, involved = call.memory, dict.fromkeys([*(one.channel for one in rows), call.channel])
+    for channel in involved:
+        if channel in call.audience.channels and memory.channel_audience(channel).channels >= involved.keys():
+            return channel
+    notes = unposted(call.account).channel
+    memory.channels.save(Channel(notes, "my-notes", NOTES, readers=frozenset({call.account})))
+    return notes
+
+
+def _to_action(rows: Sequence[Message]) -> str:
+    first, *others = (one.seq for one in rows)
+    numbers = [f"{first:x}", *(f"{seq - first:x}" for seq in others)]
+    return to_packed(Invocation(CORRECT.name, {"of": " ".join(numbers)}))
 
 
 def _rows(call: Call) -> list[Message]:

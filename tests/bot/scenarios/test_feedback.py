@@ -43,6 +43,24 @@ async def test_after_a_restart_the_button_works_and_the_wrong_survey_is_withdraw
     assert UNSURE in await team.ask(team.ines, team.general, EVERYONE) and "withdrawn" in survey
 
 
+async def test_a_view_stays_as_private_as_the_place_where_it_was_typed(bot, team):
+    await bot.start()
+    chat = await discuss_wiki(team)
+    public = await team.ask(team.ines, team.general, EVERYONE)
+    private = await team.ask(team.ines, team.leads, EVERYONE)
+    assert "#leads" in await team.press(team.mara, private, NOT_MINE, text=UNSURE)
+    assert UNSURE in private and not private.cites(chat.mara)
+    own = await team.command(team.mara, "me")
+    assert UNSURE in own and "against" not in own
+
+    direct = await team.ask_directly(team.kofi, EVERYONE)
+    assert "Private replies to you" in await team.press(team.kofi, direct, NOT_MINE, text="Either suits me")
+    assert "Either suits me" in direct and UNSURE not in direct
+    for reply in (public, await team.ask(team.ines, team.general, EVERYONE)):
+        assert reply.cites(chat.mara) and reply.cites(chat.kofi)
+        assert UNSURE not in reply and "suits" not in reply
+
+
 async def test_a_thumb_is_counted_once_for_each_person_and_changes_nothing(bot, team):
     def counts():
         samples = (one for one in RATINGS.collect()[0].samples if one.name == "sayso_ratings_total")

@@ -22,7 +22,7 @@ MINE = "I would rather stay"
 def corrected(memory):
     chat(memory, CHAT)
     said = memory.messages.get(memory.operator_audience(), "123")
-    return correct_view(memory, "import:Bo", MINE, said["1"], said["2"], [])
+    return correct_view(memory, "import:Bo", MINE, said["2"].channel, said["1"], said["2"], [])
 
 
 def survey(memory, *ids):

@@ -82,7 +82,7 @@ def test_a_side_is_not_named_after_a_view_that_is_held_back(team):
 
 def test_a_stated_view_is_not_quoted_once_it_names_someone_who_has_opted_out(team):
     view = stored(team, team.debate()[1])
-    correct_view(team.memory, ANA, "whatever Eli picks", view, view, [])
+    correct_view(team.memory, ANA, "whatever Eli picks", view.channel, view, view, [])
     assert "Eli picks" in team.reply(Asks.SUMMARY, "beds")["answer"]
     team.memory.erasure.opt_out(team.person(ELI), ELI)
     assert "Eli picks" not in repr(reports(team))
@@ -91,7 +91,7 @@ def test_a_stated_view_is_not_quoted_once_it_names_someone_who_has_opted_out(tea
 def test_a_view_stated_under_a_private_channels_survey_stays_in_that_channel(team):
     view = stored(team, team.debate()[1])
     private = stored(team, team.tell(CAI, "larch beds, given the budget", side="larch", channel=LEADS))
-    correct_view(team.memory, ANA, f"larch, given the {WORD}", private, view, [])
+    correct_view(team.memory, ANA, f"larch, given the {WORD}", LEADS, private, view, [])
     assert TAIL not in repr(reports(team))
     assert TAIL in team.reply(Asks.SUMMARY, "beds", team.memory.channel_audience(LEADS))["answer"]
 
