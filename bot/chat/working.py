@@ -7,6 +7,8 @@ from typing import Any
 
 from bot.chat.platform import Place, Platform, PlatformError
 
+CLEARING_SECONDS = 5
+
 
 @contextmanager
 def working(
@@ -21,9 +23,12 @@ def working(
 
 
 async def _show_until(done: asyncio.Event, platform: Platform, place: Place) -> None:
-    with suppress(PlatformError):
-        while not done.is_set():
-            lasts = await platform.show_working(place, True)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), lasts)
-        await platform.show_working(place, False)
+    try:
+        with suppress(PlatformError):
+            while not done.is_set():
+                lasts = await platform.show_working(place, True)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), lasts)
+    finally:  # Also on shutting down, since Slack's would stay for ever.
+        with suppress(PlatformError, TimeoutError):
+            await asyncio.wait_for(platform.show_working(place, False), CLEARING_SECONDS)

@@ -3,7 +3,6 @@
 import copy
 import logging
 import math
-import warnings
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
@@ -46,8 +45,6 @@ _PASSING = frozenset(
 
 # The SDK logs whole payloads, which hold message text and tokens.
 SILENT = logging.Logger("slack", logging.CRITICAL + 1)
-# Its successor is for agents only.
-warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
 
 
 class SlackError(PlatformError):

@@ -40,7 +40,6 @@ from memory.privacy.journal import HOME
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15.0
-STATUS_SECONDS = 100  # Slack shows one for two minutes.
 LONGEST_REFRESH = 30  # Seconds from Slack's request for a new socket until that counts as an outage.
 
 
@@ -128,16 +127,11 @@ class SlackPlatform:
     async def delete(self, reference: str) -> None:
         await self._api.call("chat.delete", channel=slack_id(reference), ts=ts_of(reference))
 
-    async def show_working(self, place: Place, on: bool) -> float:
-        thread = {"channel_id": slack_id(place.channel), "thread_ts": place.address}
-        if self._is_agent:
-            with suppress(SlackError):  # Some agent features need a paid plan.
-                await self._api.call(
-                    "agents.sessions.setStatus", status="processing" if on else "active", **thread
-                )
-                return STATUS_SECONDS
-        await self._api.call("assistant.threads.setStatus", status="is reading…" if on else "", **thread)
-        return STATUS_SECONDS
+    async def show_working(self, place: Place, on: bool) -> None:
+        if self._is_agent:  # Slack has an indicator for agents alone.
+            thread = {"channel_id": slack_id(place.channel), "thread_ts": place.address}
+            status = "processing" if on else "active"
+            await self._api.call("agents.sessions.setStatus", status=status, **thread)
 
     async def direct_place(self, account: str) -> Place:
         return Place(account, direct=True)  # chat.postMessage takes a user's id, and needs no further scope.

@@ -13,7 +13,9 @@ WORDED = "The office renovation budget is 48,213 euros."
 
 
 @pytest.fixture(autouse=True)
-def worded(bot):
+def worded(bot, team):
+    if team.name == "slack":
+        team.service.scopes.add("assistant:write")
     bot.settings.answers.worded, bot.model.text = True, WORDED
 
 
@@ -38,6 +40,17 @@ async def test_the_fast_reply_is_edited_into_the_worded_one(bot, team):
     assert WORKING not in team.sent_text
     private = await team.command(team.kofi, "ask", question=BUDGET)
     assert WORDED in private and WORKING not in private and WORKING in team.sent_text
+
+
+@pytest.mark.parametrize("team", ["slack"], indirect=True)
+async def test_stopping_clears_the_working_indicator(bot, team):
+    await bot.start()
+    await tell_budget(team, team.general)
+    reply = await ask_while_the_model_works(bot, team)
+    await until(lambda: team.shows_working(reply.messages[0]))
+    await bot.assistant.close()
+    bot.model.free.set()
+    assert not team.shows_working(reply.messages[0])
 
 
 async def test_the_fast_reply_stands_with_the_model_down_or_slow(bot, team):

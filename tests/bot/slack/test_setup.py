@@ -43,7 +43,7 @@ async def test_only_an_agent_suggests_prompts_and_answers_in_threads(slack, stop
     )
     for on in (True, False):
         await stopped.platform.show_working(Place(id_of(asked.channel), asked.ts), on)
-        assert slack.shows_working(asked) is on
+        assert slack.shows_working(asked) is (on and is_agent)
     assert bool(slack.prompts) is is_agent and not slack.refused
 
 

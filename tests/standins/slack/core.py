@@ -247,7 +247,6 @@ class Core:
         message = Message(channel, self.bot, self.new_ts(), text, blocks, body.get("thread_ts"), to=to)
         (self.ephemerals if to else self.posts).append(message)
         if not to:
-            self.statuses.pop((channel, message.thread_ts), None)
             message.extra = self._previews(body)
             channel.messages[message.ts] = message
             # Slack echoes the bot's own messages.

@@ -24,7 +24,6 @@ _TIERS = {
         "auth.test",
         "chat.getPermalink",
         "chat.postMessage",
-        "assistant.threads.setStatus",
         "agents.sessions.setStatus",
     ),
 }

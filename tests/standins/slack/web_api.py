@@ -143,15 +143,6 @@ class WebApi:
         home = slack.homes.setdefault(user, View(slack.new_id("V"), user, {"type": "home", "blocks": []}))
         return self._replace(home, params["view"])
 
-    async def assistant_threads_setstatus(self, params: Json) -> Json:
-        slack, channel = self._slack, self._destination({"channel": params.get("channel_id")})
-        if params.get("thread_ts") not in channel.messages:
-            raise ApiError("invalid_thread_ts")
-        if "status" not in params or len(params.get("loading_messages") or ()) > 10:
-            raise ApiError("invalid_arguments")
-        slack.statuses[channel, params["thread_ts"]] = slack.clock.now() + 120 if params["status"] else 0
-        return {}
-
     async def agents_sessions_setstatus(self, params: Json) -> Json:
         slack, channel = self._slack, self._destination({"channel": params.get("channel_id")})
         self._need("assistant:write")  # Only a declared agent may call it.
