@@ -25,6 +25,7 @@ from memory.types import Incoming
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
+KEPT_CHANGING = "The messages behind my answer kept changing. Please ask again."
 
 
 @dataclass
@@ -85,7 +86,7 @@ class Answering:
                 buttons = (*view.buttons, *not_my_view(answer), *offers)
                 return replace(view, buttons=buttons, rated_as=None if kind in ASK_NOTHING else kind)
             self.answer = None
-        raise SaysoError("The messages behind my answer kept changing. Please ask again.")
+        raise SaysoError(KEPT_CHANGING)
 
     def _ask(self) -> Answer:
         self._asked_after = self.engine.memory.erasure.latest()

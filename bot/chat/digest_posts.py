@@ -112,10 +112,8 @@ class DigestPosts:
         raise PlatformError("Its messages kept changing.", lasting=False)
 
     def _make(self, schedule: Schedule) -> Digest:
-        audience, told = (
-            self._memory.channel_audience(schedule.channel),
-            self._schedules.told(schedule.channel),
-        )
+        audience = self._memory.channel_audience(schedule.channel)
+        told = self._schedules.told(schedule.channel)
         digest = make_digest(
             self._memory, audience, self._assistant.engine.annotator, schedule.since, told=told
         )

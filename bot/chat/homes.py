@@ -57,9 +57,8 @@ class Homes:
         memory = self._memory
         with memory.db.transaction():
             memory.journal.note_reply(account + HOME, [account, *view.sources], view.about)
-            hidden = {one.channel for one in view.sources.values()} - memory.private_audience(
-                [account]
-            ).channels
+            readable = memory.private_audience([account]).channels
+            hidden = {one.channel for one in view.sources.values()} - readable
             if hidden or memory.erasure.latest() != erasure_before:
                 memory.journal.mark_stale([account + HOME])
 

@@ -17,7 +17,7 @@ from bot.discord.connection import Refusal, refusals
 from bot.discord.directory import Directory
 from bot.discord.events import Events
 from bot.discord.history import Scan
-from bot.discord.ids import NAME, to_snowflake, to_snowflakes
+from bot.discord.ids import NAME, to_id, to_snowflake, to_snowflakes
 from bot.discord.interactions import Interactions
 from bot.discord.messages import Translator
 from bot.discord.reactions import Reactions
@@ -104,14 +104,12 @@ class DiscordPlatform:
     async def direct_place(self, account: str) -> Place:
         with refusals():
             direct = await self._client.create_dm(discord.Object(to_snowflake(account)))
-        return Place(f"{self.name}:{direct.id}", direct=True)
+        return Place(to_id(direct.id), direct=True)
 
     async def whisper(self, place: Place, account: str, view: View) -> None:
         if channel := self._memory.channels.get(place.channel):
             view = replace(view, title=f"In #{channel.name}: {view.title}".removesuffix(": "))
-        with refusals():
-            direct = await self._client.create_dm(discord.Object(to_snowflake(account)))
-            await direct.send(**self._renderer.to_message(view, as_layout=bool(view.line_buttons)))
+        await self.post(await self.direct_place(account), view)
 
     async def rights(self, account: str, channel: str) -> Rights:
         """Those held in the channel's server, or in any configured one for a direct message."""

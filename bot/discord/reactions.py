@@ -46,8 +46,8 @@ class Reactions:
                     # The SDK would stop at the poll's count, which can be missing or behind.
                     given += [(user, names[answer.id]) async for user in answer.voters(limit=sys.maxsize)]
         people = {user for user, _ in given if not user.bot and user.id != DELETED_USER}
-        if departed := [user for user in people if self._memory.roster.account(to_id(user.id)) is None]:
-            await self._servers.see(departed)
+        if unknown := [user for user in people if self._memory.roster.account(to_id(user.id)) is None]:
+            await self._servers.see(unknown)
         return [(to_id(user.id), emoji) for user, emoji in given if user in people]
 
     async def read_again(self, lies_in: int, message_id: int) -> bool:

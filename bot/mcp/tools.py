@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from bot.asking import answer_question
-from bot.chat.answering import ATTEMPTS
+from bot.chat.answering import ATTEMPTS, KEPT_CHANGING
 from bot.chat.commands import reading, reports, tasks
 from bot.chat.commands.call import Call
 from bot.chat.follow_ups import DEPTH
@@ -114,7 +114,7 @@ class Tools:
                 shown = memory.screening.shown(audience, list(stored.values()))
                 whole = {one.id for one in quotable(memory, shown, viewer.accounts)}
                 return bounded(view, whole, convert)
-        raise SaysoError("The messages behind my answer kept changing. Please ask again.")
+        raise SaysoError(KEPT_CHANGING)
 
 
 def _checked(text: str, name: str) -> str:

@@ -92,7 +92,7 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
     # It warns of every tick that is skipped while a long job runs, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    often = (
+    for job, ticks in (
         (upkeep.embed, 1),
         (upkeep.annotate, 1),
         (upkeep.track, 3),
@@ -100,9 +100,11 @@ def schedule(upkeep: Upkeep, tick: float) -> AsyncIOScheduler:
         (upkeep.erase, 3),
         (upkeep.redact, 3),
         (upkeep.republish, 3),
-    )
-    seldom = ((upkeep.digests.post_due, DIGEST_TICKS), (upkeep.resume_scans, 60), (upkeep.recover, 60))
-    for job, ticks in (*often, *seldom, (upkeep.reminders.send_due, 60)):
+        (upkeep.digests.post_due, DIGEST_TICKS),
+        (upkeep.resume_scans, 60),
+        (upkeep.recover, 60),
+        (upkeep.reminders.send_due, 60),
+    ):
         scheduler.add_job(
             _guarded, "interval", [job, tick], seconds=ticks * tick, next_run_time=datetime.now(UTC)
         )

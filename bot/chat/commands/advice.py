@@ -1,12 +1,10 @@
 """The command with which each person chooses whether advice takes them into account."""
 
-from bot.chat.commands.call import Call
+from bot.chat.commands.call import Call, own_accounts
 from bot.chat.commands.spec import Command, Parameter, Takes
 from bot.chat.view import View
 from memory.errors import SaysoError
-from memory.types import platform_of
 
-_SIGNS_IN = ("slack", "discord")
 ON = "Advice may use what you have said of yourself, where a question calls for it."
 OFF = "Advice does not use what you have said of yourself. Other questions can still quote your messages."
 
@@ -21,9 +19,7 @@ def is_on(choice: str) -> bool:
 def advice(call: Call) -> View:
     choice = call.arguments.get("choice", "").strip()
     if choice:
-        # Being linked to someone's account must not let one undo their choice.
-        unclaimed = [one for one in call.me.accounts if platform_of(one) not in _SIGNS_IN]
-        call.memory.roster.set_advice([call.account, *unclaimed], is_on(choice))
+        call.memory.roster.set_advice(own_accounts(call.memory, call.account), is_on(choice))
         if is_on(choice) and not call.me.advice:
             return View.of("Another of your accounts has advice off. Please turn it on from that one too.")
     return View.of(ON if call.me.advice else OFF)

@@ -27,14 +27,13 @@ def parse(line: str, commands: Mapping[str, Command]) -> Invocation:
         close = close or difflib.get_close_matches(parts[0].lower(), commands, 1)
         hint = f"Did you mean {' or '.join(close)}?" if close else "To ask a question, use /sayso ask."
         raise SaysoError(f"I have no such command. {hint} /sayso help lists them all.")
-    rest = "".join(line.split(maxsplit=len(command.name.split()))[len(command.name.split()) :]).strip()
-    arguments = {}
+    named = len(command.name.split())
+    rest, arguments = "".join(line.split(maxsplit=named)[named:]).strip(), {}
     for parameter in command.parameters:
-        if parameter.takes is Takes.TEXT or parameter is command.parameters[-1]:
-            arguments[parameter.name], rest = (
-                rest.strip().strip('"“”') if parameter.takes is not Takes.TEXT else rest.strip(),
-                "",
-            )
+        if parameter.takes is Takes.TEXT:
+            arguments[parameter.name], rest = rest.strip(), ""
+        elif parameter is command.parameters[-1]:
+            arguments[parameter.name], rest = rest.strip().strip('"“”'), ""
         elif match := _ARGUMENT.match(rest):
             arguments[parameter.name], rest = match[1] or match[2] or "", rest[match.end() :]
     if rest:
