@@ -17,7 +17,8 @@ from bot.chat.view import Button
 from memory.digest.schedules import POSTED_AT
 from memory.language.dates import day_of
 from memory.query.answer import Line, Style
-from memory.tasks.task import Status, Task
+from memory.reports.doubts import checked
+from memory.tasks.task import Doubt, Status, Task
 from memory.types import platform_of
 
 logger = logging.getLogger(__name__)
@@ -47,17 +48,18 @@ class Reminders:
 
     async def _remind(self, platform: Platform, account: str, morning: datetime) -> None:
         memory, slow = self._memory, self._assistant.threads.slow
-        channels = {one.channel for task in await slow(self._due, account, morning) for one in task.messages}
+        channels = {one.channel for task in await slow(self._due, account, morning) for one in task.sources}
         if not channels:
             return
         await self._assistant.refresh(channels, account)
         due = await slow(self._due, account, morning)
-        due = [task for task in due if all(one.channel in channels for one in task.messages)]
+        due = [task for task in due if all(one.channel in channels for one in task.sources)]
         # Claimed first: a send that fails may still have arrived, and nobody wants two.
         if not due or not await slow(memory.journal.first_time, f"reminded {account} {morning.date()}"):
             return
-        count = "A task of yours is" if len(due) == 1 else f"{len(due)} tasks of yours are"
-        view = to_list(Line.of(f"{count} due today.", style=Style.LEAD), due[:MOST_LISTED], memory, account)
+        count, verb = ("A task", "is") if len(due) == 1 else (f"{len(due)} tasks", "are")
+        lead = f"{count} of yours {'may be' if any(one.doubt for one in due) else verb} due today."
+        view = to_list(Line.of(lead, style=Style.LEAD), due[:MOST_LISTED], memory, account)
         place, audience = await platform.direct_place(account), partial(memory.private_audience, [account])
         await Reply(memory, platform, place, audience).show(replace(view, buttons=(STOP,)))
 
@@ -67,7 +69,7 @@ class Reminders:
         owner, own = memory.roster.person_of(account), own_accounts(memory, account)
         audience = memory.private_audience([account])
         found = memory.tasks.find(audience, owners=[owner] if owner else [], status=Status.OPEN, due_by=today)
-        return [
+        due = [
             one
             for one in found
             if one.due == today
@@ -75,3 +77,4 @@ class Reminders:
             and one.dated_by
             and one.dated_by.ts < morning.timestamp()
         ]
+        return [one for one in checked(memory, audience, due) if one.doubt is not Doubt.MEANT]

@@ -18,9 +18,10 @@ from bot.cli.options import (
 from bot.cli.terminal import note, print_json, say
 from bot.engine import Engine
 from bot.reports import task_json
+from memory.reports.doubts import checked
 from memory.reports.task_lines import TaskLines, by_due_date
-from memory.reports.tasks import check_tasks_are_kept, is_behind
-from memory.tasks.task import Status
+from memory.reports.task_lists import MOST_READ, UNCLEAR, check_tasks_are_kept, closed_in_doubt, is_behind
+from memory.tasks.task import Status, Task
 
 app = typer.Typer()
 
@@ -44,6 +45,10 @@ def tasks(
         # Read to the end first: a pager would keep the read open, which delays the scrub of erased text.
         with memory.db.snapshot():
             found = list(memory.tasks.find(audience, owners=owners, status=None if every else Status.OPEN))
+            if not as_json:  # The JSON has the tracker's own reading.
+                open_first = sorted(found, key=lambda one: one.status is not Status.OPEN)
+                found = checked(memory, audience, open_first, MOST_READ)
+                found += [] if every else closed_in_doubt(memory, audience, owners)
         behind = is_behind(memory, audience)
     found = sorted(
         by_due_date(found),
@@ -55,12 +60,19 @@ def tasks(
         say("No task was found." if every else "No open task was found.")
     else:
         wording = TaskLines(zone, time.time())
-        for who, theirs in groupby(found, lambda one: one.owner):
+        for who, theirs in groupby((one for one in found if not one.doubt), lambda one: one.owner):
             say(who.name, "bold")
             for task in theirs:
-                links = {one.id: one.url or one.id for one in task.messages}
-                spans = wording.line(task).spans
-                parts = (" ".join([one.text, *(f"[{links[id_]}]" for id_ in one.from_ids)]) for one in spans)
-                say(f"  • {' '.join(parts)}")
+                _say_task(wording, task, with_owner=False)
+        if unclear := [one for one in found if one.doubt]:
+            say(UNCLEAR, "bold")
+            for task in unclear:
+                _say_task(wording, task, with_owner=True)
     if behind:
         note("Some messages have not been read for tasks yet. Run `sayso write --fast`.")
+
+
+def _say_task(wording: TaskLines, task: Task, *, with_owner: bool) -> None:
+    line, links = wording.line(task), {one.id: one.url or one.id for one in task.sources}
+    parts = (" ".join([one.text, *(f"[{links[id_]}]" for id_ in one.from_ids)]) for one in line.spans)
+    say(f"  • {f'{line.label}: ' * with_owner}{' '.join(parts)}")

@@ -51,7 +51,6 @@ class Profiler:
         beside = self._memory.messages.neighbours(self._audience, {need.message.seq for need in needs})
         called = called_for(request, needs, {seq: one[0] for seq, one in beside.items()}, by_name=by_name)
         called += [need for need in needs if need not in called and self._is_a_recent_wish(need)]
-        called = [need for need in called if self._is_their_own(need)]
         for person in people:
             theirs = [need for need in needs if need.message.person == person.id]
             current = self._current(person, [need for need in called if need in theirs], theirs)
@@ -79,8 +78,9 @@ class Profiler:
         )
 
     def _current(self, person: Person, called: Sequence[Need], theirs: Sequence[Need]) -> list[Need]:
-        """Without what has run out or been replaced."""
-        later = {need: self._replacements(person, need, theirs) for need in called if self._is_in_date(need)}
+        """Without what has run out, has been replaced or is held back."""
+        usable = (need for need in called if self._is_their_own(need) and self._is_in_date(need))
+        later = {need: self._replacements(person, need, theirs) for need in usable}
         ended = [need for need, by in later.items() if by is not None]
         current = [need for need in later if not any(_goes_with(need, one) for one in ended)]
         # "I have a car now" bears on whatever the last train did.

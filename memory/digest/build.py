@@ -16,9 +16,11 @@ from memory.discussions.labels import Annotator
 from memory.discussions.outline import to_discussions
 from memory.language.dates import Period
 from memory.language.text import words
+from memory.reports.doubts import checked
+from memory.reports.task_lists import MOST_READ
 from memory.storage.database import AMONG
 from memory.store import Memory
-from memory.tasks.task import Task
+from memory.tasks.task import Doubt, Task
 from memory.types import Kind, Message, Person
 
 DISPUTE_FADES = 14 * SECONDS_A_DAY  # After its last word. Then it is no longer "still" disputed.
@@ -46,9 +48,11 @@ def make_digest(
     with memory.db.snapshot():
         annotations = lately_discussed(memory, audience, annotator, start)
         discussions = to_discussions(annotations, annotator)
-        notebook = Notebook(memory, audience, discussions, start, is_fresh, Discretion(memory, own).hides)
+        notebook = Notebook(memory, audience, annotations, start, is_fresh, Discretion(memory, own).hides)
         waiting = count_waiting(memory, audience, since)
-        tasks = list(memory.tasks.find(audience, during=Period(since, None, True, "")))
+        spoken_of = memory.tasks.find(audience, during=Period(since, None, True, ""))
+        moved = [one for one in spoken_of if any(map(is_fresh, one.messages))]
+        tasks = checked(memory, audience, moved, MOST_READ)
     found = [*_decisions(notebook.chains), *_task_items(tasks, is_fresh)]
     if memory.policy.person_records:
         found += changes_of_mind(discussions, notebook)
@@ -124,19 +128,18 @@ def _decisions(chains: Sequence[Chain]) -> Iterator[Item]:
 
 
 def _task_items(tasks: Sequence[Task], is_fresh: Callable[[Message], bool]) -> Iterator[Item]:
-    """Those that were made, or have moved on. What a task may not quote is already left out of it."""
+    """What a task may not quote is already left out of it."""
     for task in tasks:
-        notes = [Note(one, None, None, (), is_fresh(one), lambda note: False) for one in task.messages]
-        if any(note.fresh for note in notes):
+        if task.doubt is not Doubt.MEANT:
+            notes = (Note(one, None, None, (), is_fresh(one), lambda _: False) for one in task.sources)
             yield Item(Section.COMMITMENT, tuple((Role.NOW, note) for note in notes), task=task)
 
 
 def _hearsay_about(reader: Person, chains: Sequence[Chain], items: Sequence[Item]) -> list[Item]:
     shown = {note for item in items for note in item.notes}
     theirs = (chain for chain in chains if chain.head.hearsay and chain.head.owner == reader.id)
-    heard = (
-        chain.notes[-1] for chain in theirs if chain.head.kind is not Kind.COMMITMENT
-    )  # Those are tasks.
+    # What they are said to have promised is among the tasks.
+    heard = (chain.notes[-1] for chain in theirs if chain.head.kind is not Kind.COMMITMENT)
     return [
         Item(Section.HEARSAY, ((Role.SIDE, note),))
         for note in heard

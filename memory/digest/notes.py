@@ -7,7 +7,6 @@ from functools import cached_property
 
 from memory.audience import Audience
 from memory.discussions.labels import Annotation
-from memory.discussions.outline import Discussion
 from memory.language.speech import own_words
 from memory.language.text import shorten
 from memory.storage.database import AMONG
@@ -60,19 +59,19 @@ class Chain:
 
 
 class Notebook:
-    """The chains that these discussions, or any message from `start` on, gave a record to."""
+    """The chains that these messages, or any from `start` on, gave a record to."""
 
     def __init__(
         self,
         memory: Memory,
         audience: Audience,
-        discussions: Iterable[Discussion],
+        annotations: Iterable[Annotation],
         start: float,
         is_fresh: Callable[[Message], bool],
         hides: Callable[[Note], bool],
     ) -> None:
         self._is_fresh, self._hides = is_fresh, hides
-        self._labels = {one.message.seq: one for each in discussions for one in each.annotations}
+        self._labels = {one.message.seq: one for one in annotations}
         recent = memory.db.column(
             f"""SELECT m.seq FROM messages m CROSS JOIN records r ON r.message = m.seq
             WHERE m.channel {AMONG} AND m.ts >= ?""",

@@ -50,13 +50,14 @@ class Schedules:
 
     def start(self, channel: str, every: Every, now: float, zone: tzinfo) -> None:
         """The first digest covers one whole period. A change of rhythm drops nothing that is untold."""
-        self._db.execute(
-            """INSERT INTO digests (channel, every, since, done_until) VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT DO UPDATE SET every = ?2, since = iif(every IS NULL, max(since, ?3), since),
-            done_until = iif(every IS ?2, done_until, ?4)""",
-            *(channel, every, last_due(every, now, zone).timestamp(), now),
-        )
-        mark_ledger_due(self._db)
+        with self._db.transaction():
+            self._db.execute(
+                """INSERT INTO digests (channel, every, since, done_until) VALUES (?1, ?2, ?3, ?4)
+                ON CONFLICT DO UPDATE SET every = ?2, since = iif(every IS NULL, max(since, ?3), since),
+                done_until = iif(every IS ?2, done_until, ?4)""",
+                *(channel, every, last_due(every, now, zone).timestamp(), now),
+            )
+            mark_ledger_due(self._db)
 
     def stop(self, channel: str) -> bool:
         sql = "UPDATE digests SET every = NULL WHERE channel = ? AND every IS NOT NULL"

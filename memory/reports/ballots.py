@@ -123,6 +123,8 @@ class Call:
         if mark not in marks or len(marks) < 2 or not all(one in text for one in marks):
             return choice
         first, *parts = re.split(f"({'|'.join(map(re.escape, marks))})", text)
+        if mark not in parts[::2]:  # It was only part of another, as 👍 is of 👍🏽.
+            return choice
         after = [_CLAUSE_ENDS.split(_CHOICE_ENDS.split(one)[0])[0].strip(" =-/") for one in parts[1::2]]
         before = [re.split(r"[\n,.:?]|\bor\b", one)[-1].strip(" =-/") for one in (first, *parts[1:-1:2])]
         name = (after if all(after) else before)[parts[::2].index(mark)]

@@ -1,7 +1,6 @@
 """Catching up: what was decided lately, what is open, who does what, and what else happened."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import islice, zip_longest
 
 from memory.chat.capture import SECONDS_A_DAY
@@ -17,6 +16,7 @@ from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.outline import opener, title, upshot
 from memory.reports.periods import days_back, period_asked
 from memory.reports.report import MOST_LINES, QUOTE, SHORT_QUOTE, Report, in_order
+from memory.reports.task_lists import MOST_READ
 from memory.reports.votes import result
 from memory.tasks.task import Doubt
 
@@ -24,8 +24,8 @@ USUAL_DAYS, DECISION_DAYS = 7, 30
 CONTEXT_DAYS = 14  # How far before the period a matter may have begun.
 NEWS_ABOVE = 0.3  # The probability that a message belongs in its matter's summary.
 MOST_ON_A_TOPIC = 10
-MOST_TASKS = 200
 _DECIDED, _NEWS = ("Decided", "decision"), ("Also", "other matter")
+_Sections = dict[tuple[str, str], list[Line]]
 
 
 def changes(report: Report) -> Answer | None:
@@ -33,18 +33,12 @@ def changes(report: Report) -> Answer | None:
     if anchor.people and not anchor.topic and anchor.people != (report.asking.person,):
         return None
     asked = period_asked(report)
-    start = asked.start if asked and asked.start else days_back(report, USUAL_DAYS)
-    period = Period(start, asked.end if asked else None, True, "")
     if anchor.topic and (matter := matter_meant(report)):
-        return _of_matter(report, matter, period if asked else replace(period, start=None))
-    matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
-    period = replace(period, start=max(start, read_from))
-    sections = _sections(report, matters, lambda one: period.holds(one.message.ts))
-    tasks = checked(report, list(islice(report.memory.tasks.find(report.scope, during=period), MOST_TASKS)))
-    tasks = [one for one in tasks if one.doubt is not Doubt.MEANT]
-    task_lines = [
-        report.task_line(one) for one in sorted(tasks, key=lambda one: one.owner != report.asking.person)
-    ]
+        return _of_matter(report, matter, asked or Period(None, None, True, ""))
+    if not (read := _read(report, asked, USUAL_DAYS)):
+        return None
+    period, sections = read
+    task_lines = _task_lines(report, period)
     told = {id_ for line in task_lines for id_ in line.from_ids}
     news = [line for line in sections.pop(_NEWS) if line.from_ids[-1] not in told]
     sections |= {("Who does what", "task"): task_lines, _NEWS: news}
@@ -61,19 +55,38 @@ def decisions(report: Report) -> Answer | None:
     anchor = report.anchor
     if not anchor.group or anchor.topic or anchor.named or anchor.thread:
         return None
-    asked = period_asked(report)
-    start = asked.start if asked and asked.start else days_back(report, DECISION_DAYS)
-    matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
-    period = Period(max(start, read_from), asked.end if asked else None, True, "")
-    if not (lines := _sections(report, matters, lambda one: period.holds(one.message.ts))[_DECIDED]):
+    if not (read := _read(report, period_asked(report), DECISION_DAYS)):
+        return None
+    period, sections = read
+    if not (lines := sections[_DECIDED]):
         return None
     first = lead(Span(f"I found {counted(len(lines), 'decision')} {_when(report, period)}."))
     return report.answer([first, *_fitted({_DECIDED[0]: lines})])
 
 
-def _sections(
-    report: Report, matters: Sequence[Matter], is_fresh: Callable[[Annotation], bool]
-) -> dict[tuple[str, str], list[Line]]:
+def _read(report: Report, asked: Period | None, days: int) -> tuple[Period, _Sections] | None:
+    """The period that could be read, and its news. None if too much has been said since to reach it."""
+    start, end = (asked.start, asked.end) if asked else (None, None)
+    if not start:
+        start = days_back(report, days)
+        if end and end <= start:  # "Before March".
+            start = end - days * SECONDS_A_DAY
+    matters, read_from = recent_matters(report, start - CONTEXT_DAYS * SECONDS_A_DAY)
+    if end and read_from >= end:
+        return None
+    period = Period(max(start, read_from), end, True, "")
+    return period, _sections(report, matters, lambda one: period.holds(one.message.ts))
+
+
+def _task_lines(report: Report, period: Period) -> list[Line]:
+    """The asker's come first."""
+    memory, audience = report.memory, report.audience
+    found = islice(memory.tasks.find(audience, during=period, within=report.anchor.channels), MOST_READ)
+    tasks = checked(memory, audience, sorted(found, key=lambda one: one.owner != report.asking.person))
+    return [report.task_line(one) for one in tasks if one.doubt is not Doubt.MEANT]
+
+
+def _sections(report: Report, matters: Sequence[Matter], is_fresh: Callable[[Annotation], bool]) -> _Sections:
     """By heading, and by what one of them is called. The most discussed come first."""
     decided, still_open, news = [], [], []
     for matter in sorted(matters, key=lambda matter: -sum(map(is_fresh, matter.annotations))):
@@ -144,7 +157,9 @@ def _fitted(sections: dict[str, list[Line]]) -> list[Line]:
 
 
 def _when(report: Report, period: Period) -> str:
-    start = report.date(period.start or 0)
+    if not period.start:
+        return f"before {report.date(period.end or report.asking.now)}"
+    start = report.date(period.start)
     if period.end is None or period.end > report.asking.now:
         return f"since {start}"
     end = report.date(period.end - 1)

@@ -45,12 +45,8 @@ def reaction_vote(report: Report, matter: Matter) -> Vote | None:
             found.choices[person] = call.meaning(min(picked[id_][person]), offered)
         names = {call.named(one) or one: one for one in found.choices.values()}
         is_yes_or_no = offered <= {FOR, AGAINST}
-        for one, choice in _ballots(
-            report,
-            near_to(report, matter),
-            put,
-            call if call.choices or is_yes_or_no else _poll(call, offered),
-        ):
+        answered = call if call.choices or is_yes_or_no else _poll(call, offered)
+        for one, choice in _ballots(report, near_to(report, matter), put, answered):
             if not one.message.anonymous:
                 found.choices[one.message.person] = names.get(choice, choice)
                 found.typed[one.message.person] = one
@@ -67,21 +63,16 @@ def typed_vote(report: Report, matter: Matter) -> Vote | None:
     near, found = near_to(report, matter), []
     for at, put in enumerate(near):
         call, text = Call.of(put.message.text), put.message.text
-        asks = (
-            "?" in text or "+1" in text or put.probability(Act.QUESTION, Act.PROPOSAL, Act.DECISION) >= LIKELY
-        )
-        if not (call.choices or asks) or (
-            not call.choices and put.act is not Act.QUESTION and call.ballot(text)
-        ):
+        is_put = put.probability(Act.QUESTION, Act.PROPOSAL, Act.DECISION) >= LIKELY
+        asks = is_put or "?" in text or "+1" in text
+        if not call.choices and (not asks or (put.act is not Act.QUESTION and call.ballot(text))):
             continue
-        if any(call.ballot(one.message.text) for one in near[at + 1 :][:ANSWERED_WITHIN]) and report.may_show(
-            put
-        ):
+        is_answered = any(call.ballot(one.message.text) for one in near[at + 1 :][:ANSWERED_WITHIN])
+        if is_answered and report.may_show(put):
             ballots = dict(_ballots(report, near, put, call))
             voters = len({one.message.person for one in ballots})
-            if voters >= FEWEST_TYPING - bool(call.keys) and not {put, *ballots}.isdisjoint(
-                matter.annotations
-            ):
+            is_on_it = not {put, *ballots}.isdisjoint(matter.annotations)
+            if is_on_it and voters >= FEWEST_TYPING - bool(call.keys):
                 found.append((voters, at, call, ballots))
     if not found:
         return None

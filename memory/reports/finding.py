@@ -47,12 +47,12 @@ def matter_meant(report: Report) -> Matter | None:
 def _without_strays(report: Report, annotations: list[Annotation]) -> list[Annotation]:
     """A proposal on something else can seem near, and would bring its own sides and its own outcome."""
     parts = report.annotator.matters(annotations)
-    main = max(parts, key=lambda part: fit(report, part))
+    main_lacks = lacked(report, max(parts, key=lambda part: fit(report, part)))
     strays = {
         one
         for part in parts
         if part.annotations[0].act is Act.PROPOSAL
-        and lacked(report, part) > lacked(report, main)
+        and lacked(report, part) > main_lacks
         and all(each.reversal < LIKELY and each.act is not Act.DECISION for each in part.annotations)
         for one in part.annotations
     }
@@ -61,16 +61,14 @@ def _without_strays(report: Report, annotations: list[Annotation]) -> list[Annot
 
 def fit(report: Report, part: Matter) -> float:
     """How much of it is on the topic, less for each of the topic's words that it lacks."""
-    return sum(report.bearing[one] for one in part.annotations) * FOR_A_LACKED_WORD ** len(
-        lacked(report, part)
-    )
+    on_topic = sum(report.bearing[one] for one in part.annotations)
+    return on_topic * FOR_A_LACKED_WORD ** len(lacked(report, part))
 
 
 def lacked(report: Report, part: Matter) -> set[str]:
     """The topic's words that are neither in it nor in its channels' names."""
-    channels = report.memory.channels.all()
     said = [one.message.text for one in part.annotations]
-    said += {channels[one.message.channel].name for one in part.annotations}
+    said += {one.message.channel_name for one in part.annotations}
     return stems(report.anchor.topic) - stems(" ".join(said))
 
 

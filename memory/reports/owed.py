@@ -23,7 +23,7 @@ def from_its_task(report: Report, answer: Answer) -> Answer | None:
     if not topic or anchor.historical or anchor.period or (asks_who and anchor.named):
         return None
     hits = [one.seq for one in answer.evidence[:MOST_HITS]]
-    found = [one for one in report.memory.tasks.in_messages(report.scope, hits) if _is_about(one, topic)]
+    found = [one for one in report.memory.tasks.in_messages(report.audience, hits) if _is_about(one, topic)]
     if len(found) != 1 or (task := found[0]).status is not Status.OPEN:
         return None
     telling = (
@@ -35,7 +35,7 @@ def from_its_task(report: Report, answer: Answer) -> Answer | None:
         says_it = first.order >= telling.order and not only_asks(first.text) and topic & stems(first.text)
         if says_it or (first not in task.messages and first.order > telling.order):
             return None
-    [task] = checked(report, [task])
+    [task] = checked(report.memory, report.audience, [task])
     if task.doubt is Doubt.MEANT:
         return None
     line = report.task_line(task)

@@ -4,15 +4,12 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from functools import cached_property
-from math import inf, sqrt
+from math import sqrt
 
 from memory.audience import Audience
 from memory.chat.excerpts import LONGEST_QUOTE, to_quote
-from memory.digest.discretion import Discretion
-from memory.digest.notes import Note, Notebook
 from memory.discussions.labels import LIKELY, Act, Annotation, Annotator, Matter, Part
-from memory.discussions.outline import is_put_off, to_discussions
+from memory.discussions.outline import is_put_off
 from memory.language.dates import short_date
 from memory.language.text import commonness, content_words, shorten, stem, stems
 from memory.query.anchor import Anchor, Asking
@@ -20,7 +17,7 @@ from memory.query.answer import Answer, Line, Span
 from memory.query.separate import Ranking
 from memory.reports.lines import MOST_NAMES
 from memory.reports.task_lines import TaskLines
-from memory.store import Memory
+from memory.reports.vetting import Vetter
 from memory.tasks.task import Status, Task
 from memory.types import CORRECTION, Message
 
@@ -33,9 +30,7 @@ DOUBTED_VIEW = 0.15  # Below this, a view is on some other matter.
 
 
 @dataclass
-class Report:
-    memory: Memory
-    audience: Audience
+class Report(Vetter):
     anchor: Anchor
     ranking: Ranking
     asking: Asking
@@ -44,8 +39,6 @@ class Report:
     viewing: dict[Annotation, float] = field(default_factory=dict)
     _sources: dict[str, Message] = field(default_factory=dict)
     _tasks: dict[Line, Task] = field(default_factory=dict)
-    _read: list[Annotation] = field(default_factory=list)
-    _hidden: dict[Annotation, bool] = field(default_factory=dict)
 
     @property
     def annotator(self) -> Annotator:
@@ -60,32 +53,6 @@ class Report:
         """The audience, narrowed to any channels that the question names."""
         named = self.anchor.channels
         return replace(self.audience, channels=self.audience.channels & named) if named else self.audience
-
-    def read(self, annotations: Iterable[Annotation]) -> None:
-        """Any message that may be quoted comes through here first, for its records to be looked up."""
-        self._read += annotations
-        vars(self).pop("notebook", None)
-
-    @cached_property
-    def notebook(self) -> Notebook:
-        discussions, hides = to_discussions(self._read, self.annotator), self._discretion.hides
-        with self.memory.db.snapshot():
-            return Notebook(self.memory, self.audience, discussions, inf, lambda _: True, hides)
-
-    @cached_property
-    def _discretion(self) -> Discretion:
-        return Discretion(self.memory, ())
-
-    def may_show_stated(self, view: Message) -> bool:
-        return not Note(view, None, None, (), True, self._discretion.hides).hidden
-
-    def may_show(self, one: Annotation) -> bool:
-        """As discreet as a digest, since a report gathers much that nobody asked for by name."""
-        if one not in self._hidden:
-            id_, notebook = one.message.id, self.notebook
-            disowned = id_ in notebook.corrected or any(each.reply_to == id_ for each in self._stated)
-            self._hidden[one] = disowned or notebook.quote(one).hidden
-        return not self._hidden[one]
 
     def best(self, matter: Matter, part: Part, among: Iterable[Annotation] | None = None) -> list[Annotation]:
         """Those that may be shown, the likeliest to play that part first."""
@@ -110,10 +77,6 @@ class Report:
         """The corrections to rows of surveys on it. Some may be sensitive, and so not to be shown."""
         ids = {one.message.id for one in matter.annotations}
         return [one for one in self._stated if one.thread in ids or one.reply_to in ids]
-
-    @cached_property
-    def _stated(self) -> list[Message]:
-        return self.memory.messages.stated_views(self.audience.whole)
 
     def decision(self, matter: Matter, *, presumed: bool = False) -> Annotation | None:
         """The one that stands, though it may not be shown. A question can presume that there is one."""

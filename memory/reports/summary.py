@@ -48,7 +48,7 @@ def _lines(report: Report, matter: Matter) -> list[Line]:
     views = stands(report, matter, MOST_STANDS, [raised, outcome]) if is_debated else []
     last = section("Where people stand", reacted(report, matter) + views)
     tasks = report.memory.tasks.in_messages(report.audience, (one.message.seq for one in core.annotations))
-    tasks = [one for one in checked(report, tasks) if one.doubt is not Doubt.MEANT]
+    tasks = [one for one in checked(report.memory, report.audience, tasks) if one.doubt is not Doubt.MEANT]
     tasks.sort(key=lambda one: (one.status is not Status.OPEN, -one.messages[-1].ts))
     last += section("Who does what", list(map(report.task_line, tasks[:MOST_TASKS])))
     cited = {id_ for line in (*lines, *last) for id_ in line.from_ids}

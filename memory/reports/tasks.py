@@ -1,21 +1,19 @@
 """Answering "what did Ana promise?", "what do I owe?" and "what is overdue?"."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 
-from memory.audience import Audience
 from memory.chat.mentions import mentions_of
 from memory.digest.reading import lately_discussed
 from memory.discussions.labels import Act, Annotation
-from memory.errors import SaysoError
 from memory.language.dates import Days, Period, days_asked_about, deadline_in, long_date
 from memory.language.dates.grammar import find_dates
 from memory.language.speech import own_words
 from memory.language.text import commonness, content_words, stems
-from memory.privacy.declining import refusal_about
 from memory.query.answer import Answer, Span
 from memory.query.kinds import Asks
 from memory.reports.doubts import MOST_SEARCHED, checked
@@ -24,36 +22,21 @@ from memory.reports.lines import aside, bullet, counted, lead, listed, section
 from memory.reports.periods import days_back
 from memory.reports.report import Report, in_order
 from memory.reports.task_lines import TaskLines
-from memory.store import Memory
+from memory.reports.task_lists import BEHIND, LATELY, MOST_READ, NOT_KEPT, UNCLEAR, is_behind, with_unsure
 from memory.tasks.task import Doubt, Status, Task
 from memory.types import Person
 
-MOST_READ = 200  # Of the latest tasks.
 MOST_SHOWN = 13
 MOST_CLOSED, MOST_UNSURE, MOST_UNTRACKED = 6, 5, 3
-LATELY = 90  # Days.
 A_PROMISE, SAYS_WHAT = 0.8, 5  # A probability, and words.
 TOO_COMMON = 5.3  # A Zipf frequency: "for the team" and "for the week" name no topic.
-NOT_KEPT = "This team keeps no records about people, so I follow no tasks."
 WHO_ASKS = "I don't know who is asking. Name the person, as in “what does Ana owe?”"
-BEHIND = "I have yet to read some messages, so this may be incomplete."
 # The asker as the one who owes, and not the one who is owed or who asked.
 _OWN = re.compile(
     r"\b(?:my|mine)\b|\b(?:do|did|am|have|was) i\b(?! (?:ask|assign|g[ai]ve|t[eo]l|wait))", re.I
 )
 _OWED = re.compile(r"\bi\b|\b(?:owes?|promised?|for|to|send) me\b", re.IGNORECASE)
 _ENDS_IN_A_SUBJECT = re.compile(r"\b(?:for|on|about) the ((?:[\w.-]+ ){0,3}[\w-]+)\W*$", re.IGNORECASE)
-
-
-def check_tasks_are_kept(memory: Memory, owners: Iterable[Person]) -> None:
-    if not memory.policy.person_records:
-        raise SaysoError(NOT_KEPT)
-    if refusal := refusal_about(owners):
-        raise SaysoError(refusal)
-
-
-def is_behind(memory: Memory, audience: Audience) -> bool:
-    return bool(memory.annotations.count_waiting(audience)) or memory.steps.are_behind(audience)
 
 
 @dataclass(frozen=True)
@@ -91,7 +74,7 @@ def tasks(report: Report) -> Answer | None:
     if period := anchor.period:
         found = [one for one in found if any(period.holds(each.ts) for each in one.messages)]
     found = [one for one in found if any(_involves(one, other) for other in wanted.others)] or found
-    found = checked(report, sorted(found, key=wording.days_away))
+    found = checked(memory, report.audience, sorted(found, key=wording.days_away))
     doubted = [one for one in found if one.doubt in (Doubt.OWNER, Doubt.STATUS)]
     unsure = sorted(doubted, key=lambda one: one.status is not Status.OPEN)[:MOST_UNSURE]
     offered = [one for one in found if one.doubt is Doubt.MEANT and not wanted.due]
@@ -101,11 +84,7 @@ def tasks(report: Report) -> Answer | None:
     closed = [one for one in found if one.status is not Status.OPEN and not (wanted.due or one.doubt)]
     closed = closed[: min(MOST_CLOSED, MOST_SHOWN - len(shown) - len(unsure))]
     first, behind = _lead(report, wanted, open_, wording.today, is_cut), is_behind(memory, report.scope)
-    if unsure:
-        which = counted(len(doubted), "other" if open_ else "task")
-        first = (
-            f"{first} " * bool(open_) + f"I can't tell for sure how {which} stand{'s' * (len(doubted) == 1)}."
-        )
+    first = with_unsure(first, len(open_), len(doubted))
     room = min(MOST_UNTRACKED, MOST_SHOWN - len(shown) - len(closed) - len(unsure))
     is_plain = not (wanted.topic or wanted.due or lead_in or anchor.thread or anchor.period or wanted.others)
     perhaps = [one.message for one in _untracked(report, wanted.owners)] if is_plain and wanted.owners else []
@@ -117,7 +96,7 @@ def tasks(report: Report) -> Answer | None:
     lines = [lead(Span(lead_in + first)), *bullets[: len(shown)]]
     if more := len(open_) - len(shown):
         lines.append(aside(Span(f"{more:,} more did not fit. /sayso tasks lists each person's.")))
-    lines += section("Unclear, with the latest words on each", bullets[len(shown) :][: len(unsure)])
+    lines += section(UNCLEAR, bullets[len(shown) :][: len(unsure)])
     lines += section("Closed", bullets[len(shown) + len(unsure) :])
     lines += section("Perhaps promised, but not followed", [bullet(report.quoted(one)) for one in perhaps])
     lines += [aside(Span(BEHIND))] * behind
@@ -178,16 +157,17 @@ def _days_ahead(question: str, today: date) -> Days | None:
 
 
 def _latest(report: Report, wanted: _Wanted) -> list[Task]:
-    tasks, scope, owners = report.memory.tasks, report.scope, wanted.owners or None
+    memory, audience, owners = report.memory, report.audience, wanted.owners or None
+    find = partial(memory.tasks.find, audience, owners=owners, within=report.anchor.channels)
     if period := report.anchor.period:
-        return list(islice(tasks.find(scope, owners=owners, during=period), MOST_READ))
+        return list(islice(find(during=period), MOST_READ))
     due_by = wanted.due.last if wanted.due else None
-    found = list(islice(tasks.find(scope, owners=owners, status=Status.OPEN, due_by=due_by), MOST_READ))
+    found = list(islice(find(status=Status.OPEN, due_by=due_by), MOST_READ))
     since = Period(days_back(report, LATELY), None, True, "")
-    lately = islice(tasks.find(scope, owners=owners, during=since, due_by=due_by), MOST_READ)
+    lately = islice(find(during=since, due_by=due_by), MOST_READ)
     # Even where only open ones are wanted, since some of these may have been closed in error.
     closed = [one for one in lately if one.status is not Status.OPEN][:MOST_SEARCHED]
-    return found + (closed if owners else [one for one in checked(report, closed) if one.doubt])
+    return found + (closed if owners else [one for one in checked(memory, audience, closed) if one.doubt])
 
 
 def _worded(report: Report, topic: str) -> list[Task]:
@@ -196,7 +176,7 @@ def _worded(report: Report, topic: str) -> list[Task]:
     matching = report.memory.messages.matching(report.scope, content_words(topic), MOST_READ)
     return [
         task
-        for task in report.memory.tasks.in_messages(report.scope, matching)
+        for task in report.memory.tasks.in_messages(report.audience, matching)
         if 2 * len(wanted & stems(" ".join(one.text for one in task.messages))) > len(wanted)
     ]
 
@@ -212,7 +192,7 @@ def _on_subject(report: Report, topic: str) -> list[Task]:
         one.discussion for one in said if one.message.id not in own and wanted & stems(one.message.text)
     }
     seqs = [one.message.seq for one in said if one.discussion in discussed or not worded]
-    return list(dict.fromkeys([*worded, *memory.tasks.in_messages(report.scope, seqs)]))
+    return list(dict.fromkeys([*worded, *memory.tasks.in_messages(report.audience, seqs)]))
 
 
 def _involves(task: Task, person: Person) -> bool:

@@ -2,6 +2,7 @@
 
 from memory.language.speech import own_lines, sentences
 from memory.language.text import one_line, shorten
+from memory.writing.assignments import without_marker
 
 LONGEST_READ = 4000  # Characters.
 LONGEST_QUOTE = 130
@@ -19,4 +20,4 @@ def quote_around(text: str, sentence: int, *, alone: bool = False) -> str:
         first -= 1
     while not alone and end < len(found) and len(" ".join(found[first : end + 1])) <= LONGEST_QUOTE:
         end += 1
-    return shorten(" ".join(found[first:end]), 2 * LONGEST_QUOTE)
+    return shorten(without_marker(" ".join(found[first:end])), 2 * LONGEST_QUOTE)

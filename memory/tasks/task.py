@@ -103,7 +103,7 @@ class Task:
     events: tuple[tuple[Role, Message], ...]  # Oldest first.
     dated_by: Message | None
     marked: bool = False  # Its owner set its status with a button.
-    doubt: Doubt | None = None  # This and `news` are set by a report's second look.
+    doubt: Doubt | None = None  # This and `news` are set by `reports.doubts.checked`.
     news: tuple[Quote, ...] = ()  # The latest words that bear on it.
 
     @property
@@ -116,7 +116,7 @@ class Task:
 
     @property
     def sources(self) -> list[Message]:
-        return [*self.messages, *(one.message for one in (*self.quotes, *self.news))]
+        return list(dict.fromkeys([*self.messages, *(one.message for one in self.news)]))
 
     @property
     def from_ids(self) -> list[str]:

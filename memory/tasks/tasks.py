@@ -50,10 +50,15 @@ class Tasks:
         status: Status | None = None,
         during: Period | None = None,
         due_by: date | None = None,
+        within: Collection[str] | None = None,
     ) -> Iterator[Task]:
-        """Those last spoken of come first. They are read a page at a time, so take only what is needed."""
+        """Those last spoken of come first. They are read a page at a time, so take only what is needed.
+
+        One that was spoken of `within` some channels still stands as all of the audience's channels tell it.
+        """
+        channels = audience.channels if within is None else audience.channels.intersection(within)
         people = None if owners is None else {one.id for one in owners}
-        for openers in self._pages(audience, owners, during, due_by):
+        for openers in self._pages(channels, owners, during, due_by):
             outlines = [
                 one
                 for one in self._outlines(audience, openers)
@@ -82,13 +87,13 @@ class Tasks:
 
     def _pages(
         self,
-        audience: Audience,
+        channels: Collection[str],
         owners: Collection[Person] | None,
         during: Period | None,
         due_by: date | None,
     ) -> Iterator[set[int]]:
         conditions = [f"+channel {AMONG}", "ts >= ?"]
-        parameters: list[Any] = [audience.channels, (during and during.start) or -math.inf]
+        parameters: list[Any] = [channels, (during and during.start) or -math.inf]
         if owners is not None:
             conditions.append(f"opener IN (SELECT opener FROM task_steps WHERE owner {AMONG})")
             parameters.append([account for one in owners for account in one.accounts])

@@ -46,6 +46,14 @@ def assignments(roster: Roster, audience: Audience, text: str, speaker: int) -> 
             yield Assignment(task, owners or ((speaker,) if _SPEAKER.match(task) else ()))
 
 
+def without_marker(text: str) -> str:
+    """Without a bullet or an "[action]" at its start, unless that is all there is."""
+    rest = _BULLET.sub("", text)
+    if marker := _MARKER.match(rest):
+        rest = _BULLET.sub("", rest[marker.end() :])
+    return rest or text
+
+
 def _leading_names(roster: Roster, audience: Audience, text: str, least: Use) -> tuple[tuple[int, ...], str]:
     """Whom the text starts by naming, and the rest of it."""
     owners, at = [], 0

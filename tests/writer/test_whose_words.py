@@ -156,4 +156,4 @@ def test_a_digest_lists_an_action_item_under_its_assignee(team, annotator):
     [item] = digest.items
     owner, task, *_ = DigestWording(digest, UTC).line(item).spans
     assert (owner.text, task.from_ids) == ("Cai:", (said.id,))
-    assert task.text == "Bob: “[action] Cai to close the bugs”"
+    assert task.text == "Bob: “Cai to close the bugs”"

@@ -12,8 +12,18 @@ from bot.chat.view import Button, View
 from memory.errors import SaysoError
 from memory.language.text import shorten
 from memory.query.answer import Line, Span, Style
+from memory.reports.doubts import checked
+from memory.reports.lines import section
 from memory.reports.task_lines import TaskLines
-from memory.reports.tasks import BEHIND, MOST_READ, check_tasks_are_kept, is_behind
+from memory.reports.task_lists import (
+    BEHIND,
+    MOST_READ,
+    UNCLEAR,
+    check_tasks_are_kept,
+    closed_in_doubt,
+    is_behind,
+    with_unsure,
+)
 from memory.store import Memory
 from memory.tasks.marks import Mark
 from memory.tasks.task import Status, Task
@@ -40,10 +50,13 @@ def to_list(
     lead: Line, tasks: Sequence[Task], memory: Memory, account: str, *, with_owners: bool = False
 ) -> View:
     wording = TaskLines(memory.zone_of(account), time.time())
-    lines = [lead, *(wording.line(one, with_owner=with_owners) for one in tasks)]
-    view = View.citing(lines, (message for task in tasks for message in task.messages))
+    line_of = {one: wording.line(one, with_owner=with_owners) for one in tasks}
+    sure, unclear = [one for one in tasks if not one.doubt], [one for one in tasks if one.doubt]
+    lines = [lead, *(line_of[one] for one in sure), *section(UNCLEAR, [line_of[one] for one in unclear])]
+    view = View.citing(lines, (message for task in tasks for message in task.sources))
     view = replace(view, about=frozenset(task.account for task in tasks))
-    return with_owners_buttons(view, dict(enumerate(tasks, 1)), memory, account)
+    by_line = dict(enumerate(sure, 1)) | dict(enumerate(unclear, len(lines) - len(unclear)))
+    return with_owners_buttons(view, by_line, memory, account)
 
 
 def tasks(call: Call) -> View:
@@ -60,14 +73,18 @@ def open_tasks(call: Call, owner: Person | None) -> View:
     """One person's, or everyone's. Those that are due or were spoken of nearest to today come first."""
     memory, owners = call.memory, [owner] if owner else None
     check_tasks_are_kept(memory, owners or ())
+    audience, wording = call.audience, TaskLines(memory.zone_of(call.account), time.time())
     with memory.db.snapshot():
-        found = list(islice(memory.tasks.find(call.audience, owners=owners, status=Status.OPEN), MOST_READ))
-    wording = TaskLines(memory.zone_of(call.account), time.time())
+        latest = list(islice(memory.tasks.find(audience, owners=owners, status=Status.OPEN), MOST_READ))
+        found = checked(memory, audience, latest, MOST_READ) + closed_in_doubt(memory, audience, owners)
     whose = "" if owner is None else " for you" if owner == call.me else f" for {owner.name}"
-    count = f"{len(found) or 'no'} open task{'s' * (len(found) != 1)}{whose}"
-    lead = f"These are the latest {count}." if len(found) == MOST_READ else f"I found {count}."
-    ordered = sorted(found, key=wording.days_away)
-    view = to_list(Line.of(lead, style=Style.LEAD), ordered, memory, call.account, with_owners=owner is None)
+    sure = sum(not one.doubt for one in found)
+    count = f"{sure or 'no'} open task{'s' * (sure != 1)}{whose}"
+    lead = f"These are the latest {count}." if len(latest) == MOST_READ else f"I found {count}."
+    first = Line.of(with_unsure(lead, sure, len(found) - sure), style=Style.LEAD)
+    view = to_list(
+        first, sorted(found, key=wording.days_away), memory, call.account, with_owners=owner is None
+    )
     behind = [Line.of(BEHIND, style=Style.ASIDE)] * is_behind(memory, call.audience)
     return replace(view, lines=(*view.lines, *behind))
 

@@ -1,6 +1,7 @@
 """`sayso tasks`, with the trained tracker."""
 
 from tests.bot.cli.chat import message, save
+from tests.keyword_tracker import KeywordTracker
 
 MINUTES = "Action items:\n- Bram to renew the insurance\n- Noor to send the agenda"
 
@@ -24,8 +25,21 @@ def test_tasks_exist_after_a_fast_write_and_keep_to_their_audience(sayso):
         ("Kofi", "open", ["m1", "m2"], False),
         ("Noor", "open", ["m3"], False),
     ]
-    assert "padlock" in found[2]["text"] and found[3]["text"] == "Ines: “- Noor to send the agenda”"
+    assert "padlock" in found[2]["text"] and found[3]["text"] == "Ines: “Noor to send the agenda”"
     assert sayso("tasks", "--json").json == found[1:]
     for narrower in (("--in", "garden"), ("--as", "Noor")):
         assert sayso("tasks", "Kofi", "--json", *narrower).json == found[2:3]
     assert "budget" in sayso("tasks", "kofi").out and "Zed" in sayso("tasks", "Zed").error
+
+
+def test_a_task_in_doubt_is_listed_apart_and_is_still_in_the_json(sayso, monkeypatch):
+    monkeypatch.setattr("bot.engine.TrainedTracker", KeywordTracker)
+    chat = [
+        message(0, "Kofi", "If it snows I'll grit the path today"),
+        message(1, "Noor", "I'll oil the gate"),
+    ]
+    sayso("import", save(chat))
+    sayso("write", "--fast")
+    sure, unclear = sayso("tasks").out.split("Unclear")
+    assert "gate" in sure and "Kofi: “If it snows" in unclear and "due" not in unclear
+    assert [one["status"] for one in sayso("tasks", "--json").json] == ["open", "open"]

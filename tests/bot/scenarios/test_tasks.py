@@ -52,3 +52,10 @@ async def test_only_the_owner_can_mark_a_task_and_only_they_are_reminded(bot, te
     await team.delete(chairs)
     await bot.digest()
     assert "chairs" not in Shown(team, team.posts_in(direct))
+
+    await team.say(team.kofi, team.general, "I'll oil the gate and prune both pear trees")
+    half = await team.say(team.kofi, team.general, "Finished the gate")
+    await bot.digest()
+    unclear = await team.command(team.kofi, "tasks")
+    assert "can't tell for sure how 1 task stands" in unclear and unclear.cites(half)
+    assert "no open tasks for you" in await team.press(team.kofi, unclear, "Done")

@@ -5,6 +5,7 @@ from datetime import UTC
 import pytest
 
 from bot.reports import answer_json
+from memory.advice.profile import Profiler
 from memory.advice.requests import read_request
 from memory.backup import restoring
 from memory.backup.backups import back_up
@@ -66,6 +67,11 @@ def test_a_dinner_calls_for_what_each_says_now_of_their_own_diet(office, advise)
     text = answer_json(answer, UTC)["answer"]
     assert "Constraint: “I'm coeliac" in text and "Preference: “I love Thai food”" in text
     assert text.endswith("I have nothing to go on for Bo, so ask them.")
+
+
+def test_a_need_that_is_held_back_is_not_shown_in_place_of_the_one_that_it_ends(office, advise, monkeypatch):
+    monkeypatch.setattr(Profiler, "_is_their_own", lambda self, need: need.message.id != "10")
+    assert cited(advise(office, DINNER)) == {"1", "6"}
 
 
 def test_a_meeting_takes_its_own_people_no_reasons_and_nothing_that_is_over(office, advise):

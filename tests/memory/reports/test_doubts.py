@@ -1,12 +1,19 @@
 """Replies claim no more than the messages bear out."""
 
+from datetime import UTC
+
+from bot.chat.digest_view import DigestWording
+from bot.reports import plain_lines
+from memory.digest.build import make_digest
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import Act
 from memory.query.kinds import Asks
 from memory.reports.ballots import Call
 from memory.tasks.tracking import track_all
 from tests.keyword_tracker import KeywordTracker
-from tests.memory.team import ANA, BOB, CAI
+from tests.memory.team import ANA, BOB, CAI, DESIGN, START
+
+DAY = 86_400
 
 
 def owed(team):
@@ -42,6 +49,33 @@ def test_a_task_quotes_only_what_its_owner_was_asked(team):
     team.tell(ANA, "Cai, can you oil the gate? Bob, can you paint the fence?", Act.QUESTION)
     team.tell(BOB, "On it", Act.COMMITMENT)
     assert "paint the fence" in owed(team)
+
+
+def test_a_digest_doubts_what_an_answer_does(team):
+    team.tell(BOB, "If it snows I'll eat the compost today", Act.COMMITMENT)
+    team.tell(BOB, "I'll prune the wisteria today", Act.COMMITMENT)
+    pruned = team.tell(BOB, "The wisteria is pruned", Act.DONE)
+    assert "overdue" not in owed(team)
+    view = DigestWording(make_digest(team.memory, team.everything, team.annotator, 0), UTC).whole("")
+    told = " ".join(plain_lines(view))
+    assert pruned.id in view.cited and "overdue" not in told and "compost" not in told
+
+
+def test_naming_a_channel_does_not_reopen_what_was_finished_in_another(team):
+    team.tell(BOB, "I'll paint the fence today", Act.COMMITMENT)
+    team.tell(BOB, "Finished the fence", Act.DONE, channel=DESIGN)
+    owed(team)
+    for kind, question in ((Asks.TASKS, "Bob in #general"), (Asks.CHANGES, "in #general")):
+        reply = team.reply(kind, question)["answer"]
+        assert "· done" in reply and "overdue" not in reply
+
+
+def test_a_period_that_is_too_far_back_to_read_is_not_said_to_have_no_news(team, monkeypatch):
+    monkeypatch.setattr("memory.reports.finding.MOST_DISCUSSIONS", 1)
+    team.debate()
+    team.decide()
+    team.tell(ANA, "Shall we buy a van?", Act.QUESTION, matter="van", ts=START + 9 * DAY)
+    assert "no news" not in team.reply(Asks.CHANGES, "on 14 November", now=START + 10 * DAY)["answer"]
 
 
 def test_putting_a_matter_off_is_no_decision(team):
