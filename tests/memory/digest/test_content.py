@@ -234,7 +234,7 @@ def test_tasks_are_news_when_they_are_made_and_when_they_move_on(team):
     team.say(CAI, "I'll sell the van")
     team.say(BOB, "Finished the fence", ts=START + DAY)
     KeywordTracker().read(team.memory)
-    fence = "Bob: “I'll paint the fence” · done 15 Nov 2023 in #general"
+    fence = "Bob: “I'll paint the fence” · seems done · Bob, 15 Nov 2023: “Finished the fence” in #general"
     assert told(0) == [fence, "Cai: “I'll sell the van” · said 14 Nov 2023 in #general"]
     assert told(START + DAY) == [fence]
 
