@@ -7,13 +7,17 @@ from bot.reports import plain_lines
 from memory.digest.build import make_digest
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import Act
+from memory.language.dates import Period
+from memory.query.anchor import Anchor, Asking
 from memory.query.kinds import Asks
+from memory.query.separate import Ranking
 from memory.reports.ballots import Call
+from memory.reports.changes import changes
+from memory.reports.report import Report
 from memory.tasks.tracking import track_all
 from tests.keyword_tracker import KeywordTracker
+from tests.memory.reports.conftest import DAY, ScriptedRanker
 from tests.memory.team import ANA, BOB, CAI, DESIGN, START
-
-DAY = 86_400
 
 
 def owed(team):
@@ -70,12 +74,20 @@ def test_naming_a_channel_does_not_reopen_what_was_finished_in_another(team):
         assert "· done" in reply and "overdue" not in reply
 
 
-def test_a_period_that_is_too_far_back_to_read_is_not_said_to_have_no_news(team, monkeypatch):
-    monkeypatch.setattr("memory.reports.finding.MOST_DISCUSSIONS", 1)
+def test_a_period_long_ago_is_not_said_to_have_no_news(team, monkeypatch):
     team.debate()
-    team.decide()
-    team.tell(ANA, "Shall we buy a van?", Act.QUESTION, matter="van", ts=START + 9 * DAY)
-    assert "no news" not in team.reply(Asks.CHANGES, "on 14 November", now=START + 10 * DAY)["answer"]
+    decision = team.decide()
+    team.tell(ANA, "Shall we buy a van?", Act.QUESTION, matter="van", ts=START + 30 * DAY)
+    sum(annotate_all(team.memory, team.annotator))
+
+    def news(start):
+        anchor = Anchor("", "", period=Period(start, START + DAY, True, ""))
+        ranking = Ranking(ScriptedRanker(team.annotator))
+        return changes(Report(team.memory, team.everything, anchor, ranking, Asking()))
+
+    assert decision.id in {one.id for one in news(None).evidence}
+    monkeypatch.setattr("memory.reports.finding.MOST_DISCUSSIONS", 1)
+    assert news(START) is None
 
 
 def test_putting_a_matter_off_is_no_decision(team):
