@@ -4,7 +4,7 @@ python -m benchmarks.capture_speed LOAD.jsonl.gz [--model M] [--threads N] [--ra
 
 Messages go out on schedule whether or not earlier ones were acknowledged, and each is timed from when it was
 due. The stand-in shares the machine. The server is killed, not stopped, before losses are counted.
-Linux only.
+The model sits no exam, and is trusted with nothing. Linux only.
 """
 
 import argparse
@@ -34,6 +34,7 @@ BURST = 25  # Consecutive messages share a channel.
 SLACK_ALLOWS = 3
 WARM_UP = CHANNELS * BURST  # These set the Writer to work, and get everyone's one-off notices sent.
 PATIENCE = 600
+WRITTEN, UNEMBEDDED = "messages WHERE NOT waiting", "messages WHERE NOT embedded AND purpose = 'chat'"
 Say = Callable[[int], Awaitable[str]]
 
 
@@ -67,7 +68,8 @@ class Server:
 async def serving(slack: SlackStandIn, folder: Path, model: str, threads: int) -> AsyncIterator[Server]:
     config = folder / "sayso.toml"
     config.write_text(
-        f'models.threads = {threads}\nwriter.quiet_seconds = 1\nslack.api_url = "{slack.api_url}"\n'
+        f"models.threads = {threads}\nmodels.trust = []\n"
+        f'writer.quiet_seconds = 1\nslack.api_url = "{slack.api_url}"\n'
     )
     unwanted = (*PROXY_VARIABLES, "DISCORD_TOKEN")
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
@@ -129,34 +131,48 @@ def print_times(acknowledged: dict[str, float], sent: int, rate: int, took: floa
     )
 
 
+async def warm_up(slack: SlackStandIn, server: Server, say: Say) -> None:
+    print("Waiting for the Writer's first segment.", file=sys.stderr)
+    await server.until(lambda: len(slack.posts) >= CHANNELS)
+    await asyncio.gather(*map(say, range(WARM_UP)))
+    await server.until(lambda: len(slack.ephemerals) >= PEOPLE)
+    await server.until(
+        lambda: server.count(WRITTEN) and server.count("annotations") and not server.count(UNEMBEDDED)
+    )
+
+
+async def print_embedders_lag(server: Server) -> None:
+    behind, started = server.count(UNEMBEDDED), time.monotonic()
+    with suppress(TimeoutError):
+        await server.until(lambda: not server.count(UNEMBEDDED))
+    left, lag = server.count(UNEMBEDDED), time.monotonic() - started
+    print(f"Embedder: {behind:,} messages behind at the end, and {left:,} after {lag:.0f} s more")
+
+
 async def measure(texts: list[str], model: str, threads: int, rate: int, seconds: int) -> None:
-    sent, unembedded = rate * seconds, "messages WHERE NOT embedded AND purpose = 'chat'"
-    with TemporaryDirectory() as folder:
+    sent = rate * seconds
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         async with SlackStandIn(ack_timeout=120) as slack:
             say = speaker(slack, cycle(texts))
             async with serving(slack, Path(folder), model, threads) as server:
-                await server.until(lambda: len(slack.posts) == CHANNELS)
-                print("Waiting for the Writer's first records.", file=sys.stderr)
-                await asyncio.gather(*map(say, range(WARM_UP)))
-                await server.until(lambda: len(slack.ephemerals) == PEOPLE)
-                await server.until(lambda: server.count("records") and not server.count(unembedded))
-                written, loop = server.count("messages WHERE NOT waiting"), server.loop_seconds()
-                annotated = server.count("annotations")
+                await warm_up(slack, server, say)
+                written, annotated = server.count(WRITTEN), server.count("annotations")
                 print("Flooding.", file=sys.stderr)
-                started = time.monotonic()
+                started, loop = time.monotonic(), server.loop_seconds()
                 acknowledged = await flood(say, rate, seconds)
                 took, loop = time.monotonic() - started, server.loop_seconds() - loop
-                written = server.count("messages WHERE NOT waiting") - written
-                waiting, behind = server.count("messages WHERE waiting"), server.count(unembedded)
-                annotated, unread = server.count("annotations") - annotated, server.count("unannotated")
                 print_times(acknowledged, sent, rate, took)
-                await server.until(lambda: not server.count(unembedded))
-                lag = time.monotonic() - started - took
-        lost = len(acknowledged.keys() - set(server.column("SELECT id FROM messages")))
-    print(f"Acknowledged but not stored: {lost}. Event loop: {1000 * loop / sent:.2f} ms of CPU a message")
-    print(f"Writer ({model}): finished {written:,} messages meanwhile, with {waiting:,} still waiting")
-    print(f"Annotator: read {annotated:,} messages meanwhile, with {unread:,} still waiting")
-    print(f"Embedder: {behind:,} messages behind at the end, and level {lag:.0f} s later")
+                print(
+                    f"Event loop: {1000 * loop / sent:.2f} ms of CPU a message\n"
+                    f"Writer ({model}): finished {server.count(WRITTEN) - written:,} messages meanwhile, "
+                    f"with {server.count('messages WHERE waiting'):,} still waiting\n"
+                    f"Annotator: read {server.count('annotations') - annotated:,} messages meanwhile, "
+                    f"with {server.count('unannotated'):,} still waiting",
+                    flush=True,
+                )
+                await print_embedders_lag(server)
+        lost = acknowledged.keys() - set(server.column("SELECT id FROM messages"))
+        print(f"Acknowledged but not stored: {len(lost)}")
 
 
 def main() -> None:

@@ -1,15 +1,17 @@
 """Sayso beside Mem0, on the same labelled chats, with the same model behind a loopback llama-server.
 
 python3 -m venv mem0 && mem0/bin/pip install mem0ai==2.2.1 sentence-transformers
-python benchmarks/peer.py CHATS --mem0 mem0/bin/python --work FOLDER [--model smollm3-3b] [--first 120]
+python -m benchmarks.peer CHATS --mem0 mem0/bin/python --work FOLDER [--model smollm3-3b] [--first 120]
 
-Stop it at any time: the same command carries on. FOLDER/results.jsonl has every answer.
+Stop it at any time: the same command carries on, but a step that was cut short is timed only from there.
+FOLDER/results.jsonl has every answer.
 """
 
 import argparse
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -119,7 +121,8 @@ def _run_sayso_on(
         journal.once((system, "ingest", group.name, step.__name__), work)
 
     def ask(question: Question, fast: bool) -> Entry:
-        return from_sayso(engine, models, question.question, fast).model_dump(include={"answer", "lead"})
+        reply = from_sayso(engine, models, question.question, fast)
+        return reply.model_dump(include={"answer", "lead", "wording_failed"})
 
     journal.once((FAST, "ingest", group.name, "store"), lambda: {"earlier_seconds": stored})
     ingest(FAST, annotate_messages)
@@ -223,6 +226,8 @@ def report(groups: list[Group], judge: Endpoint, journal: Journal) -> None:
     )
     print(f"\n{sum(len(one.messages) for one in groups):,} messages. {judge.model} read the views.")
     print(f"Sayso trusted the model with: {', '.join(exam['trust']) or 'nothing'}. Its exam is not counted.")
+    if failed := sum(bool(one.get("wording_failed")) for one in journal.under(SAYSO, "answer")):
+        print(f"The model failed on {failed} of Sayso's answers, which are its fast replies.")
     print(
         f"Mem0 {about['version']}, without: {', '.join(about['without']) or 'nothing'}. "
         f"It kept {sum(one['memories'] for one in adds):,} memories, and none from "
@@ -256,6 +261,7 @@ def main() -> None:
     fixed = {name: getattr(options, name) for name in ("model", "first", "max_tokens", "trust")}
     if (earlier := journal.once(("options",), lambda: {"fixed": fixed})["fixed"]) != fixed:
         raise SaysoError(f"{options.work} holds a run with {earlier}. Choose another --work.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that llama-server is stopped too.
     model = files.pull(options.model, Settings().models.folder)
     with llama_server(model.path, options.port, options.work / "llama-server.log") as url:
         endpoint = Endpoint(

@@ -6,6 +6,8 @@ import sys
 from importlib import metadata, util
 from typing import Any
 
+UNKNOWN = "Unknown"
+
 
 def keep_on_loopback(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "socket.getaddrinfo" and arguments[0] != "127.0.0.1":
@@ -40,10 +42,13 @@ def describe(memory: Any) -> dict[str, Any]:
 def add(memory: Any, chat: str, day: str, said: list[list[str]]) -> dict[str, Any]:
     """Group chat is named messages under one run. Mem0's prompt drops `name`, so the text has it too."""
     messages = [{"role": "user", "name": name, "content": f"{name}: {text}"} for name, text in said]
+    # Only its hosted version takes a timestamp. Left alone, it would read "tomorrow" as the day after today.
+    dated = f"The new messages were written on {day}. Take that as the Observation Date."
     try:
-        return {"memories": len(memory.add(messages, run_id=chat, metadata={"said_on": day})["results"])}
+        added = memory.add(messages, run_id=chat, metadata={"said_on": day}, prompt=dated)
     except (AttributeError, TypeError):  # The model's JSON had another shape, and Mem0 does not check.
-        return {"memories": 0, "failed": True}
+        return {"memories": 0}
+    return {"memories": len(added["results"])}
 
 
 def answer(memory: Any, chat: str, question: str) -> dict[str, Any]:
@@ -51,10 +56,13 @@ def answer(memory: Any, chat: str, question: str) -> dict[str, Any]:
 
     found = memory.search(question, filters={"run_id": chat})["results"]
     lines = sorted(f"- {one['metadata']['said_on']}: {one['memory']}" for one in found)
-    task = "\n".join(["Memories:", *lines, "", f"Question: {question}", "Give the answer on the first line."])
+    # Sayso may decline, and is not then counted wrong. Mem0's own prompt forbids it.
+    form = f"Give the answer on the first line. If the memories do not hold it, write {UNKNOWN}."
+    task = "\n".join(["Memories:", *lines, "", f"Question: {question}", form])
     turns = [{"role": "system", "content": MEMORY_ANSWER_PROMPT}, {"role": "user", "content": task}]
     text = (memory.llm.generate_response(turns) or "").strip()
-    return {"answer": text, "lead": text.partition("\n")[0], "memories": lines}
+    lead = "" if text.lower().startswith(UNKNOWN.lower()) else text.partition("\n")[0]
+    return {"answer": text, "lead": lead, "memories": lines}
 
 
 def main() -> None:

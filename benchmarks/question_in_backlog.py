@@ -1,6 +1,8 @@
 """What a Writer backlog costs a question: its fast reply, and its wait for the model.
 
-python benchmarks/question_in_backlog.py GROUP_FOLDER [--model NAME] [--questions N]
+python -m benchmarks.question_in_backlog GROUP_FOLDER [--model NAME] [--questions N]
+
+The model is trusted with wording, so that it is asked for every record and is always busy.
 """
 
 import argparse
@@ -17,7 +19,9 @@ from bot.config_file import load_settings
 from bot.engine import Engine
 from memory.chat.labelled import read_groups
 from memory.chat.plain import store_plain
+from memory.discussions.annotating import annotate_all
 from memory.writing.loop import write_next
+from writer.runtime.trust import Skill
 
 PAUSE = 1.3  # Between questions, so that they meet the Writer at every point of its work.
 
@@ -35,14 +39,17 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=15)
     options = parser.parse_args()
     group = read_groups(options.group)[0]
+    settings = load_settings(model=options.model)
+    settings.models.trust = [Skill.WORDING]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Engine(load_settings(None, Path(folder), options.model)) as engine,
+        Engine(settings.model_copy(update={"data": Path(folder)})) as engine,
         ThreadPoolExecutor(1) as background,
     ):
         memory, models = engine.memory, engine.models
         store_plain(memory, group.messages)
         memory.indexing.catch_up()
+        sum(annotate_all(memory, engine.annotator))
         memory.segments.close_ready()
         write_next(memory, models.writer)  # Loads the models, and evaluates the Writer's instructions.
         audience = memory.operator_audience()
@@ -50,7 +57,9 @@ def main() -> None:
             partial(answer_question, engine, audience, one.question, fast=True)
             for one in group.questions[: options.questions]
         ]
-        replies[-1]()
+        engine.annotator.most_remembered = 0  # Or the second round would find its encodings made.
+        for reply in replies:  # Each kind of question loads encoders of its own.
+            reply()
         idle = [seconds(reply) for reply in replies]
         busy, waits, written = [], [], []
 

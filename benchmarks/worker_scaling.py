@@ -1,10 +1,11 @@
 """The Writer's throughput with many workers over its throughput with one, on a model of fixed delay.
 
-python benchmarks/worker_scaling.py [--workers 8] [--segments 10] [--delay 0.5]
+python -m benchmarks.worker_scaling [--workers 8] [--segments 10] [--delay 0.5]
 
 Redis, the `sayso worker` processes, the embedder and the store are real. The model is a loopback endpoint
 that sleeps, then records every fifth message. Each worker adds one private channel with the same chat,
-so a segment costs the same in both runs. One untimed segment for each worker loads its word lists first.
+so a segment costs the same in both runs. One untimed segment for each worker loads its encoders first.
+Messages are embedded and annotated before the clock starts, and there is no exam and no consolidation.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from pathlib import Path
 
 from redis import RedisError
@@ -33,6 +35,7 @@ from bot.queue.connection import connect, count_workers
 from bot.service.writing import Writing
 from memory.chat.labelled import read_groups
 from memory.chat.plain import PlainMessage, store_plain
+from memory.discussions.annotating import annotate_all
 from memory.writing.segments import SEGMENT_SIZE
 
 CHATS = Path(__file__).parents[1] / "data/chats"
@@ -76,12 +79,13 @@ def running(*command: str) -> Iterator[subprocess.Popen[bytes]]:
 
 
 def chat(name: str, channels: int, segments: int) -> list[PlainMessage]:
-    messages = [message for group in read_groups(CHATS) for message in group.messages]
+    groups = (group for folder in sorted(CHATS.iterdir()) if folder.is_dir() for group in read_groups(folder))
+    messages = list(islice((one for group in groups for one in group.messages), segments * SEGMENT_SIZE))
     start = time.time() - 30 * 86_400
     return [
         replace(one, id=f"{channel}-{n}", channel=channel, ts=start + 60 * n, reply_to=None, private=True)
         for channel in (f"{name}{copy}" for copy in range(channels))
-        for n, one in enumerate(messages[: segments * SEGMENT_SIZE])
+        for n, one in enumerate(messages)
     ]
 
 
@@ -98,6 +102,12 @@ def wait_for_workers(settings: Settings, workers: int) -> None:
     sys.exit("Redis or the workers did not start.")
 
 
+def store_ready_to_write(engine: Engine, messages: list[PlainMessage]) -> None:
+    store_plain(engine.memory, messages)
+    engine.memory.indexing.catch_up()
+    sum(annotate_all(engine.memory, engine.annotator))
+
+
 def throughput(workers: int, segments: int, model: FixedDelayModel) -> float:
     """Messages a second, from the first job posted to the last one applied."""
     with ExitStack() as stack:
@@ -106,31 +116,23 @@ def throughput(workers: int, segments: int, model: FixedDelayModel) -> float:
             port = free.getsockname()[1]
         config = folder / "sayso.toml"
         config.write_text(
-            f"data = 'data'\n[queue]\nredis_url = 'redis://127.0.0.1:{port}/0'\n[writer]\nfilter = false\n"
-            f"[writer.endpoint]\nurl = 'http://127.0.0.1:{model.server_port}/v1'\nmodel = 'fixed-delay'\n"
+            f"data = 'data'\n[queue]\nredis_url = 'redis://127.0.0.1:{port}/0'\n"
+            "[writer]\nfilter = false\nconsolidate = false\n"
+            f"[writer.endpoint]\nurl = 'http://127.0.0.1:{model.server_port}/v1'\n"
+            "model = 'fixed-delay'\ntrust = []\n"
         )
-        redis = (
-            "redis-server",
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--save",
-            "",
-            "--dir",
-            str(folder),
-        )
-        stack.enter_context(running(*redis))
+        where = ("--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder))
+        stack.enter_context(running("redis-server", *where, "--save", ""))
         for _ in range(workers):
             stack.enter_context(running(sys.executable, "-m", "bot", "worker", "--config", str(config)))
         engine = stack.enter_context(Engine(load_settings(config)))
         memory, messages = engine.memory, chat("timed", workers, segments)
         wait_for_workers(engine.settings, workers)
         writing = stack.enter_context(closing(Writing(engine)))
-        store_plain(memory, chat("warm", workers, 1))
+        store_ready_to_write(engine, chat("warm", workers, 1))
         while writing.step():
             pass
-        store_plain(memory, messages)
+        store_ready_to_write(engine, messages)
         audience = memory.operator_audience()
         earlier = memory.records.count(audience)
         started, used = time.perf_counter(), time.process_time()

@@ -1,7 +1,9 @@
 """The Writer's speed, as ratios from one run: against another release, or else against a free JSON call.
 
-python benchmarks/writer_speed.py FOLDER --release CHECKOUT [--model smollm2-1.7b] [--chats 1]
-python benchmarks/writer_speed.py FOLDER [--segments 3]
+python -m benchmarks.writer_speed FOLDER --release CHECKOUT [--model smollm2-1.7b] [--chats 1]
+python -m benchmarks.writer_speed FOLDER [--segments 3]
+
+The model sits no exam, and is trusted with nothing.
 """
 
 import argparse
@@ -12,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -31,6 +33,9 @@ from memory.writing.loop import write_all
 from memory.writing.segments import SEGMENT_SIZE
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
+from writer.notes.meaning import shared_entailment
+from writer.notes.naming import OPTION, TITLE
+from writer.notes.prompts import NOTE
 from writer.runtime.prompt import Preamble, Prompt
 from writer.training.examples import CHATS, throwaway_store
 
@@ -49,6 +54,7 @@ string ::= "\"" ([^"\\\n] | "\\" ["\\nt])* "\""
 ws ::= [ \n]{0,12}
 """
 JSON_TOKENS = 2048  # The paper's limit.
+STORED = (100, 10_000)  # Records.
 
 
 def sample(folder: Path, segments: int) -> Group:
@@ -85,6 +91,7 @@ def store_with_records(chat: Group, count: int, embedder: OnnxEmbedder) -> Itera
             speaker=chance.choice(speakers),
             ts=start - 600 * (n + 1),
             reply_to=None,
+            private=False,  # Or the Writer would not search their records.
         )
         for n in range(count)
     ]
@@ -137,38 +144,20 @@ def beside_release(folder: Path, release: Path, chats: int | None, model: str, t
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", default="smollm2-1.7b")
-    parser.add_argument("--segments", type=int, default=3)
-    parser.add_argument("--release", type=Path, help="A checkout of the release to compare with.")
-    parser.add_argument("--chats", type=int, help="With --release, take the first so many. Default: all.")
-    parser.add_argument("--threads", type=int, default=0, help="With --release. Default: every core.")
-    options = parser.parse_args()
-    if options.release:
-        beside_release(options.folder, options.release, options.chats, options.model, options.threads)
-        return
-    models, embedder = Models(load_settings(model=options.model)), OnnxEmbedder()
-    annotator, chat = TrainedAnnotator(), sample(options.folder, options.segments)
-    with throwaway_store(replace(chat, messages=chat.messages[:6]), embedder) as memory:
-        annotator.encode(["ready"])
-        list(write_all(memory, models.writer))  # Both sides are timed with their preambles evaluated.
-    models.writing.complete([Prompt(FREE_JSON, "", max_tokens=1)])
+def writers_rate(models: Models, chat: Group, stored: int, embedder: OnnxEmbedder) -> float:
+    annotator = TrainedAnnotator()  # One that had read the chat before would remember its encodings.
+    annotator.encode(["ready?"])
+    annotator.sides([])  # Reads the remaining weights.
+    with store_with_records(chat, stored, embedder) as memory:
+        started = time.perf_counter()
+        sum(annotate_all(memory, annotator))
+        written = sum(tally.added + tally.updated for tally in write_all(memory, models.writer, annotator))
+        rate = len(chat.messages) / (time.perf_counter() - started)
+    print(f"Writer, {stored:,} stored records: {rate:.2f} messages/s, {written} records", flush=True)
+    return rate
 
-    rates = {}
-    for count in (100, 10_000):
-        with store_with_records(chat, count, embedder) as memory:
-            started = time.perf_counter()
-            sum(annotate_all(memory, annotator))
-            written = sum(
-                tally.added + tally.updated for tally in write_all(memory, models.writer, annotator)
-            )
-            rates[count] = len(chat.messages) / (time.perf_counter() - started)
-        print(
-            f"Writer, {count:,} stored records: {rates[count]:.2f} messages/s, {written} records", flush=True
-        )
 
+def free_json_rate(models: Models, chat: Group) -> float:
     started, actions = time.perf_counter(), 0
     for channel in dict.fromkeys(one.channel for one in chat.messages):
         lines = [
@@ -177,13 +166,44 @@ def main() -> None:
             if one.channel == channel
         ]
         prompt = Prompt(FREE_JSON, "\n".join(lines), grammar=JSON_GRAMMAR, max_tokens=JSON_TOKENS)
-        actions += models.writing.complete([prompt])[0].text.count('"content"')
-    free = len(chat.messages) / (time.perf_counter() - started)
-    print(f"One free JSON call per segment: {free:.2f} messages/s, {actions} actions")
+        if not (text := models.writing.complete([prompt])[0].text):
+            sys.exit(f"The segment of {channel} is too long for one prompt. Choose other chats.")
+        actions += text.count('"content"')
+    rate = len(chat.messages) / (time.perf_counter() - started)
+    print(f"One free JSON call per segment: {rate:.2f} messages/s, {actions} actions")
+    return rate
+
+
+def beside_free_json(models: Models, chat: Group) -> None:
+    """Both sides are timed with their models loaded and their preambles evaluated."""
+    embedder = OnnxEmbedder()
+    with throwaway_store(replace(chat, messages=chat.messages[:6]), embedder) as memory:
+        list(write_all(memory, models.writer))
+    shared_entailment().judge([("ready?", "yes")])
+    models.writing.complete([Prompt(one, "", max_tokens=1) for one in (NOTE, TITLE, OPTION, FREE_JSON)])
+    few, many = (writers_rate(models, chat, stored, embedder) for stored in STORED)
+    free = free_json_rate(models, chat)
     print(f"{models.writing.model_name()}, {len(chat.messages)} messages")
-    print(f"Writer over free JSON: {rates[100] / free:.2f}x")
-    print(f"10,000 records over 100: {rates[10_000] / rates[100]:.2f}x")
-    models.close()
+    print(f"Writer over free JSON: {few / free:.2f}x")
+    print(f"{STORED[1]:,} records over {STORED[0]}: {many / few:.2f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default="smollm2-1.7b")
+    parser.add_argument("--segments", type=int, default=3)
+    parser.add_argument("--release", type=Path, help="A checkout of the release to compare with.")
+    parser.add_argument("--chats", type=int, help="With --release, take the first so many. Default: all.")
+    parser.add_argument("--threads", type=int, default=0, help="Default: every core.")
+    options = parser.parse_args()
+    if options.release:
+        beside_release(options.folder, options.release, options.chats, options.model, options.threads)
+        return
+    settings = load_settings(model=options.model)
+    settings.models.trust, settings.models.threads = [], options.threads
+    with closing(Models(settings)) as models:
+        beside_free_json(models, sample(options.folder, options.segments))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import argparse
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,9 @@ from memory.records.scoring import similarity
 from memory.writing.job import Job
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
+from writer.encoders.labels import Label
 from writer.models.files import ModelFile, pull
-from writer.notes.writer import ModelWriter, draft, spared
+from writer.notes.writer import ModelWriter, draft, spared, worth_writing
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Prompt, Reply, run_to_end
 from writer.training.cached import shipped_filter
@@ -30,37 +31,49 @@ from writer.training.noted import with_noted_records
 FIGURES = ("Stands", "Fails the checks", "Likeness")
 
 
-def asked(groups: Sequence[Group]) -> Iterator[Example]:
-    embedder, annotator = OnnxEmbedder(), TrainedAnnotator()
+@dataclass(frozen=True)
+class Asked:
+    job: Job
+    example: Example
+    prompt: Prompt
+
+    def stands(self, reply: Reply) -> bool:
+        """Whether the Writer keeps this wording. It is checked in its own job, as when it is served."""
+
+        def complete(prompts: Sequence[Prompt]) -> list[Reply]:
+            return [reply if one.text == self.prompt.text else Reply(Label.SKIP) for one in prompts]
+
+        writer = ModelWriter(complete, str)
+        writer.saliency = shipped_filter()
+        return any(
+            one.message == self.example.item.message.id and one.content and not one.content.startswith("“")
+            for one in writer.write(self.job).actions
+        )
+
+
+def asked(groups: Sequence[Group]) -> Iterator[Asked]:
+    embedder, annotator, saliency = OnnxEmbedder(), TrainedAnnotator(), shipped_filter()
     for group in groups:
         for job, examples in labelled_jobs(group, embedder, annotator):
             for one in examples:
-                if one.record and spared(job, draft(job, one.item, shipped_filter().read(one.item))).asks:
-                    yield one
+                if one.record and job.language in saliency.languages and not one.item.assignments:
+                    drafted = draft(job, one.item, saliency.read(one.item))
+                    if worth_writing(drafted) and (served := spared(job, drafted)).asks:
+                        yield Asked(job, one, served.prompt)
 
 
-def outcomes(file: ModelFile, threads: int, examples: Sequence[Example], show: bool) -> np.ndarray:
+def outcomes(file: ModelFile, threads: int, messages: Sequence[Asked], show: bool) -> np.ndarray:
     """A row of `FIGURES` for each message. Likeness is to the ideal record, and 0 for a wording given up."""
-    job, replies = Job(tuple(one.item for one in examples)), list[Reply]()
-
-    def complete(prompts: Sequence[Prompt]) -> list[Reply]:
-        replies.extend(run_to_end(model.steps(prompts)))
-        return replies[-len(prompts) :]
-
     with closing(LocalModel(file, threads=threads)) as model:
-        writer = ModelWriter(complete, str)
-        writer.saliency = shipped_filter()
-        actions = writer.write(job).actions
+        replies = run_to_end(model.steps([one.prompt for one in messages]))
     rows = []
-    for example, reply, action in zip(examples, replies, actions, strict=True):
-        assert example.record is not None
-        stands = bool(action.content) and not action.content.startswith("“")
-        likeness = similarity(reply.text, example.record.content) * reply.finished
+    for one, reply in zip(messages, replies, strict=True):
+        assert one.example.record is not None
+        stands, ideal = one.stands(reply), one.example.record.content
+        likeness = similarity(reply.text, ideal) * reply.finished
         rows.append([stands, bool(reply.finished and reply.text) and not stands, likeness])
         if show and reply.finished:
-            print(
-                f"{'+-'[not stands]} {example.item.passage.said!r} → {reply.text} ({example.record.content})"
-            )
+            print(f"{'+-'[not stands]} {one.example.item.passage.said!r} → {reply.text} ({ideal})")
     return np.array(rows, float)
 
 
@@ -70,12 +83,12 @@ def with_interval(values: np.ndarray) -> str:
 
 
 def compare(
-    base: ModelFile, adapters: Sequence[Path], threads: int, examples: list[Example], show: bool
+    base: ModelFile, adapters: Sequence[Path], threads: int, messages: list[Asked], show: bool
 ) -> None:
     before = None
     for adapter in (None, *adapters):
-        found = outcomes(replace(base, adapter=adapter), threads, examples, show)
-        print(f"{adapter or base.name}, {len(examples)} messages")
+        found = outcomes(replace(base, adapter=adapter), threads, messages, show)
+        print(f"{adapter or base.name}, {len(messages)} messages")
         for at, name in enumerate(FIGURES):
             change = "" if before is None else f", change {with_interval((found - before)[:, at])}"
             print(f"  {name}: {with_interval(found[:, at])}{change}", flush=True)
@@ -90,10 +103,14 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=60)
     parser.add_argument("--show", action="store_true", help="Print each wording, to be read.")
     options, models = parser.parse_args(), load_settings().models
+    if missing := [str(one) for one in options.adapters if not one.is_file()]:
+        parser.error(f"There is no {missing[0]}. `sayso train export --adapter-only` writes an adapter.")
     groups = read_groups(CHATS) + (read_groups(options.more_chats) if options.more_chats else [])
     found = list(asked(with_records(list(map(with_noted_records, split(groups)[1])))))
-    examples = random.Random(0).sample(found, min(options.messages, len(found)))
-    compare(pull(options.model, models.folder), options.adapters, models.threads, examples, options.show)
+    if len(found) < 2:
+        parser.error("These chats have too few messages that an untrusted model would word.")
+    messages = random.Random(0).sample(found, min(options.messages, len(found)))
+    compare(pull(options.model, models.folder), options.adapters, models.threads, messages, options.show)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,8 @@ class Ideal:
             claim = stems(record.content if record else "")
             best = max(items, key=lambda item: len(stems(item.passage.said) & claim), default=None)
             for item in items:
-                for text in {note_text(item, context_of(item)), note_text(item, ())}:
+                # An untrusted model is shown just the one message that a reply takes up.
+                for text in {note_text(item, shown) for shown in (context_of(item), (), *zip(item.parents))}:
                     self.notes[text].append(record if item is best else None)
 
     def __call__(self, instructions, text):
