@@ -46,7 +46,7 @@ class Retrieval:
         nearest = memory.record_vectors.nearest(audience, memory.indexing.embed([question])[0], 2 * TOP)
         records = {one.seq: one for chain in memory.records.numbered(audience, nearest) for one in chain}
         by_id = {message.id: message for message in self._messages}
-        ids = dict.fromkeys(id_ for seq in nearest for id_ in records[seq].from_ids)
+        ids = dict.fromkeys(id_ for seq in nearest if seq in records for id_ in records[seq].from_ids)
         return [by_id[id_] for id_ in ids][:TOP]
 
     def _best(self, scores: Vectors) -> list[PlainMessage]:

@@ -3,74 +3,88 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
+from enum import IntEnum, auto
+from fnmatch import fnmatch
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from bot.config import Endpoint, Settings
 from bot.evaluation.plan import Stage
 from memory.chat.labelled import Group
-from writer.encoders.saliency import WEIGHTS
 from writer.models.files import first_available
 from writer.models.presets import PRESETS
 
 ROOT = Path(__file__).parents[2]
-ANNOTATOR_CODE = (
-    *("writer/annotator/*.py", "writer/encoders/weights/annotator.npz"),
-    *("writer/encoders/adapted.py", "writer/encoders/bert.py", "memory/discussions/*.py"),
-    *("memory/language/text.py", "memory/language/speech.py", "memory/chat/mentions.py"),
-    *("memory/language/name*.py", "memory/chat/names.py"),
-    *("writer/tasks/*.py", "writer/encoders/weights/tracker.npz", "memory/tasks/*.py"),
+CODE = (
+    *("memory/**/*", "writer/**/*", "bot/service/consolidating.py"),
+    *("bot/asking.py", "bot/engine.py", "bot/reports.py", "bot/evaluation/answering.py"),
 )
-WRITER_CODE = (
-    "writer/notes/*.py",
-    "writer/exam/*.py",
-    "writer/encoders/saliency.py",
-    "writer/encoders/weights/*.json",
+BASELINE_CODE = ("bot/evaluation/baselines.py", "writer/runtime/*.py")
+NEVER_RUN = "*.pyc writer/training/* memory/backup/*"
+
+
+class Step(IntEnum):
+    """A step's result depends on its own files, and on those of the steps before it."""
+
+    IMPORTING = auto()
+    ANNOTATING = auto()
+    WRITING = auto()
+    CONSOLIDATING = auto()
+    ANSWERING = auto()
+
+
+LAST_STEPS = {Stage.IMPORTED: Step.IMPORTING, Stage.ANNOTATED: Step.ANNOTATING, Stage.WRITTEN: Step.WRITING}
+# The first step that a file bears on, by its first match here. Any other file bears on them all.
+FIRST_STEPS = (
+    (Step.ANNOTATING, "memory/advice/cues.py memory/writing/assignments.py"),
+    (Step.CONSOLIDATING, "*/consolidat* writer/notes/duplicates.py"),
+    (Step.ANSWERING, "bot/* memory/query/* memory/reports/* memory/digest/* */advice* */reader.*"),
+    (Step.ANSWERING, "writer/ranking/* writer/wording/* */questions.* */scorers.npz */matters.npz"),
+    (Step.WRITING, "memory/writing/* memory/records/* writer/notes/* writer/exam/* writer/runtime/*"),
+    (Step.WRITING, "writer/models/adapters/* writer/models/presets.py */saliency.* */entailment.* *.json"),
+    (Step.ANNOTATING, "memory/discussions/* */tasks/* writer/annotator/* writer/encoders/weights/*"),
 )
-ANSWER_CODE = (
-    *(f"memory/{folder}/*.py" for folder in ("query", "advice", "language", "discussions")),
-    *("memory/records/grounding.py", "memory/chat/mentions.py", "memory/chat/names.py", "bot/reports.py"),
-    *(
-        "writer/wording/*.py",
-        "writer/exam/*.py",
-        "writer/annotator/*.py",
-        "writer/ranking/*.py",
-        "writer/encoders/*.py",
-        "writer/encoders/weights/*",
-    ),
-    *("writer/notes/vocabulary.py", "writer/notes/quoting.py"),
-)
-CONSOLIDATION_CODE = ("memory/consolidation/*.py", "writer/notes/duplicates.py")
-BASELINE_CODE = ("bot/evaluation/baselines.py",)
 
 
 def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
-def _contents_key(files: Sequence[Path]) -> str:
+def _contents_key(files: Iterable[Path]) -> str:
     return key_of(*(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))
 
 
-def _code_key(patterns: Sequence[str]) -> str:
-    return _contents_key([file for pattern in patterns for file in sorted(ROOT.glob(pattern))])
+def _files(patterns: Sequence[str]) -> list[Path]:
+    found = sorted(file for pattern in patterns for file in ROOT.glob(pattern) if file.is_file())
+    return [file for file in found if not _matches(file, NEVER_RUN)]
+
+
+def _matches(file: Path, patterns: str) -> bool:
+    name = file.relative_to(ROOT).as_posix()
+    return any(fnmatch(name, pattern) for pattern in patterns.split())
+
+
+def _code_keys() -> dict[Step, str]:
+    files: dict[Step, list[Path]] = {step: [] for step in Step}
+    for file in _files(CODE):
+        first = next((step for step, patterns in FIRST_STEPS if _matches(file, patterns)), Step.IMPORTING)
+        files[first].append(file)
+    return dict(zip(Step, accumulate(map(_contents_key, files.values()), key_of), strict=True))
 
 
 class Cache:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder, self._settings = folder.expanduser().resolve(), settings
         # Read at once, so that an edit during a long run cannot relabel what the loaded code made.
-        self._writer_code, answer_code, self.baseline_code = map(
-            _code_key, (WRITER_CODE, ANSWER_CODE, BASELINE_CODE)
-        )
-        self._annotator_code, self._consolidation_code = map(_code_key, (ANNOTATOR_CODE, CONSOLIDATION_CODE))
-        answers = settings.answers
-        self.answer_code = key_of(answer_code, answers.second_hop, answers.ask_round, answers.advice)
-        chosen = settings.writer.filter
-        self._filter = _contents_key([chosen if isinstance(chosen, Path) else WEIGHTS] if chosen else [])
+        self._code, self.baseline_code = _code_keys(), _contents_key(_files(BASELINE_CODE))
+        answers, chosen = settings.answers, settings.writer.filter
+        options = answers.second_hop, answers.ask_round, answers.advice
+        self.answer_code = key_of(self._code[Step.ANSWERING], *options)
+        self._filter = _contents_key([chosen]) if isinstance(chosen, Path) else chosen
 
     @property
     def writer_model(self) -> tuple[str, str]:
@@ -82,16 +96,16 @@ class Cache:
         return self._model(self._settings.answers.endpoint)
 
     def store_folder(self, group: Group, stage: Stage) -> Path:
-        annotator = () if stage is Stage.IMPORTED else (self._annotator_code,)
-        writer = (self.writer_model, self._filter, self._writer_code) if stage is Stage.WRITTEN else ()
-        key = key_of(list(map(astuple, group.messages)), self._settings.models.embedder, *annotator, *writer)
+        writer = (self.writer_model, self._filter) if stage is Stage.WRITTEN else ()
+        chat = list(map(astuple, group.messages))
+        key = key_of(chat, self._settings.models.embedder, self._code[LAST_STEPS[stage]], *writer)
         return self._folder / "stores" / key
 
     def final_folder(self, group: Group, stage: Stage) -> Path:
         """The store that is scored. Consolidation works on a copy, so that the Writer's serves either way."""
         folder = self.store_folder(group, stage)
         if stage is Stage.WRITTEN and self._settings.writer.consolidate:
-            return folder.with_name(key_of(folder.name, self._consolidation_code))
+            return folder.with_name(key_of(folder.name, self._code[Step.CONSOLIDATING]))
         return folder
 
     def get(self, key: str) -> Any:

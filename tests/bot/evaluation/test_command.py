@@ -96,14 +96,22 @@ def test_keys_follow_the_chat_the_model_and_the_right_code(group, config, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "file",
+    ("file", "stores_kept"),
     [
-        "writer/encoders/weights/annotator.npz",
-        "writer/annotator/context.py",
-        "memory/discussions/annotating.py",
+        ("memory/language/passages.py", 0),
+        ("writer/encoders/weights/annotator.npz", 1),
+        ("writer/encoders/weights/screen.npz", 1),
+        ("memory/discussions/annotating.py", 1),
+        ("memory/writing/prepare.py", 2),
+        ("writer/models/adapters/fast-cpu.gguf", 2),
+        ("writer/encoders/weights/entailment.npz", 2),
+        ("memory/reports/summary.py", 3),
+        ("writer/encoders/weights/scorers.npz", 3),
     ],
 )
-def test_a_changed_annotator_outdates_each_store_that_it_read(group, config, tmp_path, monkeypatch, file):
+def test_a_changed_file_outdates_the_answers_and_each_store_that_it_bore_on(
+    group, config, tmp_path, monkeypatch, file, stores_kept
+):
     assert (cache.ROOT / file).exists()
     monkeypatch.setattr(cache, "ROOT", tmp_path)
     Path(file).parent.mkdir(parents=True)
@@ -115,7 +123,9 @@ def test_a_changed_annotator_outdates_each_store_that_it_read(group, config, tmp
 
     before, after = keys("old"), keys("new")
     assert len(set(before)) == 4
-    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, False, False]
+    assert [old == new for old, new in zip(before, after, strict=True)] == [False] + [
+        at < stores_kept for at in range(len(Stage))
+    ]
 
 
 def test_each_stage_takes_its_own_store_that_far(run, group, writer, embedder, monkeypatch):
