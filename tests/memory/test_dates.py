@@ -8,6 +8,7 @@ from hypothesis import given, strategies
 from memory.language.dates import (
     days_asked_about,
     days_meant,
+    deadline_in,
     find_period,
     parse_since,
     pin_dates,
@@ -177,6 +178,11 @@ PIECES = (
     "the last next this past in by from to of ago a one twenty 0 29 31st 99999999999 2026-02-30 9999-12-31 "
     "0001-01-01 Feb may Monday today hours week years sprint did İ frİday ſep laſt ٣ , -"
 )
+
+
+def test_a_turkish_keyboard_names_the_same_days():
+    assert deadline_in("done by TONİGHT, or thıs sprınt", THURSDAY.date()) == THURSDAY.date()
+    assert weekdays_in("never on frıdays") == {4}
 
 
 @given(strategies.lists(strategies.sampled_from(PIECES.split()), max_size=7).map(" ".join))

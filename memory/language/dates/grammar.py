@@ -62,6 +62,7 @@ _PHRASE = re.compile(
 _WEEKDAYS = re.compile(rf"\b({DAY})(?: ?(?:-|–|to|through) ?({DAY}))?\b", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"([\w'’]+) $")
 _WORD_AFTER = re.compile(r" (?!I\b)(\w+)")
+_IN_ASCII = str.maketrans("ıİſ", "iIs")  # A pattern that ignores case takes these too, as in "tonıght".
 _IN_A_LEAP_YEAR = date(2000, 1, 31)  # From here every day of a month exists.
 OWNERS = ("the", "a", "my", "your", "his", "her", "our", "their", "its", "every", "each")
 
@@ -100,7 +101,7 @@ class When:
 def find_dates(text: str, today: date, latest: date | None = None) -> list[When]:
     """Looking back, a date without a year is the last one up to `latest`, or else up to today."""
     found = []
-    for match in _PHRASE.finditer(_COUNT_IN_WORDS.sub(_in_digits, text)):
+    for match in _PHRASE.finditer(_COUNT_IN_WORDS.sub(_in_digits, text.translate(_IN_ASCII))):
         parts = {name: part.lower() for name, part in match.groupdict("").items()}
         which = (parts["which"] or parts["which_day"] or parts["which_month"]).rpartition(" ")[2]
         if not _is_something_else(text, match, parts):
@@ -119,7 +120,7 @@ def names_a_date(text: str) -> bool:
 def weekdays_in(text: str) -> set[int]:
     """The days of the week that it names, from 0 for Monday. "Mon-Wed" names three."""
     days = {5, 6} if "weekend" in text.lower() else set()
-    for names in _WEEKDAYS.findall(text):
+    for names in _WEEKDAYS.findall(text.translate(_IN_ASCII)):
         first, last = (_place(name or names[0], WEEKDAYS) for name in names)
         days.update((first + step) % 7 for step in range((last - first) % 7 + 1))
     return days
@@ -262,4 +263,4 @@ def _certain(form: Form, first: date, last: date | None = None) -> tuple[Form, D
 
 
 def _place(written: str, names: Sequence[str]) -> int:
-    return [name[:3] for name in names].index(written[:3].casefold())
+    return [name[:3] for name in names].index(written[:3].lower())
