@@ -84,7 +84,6 @@ class Decoding:
                     break
                 if self._grammar:
                     self._grammar.accept(token)
-
                 self._text += piece
                 self._written += 1
                 return self.pending.append(token)

@@ -17,9 +17,10 @@ from writer.runtime.template import ChatTemplate, shared_length
 
 logger = logging.getLogger(__name__)
 
-CONTEXT_TOKENS = 8192
-WAVE_TOKENS = 2048  # The Writer and a question can each have a wave in the context, beside the preambles.
+PREAMBLE_TOKENS = 3072  # Of all that are served, since each is kept.
+WAVE_TOKENS = 2048
 LONGEST_PROMPT = 4096
+CONTEXT_TOKENS = PREAMBLE_TOKENS + WAVE_TOKENS + LONGEST_PROMPT  # A question can cut into the Writer's wave.
 STEP_TOKENS = 96  # The most work between two chances for a question to cut in.
 PARALLEL = 16
 SEQUENCES = 2 * PARALLEL + 24  # Two waves, and every preamble.

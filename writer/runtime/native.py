@@ -20,6 +20,8 @@ _NO_DEVICES = (ctypes.c_void_p * 1)()  # A list that ends at once.
 class Context:
     """Not thread-safe: only the model worker calls it."""
 
+    vocabulary: llama_cpp.llama_vocab_p
+
     def __init__(self, path: Path, *, tokens: int, sequences: int, gpu_layers: int, threads: int) -> None:
         silence_llama()
         llama_cpp.llama_backend_init()
@@ -43,8 +45,6 @@ class Context:
         self._adapter: llama_cpp.llama_adapter_lora_p | None = None
         self._cache = llama_cpp.llama_get_memory(self._context)
         self._batch = llama_cpp.llama_batch_init(BATCH_TOKENS, 0, 1)
-
-    vocabulary: llama_cpp.llama_vocab_p
 
     def _load(self, path: Path, layers: int, settings: llama_cpp.llama_context_params) -> bool:
         parameters = llama_cpp.llama_model_default_params()

@@ -1,6 +1,5 @@
 """The one thread that runs a model. Questions cut in ahead of the Writer, but cannot starve it."""
 
-import logging
 import threading
 import time
 from collections import deque
@@ -10,8 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from writer.runtime.prompt import LanguageModel, ModelError, Prompt, Reply, Steps
-
-logger = logging.getLogger(__name__)
 
 QUESTIONS_IN_A_ROW = 4  # After so many, waiting Writer work gets a step.
 MOST_WAITING_QUESTIONS = 4

@@ -1,6 +1,8 @@
 """The real llama.cpp, with the smallest preset."""
 
 import ctypes
+import importlib
+import pkgutil
 import re
 from contextlib import closing
 from dataclasses import replace
@@ -9,6 +11,7 @@ from functools import partial
 import llama_cpp
 import pytest
 
+from writer import notes, wording
 from writer.models.files import ModelFile
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime import gpu, local, native
@@ -38,6 +41,18 @@ def answer(model, *prompts):
 
 def choice(**priors):
     return capital("France", openings=priors, final_openings=frozenset(priors))
+
+
+def test_every_preamble_fits_beside_a_full_wave_and_the_longest_question(model):
+    modules = (
+        importlib.import_module(one.name)
+        for package in (notes, wording)
+        for one in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    )
+    served = {one for module in modules for one in vars(module).values() if isinstance(one, Preamble)}
+    assert 10 < len(served) <= local.SEQUENCES - 2 * local.PARALLEL
+    tokens = sum(len(model.template.preamble_tokens(one)) for one in served)
+    assert tokens + local.WAVE_TOKENS + local.LONGEST_PROMPT <= local.CONTEXT_TOKENS
 
 
 def test_the_model_picks_an_opening_and_a_strong_prior_overrules_it(model):
