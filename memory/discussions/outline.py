@@ -93,7 +93,7 @@ def _sets_the_proposer_against(sides: Sequence[Side], views: Sequence[Annotation
 
 
 def is_put_off(one: Annotation) -> bool:
-    """ "No decision yet" closes the talk as a decision does, and the annotator takes it for one."""
+    """The annotator takes "no decision yet" for a decision, since it closes the talk as one does."""
     return any(_UNDECIDED.search(first) for first in sentences(own_words(one.message.text))[:1])
 
 

@@ -8,8 +8,9 @@ from memory.chat.labelled import read_groups
 from memory.discussions.labels import Part
 from writer.annotator import joining
 from writer.annotator.graph import Network
+from writer.training.annotator.texts import UNSIDED
 from writer.training.examples import CHATS, split
-from writer.training.matters import NO_SIDE, fit_matters, has_states, read
+from writer.training.matters import fit_matters, has_states, read
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def test_open_matters_decisions_and_opponents_are_told_apart(chats, annotator):
         for id_, decision in chat.decisions.items():
             chances = annotator.as_matter(chat.matters[id_]).parts[Part.DECISION]
             stands.append(max(chances, key=chances.get) is decision)
-            views = [one for one in chat.matters[id_] if one.is_view and chat.option_of(one) not in NO_SIDE]
+            views = [one for one in chat.matters[id_] if one.is_view and chat.option_of(one) not in UNSIDED]
             for view, backing in zip(views, annotator.backing(views, "", decision), strict=True):
                 opposes.append((chat.option_of(view) != chat.option_of(decision), backing.opposes))
     assert len(joined) >= 10 and np.mean(joined) >= 0.55

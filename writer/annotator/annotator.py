@@ -54,9 +54,8 @@ class TrainedAnnotator:
         remembered = self._remembered
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in remembered}:
             remembered.update(zip(new, encode(self._encoder.get(), list(new.values())), strict=True))
-        if (
-            len(remembered) > self.most_remembered
-        ):  # Replaced and not cleared, as another thread may be reading it.
+        if len(remembered) > self.most_remembered:
+            # Replaced and not cleared, as another thread may be reading it.
             self._remembered = {key: remembered[key] for key in keys}
         return [remembered[key] for key in keys]
 
@@ -87,30 +86,19 @@ class TrainedAnnotator:
                 discussions.append(joined if stated is None else discussions[stated])
                 # Where the platform names a parent that is gone, no other takes its place.
                 unanswering = answered == row or message.reply_to not in (None, window[answered].id)
-                known_language = _is_english(window[max(row - LANGUAGE_CONTEXT, 0) : row + 1])
-                found.append(
-                    Annotation(
-                        message,
-                        discussions[row],
-                        None if unanswering else window[answered].seq,
-                        acts[row].astype(np.float32),
-                        float(responses[row, 1] - responses[row, 2]),
-                        float(flags[row, cues.SENSITIVE.start]),
-                        float(flags[row, cues.PASTED.start]),
-                        states[row],
-                        reversal=float(sigmoid(read.labels[row, context.REVERSAL.start])),
-                    )
+                annotation = Annotation(
+                    message,
+                    discussions[row],
+                    None if unanswering else window[answered].seq,
+                    acts[row].astype(np.float32),
+                    float(responses[row, 1] - responses[row, 2]),
+                    float(flags[row, cues.SENSITIVE.start]),
+                    float(flags[row, cues.PASTED.start]),
+                    states[row],
+                    reversal=float(sigmoid(read.labels[row, context.REVERSAL.start])),
                 )
-                if not known_language:
-                    found[-1] = replace(
-                        found[-1],
-                        acts=UNKNOWN_ACTS,
-                        agreement=0,
-                        sensitive=0,
-                        pasted=0,
-                        reversal=0,
-                        understood=False,
-                    )
+                is_english = _is_english(window[max(row - LANGUAGE_CONTEXT, 0) : row + 1])
+                found.append(annotation if is_english else _not_understood(annotation))
             rows[message.id] = row
         return found
 
@@ -147,6 +135,11 @@ def _is_english(messages: Sequence[Message]) -> bool:
     if len(words(own)) >= TELLS_ITS_LANGUAGE or not own.isascii():
         return language_of(own) == "en"
     return language_of(" ".join(to_input(one.text)[:200] for one in messages)) == "en"
+
+
+def _not_understood(one: Annotation) -> Annotation:
+    """Only its place among the messages stands."""
+    return replace(one, acts=UNKNOWN_ACTS, agreement=0, sensitive=0, pasted=0, reversal=0, understood=False)
 
 
 def _likeliest(discussions: Sequence[int], kin: Vectors, new: int) -> int:

@@ -150,9 +150,8 @@ class TrainedScreen:
         """Unit vectors, and the annotator's own opinion of each text."""
         named = [text.replace(SOMEONE_ELSE, ANY_NAME) for text in texts]
         if head == OTHER:
-            return self.multilingual.get().embed(list(map(to_input, named))), np.zeros(
-                (len(named), 0), np.float32
-            )
+            no_signs = np.zeros((len(named), 0), np.float32)
+            return self.multilingual.get().embed(list(map(to_input, named))), no_signs
         encoded = self._annotator.encode(named)
         signs = np.array([one.cues[cues.SENSITIVE] for one in encoded])
         return np.array([one.topic for one in encoded]), np.tanh(signs / 4)

@@ -20,6 +20,7 @@ from writer.encoders import advice_judge as judge
 from writer.training import advice_texts as texts
 from writer.training.advice_judge import train_judge
 from writer.training.advice_texts import Example
+from writer.training.saving import save_weights
 
 EPOCHS = 4
 TALK_PER_EPOCH = 700
@@ -97,6 +98,5 @@ def train_advice(out: Path, embedder: Embedder, *, touch_up: bool) -> None:
             judging = train_judge(epochs(EPOCHS, REHEARSED), skimming, dict(shipped))
     else:
         judging = train_judge(epochs(EPOCHS), skimming)
-    out.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(out / judge.SKIMMER_WEIGHTS.name, **skimming)
-    np.savez_compressed(out / judge.WEIGHTS.name, **judging)
+    save_weights(out / judge.SKIMMER_WEIGHTS.name, skimming)
+    save_weights(out / judge.WEIGHTS.name, judging)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 
@@ -16,6 +15,7 @@ from writer.encoders.entailment import CONTRADICTED, ENCODER, ENTAILED, MOST_TOK
 from writer.models.hub import fetch_checkpoint
 from writer.training.adapters import descend, restore_arrays, trained_arrays, with_adapter
 from writer.training.hardware import device, mixed_precision
+from writer.training.saving import save_weights
 from writer.training.wordings import Fault, Wording, ideal, spoiled, yes_or_no
 
 PART = 8  # Pairs of like length. A step takes two parts.
@@ -82,5 +82,4 @@ def train_entailment(
         chance.shuffle(parts)
         steps = [parts[start : start + 2] for start in range(0, len(parts), 2)]
         descend("Entailment", network, torch.optim.AdamW(trained, LEARNING_RATE), steps, network)
-        with out.open("wb") as file:
-            np.savez_compressed(file, **trained_arrays(network))
+        save_weights(out, trained_arrays(network))

@@ -53,6 +53,7 @@ def export_adapter(folder: Path, out: Path) -> None:
     foundation, adapter = read_run(folder)["foundation"], saved_adapter(folder)
     config = read_json(checkpoint_of(foundation) / "config.json")
     alpha = read_json(folder / "adapter_config.json")["lora_alpha"]
+    out.parent.mkdir(parents=True, exist_ok=True)
     write_adapter(load_file(adapter), alpha, config, out)
 
 

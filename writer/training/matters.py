@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -25,13 +24,14 @@ from writer.annotator.backing import backing_table
 from writer.annotator.described import Described, predict
 from writer.annotator.graph import Array, Network
 from writer.annotator.sides import compared
+from writer.training.annotator.texts import UNSIDED
 from writer.training.examples import throwaway_store
+from writer.training.saving import save_weights
 
 ASKED_BY = {Part.KEY: ("summary", "open"), Part.REASON: ("why_decided",), Part.KNOWLEDGE: ("expert",)}
 LOOSENESS = {Part.KEY: 0.3, Part.DECISION: 1.0, Part.REASON: 0.3, Part.KNOWLEDGE: 0.3}
 OPEN_LOOSENESS = 0.1
 HIDDEN, PASSES = 24, 15
-NO_SIDE = (None, "abstain", "other")
 Examples = Iterable[tuple[Array, Sequence[bool]]]
 
 
@@ -72,9 +72,7 @@ def train_matters(
     groups: Sequence[Group], annotator: TrainedAnnotator, embedder: Embedder, out: Path
 ) -> Path:
     chats = [read(one, annotator, embedder) for one in groups if has_states(one)]
-    out.mkdir(parents=True, exist_ok=True)
-    weights: dict[str, Any] = fit_matters(chats, Network(annotator.weights, "sides"))
-    np.savez_compressed(file := out / MATTER_WEIGHTS.name, **weights)
+    save_weights(file := out / MATTER_WEIGHTS.name, fit_matters(chats, Network(annotator.weights, "sides")))
     return file
 
 
@@ -176,10 +174,10 @@ def _backers(chat: Read, sides: Network) -> Iterator[tuple[Array, tuple[list[boo
             *((one, one) for one in matter.options if stems(one) & said),
         ]
         theirs = list(map(chat.option_of, views))
-        for topic, option in (one for one in asked if one[1] not in NO_SIDE):
+        for topic, option in (one for one in asked if one[1] not in UNSIDED):
             backs, opposes = (
                 [one == option for one in theirs],
-                [one not in (option, *NO_SIDE) for one in theirs],
+                [one not in (option, *UNSIDED) for one in theirs],
             )
             yield backing_table(views, alike, topic, decision), (backs, opposes)
 

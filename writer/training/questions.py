@@ -25,6 +25,7 @@ from writer.annotator.questions import (
 )
 from writer.training.graphs import fit_network
 from writer.training.phrasings import Asked, Spans
+from writer.training.saving import save_weights
 
 BATCH = 48
 DROPOUT, UNSPELT, UNREAD, SMOOTHING = 0.15, 0.4, 0.06, 0.05
@@ -49,7 +50,7 @@ def train_questions(
     batches, weights = _batches(asked, tokens, random.Random(seed)), dict[str, Any]()
     for number in range(networks):
         weights |= fit_network(f"questions{number}", batches, _loss, epochs, seed + number)
-    np.savez_compressed(out, **{name: one.astype(np.float16) for name, one in weights.items()})
+    save_weights(out, {name: one.astype(np.float16) for name, one in weights.items()})
 
 
 def share_right(reader: QuestionReader, asked: Sequence[Asked]) -> float:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from torch.nn import functional
@@ -22,6 +21,7 @@ from writer.models.hub import fetch_checkpoint
 from writer.training.adapters import trained_arrays, with_adapter
 from writer.training.examples import Example, examples_of, split
 from writer.training.hardware import device, mixed_precision
+from writer.training.saving import save_weights
 
 logger = logging.getLogger(__name__)
 
@@ -86,9 +86,7 @@ def train_filter(groups: Sequence[Group], out: Path, epochs: int, seed: int = 0)
     languages = {language_of(" ".join(one.item.passage.said for one in team)) for team in training}
     arrays = trained_arrays(network)
     arrays["about"] = json.dumps({"encoder": DEFAULT_EMBEDDER, "languages": sorted(languages)})
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+    save_weights(out, arrays)
     return score
 
 

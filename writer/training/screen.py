@@ -39,6 +39,7 @@ from writer.annotator.screen import (
 )
 from writer.training.annotator.texts import Remark, split_singles
 from writer.training.examples import split
+from writer.training.saving import save_weights
 
 RIDGE, WORD_WEIGHT = 0.2, 0.15
 MISSED = 0.0275  # The share of sensitive remarks on others that may pass for ordinary.
@@ -105,8 +106,7 @@ def train_screen(screen: TrainedScreen, groups: Sequence[Group], folder: Path, o
         }
         stored |= {f"{name}.{key}": one for key, one in (kept | {"examples": steps, "scale": scale}).items()}
         figures.append(f"{name.capitalize()}: it serves {_counted(levels)}.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(out, allow_pickle=False, **stored)
+    save_weights(out, stored)
     return figures
 
 

@@ -44,9 +44,8 @@ class LinkedLine(BaseModel):
     speaker: str
     ts: datetime
     text: str
-    parents: list[str] | None = (
-        None  # Its own id, if it starts a conversation. None where it is only context.
-    )
+    # Its own id, if it starts a conversation. None where it is only context.
+    parents: list[str] | None = None
     system: bool = False
 
 

@@ -11,7 +11,7 @@ from memory.chat.labelled import Group, read_lines
 from memory.errors import SaysoError
 from memory.types import Message, Vectors
 from writer.annotator.state import to_state
-from writer.encoders.adapted import base_of
+from writer.encoders.adapted import BASE, base_of
 from writer.training.annotator.context import chat_examples, linked_example, train_context
 from writer.training.annotator.encoder import train_encoder
 from writer.training.annotator.lessons import LinkedLine, linked_windows, to_lesson, with_variants
@@ -27,6 +27,7 @@ from writer.training.annotator.texts import (
 )
 from writer.training.cached import RememberingAnnotator
 from writer.training.examples import split
+from writer.training.saving import save_weights
 
 ENCODER_FILE, ANNOTATOR_FILE = "encoder.npz", "annotator.npz"
 CONTEXT_PASSES, SIDES_PASSES = 4, 3  # For each of the encoder's.
@@ -55,11 +56,10 @@ def train_annotator(material: Material, repository: str, out: Path, epochs: int,
     labelled = [group for group in training if group.labels]
     if not labelled:
         raise SaysoError("Training needs chats with labels.jsonl and matters.jsonl.")
-    out.mkdir(parents=True, exist_ok=True)
     if not (out / ENCODER_FILE).exists():
         asked = [question_text(one) for group in training if not group.labels for one in group.questions[::2]]
         adapter = train_encoder(repository, labelled, [*material.singles, *asked], epochs, seed)
-        np.savez(out / ENCODER_FILE, base=repository, **adapter)
+        save_weights(out / ENCODER_FILE, {BASE: repository, **adapter})
     annotator, chance = RememberingAnnotator(out / ENCODER_FILE), random.Random(seed)
 
     def states(messages: Sequence[Message]) -> Vectors:
@@ -74,4 +74,4 @@ def train_annotator(material: Material, repository: str, out: Path, epochs: int,
     annotator.learn(train_context(examples, CONTEXT_PASSES * epochs, seed))
     pairs = [pair for lesson in lessons for pair in side_pairs(lesson, annotator)]
     weights = annotator.learn(train_sides(pairs, SIDES_PASSES * epochs, seed))
-    np.savez_compressed(out / ANNOTATOR_FILE, base=base_of(out / ENCODER_FILE), **weights)
+    save_weights(out / ANNOTATOR_FILE, {BASE: base_of(out / ENCODER_FILE), **weights})

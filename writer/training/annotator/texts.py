@@ -52,9 +52,8 @@ class Stretch:
 
 def split_singles(lines: Sequence[Single]) -> tuple[list[Single], list[Single]]:
     """A tenth is for validation. Remarks come in look-alike pairs, which stay together."""
-    return [one for at, one in enumerate(lines) if at // 2 % 10], [
-        one for at, one in enumerate(lines) if not at // 2 % 10
-    ]
+    training = [one for at, one in enumerate(lines) if at // 2 % 10]
+    return training, [one for at, one in enumerate(lines) if not at // 2 % 10]
 
 
 def side_of(label: MessageLabel) -> str | None:

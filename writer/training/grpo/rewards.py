@@ -33,7 +33,7 @@ def faithfulness(stood: int, finished: int, begun: int) -> float:
 
 
 def memory_match(speaker_levenshtein: float, chain_score: float) -> float:
-    """How like the ideal store a store is, from the two figures of `memory.scoring`."""
+    """How like the ideal store a store is, from the two figures of `memory.records.scoring`."""
     return 0.8 * speaker_levenshtein + 0.2 * chain_score
 
 

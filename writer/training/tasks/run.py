@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from memory.chat.labelled import Group
 from memory.discussions.annotating import annotate_all
 from memory.discussions.labels import Annotator
 from memory.errors import SaysoError
 from memory.types import Embedder
 from writer.training.examples import split, throwaway_store
+from writer.training.saving import save_weights
 from writer.training.tasks.fitting import fit_tracker, to_batches
 from writer.training.tasks.lessons import lessons_in
 
@@ -27,7 +26,4 @@ def train_tracker(groups: Sequence[Group], annotator: Annotator, embedder: Embed
         with throwaway_store(group, embedder) as memory:
             sum(annotate_all(memory, annotator))
             lessons += lessons_in(memory, group.tasks or ())
-    weights = fit_tracker(to_batches(lessons))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("wb") as file:
-        np.savez_compressed(file, **weights)
+    save_weights(out, fit_tracker(to_batches(lessons)))
