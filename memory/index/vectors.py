@@ -1,6 +1,7 @@
 """Vectors kept in SQLite, searched exactly or through the Chroma index."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -83,21 +84,19 @@ class VectorStore:
 
     def nearest(self, audience: Audience, query: Vectors, limit: int) -> dict[int, float]:
         """The items most like the query that the audience may see, best first, with their cosines."""
+        if not (stored := self._db.value(f"SELECT max(id) FROM {self._table}")):
+            return {}
         visible = self._db.value(
             f"SELECT total(messages) FROM (SELECT messages FROM speakers WHERE channel {AMONG} LIMIT ?)",
             *(audience.channels, EXACT_UP_TO + 1),
         )
         select = f"SELECT v.item, v.vector FROM {self._table} v {self._from_vector} WHERE +m.channel {AMONG}"
-        found = self._audit.query(query, limit * OVER_FETCH) if visible > EXACT_UP_TO else None
-        if found is not None:
-            ids, indexed_until = found
-            if len(ids) < limit * OVER_FETCH:  # It holds no more, or has lost its way to them.
-                return self._rank(query, limit, select, audience.channels)
-            best = self._rank(query, limit, f"{select} AND v.id {AMONG}", audience.channels, ids)
-            if len(best) == limit:
+        if visible > EXACT_UP_TO and (found := self._audit.query(query, limit * OVER_FETCH)):
+            cosines, indexed_until = found
+            if len(best := self._best_visible(audience, cosines, limit)) == limit:
                 newer = self._rank(query, limit, f"{select} AND v.id > ?", audience.channels, indexed_until)
                 return best_of(_merged(best, newer), limit)
-        if (self._db.value(f"SELECT max(id) FROM {self._table}") or 0) < visible:  # As records mostly are.
+        if stored < visible:  # As records mostly are.
             return self._rank(query, limit, select, audience.channels)
         return self.nearest_among(audience, query, limit, Among())
 
@@ -142,18 +141,31 @@ class VectorStore:
                 )
             db.execute(f"DELETE FROM dropped_vectors WHERE collection = ? AND id {AMONG}", table, dropped)
 
+    def _best_visible(self, audience: Audience, cosines: dict[int, float], limit: int) -> dict[int, float]:
+        """From vectors' ids to items. They are looked up best first, and only until there are enough."""
+        sql = f"""SELECT v.item, v.id FROM json_each(?) AS one CROSS JOIN {self._table} v ON v.id = one.value
+            {self._from_vector} WHERE +m.channel {AMONG}"""
+        with closing(self._db.execute(sql, best_of(cosines, len(cosines)), audience.channels)) as cursor:
+            return _first_of_each(((item, cosines[id_]) for item, id_ in cursor), limit)
+
     def _rank(self, query: Vectors, limit: int, sql: str, *parameters: Any) -> dict[int, float]:
         best: dict[int, float] = {}
         cursor = self._db.execute(sql, *parameters)
         while rows := cursor.fetchmany(_BLOCK):
             scores = to_matrix(rows) @ query
-            found: dict[int, float] = {}
-            for row in np.argsort(-scores):
-                found.setdefault(rows[row][0], float(scores[row]))  # An item is as near as its best passage.
-                if len(found) == limit:
-                    break
+            found = _first_of_each(((rows[at][0], float(scores[at])) for at in np.argsort(-scores)), limit)
             best = best_of(_merged(best, found), limit)
         return best
+
+
+def _first_of_each(ranked: Iterable[tuple[int, float]], limit: int) -> dict[int, float]:
+    """An item is as near as its best passage."""
+    found: dict[int, float] = {}
+    for item, score in ranked:
+        found.setdefault(item, score)
+        if len(found) == limit:
+            break
+    return found
 
 
 def _merged(first: dict[int, float], second: dict[int, float]) -> dict[int, float]:

@@ -60,7 +60,7 @@ class Row:
 
     @property
     def is_empty(self) -> bool:
-        return not self.statements
+        return not (self.own or self.replaced or self.hearsay)
 
 
 @dataclass(frozen=True)

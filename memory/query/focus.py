@@ -4,6 +4,7 @@ Scoring grows with the square of what is read. So the best hits bring their disc
 them, and weaker ones come in only while there is room.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -30,8 +31,12 @@ def focus(memory: Memory, audience: Audience, hits: Mapping[int, float]) -> set[
     # Each is a score, a message, and whether its whole discussion comes with it.
     offers = [(score, seq, False) for seq, score in hits.items()]
     offers += [(hits[seq] - FOR_KIN, seq, True) for seq in discussions]
+    # The hits alone fill the room before a lower offer is reached.
+    least = sorted(hits.values())[-ROOM] if len(hits) >= ROOM else -math.inf
     for seed in seeds:
-        offers += [(hits[seed.seq] - cost, seq, False) for cost, seq in _around(memory, audience, seed)]
+        offers += [
+            (score, seq, False) for score, seq in _around(memory, audience, seed, hits[seed.seq], least)
+        ]
     chosen: set[int] = set()
     for _, seq, with_kin in sorted(offers, reverse=True):
         if len(chosen) >= ROOM:
@@ -46,7 +51,11 @@ def focus(memory: Memory, audience: Audience, hits: Mapping[int, float]) -> set[
     return chosen
 
 
-def _around(memory: Memory, audience: Audience, seed: Message) -> Iterator[tuple[float, int]]:
-    for reach, cost in ((AROUND, FOR_EACH_LATER), (-AROUND, FOR_EACH_EARLIER)):
-        for apart, seq in enumerate(memory.messages.spell(audience, seed, reach), 1):
-            yield FOR_KIN + apart * cost, seq
+def _around(
+    memory: Memory, audience: Audience, seed: Message, score: float, least: float
+) -> Iterator[tuple[float, int]]:
+    """A hit's neighbours with their scores, as far as those are `least` or more."""
+    for way, cost in ((1, FOR_EACH_LATER), (-1, FOR_EACH_EARLIER)):
+        scores = [one for apart in range(1, AROUND + 1) if (one := score - (FOR_KIN + apart * cost)) >= least]
+        if scores:
+            yield from zip(scores, memory.messages.spell(audience, seed, way * len(scores)), strict=False)

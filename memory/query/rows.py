@@ -43,9 +43,9 @@ class Rows:
             self.add_chain(chain, replaced, candidate.message)
         if not chains and (quote := self.quote(candidate)):
             speaker = candidate.message.person
-            others = [one for one in self._named_in(candidate.message) if one.id != speaker]
-            asked = [one for one in others if one in self._anchor.people]
-            if asked and not self._anchor.everyone and all(one.id != speaker for one in self._anchor.people):
+            people = () if self._anchor.everyone else self._anchor.people
+            is_another = people and all(one.id != speaker for one in people)
+            if is_another and (asked := [one for one in self._named_in(candidate.message) if one in people]):
                 self._row(asked[0].id).hearsay.append(quote)
             elif quote not in self._row(speaker).own:
                 self._row(speaker).own.append(quote)

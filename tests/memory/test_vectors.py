@@ -76,6 +76,12 @@ def indexed(memory):
     return set(memory.index.query("message_vectors", QUERIES[0], 2 * EXACT_UP_TO)[0])
 
 
+def test_every_finite_half_is_read_back_exactly():
+    halves = np.arange(2**16, dtype="<u2").view("<f2")
+    halves = halves[np.isfinite(halves)]
+    assert auditing.to_matrix([(1, halves.tobytes())]).tobytes() == halves.astype(np.float32).tobytes()
+
+
 def test_a_large_store_is_searched_through_the_index(memory, monkeypatch):
     assert_index_agrees_with_exact_scan(memory)
     monkeypatch.delattr(vectors.VectorStore, "nearest_among")

@@ -3,6 +3,7 @@
 It uses only what NumPy arrays and PyTorch tensors share, so serving and training run the same lines.
 """
 
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ def exp(values: Array) -> Array:
 
 def sigmoid(logits: Array) -> Array:
     return 1 / (1 + exp(-logits.clip(-30, 30)))
+
+
+def rectified(values: Array) -> Array:
+    return values.clip(0, math.inf)  # NumPy is twice as fast with both bounds.
 
 
 def softmax(logits: Array) -> Array:
@@ -49,12 +54,13 @@ class Network:
         if not isinstance(inputs, np.ndarray):
             return inputs @ matrix + bias
         # NumPy is far faster when each feature lies in one piece, and keeps that order in later steps.
-        outputs = matrix.T @ inputs.reshape(-1, len(matrix)).T
+        features = inputs.reshape(-1, len(matrix)).T
+        outputs = matrix.T @ features if len(matrix) > 1 else matrix.T * features  # `@` is slow for one.
         outputs += bias[:, None]
         return outputs.T.reshape(*inputs.shape[:-1], width)
 
     def two_layers(self, layer: str, inputs: Array, hidden: int, width: int) -> Array:
-        return self.linear(f"{layer}.out", self.linear(f"{layer}.in", inputs, hidden).clip(min=0), width)
+        return self.linear(f"{layer}.out", rectified(self.linear(f"{layer}.in", inputs, hidden)), width)
 
     def heard(self, layer: str, states: Array, attention: Array) -> Array:
         """What each message gathers from the others. `attention` is (heads, listeners, messages)."""

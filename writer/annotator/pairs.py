@@ -17,9 +17,13 @@ SHORTEST_NICKNAME = 3
 class Pairs:
     """Each matrix has a row and a column for every message. `messages` are oldest first."""
 
-    def __init__(self, messages: Sequence[Message]) -> None:
+    def __init__(self, messages: Sequence[Message], known: Sequence[list[str]] = ()) -> None:
+        """`known` has each message's words, if the caller has found them already."""
         self.messages = messages
-        self.words = [words(one.text[:LONGEST]) for one in messages]
+        self.words = [
+            known[row] if known and len(one.text) <= LONGEST else words(one.text[:LONGEST])
+            for row, one in enumerate(messages)
+        ]
         times = np.array([one.ts for one in messages])
         self.seconds = (times[:, None] - times).astype(np.float32)
         self.same_speaker = same(one.person for one in messages)
@@ -59,13 +63,12 @@ class Pairs:
     def terms(self) -> Vectors:
         """A column for each stem, weighted by rarity. The speakers' names are left out."""
         names = {word for key in self._speakers.values() for word in key}
-        rarity = {word: min(COMMON + 0.5 - commonness(word), 3) for word in set().union(*self.words) - names}
-        return to_table(
-            [
-                {stem(word): rarity[word] for word in found if rarity.get(word, 0) > 0.5}
-                for found in self.words
-            ]
-        )
+        telling = {
+            word: (stem(word), min(rarity, 3))
+            for word in set().union(*self.words) - names
+            if (rarity := COMMON + 0.5 - commonness(word)) > 0.5
+        }
+        return to_table([dict(filter(None, map(telling.get, found))) for found in self.words])
 
     @cached_property
     def shared_words(self) -> Vectors:

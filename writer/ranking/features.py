@@ -10,7 +10,6 @@ from memory.query.anchor import Anchor
 from memory.query.pool import STALE_PENALTY, Pool
 from memory.types import Record, Vectors
 from writer.annotator.graph import Array, softmax
-from writer.annotator.pairs import same
 from writer.ranking.gathered import Gathered
 from writer.ranking.naming import namings
 
@@ -53,10 +52,10 @@ class Matched:
         best = likeness + self.match
         scores = [likeness, self.meaning, whole, self.coverage, self._like_the_best(best)]
         picks: list[Array] = []
-        for members in (kinship**2, same(gathered.discussions)):
+        for members in (kinship**2, gathered.same_discussion):
             shares = members * gathered.weights
             wholes = [
-                shares @ own / np.sqrt(np.abs((shares @ cosines * shares).sum(axis=1)) + 1e-4)
+                blend_cosine(shares, own, cosines)
                 for own, cosines in zip((likeness, self.meaning), gathered.cosines, strict=True)
             ]
             wholes += [self.covered_by(members), (members * best).max(axis=1) / 2]
@@ -88,7 +87,7 @@ class Matched:
 
     def covered_by(self, members: Array) -> Array:
         """How much of the topic each row's blend of the messages holds."""
-        return self._covered(1 - np.exp(-2 * members @ self._held))
+        return self._covered(1 - np.exp(-2 * (members @ self._held)))
 
     def _covered(self, held: Array) -> Array:
         rarity = np.array(list(self.pool.rarity.values()), np.float32)
@@ -106,6 +105,14 @@ class Matched:
         weights, likeness = np.exp(3 * (best[top] - best.max())), vectors @ vectors[top].T
         likeness[top, np.arange(len(top))] = 0.6  # Being like oneself proves nothing.
         return likeness @ weights / weights.sum()
+
+
+def blend_cosine(shares: Array, own: Array, products: Array) -> Array:
+    """Of the question with each row's blend of the messages.
+
+    `own` is each message's product with the question, and `products` are theirs with each other.
+    """
+    return shares @ own / np.sqrt(np.abs((shares @ products * shares).sum(axis=1)) + 1e-4)
 
 
 def _rank(score: Vectors) -> Array:

@@ -14,7 +14,7 @@ from memory.types import Message, Record, Vectors
 from writer.annotator import cues, state
 from writer.annotator.encoder import LONGEST
 from writer.annotator.graph import Array, sigmoid
-from writer.annotator.pairs import numbered
+from writer.annotator.pairs import numbered, same
 
 
 class Gathered:
@@ -40,6 +40,20 @@ class Gathered:
     def weights(self) -> Vectors:
         """How much each message says of its matter."""
         return 1.1 - self.acts[:, ACTS.index(Act.REMARK)]
+
+    @cached_property
+    def same_discussion(self) -> Array:
+        return same(one.discussion for one in self.labels)
+
+    @cached_property
+    def same_channel(self) -> Array:
+        return same(one.channel for one in self.messages)
+
+    @cached_property
+    def back(self) -> Array:
+        """How many messages the column is before the row, where they share a channel."""
+        place = np.tril(self.same_channel).sum(axis=1, dtype=np.float32)
+        return place[:, None] - place
 
     @cached_property
     def dated(self) -> list[bool]:

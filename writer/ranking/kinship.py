@@ -4,6 +4,7 @@ A stored discussion grew a message at a time. It may have missed a change of sub
 another channel.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,8 +12,8 @@ import numpy as np
 
 from memory.types import Vectors
 from writer.annotator import cues, state
-from writer.annotator.graph import Array, Network, side_by_side, sigmoid, softmax
-from writer.annotator.pairs import Pairs, points_at, same, stacked, unit
+from writer.annotator.graph import Array, Network, exp, rectified, side_by_side, sigmoid, softmax
+from writer.annotator.pairs import Pairs, points_at, stacked, unit
 from writer.ranking.gathered import Gathered
 
 WIDTH, PAIR_WIDTH, ROUNDS = 32, 28, 3
@@ -32,15 +33,14 @@ class Neighbourhood(NamedTuple):
 
 def to_neighbourhood(gathered: Gathered) -> Neighbourhood:
     messages, labels, count = gathered.messages, gathered.labels, len(gathered.messages)
-    pairs, here = Pairs(messages), same(one.channel for one in messages)
-    place = np.tril(here).sum(axis=1, dtype=np.float32)
-    back = np.where(here, place[:, None] - place, 10 * FAR)
+    pairs, here = Pairs(messages, gathered.words), gathered.same_channel
+    back = np.where(here, gathered.back, 10 * FAR)
     apart, elapsed = np.minimum(np.abs(back), FAR), np.minimum(np.log1p(np.abs(pairs.seconds) / 30), 10) / 4
     answers = points_at([one.parent for one in labels], [one.seq for one in messages])
     leaning = np.tanh(gathered.states[:, state.LEANING.start] / 2)
     likeness, terms = gathered.likeness, pairs.terms
     terms = unit(terms / np.sqrt(np.count_nonzero(terms, axis=0), dtype=np.float32))
-    wording, groups = terms @ terms.T, same(one.discussion for one in labels)
+    wording, groups = terms @ terms.T, gathered.same_discussion
     names, found = pairs.names | pairs.addresses, gathered.states[:, state.CUES]
     fitting = found[:, cues.ANSWERS] @ found[:, cues.INVITES].T / 8 * (back > 0) * (apart < FAR)
     next_by_speaker = np.where(pairs.same_speaker & here & (back > 0), np.arange(count)[:, None], count).min(
@@ -85,20 +85,16 @@ def to_neighbourhood(gathered: Gathered) -> Neighbourhood:
 
 def kinship_logits(network: Network, around: Neighbourhood) -> Sequence[Array]:
     """After each round. A later one sees whom the last found each message to be kin to."""
-    states = network.two_layers("messages", around.messages, WIDTH, WIDTH).clip(min=0)
+    states = rectified(network.two_layers("messages", around.messages, WIDTH, WIDTH))
     turned = around.until @ sigmoid(network.linear("turns", states, 2) - 2)
-    unbroken = 2.0 ** -(2 * abs(turned[:, None] - turned[None])) * around.here[..., None]
-    pairs = network.linear("edges", around.edges, PAIR_WIDTH) + network.linear(
-        "unbroken", 2 * unbroken, PAIR_WIDTH
-    )
-    pairs = (
-        pairs
-        + network.linear("row", states, PAIR_WIDTH)[:, None]
-        + network.linear("column", states, PAIR_WIDTH)
-    )
+    unbroken = [exp(-math.log(4) * abs(one[:, None] - one)) * around.here for one in turned.T]
+    pairs = network.linear("edges", around.edges, PAIR_WIDTH)
+    pairs += network.linear("unbroken", 2 * side_by_side(unbroken), PAIR_WIDTH)
+    pairs += network.linear("row", states, PAIR_WIDTH)[:, None]
+    pairs += network.linear("column", states, PAIR_WIDTH)
     rounds = []
     for turn in range(ROUNDS):
-        found = network.linear(f"round{turn}", pairs.clip(min=0), 2)
+        found = network.linear(f"round{turn}", rectified(pairs), 2)
         rounds.append(found[..., 0] + found[..., 0].T)
         if turn + 1 < ROUNDS:
             kin = sigmoid(rounds[-1])
@@ -106,8 +102,8 @@ def kinship_logits(network: Network, around: Neighbourhood) -> Sequence[Array]:
             leans = softmax(found[..., 1] + rounds[-1] / 2)
             shares = kin**2 * around.weights
             spread = (
-                leans @ kin,
-                leans @ kin @ leans.T,
+                leant := leans @ kin,
+                leant @ leans.T,
                 _cosines(shares, around.likeness),
                 _cosines(shares, around.wording),
             )
@@ -116,9 +112,9 @@ def kinship_logits(network: Network, around: Neighbourhood) -> Sequence[Array]:
 
 
 def to_kinship(network: Network, around: Neighbourhood) -> Vectors:
-    return np.asarray(
-        np.maximum(sigmoid(kinship_logits(network, around)[-1]), np.eye(len(around.here))), np.float32
-    )
+    kinship = np.asarray(sigmoid(kinship_logits(network, around)[-1]), np.float32)
+    np.fill_diagonal(kinship, 1)
+    return kinship
 
 
 def _cosines(shares: Array, likeness: Array) -> Array:

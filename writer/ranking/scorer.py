@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.types import Vectors
-from writer.annotator.graph import Array, Network, attention_from, largest, sigmoid, softmax
+from writer.annotator.graph import Array, Network, attention_from, largest, rectified, sigmoid, softmax
 from writer.ranking.features import Matched
 from writer.ranking.kinship import to_kinship, to_neighbourhood
 from writer.ranking.table import to_table
@@ -32,10 +32,9 @@ def to_logits(
     network: Network, tables: Array, edges: Array, kinship: Array, others: Array
 ) -> tuple[Array, Array]:
     """For each question's table: its messages' logits, and that of there being an answer."""
-    pairs = network.linear("edges", edges, EDGE_WIDTH) + network.linear(
-        "kin", 4 * kinship[..., None], EDGE_WIDTH
-    )
-    attention = attention_from(network.linear("attention", pairs.clip(min=0), LAYERS * HEADS) - 2, others)
+    pairs = network.linear("edges", edges, EDGE_WIDTH)
+    pairs += network.linear("kin", 4 * kinship[..., None], EDGE_WIDTH)
+    attention = attention_from(network.linear("attention", rectified(pairs), LAYERS * HEADS) - 2, others)
     states = network.two_layers("messages", tables, WIDTH, WIDTH)
     for layer in range(LAYERS):
         heard = network.heard(f"heard{layer}", states, attention[layer * HEADS : (layer + 1) * HEADS])
@@ -44,7 +43,7 @@ def to_logits(
         meant = softmax(network.linear(f"meant{layer}", 2 * states, 2).swapaxes(-1, -2)) @ kinship
         mixed = mixed + network.linear(f"picked{layer}", 4 * meant.swapaxes(-1, -2), WIDTH)
         mixed = mixed + network.linear(f"best{layer}", largest(states, -2), WIDTH)[..., None, :]
-        states = states + network.linear(f"mixed{layer}", mixed.clip(min=0), WIDTH)
+        states = states + network.linear(f"mixed{layer}", rectified(mixed), WIDTH)
     answerable = network.two_layers("answerable", largest(states, -2), EDGE_WIDTH, 1)
     return network.linear("scores", states, 3), answerable[..., 0]
 

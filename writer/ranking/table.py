@@ -7,8 +7,8 @@ from memory.query.anchor import Anchor
 from memory.query.cues import QUESTION_WORD, TAKES_YES_OR_NO
 from memory.types import Vectors
 from writer.annotator.graph import Array, softmax
-from writer.annotator.pairs import same, stacked
-from writer.ranking.features import SHARPNESS, Matched
+from writer.annotator.pairs import stacked
+from writer.ranking.features import SHARPNESS, Matched, blend_cosine
 
 REACHES = (2.0, 8.0)  # In messages.
 LONG_ENOUGH = 30  # Words, beyond which a message says no more of its matter.
@@ -27,16 +27,12 @@ def _stretches(matched: Matched, kinship: Vectors) -> list[Array]:
     middle = both.sum(axis=0) / (count + 5)
     both, query = both - middle, np.concatenate([matched.query, matched.pool.topic_vector]) / 2**0.5 - middle
     own, products = both @ query / np.linalg.norm(query), both @ both.T
-    weights = gathered.weights * np.sqrt([min(len(one), LONG_ENOUGH) + 0.1 for one in gathered.words])
-    here = same(one.channel for one in gathered.messages)
-    place = np.tril(here).sum(axis=1)
-    back = place[:, None] - place
+    lengths = np.array([min(len(one), LONG_ENOUGH) for one in gathered.words], np.float32)
+    weights, here, back = gathered.weights * np.sqrt(lengths + 0.1), gathered.same_channel, gathered.back
     stretches = [np.exp(-np.abs(back) / reach) * here for reach in REACHES]
     columns: list[Array] = [3 * own, 5 * np.maximum(own - own.max(), -0.5)]
     for members in (kinship**2, stretches[0], stretches[1] * kinship, stretches[1] * (back >= 0)):
-        shares = (members * weights).astype(np.float32)
-        whole = shares @ own / np.sqrt(np.abs((shares @ products * shares).sum(axis=1)) + 1e-4)
-        covered = matched.covered_by(members)
+        whole, covered = blend_cosine(members * weights, own, products), matched.covered_by(members)
         fit = whole + 0.3 * covered
         columns += [3 * whole, covered, 5 * np.maximum(fit - fit.max(), -0.5)]
         columns += [2 * softmax(SHARPNESS * fit) @ kinship]

@@ -39,6 +39,16 @@ def test_the_best_hit_brings_its_discussion_and_what_follows_before_weak_hits_co
     assert read(team, hits) == near | {"on the m1", "on the m2", "on the m3"}
 
 
+def test_what_follows_a_hit_is_read_only_as_far_as_it_beats_the_other_hits(team):
+    best = team.say(ANA, "paint the fence", ts=START)
+    for later in range(1, 6):
+        team.say(BOB, f"and the f{later}", ts=START + later)
+    hits = {best.id: 0.8} | strays(team, 0.7)
+    KeywordAnnotator().read(team.memory)
+    near = {"paint the fence", "and the f1", "and the f2", "and the f3"}
+    assert read(team, hits) == near | {"on the m1", "on the m2"}
+
+
 @pytest.mark.parametrize("threaded", [True, False])
 def test_a_crowd_is_read_whole_though_other_hits_have_filled_the_room(team, threaded):
     opener = team.say(ANA, "paint the fence", DESIGN)
