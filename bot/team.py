@@ -1,6 +1,6 @@
 """A team's memory, opened from its settings. Counting what is there needs no more, and so starts sooner."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Self
 
 from bot.config import ModelSettings, Settings
@@ -20,7 +20,8 @@ class Team:
         self._signals = ExitStack()
 
     def _close(self) -> None:
-        self.memory.close()
+        with closing(self.memory):
+            self.memory.erasure.ledger.save_if_due()  # It rests between saves, and no later one may come.
 
     def __enter__(self) -> Self:
         self._signals.enter_context(unwinding_on_sigterm())

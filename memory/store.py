@@ -52,9 +52,9 @@ class Memory:
         self.erasure: Erasure = Erasure(
             db, self.roster, Scrubber(db, self.index), store=lambda one: self.capture.store(one)
         )
-        self.renaming = Renaming(db, self.roster, self.erasure)
         self.capture: Capture = Capture(db, self.erasure, self.policy)
         self.screening = Screening(db, self.roster, screen)
+        self.renaming = Renaming(db, self.roster, self.erasure, self.screening)
         self.messages = Messages(db, self.screening)
         self.annotations = Annotations(db, self.messages, self.policy)
         self.titles = Titles(db)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 GROUP = "GROUP"
 CORRECTION = "correction"  # Stands where a model's name would, on a record that a person wrote.
 REMEMBERED = "remembered"  # The same, on one that they asked the bot to remember.
+NEXT_REVISION = 0.001  # Added to the revision of a message that Sayso rewrites. Any real edit is later.
 Vectors = NDArray[np.float32]
 
 
@@ -116,9 +117,7 @@ class Message:
     revision: float = 0
     waiting: bool = False  # The Writer has yet to see it.
     purpose: Purpose = Purpose.CHAT
-    anonymous: bool = (
-        False  # Its account was deleted, so nothing tells which other messages are its author's.
-    )
+    anonymous: bool = False  # Its account was deleted, so nothing ties it to its author's other messages.
     whole: str = ""  # All that it says, where `text` is only a passage of that.
     sensitive: bool = False  # It touches someone's private life. An unscreened read leaves this unset.
 

@@ -19,6 +19,7 @@ from bot.engine import Engine
 from bot.importers.rows import read_rows
 from bot.reports import answer_json
 from memory.errors import SaysoError
+from memory.language.text import storable
 from memory.query.remembering import unposted
 
 app = typer.Typer()
@@ -52,8 +53,8 @@ def ask(
     """Ask a question. Without --in or --as, the answer may use every channel."""
     if (question is None) == (batch is None):
         raise SaysoError("Give either a question or --batch FILE.")
-    questions = _read_batch(batch) if batch else [(None, _checked(question, "The question"))]
-    before = [_checked(one, "--after") for one in earlier or ()][-DEPTH:]
+    questions = _read_batch(batch) if batch else [(None, checked_text(question, "The question"))]
+    before = [checked_text(one, "--after") for one in earlier or ()][-DEPTH:]
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person, accounts = find_asker(memory, name)
@@ -73,10 +74,10 @@ def ask(
                 print_view(to_view(answer, zone))
 
 
-def _checked(question: Any, where: str) -> str:
-    if not isinstance(question, str) or not 0 < len(question.strip()) <= LONGEST_QUESTION:
-        raise SaysoError(f"{where} must be a text of 1 to {LONGEST_QUESTION:,} characters.")
-    return question.strip().encode(errors="replace").decode()
+def checked_text(text: Any, what: str) -> str:
+    if not isinstance(text, str) or not 0 < len(text.strip()) <= LONGEST_QUESTION:
+        raise SaysoError(f"{what} must be a text of 1 to {LONGEST_QUESTION:,} characters.")
+    return storable(text.strip())
 
 
 def _read_batch(path: Path) -> list[tuple[Any, str]]:
@@ -85,7 +86,7 @@ def _read_batch(path: Path) -> list[tuple[Any, str]]:
         where = f"{path}, line {number}"
         if missing := [key for key in ("id", "question") if row.get(key) is None]:
             raise SaysoError(f"{where}: {missing[0]!r} is missing. Each line needs id and question.")
-        questions.append((row["id"], _checked(row["question"], f"{where}: the question")))
+        questions.append((row["id"], checked_text(row["question"], f"{where}: the question")))
     if not questions:
         raise SaysoError(f"{path} holds no questions. Each line needs id and question.")
     return questions

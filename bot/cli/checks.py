@@ -13,7 +13,8 @@ from bot.config import Endpoint, ModelSettings, Settings
 from bot.engine import connect, start_local
 from bot.findings import Finding
 from memory.errors import SaysoError
-from memory.storage.database import FILE_NAME, Database, explain
+from memory.storage.database import Database, explain
+from memory.storage.folder import DATABASE
 from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
@@ -90,7 +91,7 @@ def _data_folder(folder: Path) -> str:
     existing = _nearest_existing(folder)
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise SaysoError(f"{existing} is not a folder that you can write to. Choose another with --data.")
-    if not (folder / FILE_NAME).exists():
+    if not (folder / DATABASE).exists():
         return f"{folder} holds no memory yet, and can be written to."
     with closing(Database(folder)) as db:
         if db.value("PRAGMA quick_check(1)") != "ok":

@@ -92,7 +92,7 @@ def _channels_of(memory: Memory, place: str) -> tuple[str, list[str]]:
     stored = memory.channels.all().values()
     if within := [one.id for one in stored if place in (one.space, platform_of(one.space))]:
         return f"all channels of {place} ({len(within):,})", within
-    if ":" in place and not memory.channels.get(place):
+    if ":" in place and not place.startswith("#") and not memory.channels.get(place):
         spaces = ", ".join(sorted({one.space for one in stored})) or "none"
         raise SaysoError(f"Nothing is stored from {place}. Stored servers and workspaces: {spaces}.")
     channel = find_channel(memory, place)

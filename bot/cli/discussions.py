@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bot.chat.questions import LONGEST_QUESTION
+from bot.cli.asking import checked_text
 from bot.cli.options import (
     AsOption,
     InOption,
@@ -17,7 +17,6 @@ from bot.cli.options import (
 )
 from bot.cli.terminal import note, print_json, say
 from bot.engine import Engine
-from memory.errors import SaysoError
 from memory.language.dates import short_date
 from memory.language.speech import own_words
 from memory.language.text import one_line, shorten
@@ -38,17 +37,12 @@ def discussions(
     as_json: JsonOption = False,
 ) -> None:
     """List discussions, with who stands where and what was decided. It runs no language model."""
-    if topic is not None and not 0 < len(topic.strip()) <= LONGEST_QUESTION:
-        raise SaysoError(f"The topic must be a text of 1 to {LONGEST_QUESTION:,} characters.")
+    topic = None if topic is None else one_line(checked_text(topic, "The topic"))
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person, accounts = find_asker(memory, name)
         audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
-        ids = None
-        if topic:
-            ids = on_topic(
-                memory, audience, one_line(topic.encode(errors="replace").decode()), engine.ranking
-            )
+        ids = on_topic(memory, audience, topic, engine.ranking) if topic else None
         # Read to the end first: a pager would keep the read open, which delays the scrub of erased text.
         found = list(listed(memory, audience, engine.annotator, ids))
         waiting = memory.annotations.count_waiting(audience)

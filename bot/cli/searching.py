@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bot.chat.questions import LONGEST_QUESTION, to_view
+from bot.chat.questions import to_view
+from bot.cli.asking import checked_text
 from bot.cli.options import (
     AsOption,
     InOption,
@@ -16,8 +17,6 @@ from bot.cli.options import (
 from bot.cli.terminal import print_json, print_view
 from bot.engine import Engine
 from bot.reports import message_json
-from memory.errors import SaysoError
-from memory.language.text import storable
 from memory.query.anchor import Asking
 from memory.reports.searching import read_query, search_reply
 
@@ -36,14 +35,13 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find messages by their words and meaning. Without --in or --as, it searches every channel."""
-    if not 0 < len(query.strip()) <= LONGEST_QUESTION:
-        raise SaysoError(f"The query must be a text of 1 to {LONGEST_QUESTION:,} characters.")
+    query = checked_text(query, "The query")
     with Engine(settings_with_data(context)) as engine:
         memory = engine.memory
         person, accounts = find_asker(memory, name)
         audience, zone = find_audience(memory, channel, person, accounts), memory.zone_of(*accounts)
         asking = Asking(person, zone)
-        words, narrowing = read_query(memory, audience, storable(query), asking)
+        words, narrowing = read_query(memory, audience, query, asking)
         answer = search_reply(memory, audience, words, narrowing, asking, limit)
     if as_json:
         found = {one.id: message_json(one) for one in answer.evidence}

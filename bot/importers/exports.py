@@ -18,7 +18,7 @@ from memory.chat.imported import adopt_accounts, adopt_channel, stored_revisions
 from memory.errors import SaysoError
 from memory.language.text import storable
 from memory.store import Memory
-from memory.types import Account, Incoming, Purpose
+from memory.types import NEXT_REVISION, Account, Incoming, Purpose
 
 QUESTION = "question"  # Stored, but never evidence.
 REREAD = "reread"
@@ -148,7 +148,7 @@ def _reread(memory: Memory, said: Said) -> str:
         addressed = said.heard.question is not None
         is_chat_now = addressed and (purpose, message.purpose) == (Purpose.QUESTION, Purpose.CHAT)
         if fuller or posted_by_app or shared_id or is_chat_now:
-            revision = message.revision + 0.001  # Any real edit is later.
+            revision = message.revision + NEXT_REVISION
             memory.erasure.revision(message.id, revision)
             heard = replace(said.heard, message=replace(said.message, revision=revision))
             outcome = _store(memory, replace(said, heard=heard))

@@ -1,4 +1,4 @@
-"""Bounds on what an import reads, far above real use. Those on unpacking are in `bot.textfiles`."""
+"""Bounds on what an import reads, far above real use. Those on unpacking are in `textfiles.py`."""
 
 LONGEST_TEXT = 200_000
 LONGEST_FIELD = 300

@@ -67,9 +67,7 @@ class Tools:
             people = (person_named(memory, audience, _checked(person, "person"), asking),) if person else ()
             channels = channels_named(memory, audience, _checked(channel, "channel")) if channel else None
             narrowing = Narrowing(people, channels, start, end)
-            return messages_view(
-                search(memory, audience, query, min(limit, MOST_FOUND), viewer.accounts, narrowing)
-            )
+            return messages_view(search(memory, audience, query, min(limit, MOST_FOUND), narrowing))
 
         return self._current(read, to_cited)
 

@@ -1,13 +1,13 @@
 """Backups and ledgers as files: Sayso databases that say whose they are and when they were copied."""
 
 import sqlite3
-import zlib
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from memory.errors import SaysoError
 from memory.storage.database import COPIED_AT, TEAM, explain
+from memory.storage.folder import checksum_of
 from memory.storage.migrations import known_migrations
 
 TEXT_FREE = "text_free"
@@ -83,9 +83,4 @@ def _describe(connection: sqlite3.Connection, path: Path, verify: bool) -> Copy:
 
 
 def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        file.seek(_HEADER_BYTES)
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum >> 1 or 1  # The field is signed, and zero means that there is none.
+    return checksum_of(path, _HEADER_BYTES) >> 1 or 1  # The field is signed, and zero means none.

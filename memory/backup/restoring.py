@@ -13,9 +13,10 @@ from memory.backup.copies import TEXT_FREE, Copy, UnreadableError, describe, rea
 from memory.backup.withdrawals import take_on, withdraw_miscorrected
 from memory.errors import SaysoError
 from memory.privacy.ledger import write_ledger
-from memory.storage.database import COPIED_AT, FILE_NAME
+from memory.storage.database import COPIED_AT
 from memory.storage.folder import (
     CHROMA,
+    DATABASE,
     LEDGER,
     RESTORING,
     make_private,
@@ -49,7 +50,7 @@ def restore(
     confirm: Callable[[Restored], object] = lambda restored: None,
 ) -> Restored:
     """All is prepared beside the database, and one rename replaces it. `confirm` may raise to stop that."""
-    database, scratch = folder / FILE_NAME, folder / RESTORING
+    database, scratch = folder / DATABASE, folder / RESTORING
     if path.resolve() == database.resolve():
         raise SaysoError(f"{path} is the database itself. Give a backup that lies outside the data folder.")
     backup = describe(path)
@@ -92,7 +93,7 @@ def _later_states(folder: Path, backup: Copy, ledgers: Sequence[Path]) -> tuple[
     later = [describe(path) for path in ledgers]
     if older := [one for one in later if not is_later(one)]:
         raise SaysoError(f"{older[0].path} is older than the backup, so it cannot say what was erased since.")
-    live, kept = _readable(folder / FILE_NAME), _readable(folder / LEDGER)
+    live, kept = _readable(folder / DATABASE), _readable(folder / LEDGER)
     current = live is not None and live.team == backup.team and live.copied_at is None
     if current and backup.text_free:
         raise SaysoError(f"{backup.path} is a ledger and holds no messages. Give a backup instead.")
@@ -119,7 +120,7 @@ def _readable(path: Path) -> Copy | None:
 
 def _salvaged(folder: Path) -> Copy | None:
     """Damage usually lies among the messages and vectors, and spares the small tables."""
-    database, salvaged = folder / FILE_NAME, folder / RESTORING / "salvaged"
+    database, salvaged = folder / DATABASE, folder / RESTORING / "salvaged"
     with suppress(sqlite3.DatabaseError, UnreadableError):
         copied_at = describe(database, verify=False).copied_at
         write_ledger(database, salvaged)
@@ -141,8 +142,8 @@ def _newest_beside(backup: Copy) -> Copy | None:
 
 def _prepare(scratch: Path, backup: Copy, later: list[Copy], current: bool, embedder: Embedder) -> Restored:
     with closing(sqlite3.connect(read_only(backup.path), uri=True)) as source:
-        source.execute("VACUUM INTO ?", [str((scratch / FILE_NAME).absolute())])
-    with closing(sqlite3.connect(scratch / FILE_NAME, isolation_level=None)) as copy:
+        source.execute("VACUUM INTO ?", [str((scratch / DATABASE).absolute())])
+    with closing(sqlite3.connect(scratch / DATABASE, isolation_level=None)) as copy:
         # With a new `index`, no Chroma folder can pass for this database's.
         copy.execute("DELETE FROM settings WHERE key IN (?, ?, 'index')", [COPIED_AT, TEXT_FREE])
         copy.execute("PRAGMA user_version = 0")
@@ -154,14 +155,14 @@ def _prepare(scratch: Path, backup: Copy, later: list[Copy], current: bool, embe
         memory.journal.log_admin_action("terminal", "restore")
         everything = memory.operator_audience()
         counts = memory.messages.count_stored(everything), memory.records.count(everything)
-    rewrite_without_leftovers(scratch / FILE_NAME, scratch / "ready")
+    rewrite_without_leftovers(scratch / DATABASE, scratch / "ready")
     write_ledger(scratch / "ready", scratch / LEDGER)
     return Restored(backup, later, current, *counts, miscorrected)
 
 
 def _swap(scratch: Path, folder: Path) -> None:
     """A kill between any two of these steps leaves the old data or the new, and a ledger good for both."""
-    database = folder / FILE_NAME
+    database = folder / DATABASE
     _check_unused(database)
     if os.geteuid() == 0:  # Under sudo, the service's user must still be able to read them.
         owner = (database if database.exists() else folder).stat()
@@ -171,5 +172,5 @@ def _swap(scratch: Path, folder: Path) -> None:
     if (folder / CHROMA).exists():
         (folder / CHROMA).rename(scratch / CHROMA)
     for suffix in ("-wal", "-shm", "-journal"):  # Only a damaged or missing database leaves these.
-        (folder / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)
+        (folder / f"{DATABASE}{suffix}").unlink(missing_ok=True)
     put_in_place(scratch / "ready", database)

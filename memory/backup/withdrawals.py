@@ -67,6 +67,11 @@ def withdraw_miscorrected(memory: Memory) -> int:
     return len(wrong)
 
 
+def _later_columns(db: Database, table: str) -> list[str]:
+    """Empty if the later state has no such table."""
+    return db.column("SELECT name FROM pragma_table_info(?, 'later')", table)
+
+
 def _counters(db: Database) -> None:
     """Numbers are not given out twice: a worker may still return a segment, or an admin type a #number."""
     db.execute(
@@ -81,7 +86,7 @@ def _counters(db: Database) -> None:
 
 def _channels(memory: Memory) -> None:
     db = memory.db
-    if db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'moved_channels'"):
+    if _later_columns(db, "moved_channels"):
         for old, new in db.rows("SELECT old_id, new_id FROM later.moved_channels"):
             memory.channels.change_id(old, new)
     for unknown in db.column(
@@ -150,7 +155,7 @@ def _accounts(memory: Memory) -> None:
 def _names(memory: Memory, erased: Collection[str]) -> None:
     """An erasure must take the same words for names as it did then. A removed alias stays removed."""
     db = memory.db
-    known = db.column("SELECT name FROM pragma_table_info('names', 'later')")
+    known = _later_columns(db, "names")
     columns, removed = ", ".join(known), "standing = 'removed'" if "standing" in known else "false"
     for account, name in db.rows(
         f"""INSERT OR REPLACE INTO main.names ({columns}) SELECT {columns} FROM later.names
@@ -163,7 +168,7 @@ def _names(memory: Memory, erased: Collection[str]) -> None:
 
 def _advice_choices(memory: Memory) -> None:
     db = memory.db
-    if not db.value("SELECT 1 FROM pragma_table_info('accounts', 'later') WHERE name = 'advice'"):
+    if "advice" not in _later_columns(db, "accounts"):
         return
     for account, advice in db.rows("SELECT id, advice FROM later.accounts WHERE advice IS NOT NULL"):
         _meet(memory, account)  # History will bring their messages back.
@@ -177,7 +182,7 @@ def _erased_messages(memory: Memory) -> list[str]:
         """INSERT INTO main.erased (message, kept_from) SELECT message, kept_from FROM later.erased WHERE true
         ON CONFLICT DO UPDATE SET kept_from = max(kept_from, excluded.kept_from)"""  # NULL, a deletion, wins.
     )
-    if db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'erased_origins'"):
+    if _later_columns(db, "erased_origins"):
         db.execute("INSERT OR IGNORE INTO main.erased_origins SELECT * FROM later.erased_origins")
     gone = db.rows(
         """SELECT id, kept_from FROM main.erased CROSS JOIN main.messages ON id = message
@@ -256,7 +261,7 @@ def _meet(memory: Memory, account: str) -> None:
 
 
 def _digests(db: Database) -> None:
-    if not db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'digests'"):
+    if not _later_columns(db, "digests"):
         return
     db.execute(
         """INSERT INTO main.digests (channel, every, since, done_until, heading)
@@ -277,7 +282,7 @@ def _digests(db: Database) -> None:
 
 def _task_marks(memory: Memory) -> None:
     db = memory.db
-    if not db.value("SELECT 1 FROM later.sqlite_master WHERE name = 'task_marks'"):
+    if not _later_columns(db, "task_marks"):
         return
     for account in db.column(
         "SELECT account FROM later.task_marks UNION SELECT account FROM later.task_reminders"

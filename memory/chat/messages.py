@@ -9,8 +9,8 @@ from memory.audience import Audience
 from memory.chat.screening import Screening
 from memory.index.vectors import Among, best_of
 from memory.language.passages import LONG, Passages
-from memory.language.text import searchable, stem
-from memory.storage.database import AMONG, Database
+from memory.language.text import stem
+from memory.storage.database import AMONG, Database, any_phrase
 from memory.types import Message, Purpose
 
 ANY = Among()
@@ -107,7 +107,7 @@ class Messages:
         """BM25 scores of the best messages that hold any of the words, by `seq`. See `weights_of`."""
         if not terms:
             return {}
-        any_term = " OR ".join(map(_quoted, terms))
+        any_term = any_phrase(terms)
         narrowed, narrowing = among.to_sql()
         scores = dict(
             self._db.rows(
@@ -141,7 +141,7 @@ class Messages:
             self._db.value(
                 f"""SELECT count(*) FROM (SELECT 1 FROM message_words CROSS JOIN messages
                 ON seq = message_words.rowid WHERE message_words MATCH ? AND +channel {AMONG} LIMIT ?)""",
-                *(_quoted(term), audience.channels, most),
+                *(any_phrase([term]), audience.channels, most),
             )
         )
 
@@ -220,7 +220,3 @@ def _beside(message: Message, reach: int) -> tuple[str, tuple[Any, ...]]:
     condition = f"""m.channel = ? AND m.purpose = 'chat' AND m.ts {side}= ? AND (m.ts, m.seq) {side} (?, ?)
         ORDER BY m.ts {order}, m.seq {order} LIMIT ?"""
     return condition, (message.channel, message.ts, *message.order, abs(reach))
-
-
-def _quoted(term: str) -> str:
-    return '"' + searchable(term).replace('"', '""').replace("\0", " ") + '"'

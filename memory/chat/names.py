@@ -18,7 +18,7 @@ from memory.language.names import (
     parts_of,
 )
 from memory.language.text import name_key
-from memory.storage.database import AMONG, Database
+from memory.storage.database import AMONG, Database, any_phrase
 
 BRIEF_SECONDS = 30 * 86_400
 LATEST_USES, FEWEST_USES = 30, 2
@@ -118,7 +118,7 @@ class Names:
         texts = self._db.column(
             """SELECT messages.text FROM message_words CROSS JOIN messages ON seq = message_words.rowid
             WHERE message_words MATCH ? ORDER BY message_words.rowid DESC LIMIT ?""",
-            *(_phrase(name_key(word)), LATEST_USES),
+            *(any_phrase([word]), LATEST_USES),
         )
         spelled = re.compile(rf"\b{re.escape(word)}\b")  # "The price" says nothing of Price.
         places = [Place(text, *found.span()) for text in texts if (found := spelled.search(text))]
@@ -129,7 +129,7 @@ class Names:
         key = name_key(name)
         is_new_nickname = standing == "given" and since is not None
         borrowed = is_new_nickname and self._db.value(
-            "SELECT 1 FROM message_words WHERE message_words MATCH ? LIMIT 1", _phrase(key)
+            "SELECT 1 FROM message_words WHERE message_words MATCH ? LIMIT 1", any_phrase([name])
         )
         self._db.execute(
             """INSERT INTO names (key, account, name, partial, standing, since, borrowed)
@@ -147,10 +147,6 @@ class Names:
                 WHERE account {AMONG} AND key {AMONG} AND standing = ? AND NOT partial""",
                 *(time.time() - BRIEF_SECONDS, accounts, keys, standing),
             )
-
-
-def _phrase(key: str) -> str:
-    return '"{}"'.format(key.replace('"', '""'))
 
 
 @lru_cache(maxsize=20_000)

@@ -165,13 +165,11 @@ class Roster:
             )
         )
 
-    def add(self, name: str, role: str = "") -> Person:
+    def add(self, name: str) -> Person:
         """Add someone who has no account yet, so that what is said about them has an owner."""
         with self._db.transaction():
             person = self.see(Account(f"roster:{secrets.token_hex(4)}", _checked(name)))
-            self._db.execute(
-                "UPDATE people SET role = ?, name_is_chosen = 1 WHERE id = ?", one_line(role), person
-            )
+            self._db.execute("UPDATE people SET name_is_chosen = 1 WHERE id = ?", person)
         return self.get([person])[0]
 
     def rename(self, person: Person, name: str) -> None:

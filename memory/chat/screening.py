@@ -85,11 +85,24 @@ class Screening:
         return levels
 
     def store(self, messages: Sequence[Message]) -> None:
+        """Each is read anew, as what it answers may have come or gone. The stricter level stands."""
         if self._screen is not None:
-            rows = list(zip(self._levels(messages), (one.seq for one in messages), strict=True))
+            rows = list(zip(self.read(messages), (one.seq for one in messages), strict=True))
             with self._db.transaction():
-                sql = "INSERT OR IGNORE INTO screenings SELECT seq, ? FROM messages WHERE seq = ?"
-                self._db.execute_many(sql, rows)
+                self._db.execute_many(
+                    """INSERT INTO screenings SELECT seq, ? FROM messages WHERE seq = ?
+                    ON CONFLICT DO UPDATE SET sensitivity = max(sensitivity, excluded.sensitivity)""",
+                    rows,
+                )
+                self._db.execute(
+                    f"DELETE FROM titles WHERE id IN (SELECT title FROM title_sources WHERE message {AMONG})",
+                    [seq for level, seq in rows if level > Sensitivity.OWN],
+                )
+
+    def reconsider(self, seqs: Collection[int]) -> None:
+        """Have these screened anew when they are next read."""
+        self._db.execute(f"DELETE FROM screenings WHERE message {AMONG}", seqs)
+        self._remembered = {}
 
     def _levels(self, messages: Sequence[Message]) -> list[Sensitivity]:
         sql = f"SELECT message, sensitivity FROM screenings WHERE message {AMONG}"

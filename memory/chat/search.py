@@ -39,12 +39,7 @@ EVERYTHING = Narrowing()
 
 
 def search(
-    memory: Memory,
-    audience: Audience,
-    query: str,
-    limit: int,
-    own_accounts: Collection[str] = (),
-    narrowing: Narrowing = EVERYTHING,
+    memory: Memory, audience: Audience, query: str, limit: int, narrowing: Narrowing = EVERYTHING
 ) -> list[Message]:
     """The best messages first, or with no query the latest.
 
@@ -58,7 +53,7 @@ def search(
     accounts = [account for person in narrowing.people for account in person.accounts]
     among = Among(accounts if narrowing.people else None, narrowing.start, narrowing.end)
     if not query.strip():
-        latest = quotable(memory, memory.messages.latest(audience, among, CANDIDATES), own_accounts)
+        latest = quotable(memory, memory.messages.latest(audience, among, CANDIDATES), audience.readers)
         return [to_excerpt(one, None, {}) for one in latest if one.purpose is Purpose.CHAT][:limit]
     vector = memory.indexing.embed([query])[0]
     terms = list(dict.fromkeys(content_words(query) or words(query)))[:MOST_TERMS]
@@ -76,7 +71,7 @@ def search(
         related = {seq for seq, cosine in cosines.items() if cosine >= RELATED_ABOVE}
         by_passage = memory.message_vectors.cosines({*by_words, *related}, vector)
         cosines |= {seq: float(each.max()) for seq, each in by_passage.items()}
-        found = quotable(memory, memory.messages.numbered(audience, {*by_words, *related}), own_accounts)
+        found = quotable(memory, memory.messages.numbered(audience, {*by_words, *related}), audience.readers)
     best_words, speakers = max(by_words.values(), default=0) or 1, {person.id for person in named}
 
     def score(message: Message) -> float:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from memory.index.chroma_client import ChromaClient, Inspection
 from memory.index.chroma_files import IndexFiles
 from memory.storage.child import Child, ChildError
+from memory.storage.folder import CHROMA
 from memory.types import Vectors
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class ChromaIndex:
 
     def __init__(self, data_folder: Path, identity: str) -> None:
         self._data_folder = data_folder = data_folder.absolute()
-        self._files = IndexFiles(data_folder / "chroma")
+        self._files = IndexFiles(data_folder / CHROMA)
         self._request = data_folder / "chroma.rebuild"
         self._identity = identity  # Ties the index to one database's vector ids.
         self._ownership = FileLock(data_folder / "chroma.lock", mode=0o600, thread_local=False)

@@ -5,7 +5,7 @@ import shutil
 import zlib
 from pathlib import Path
 
-_CHUNK = 1 << 20
+from memory.storage.folder import checksum_of
 
 
 class IndexFiles:
@@ -69,14 +69,6 @@ class IndexFiles:
         checksums = {}
         for name, (size, changed) in self._stat_all().items():
             if (name, size, changed) not in self._checksums:
-                self._checksums[name, size, changed] = _checksum(self.folder / name)
+                self._checksums[name, size, changed] = checksum_of(self.folder / name)
             checksums[name] = self._checksums[name, size, changed]
         return checksums
-
-
-def _checksum(file: Path) -> int:
-    checksum = 0
-    with file.open("rb") as stream:
-        while chunk := stream.read(_CHUNK):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

@@ -128,11 +128,12 @@ class VectorStore:
                 until = self._index.indexed_until(table)
                 if until is None:
                     return None
-                rows = db.rows(
-                    f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", until, _BLOCK
-                )
+                # These first, or one that is erased in between would be added and never dropped.
                 dropped = db.column(
                     "SELECT id FROM dropped_vectors WHERE collection = ? LIMIT ?", table, _BLOCK
+                )
+                rows = db.rows(
+                    f"SELECT id, vector FROM {table} WHERE id > ? ORDER BY id LIMIT ?", until, _BLOCK
                 )
                 if not rows and not dropped:
                     return self._audit.go_on()
@@ -150,8 +151,7 @@ class VectorStore:
 
     def _rank(self, query: Vectors, limit: int, sql: str, *parameters: Any) -> dict[int, float]:
         best: dict[int, float] = {}
-        cursor = self._db.execute(sql, *parameters)
-        while rows := cursor.fetchmany(_BLOCK):
+        for rows in self._db.batches(_BLOCK, sql, *parameters):
             scores = to_matrix(rows) @ query
             found = _first_of_each(((rows[at][0], float(scores[at])) for at in np.argsort(-scores)), limit)
             best = best_of(_merged(best, found), limit)

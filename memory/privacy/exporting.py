@@ -74,9 +74,8 @@ class _Export:
     def files(self) -> dict[str, Iterator[Row]]:
         files = {
             "messages": self._messages(Purpose.CHAT),
-            "bot_questions": self._messages(
-                Purpose.QUESTION
-            ),  # Apart, or an import would make them evidence.
+            # Apart, or an import would make them evidence.
+            "bot_questions": self._messages(Purpose.QUESTION),
             "corrections": self._messages(Purpose.CORRECTION),
             "reactions": self._reactions(),
             "records": self._records(),
@@ -116,12 +115,13 @@ class _Export:
             yield {"message": message, "account": account, "emoji": emoji}
 
     def _records(self) -> Iterator[Row]:
-        stored = self._db.execute(
+        stored = self._db.batches(
+            _BATCH,
             f"""SELECT r.seq, r.owner, m.account FROM records r CROSS JOIN messages m ON m.seq = r.message
             WHERE ? OR (+r.owner {AMONG} AND (+m.account {AMONG} OR +m.channel {AMONG})) ORDER BY r.seq""",
             *(self._person is None, self._accounts, self._accounts, self._readable),
         )
-        while batch := stored.fetchmany(_BATCH):
+        for batch in stored:
             chains = self._held.numbered(self._everything, (seq for seq, _, _ in batch))
             records = {record.seq: record for chain in chains for record in chain}
             for seq, owner, source in batch:
@@ -145,13 +145,14 @@ class _Export:
                 }
 
     def _annotations(self) -> Iterator[Row]:
-        stored = self._db.execute(
+        stored = self._db.batches(
+            _BATCH,
             f"""SELECT a.message, about, (SELECT id FROM messages WHERE seq = a.parent)
             FROM annotations a CROSS JOIN messages m ON m.seq = a.message
             WHERE +m.account {AMONG} OR (+about {AMONG} AND +m.channel {AMONG}) ORDER BY a.message""",
             *(self._accounts, self._accounts, self._readable),
         )
-        while batch := stored.fetchmany(_BATCH):
+        for batch in stored:
             labels = self._labels.of(
                 self._messages_held.numbered(self._everything, (row[0] for row in batch))
             )

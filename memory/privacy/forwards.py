@@ -8,9 +8,8 @@ from functools import cache
 from memory.chat.roster import Roster
 from memory.language.text import one_line
 from memory.storage.database import AMONG, Database
-from memory.types import Incoming, Person, Purpose
+from memory.types import NEXT_REVISION, Incoming, Person, Purpose
 
-NEXT_REVISION = 0.001  # Any real edit is later.
 # As the adapters write one. The marks are repeated in a forward of a forward.
 _FORWARD = re.compile(
     r"^(?P<marks>(?:> )+)Forwarded(?: from (?P<author>.+))?:"

@@ -2,10 +2,11 @@
 
 from memory.chat.mentions import refers_to, surely_named
 from memory.chat.roster import Roster
+from memory.chat.screening import Screening
 from memory.language.text import name_key, words
 from memory.privacy.aboutness import stored_claims
 from memory.privacy.erasure import Erasure
-from memory.storage.database import AMONG, Database
+from memory.storage.database import AMONG, Database, any_phrase
 from memory.types import CORRECTION, REMEMBERED, Person
 
 _DUE = "names_due"  # Set by the migration that brought surnames.
@@ -14,8 +15,8 @@ OPENING_WORDS = 3
 
 
 class Renaming:
-    def __init__(self, db: Database, roster: Roster, erasure: Erasure) -> None:
-        self._db, self._roster, self._erasure = db, roster, erasure
+    def __init__(self, db: Database, roster: Roster, erasure: Erasure, screening: Screening) -> None:
+        self._db, self._roster, self._erasure, self._screening = db, roster, erasure, screening
 
     def added(self, person: Person, name: str) -> None:
         with self._db.transaction():
@@ -39,11 +40,13 @@ class Renaming:
                 self._rewrite_missed_hearsay()
 
     def _reread(self, name: str) -> None:
-        """The annotator finds anew whom these messages are about."""
-        self._db.execute(
-            """INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations
-            WHERE message IN (SELECT rowid FROM message_words WHERE message_words MATCH ?)""",
-            '"{}"'.format(name_key(name).replace('"', '""')),
+        """The screen and the annotator find anew whom the messages with any part of the name are about."""
+        db, spellings = self._db, any_phrase([name, *self._roster.callings_in(name)])
+        seqs = db.column("SELECT rowid FROM message_words WHERE message_words MATCH ?", spellings)
+        self._screening.reconsider(seqs)
+        db.execute(
+            f"INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations WHERE message {AMONG}",
+            seqs,
         )
 
     def _rewrite_unfounded_hearsay(self, owners: tuple[str, ...]) -> None:

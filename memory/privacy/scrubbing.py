@@ -51,9 +51,7 @@ class Scrubber:
     def _scrub_vectors(self) -> None:
         db = self._db
         if float(db.setting(_REBUILD_AT) or "inf") <= time.time():
-            with (
-                db.transaction()
-            ):  # So that no erasure falls between the request and the end of its being due.
+            with db.transaction():  # Or an erasure could fall between these two steps.
                 self._index.rebuild_as(db.setting("index") or "")
                 db.execute("DELETE FROM settings WHERE key = ?", _REBUILD_AT)
         self._index.remove_if_unwanted()

@@ -129,23 +129,12 @@ class Records:
         )
         names = _joined_names([(row[9], row[-1]) for row in rows])
         chains: dict[object, Chain] = {}
-        for (
-            id_,
-            owner,
-            owner_name,
-            source,
-            source_name,
-            kind,
-            content,
-            claim,
-            context,
-            stored_chain,
-            *rest,
-        ) in rows:
+        for row in rows:
+            id_, owner, owner_name, source, source_name, kind, content, claim, context, *rest = row
+            stored_chain, ts, channel, channel_name, model, seq, _ = rest
             chain_id = names.get(stored_chain, stored_chain)
             # Unlinking accounts can leave two people in one stored chain; neither supersedes the other.
             chain = chains.setdefault((chain_id, owner, source if owner else None), [])
-            ts, channel, channel_name, model, seq, _ = rest
             chain.append(
                 Record(
                     seq=seq,

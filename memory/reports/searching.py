@@ -57,7 +57,7 @@ def search_reply(
     if not query and narrowing == EVERYTHING:
         raise SaysoError("Give some words to search for, or a person, a channel or a time.")
     anchor, zone = Anchor(query, query, narrowing.people), asking.zone or memory.policy.timezone
-    found = search(memory, audience, query, most, audience.readers, narrowing)
+    found = search(memory, audience, query, most, narrowing)
     what = _described(memory, query, narrowing, zone, asking.now)
     if not found:
         return Answer(anchor, notice=f"I found no message{what}.")

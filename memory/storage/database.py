@@ -13,10 +13,10 @@ from typing import Any
 import sqlite_utils
 
 from memory.errors import SaysoError
+from memory.language.text import searchable
 from memory.storage.folder import DATABASE, LEDGER, RESTORING, make_private, opening_lock
 from memory.storage.migrations import known_migrations, lay_out, migrations
 
-FILE_NAME = DATABASE
 TEAM = "team"  # The setting that ties a database to its backups and its ledger.
 COPIED_AT = "copied_at"  # The setting that only those have.
 BUSY_SECONDS = 60
@@ -37,7 +37,7 @@ _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.path = folder / FILE_NAME
+        self.path = folder / DATABASE
         self._local = threading.local()
         self._connections: dict[threading.Thread, tuple[sqlite3.Connection, threading.RLock]] = {}
         self._writing = threading.RLock()  # Threads queue here; SQLite's own busy wait is a slow poll.
@@ -119,6 +119,16 @@ class Database:
         with self._in_use:
             return self.execute(sql, *parameters).fetchall()
 
+    def batches(self, size: int, sql: str, *parameters: Any) -> Iterator[list[Any]]:
+        """For more rows than should be in memory at once."""
+        in_use, cursor = self._in_use, self.execute(sql, *parameters)
+        while True:
+            with in_use:
+                batch = cursor.fetchmany(size)
+            if not batch:
+                return
+            yield batch
+
     def column(self, sql: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
 
@@ -126,7 +136,8 @@ class Database:
         return next(iter(self.column(sql, *parameters)), None)
 
     def execute_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        self._db.conn.executemany(sql, rows)
+        with self._in_use:
+            self._db.conn.executemany(sql, rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -184,6 +195,11 @@ def explain(error: sqlite3.DatabaseError, path: Path | str = "the database") -> 
     if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return SaysoError(f"Cannot read {path} ({error}). Restore a backup, or use another data folder.")
     return SaysoError(f"Cannot use {path} ({error}).")
+
+
+def any_phrase(phrases: Iterable[str]) -> str:
+    """A query of the word index, in which no text can act as syntax."""
+    return " OR ".join('"' + searchable(one).replace('"', '""').replace("\0", " ") + '"' for one in phrases)
 
 
 def _to_sql(parameter: Any) -> Any:

@@ -6,6 +6,7 @@ import shutil
 import stat
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -98,6 +99,15 @@ def put_in_place(draft: Path, target: Path) -> None:
         _sync(path)
     draft.replace(target)
     _sync(target.parent)
+
+
+def checksum_of(path: Path, start: int = 0) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        file.seek(start)
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _sync(path: Path) -> None:

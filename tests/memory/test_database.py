@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from memory.errors import SaysoError
-from memory.storage.database import FILE_NAME, Database, explain
+from memory.storage.database import Database, explain
+from memory.storage.folder import DATABASE
 
 
 def test_a_new_folder_is_private_and_can_be_opened_again(tmp_path):
@@ -28,10 +29,10 @@ def test_a_database_from_a_newer_version_is_refused(tmp_path):
 
 
 def test_a_corrupt_database_is_explained_and_left_alone(tmp_path):
-    (tmp_path / FILE_NAME).write_bytes(b"junk" * 999)
+    (tmp_path / DATABASE).write_bytes(b"junk" * 999)
     with pytest.raises(SaysoError, match="Restore a backup"):
         Database(tmp_path)
-    assert (tmp_path / FILE_NAME).read_bytes() == b"junk" * 999
+    assert (tmp_path / DATABASE).read_bytes() == b"junk" * 999
 
 
 def test_a_file_is_no_data_folder(tmp_path):
@@ -72,3 +73,20 @@ def test_closing_waits_for_another_threads_transaction(tmp_path):
     closer.join()
     with closing(Database(tmp_path / "data")) as reopened:
         assert reopened.setting("key") == "kept"
+
+
+def test_closing_waits_for_another_threads_batch(tmp_path):
+    db, waited = Database(tmp_path), []
+    closer = threading.Thread(target=db.close)
+
+    def close_meanwhile(number):
+        if number == 2:
+            closer.start()
+            closer.join(0.2)
+            waited.append(closer.is_alive())
+        return number
+
+    db.execute("SELECT 1").connection.create_function("meanwhile", 1, close_meanwhile)
+    batches = db.batches(9, "SELECT meanwhile(value) FROM json_each(?)", [1, 2, 3])
+    assert (next(batches), waited) == ([(1,), (2,), (3,)], [True])
+    closer.join()

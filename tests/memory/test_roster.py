@@ -93,7 +93,8 @@ def test_unlinking_needs_a_linked_account(team, account, reason):
 
 
 def test_merging_someone_without_an_account_keeps_their_role_and_hearsay(team):
-    added = team.memory.roster.add("Dinesh", "designer")
+    added = team.memory.roster.add("Dinesh")
+    team.memory.roster.set_role(added, "designer")
     team.note(ANA, "Dinesh likes Figma", owner="Dinesh")
     team.memory.roster.link(team.person(CAI), added.accounts)
     assert team.person(CAI).role == "designer"

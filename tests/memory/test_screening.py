@@ -76,7 +76,7 @@ def everything_read(memory, audience):
             [(messages.before(audience, one, 2), messages.after(audience, one, 2)) for one in every],
             [messages.in_thread(audience, one.id, 9) for one in every],
             memory.records.all(audience),
-            search(memory, audience, f"launch {SECRET}", 50, audience.readers),
+            search(memory, audience, f"launch {SECRET}", 50),
             [(note.content, note.message, note.context) for item in digest.items for note in item.grounds],
             discussions,
         ]
@@ -200,6 +200,41 @@ def test_each_revision_is_screened_once_and_without_its_names(reopen):
     team.edit(message, f"Cai: Bob has {SECRET}")
     assert team.texts() == team.texts() == []
     assert screen.texts == [f"Sam: {SOMEONE_ELSE} has {SECRET}"]
+
+
+@pytest.mark.parametrize("is_annotated", [False, True])
+def test_a_remark_is_held_back_once_a_word_in_it_is_known_as_a_name(team, is_annotated):
+    remark = team.say(ANA, f"Roberto has {SECRET}")
+    if is_annotated:
+        KeywordAnnotator().read(team.memory)
+    assert team.texts() == [remark.text]
+    team.memory.roster.alias(team.person(BOB), "Roberto Alvarez")
+    team.memory.renaming.added(team.person(BOB), "Roberto Alvarez")
+    assert team.texts() == []
+
+
+def test_a_title_goes_when_its_source_comes_to_be_held_back(team):
+    memory = team.memory
+    team.say(ANA, f"Roberto has {SECRET}")
+    KeywordAnnotator().read(memory)
+    memory.titles.put([seq := memory.capture.last_seq()], SECRET, of_option=True)
+    assert memory.titles.option_names([seq]) == {seq: SECRET}
+    memory.roster.alias(team.person(BOB), "Roberto")
+    memory.renaming.added(team.person(BOB), "Roberto")
+    KeywordAnnotator().read(memory)
+    assert not memory.titles.option_names([seq])
+
+
+def test_an_answer_is_held_back_once_its_question_arrives_and_after_that_is_erased(team):
+    asked = team.draft(CAI, "why is Bob away?")
+    team.say(ANA, f"{SECRET}, sadly", reply_to=asked.id)
+    KeywordAnnotator().read(team.memory)
+    team.memory.capture.store(asked)
+    KeywordAnnotator().read(team.memory)
+    assert team.texts() == [asked.text]
+    team.memory.erasure.messages([asked.id])
+    KeywordAnnotator().read(team.memory)
+    assert team.texts() == []
 
 
 def test_nothing_is_served_or_written_off_while_the_screen_cannot_load(reopen):

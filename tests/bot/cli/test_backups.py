@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import stat
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -49,6 +51,13 @@ def test_a_restore_asks_first_and_keeps_a_later_forget(sayso, chat):
     ledger = load_settings().data / "ledger.db"
     assert "Repeat any later ones" in sayso("restore", backup, "--data", "new", "--ledger", ledger).out
     assert sayso("status", "--json", "--data", "new").json["messages"] == 4
+
+
+def test_a_command_leaves_the_ledger_up_to_date(sayso, chat):
+    sayso("roster", "advice", "Bob", "off")
+    sayso("forget", "Cai", "--yes")
+    with closing(sqlite3.connect(load_settings().data / "ledger.db")) as ledger:
+        assert ledger.execute("SELECT id FROM accounts WHERE erased_until").fetchall() == [(CAI,)]
 
 
 def test_an_export_is_read_back_with_private_channels_still_private(sayso, chat):

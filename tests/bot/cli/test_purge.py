@@ -10,7 +10,7 @@ CHANNELS = (
     Channel("slack:C1", "general", "slack:T1"),
     Channel("discord:11", "general", "discord:1"),
     Channel("discord:12", "slack", "discord:1"),
-    Channel("discord:21", "news", "discord:2"),
+    Channel("discord:21", "news:daily", "discord:2"),
 )
 
 
@@ -29,6 +29,7 @@ def sealed(sayso):
     [
         ("slack", {"slack:C1"}),
         ("#slack", {"discord:12"}),
+        ("#news:daily", {"discord:21"}),
         ("discord:11", {"discord:11"}),
         ("discord:1", {"discord:11", "discord:12"}),
         ("discord", {"discord:11", "discord:12", "discord:21"}),
