@@ -192,7 +192,7 @@ def filter_(
     ] = False,
 ) -> None:
     """Train a saliency filter, for the writer.filter setting, and fit its scorers beside it."""
-    groups, more = with_records(_checked(chats)), _checked(more_chats) if more_chats else []
+    groups, more = _checked(chats), _checked(more_chats) if more_chats else []
     links, notes = out.with_name(LINK_SCORER.name), out.with_name(NOTE_SCORERS.name)
     with _needing_the_extra():
         from writer.training.links import train_links
@@ -201,7 +201,7 @@ def filter_(
         if not links_only:
             from writer.training.saliency import train_filter
 
-            score = train_filter(groups, out, epochs)
+            score = train_filter(with_records(groups), out, epochs)
             say(f"Wrote {out}. Its record F1 on the validation teams is {score:.3f}.")
         readers = SaliencyFilter(out), TrainedAnnotator(), OnnxEmbedder()
         train_links(groups, *readers, links)

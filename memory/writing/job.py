@@ -24,6 +24,7 @@ class Passage:
 
     message: Message
     said: str  # The poster's own words, with relative dates pinned down.
+    act: Act | None = None  # Of a parent that the annotator has understood.
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,7 @@ class Item:
     """A message to decide on, or one passage of a long one, with what is needed to understand it."""
 
     passage: Passage
-    parents: tuple[
-        Passage, ...
-    ] = ()  # The first message of its thread or discussion, then the one it answers.
+    parents: tuple[Passage, ...] = ()  # Its thread's or discussion's first message, then what it answers.
     previous: tuple[Passage, ...] = ()  # What came just before, oldest first.
     named: tuple[Person, ...] = ()  # Others whom it names.
     addressed: frozenset[int] = frozenset()  # Those of them whom it only speaks to, and not about.
@@ -113,7 +112,7 @@ class Job:
         """Whether people talk as in a meeting, with no threads, so that a message leans on its neighbours."""
         if any(item.states_its_parent for item in self.items):
             return False
-        times = sorted({item.message.ts for item in self.items})
+        times = sorted({item.message.id: item.message.ts for item in self.items}.values())
         return len(times) >= LIVE_MESSAGES and median(b - a for a, b in pairwise(times)) < LIVE_SECONDS
 
 

@@ -78,9 +78,10 @@ def to_item(memory: Memory, audience: Audience, message: Message) -> Item:
     else:
         parents, previous = parents_and_previous(memory, message, addressed)
     quotable = fit_to_quote(memory, message, parents)
+    acts = {seq: one.act for seq, one in memory.annotations.of(quotable).items() if one.understood}
     return Item(
         this,
-        tuple(map(passage, quotable)),
+        tuple(replace(passage(one), act=acts.get(one.seq)) for one in quotable),
         tuple(map(passage, fit_to_quote(memory, message, previous) if quotable or not parents else ())),
         tuple(named.values())[:MOST_NAMED],
         addressed,

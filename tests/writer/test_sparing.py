@@ -1,17 +1,24 @@
 """What an untrusted model is asked, and what is recorded without it, with the shipped small models."""
 
+from statistics import mean
+
 import pytest
 
 from memory.chat.labelled import read_groups
+from memory.chat.plain import PlainMessage, store_plain
 from memory.discussions.annotating import annotate_all
 from memory.records.scoring import as_ideal, match_records
 from memory.writing.loop import write_all
+from memory.writing.prepare import prepare
 from tests.chats import chat
+from writer.encoders.labels import KINDS, Label
 from writer.notes.prompts import NOTE
+from writer.notes.quoting import quotes
 from writer.notes.writer import ModelWriter
 from writer.runtime.prompt import Reply
 from writer.runtime.trust import NO_TRUST, Skill
 from writer.training.examples import CHATS, shortened, throwaway_store
+from writer.training.implied import implied_labels
 
 THREAD = """
 1 Ada: I think we should replace the paper rota with an app
@@ -71,3 +78,37 @@ def test_the_shipped_scorers_find_the_records_of_a_validation_team_with_few_prom
     counts = match_records(list(map(as_ideal, records)), team.records)
     assert 2 * counts.matched / (counts.written + counts.ideal) >= 0.8
     assert 0 < len(asked) <= counts.written / 3
+
+
+def test_the_shipped_scorers_find_the_views_and_decisions_of_a_chat_in_another_voice(embedder, annotator):
+    team = shortened(whole := read_groups(CHATS / "thread-oakline-joinery")[0], 70)
+    with throwaway_store(team, embedder) as memory:
+        kinds = {one.from_ids[0]: one.kind for one in write(memory, annotator)[1]}
+    shown = {one.id for one in team.messages}
+    implied = {id_: label for id_, label in implied_labels(whole).items() if id_ in shown}
+    wanted = [kinds.get(id_) == KINDS[label] for id_, label in implied.items() if label is not Label.SKIP]
+    assert mean(wanted) >= 0.55
+    assert mean(id_ in kinds for id_, label in implied.items() if label is Label.SKIP) <= 0.15
+
+
+@pytest.mark.parametrize(("times", "live"), [([0] * 6 + [60] * 6, True), (range(0, 7200, 600), False)])
+def test_a_meeting_is_live_even_if_its_log_gives_only_the_minute(memory, times, live):
+    store_plain(
+        memory, [PlainMessage(str(at), "dev", "Ada", ts, f"point {at}") for at, ts in enumerate(times)]
+    )
+    memory.segments.close_ready()
+    job = prepare(memory, memory.segments.next())
+    assert len(job.items) == 12 and job.is_live is live
+
+
+def test_a_long_message_is_quoted_from_its_start_and_a_short_reply_shows_more_of_it(memory):
+    first = (
+        "The rota app crashed twice on Monday and lost the whole of the weekend's shifts for the stock room."
+    )
+    second = "Nobody at the supplier answered the phone until Wednesday, and then they blamed our old router."
+    third = "So I say that we go back to the paper rota, and ask them for every penny of the licence fee."
+    chat(memory, f"1 Ada: {first} {second} {third}\n2 Ada: {first} {third}\n3 Bo ^2: yes please")
+    memory.segments.close_ready()
+    long, _, reply = prepare(memory, memory.segments.next()).items
+    assert quotes(long)[0].text == f"“{first} {second} …”"
+    assert quotes(reply)[1].text == f"“yes please”, after Ada's “{first} {third}”"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.discussions.labels import ACTS, VIEWS, Act
+from memory.discussions.labels import Act
 from memory.types import Vectors
 from memory.writing.job import Item, Labels
 from writer.encoders.labels import BY_OWNER, Label
@@ -22,23 +22,12 @@ NOTE_SCORERS = Path(__file__).parents[1] / "encoders/weights/note_scorers.json"
 FILTER_WEIGHT = 6.0
 PRIOR_FLOOR = -12.0
 SKIP_DISCOUNT = 0.4  # The filter alone skips too readily, by its record F1 on the validation teams.
-POSSIBLE = 0.4
-CAUTION = 5  # To call a decision or a norm a fact is no error, and the reverse is one.
-_ACTS_BEHIND = {
-    Label.STANCE: VIEWS,
-    Label.FACT: (Act.FACT, Act.DONE),
-    Label.PREFERENCE: (Act.FACT, Act.VIEW),
-    Label.COMMITMENT: (Act.COMMITMENT, Act.DONE),
-    Label.DECISION: (Act.DECISION,),
-    Label.EVENT: (Act.FACT, Act.DONE, Act.HEARSAY, Act.DECISION),
-    Label.NORM: (Act.FACT, Act.DECISION),
-    Label.RELATION: (Act.FACT, Act.DECISION, Act.HEARSAY),
-}
+CAUTION = 3  # To call a decision a fact is no error, and the reverse is one.
 
 
 @cache
-def note_scorers() -> dict[str, Vectors]:
-    return {name: np.array(rows, np.float32) for name, rows in json.loads(NOTE_SCORERS.read_text()).items()}
+def read_scorers(path: Path = NOTE_SCORERS) -> dict[str, Vectors]:
+    return {name: np.array(rows, np.float32) for name, rows in json.loads(path.read_text()).items()}
 
 
 def owner_features(labels: Labels, reading: Saliency) -> Vectors:
@@ -49,23 +38,25 @@ def owner_features(labels: Labels, reading: Saliency) -> Vectors:
     return np.array([1, aside, *np.log(np.add(owners, 1e-6)), *np.log(np.add(labels.acts, 0.01))], np.float32)
 
 
+def kind_features(labels: Labels, reading: Saliency) -> Vectors:
+    filtered = np.log([reading.probabilities[label] + 1e-4 for label in Label]) / 2
+    return np.array([*owner_features(labels, reading), *filtered], np.float32)
+
+
 def weighed(item: Item, reading: Saliency) -> Saliency:
-    """A trained scorer gives each owner's probability, and the kinds that both readers allow share it."""
+    """One trained scorer gives each owner's probability, and another shares that among its kinds."""
     if (labels := item.known_labels) is None:
         shares = reading.probabilities | {Label.SKIP: reading.probabilities[Label.SKIP] * SKIP_DISCOUNT}
         return replace(reading, probabilities=_normalised(shares))
-    logits = note_scorers()["owners"] @ owner_features(labels, reading)
-    found: dict[Label, float] = {}
-    for kin, share in zip(BY_OWNER, np.exp(logits - np.logaddexp.reduce(logits)).tolist(), strict=True):
-        kinds = {
-            one: reading.probabilities[one] * (labels.probability(*_ACTS_BEHIND.get(one, ACTS)) ** 2 + 1e-6)
-            for one in kin
-        }
-        if Label.EVENT in kinds:
-            kinds[Label.EVENT] *= CAUTION
-            # Or a view would be the team's decision, whenever the filter took it for one.
-            share *= (labels.probability(*_ACTS_BEHIND[Label.EVENT]) >= POSSIBLE) + 1e-6
-        found |= {label: share * part for label, part in _normalised(kinds).items()}
+    owners = np.exp(read_scorers()["owners"] @ owner_features(labels, reading))
+    odds = np.exp(read_scorers()["kinds"] @ kind_features(labels, reading))
+    kinds = dict(zip(Label, odds.tolist(), strict=True))
+    kinds[Label.EVENT] *= CAUTION
+    found = {
+        label: share * part
+        for kin, share in zip(BY_OWNER, owners.tolist(), strict=True)
+        for label, part in _normalised({one: kinds[one] for one in kin}).items()
+    }
     return replace(reading, probabilities=_normalised(found))
 
 

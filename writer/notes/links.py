@@ -1,8 +1,7 @@
 """How likely it is that a new claim continues an earlier one with the same owner and source."""
 
-import json
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from memory.language.text import commonness, content_words, stem
 from memory.types import Kind, Vectors
 from memory.writing.job import Item, Labels
 from writer.encoders.saliency import Saliency
+from writer.notes.choosing import read_scorers
 
 LINK_SCORER = Path(__file__).parents[1] / "encoders/weights/link_scorer.json"
 
@@ -41,9 +41,8 @@ class Claim:
 
 
 def link_log_odds(old: Claim, new: Claim) -> float:
-    return float(
-        _weights()["labelled" if old.labels and new.labels else "unlabelled"] @ link_features(old, new)
-    )
+    weights = read_scorers(LINK_SCORER)["labelled" if old.labels and new.labels else "unlabelled"]
+    return float(weights @ link_features(old, new))
 
 
 def link_features(old: Claim, new: Claim) -> Vectors:
@@ -81,11 +80,6 @@ def _label_features(old: Claim, new: Claim) -> list[bool]:
         before is Act.COMMITMENT and after is Act.DONE,
     ]
     return [together, together and new.of_group, *moves, *(together and move for move in moves)]
-
-
-@cache
-def _weights() -> dict[str, Vectors]:
-    return {name: np.array(row, np.float32) for name, row in json.loads(LINK_SCORER.read_text()).items()}
 
 
 def _weighted(text: str) -> dict[str, float]:

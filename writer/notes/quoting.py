@@ -14,10 +14,11 @@ from memory.writing.job import Item, Passage
 MOST_DOUBT = 6.5
 TERSE = 4  # Content words.
 LONGEST_QUOTE = 260
-LONGEST_TOPIC = 160
-_POINTER = re.compile(r"\b(it|its|that|this|them|they|those|he|she|him|her)\b", re.IGNORECASE)
+LONGEST_TOPIC, LONGEST_SOLE_TOPIC = 160, 240
+_POINTER = re.compile(r"\b(it|its|that|this|them|they|these|those|he|she|him|his|her)\b", re.IGNORECASE)
 _DANGLES = re.compile(
-    r"(\S+[:,] )?(he|she|it|that|and|but|since|because|even though|yes|yeah)\b", re.IGNORECASE
+    r"(\S+[:,] )?(he|she|it|that|and|but|or|which|otherwise|since|because|even though|yes|yeah)\b",
+    re.IGNORECASE,
 )
 _SIDES_WITH = (
     r"(^|\b(i'?m|am|agreed?|siding|side|also|totally|fully) )with {0}\b|\b(same as|second(ing)?|ditto) {0}\b"
@@ -70,12 +71,12 @@ def quotes(item: Item, attempt: str = "") -> list[Quote]:
     said = _whole_sentences(item.passage.said, attempt, LONGEST_QUOTE)
     if said is None:
         return []  # A sentence cut short could say the opposite.
-    parents = tuple(_excerpt(one, attempt or said) for one in item.parents if one.said)
+    parents = tuple(one for one in item.parents if one.said)
     contexts = [(), parents[-1:], parents]
     # "+1" to an objection must not stand beside the proposal.
     if len(stems(said)) > TERSE and item.labels and abs(item.labels.agreement) < LIKELY:
         contexts.append(parents[:1])
-    found = (Quote(said, context) for context in dict.fromkeys(contexts))
+    found = (_with_context(said, context, attempt or said) for context in dict.fromkeys(contexts))
     return [one for one in found if len(one.text) <= LONGEST_CONTENT]
 
 
@@ -94,12 +95,17 @@ def unlabelled_quote(item: Item, context: Sequence[Passage], attempt: str) -> Qu
         return None if dangles(said) else Quote(said)
     # A thread's first message names its topic.
     topic = answered[0] if thread else max(answered[::-1], key=lambda one: _shared(one.said, attempt or said))
-    return Quote(said, (_excerpt(topic, attempt or said),))
+    return _with_context(said, [topic], attempt or said)
 
 
-def _excerpt(passage: Passage, about: str) -> Excerpt:
-    said = _whole_sentences(passage.said, about, LONGEST_TOPIC) or shorten(passage.said, LONGEST_TOPIC)
-    return Excerpt(passage, said)
+def _with_context(said: str, context: Sequence[Passage], about: str) -> Quote:
+    # A short reply leans on its context most, and has room for more of it.
+    length = LONGEST_SOLE_TOPIC if len(context) == 1 and len(said) <= LONGEST_TOPIC else LONGEST_TOPIC
+    excerpts = (
+        Excerpt(one, _whole_sentences(one.said, about, length) or shorten(one.said, length))
+        for one in context
+    )
+    return Quote(said, tuple(excerpts))
 
 
 def _shared(first: str, second: str) -> int:
@@ -116,4 +122,5 @@ def _whole_sentences(text: str, attempt: str, length: int) -> str | None:
         for end in range(start + 1, len(parts) + 1)
     ]
     fitting = [run for run in runs if len(run) <= length and len(stems(run)) > 2]
-    return max(fitting, key=lambda run: (_shared(run, attempt), len(run)), default=None)
+    # Later sentences lean on the first ones.
+    return max(fitting, key=lambda run: (_shared(run, attempt), run[0] != "…", len(run)), default=None)

@@ -22,7 +22,7 @@ def to_word_from(job: Job, item: Item, reading: Saliency, label: Label) -> tuple
     agreement = -labels.agreement if negates(said) else labels.agreement
     if label is Label.STANCE and agreement < SURELY_AGREES:
         return None
-    quote, chance = clearest(item, labels, reading)
+    quote, chance = clearest(job, item, labels, reading)
     if quote is None or len(quote.context) != 1 or chance < max(SURELY_CLEAR, least_clarity(job, item)):
         return None
     return None if borrows_a_view(said, (one.name for one in item.named)) else quote.passages

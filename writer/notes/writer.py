@@ -28,7 +28,7 @@ from writer.runtime.trust import NO_TRUST, Skill, Trust
 
 PASS_ABOVE = 0.3  # The filter's probability that a message deserves a record.
 SLIGHT_ABOVE, SLIGHT_WORDS = 0.25, 4
-CONTEXT_ABOVE = 0.3
+CONTEXT_ABOVE = 0.3  # The filter's probability that a record needs an earlier message's words.
 NOTE_TOKENS, BRIEF_TOKENS = 44, 26
 NOTE_GRAMMAR = r"""root ::= [ '’] [^\n\r]+"""
 
@@ -71,7 +71,8 @@ class ModelWriter:
 
     def write(self, job: Job) -> Written:
         saliency = self.saliency if self.saliency and job.language in self.saliency.languages else None
-        open_, trust = [item for item in job.items if not _only_assigns(job, item)], self._trust()
+        trust = self._trust()
+        open_ = [item for item in job.items if not _only_assigns(job, item)]
         drafts = [draft(job, item, saliency.read(item) if saliency else None, trust) for item in open_]
         drafts = [one for one in drafts if worth_writing(one)]
         spares = self._sparing and trust.isdisjoint({Skill.LABELLING, Skill.WORDING})
@@ -86,11 +87,7 @@ class ModelWriter:
         links = link(job, sound, saliency, self._complete, trusted=not spares)
         for note, action in zip(sound, links, strict=True):
             note.action = action
-        decided, actions = {id(note.item): note.action for note in notes}, []
-        for item in job.items:
-            action = decided.get(id(item), Action(Operation.NOOP, item.message.id))
-            assigned = _assigned(job, item)
-            actions += assigned if any(one.owner == action.owner for one in assigned) else [action, *assigned]
+        actions = _actions(job, notes)
         # Its choice for the record is a label too, if it chose alone and had every choice.
         chosen = {
             one.item.message.id: one.choices[reply.opening].label
@@ -110,6 +107,16 @@ class ModelWriter:
         each = iter(given)
         replies = [_or_suggested(one, next(each) if one.asks else Reply()) for one in drafts]
         return replies, sum(not reply.opening for reply in replies)
+
+
+def _actions(job: Job, notes: Sequence[Note]) -> list[Action]:
+    """Each item's note, or a NOOP. An action item takes the place of a note with the same owner."""
+    decided, actions = {id(note.item): note.action for note in notes}, []
+    for item in job.items:
+        action = decided.get(id(item), Action(Operation.NOOP, item.message.id))
+        assigned = _assigned(job, item)
+        actions += assigned if any(one.owner == action.owner for one in assigned) else [action, *assigned]
+    return actions
 
 
 def _only_assigns(job: Job, item: Item) -> bool:
@@ -222,7 +229,7 @@ def _worded_or_quoted(job: Job, draft: Draft, reply: Reply) -> tuple[Draft, Repl
 def _quote(job: Job, draft: Draft, attempt: str) -> Quote | None:
     item = draft.item
     if draft.reading and (labels := item.known_labels):
-        quote, chance = clearest(item, labels, draft.reading, attempt)
+        quote, chance = clearest(job, item, labels, draft.reading, attempt)
         return quote if Skill.LABELLING in draft.trust or chance >= least_clarity(job, item) else None
     points_back = item.parents and pointers(item.passage.said)
     return unlabelled_quote(item, draft.context or (context_of(item) if points_back else ()), attempt)
