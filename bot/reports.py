@@ -9,7 +9,7 @@ from bot.chat.view import Markup, View
 from memory.language.dates import iso
 from memory.query.answer import Answer, Row
 from memory.query.compose import Composer
-from memory.tasks.task import Task
+from memory.tasks.task import Status, Task
 from memory.types import Message, Record
 
 
@@ -86,11 +86,13 @@ def record_json(record: Record) -> dict[str, Any]:
 
 
 def task_json(task: Task) -> dict[str, Any]:
+    """As in every list, a task in doubt is not taken as closed, and no date is claimed for it."""
     return {
         "owner": task.owner.name,
         "text": task.text,
-        "due": task.due.isoformat() if task.due else None,
-        "status": task.status,
-        "from_ids": task.from_ids,
+        "due": task.due.isoformat() if task.due and not task.doubt else None,
+        "status": Status.OPEN if task.doubt else task.status,
+        "doubt": task.doubt,
+        "from_ids": [message.id for message in task.sources],
         "channel": task.opener.channel_name,
     }

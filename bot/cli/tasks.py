@@ -45,10 +45,9 @@ def tasks(
         # Read to the end first: a pager would keep the read open, which delays the scrub of erased text.
         with memory.db.snapshot():
             found = list(memory.tasks.find(audience, owners=owners, status=None if every else Status.OPEN))
-            if not as_json:  # The JSON has the tracker's own reading.
-                open_first = sorted(found, key=lambda one: one.status is not Status.OPEN)
-                found = checked(memory, audience, open_first, MOST_READ)
-                found += [] if every else closed_in_doubt(memory, audience, owners)
+            found.sort(key=lambda one: one.status is not Status.OPEN)
+            found = checked(memory, audience, found, MOST_READ)
+            found += [] if every else closed_in_doubt(memory, audience, owners)
         behind = is_behind(memory, audience)
     found = sorted(
         by_due_date(found),

@@ -32,14 +32,23 @@ def test_tasks_exist_after_a_fast_write_and_keep_to_their_audience(sayso):
     assert "budget" in sayso("tasks", "kofi").out and "Zed" in sayso("tasks", "Zed").error
 
 
-def test_a_task_in_doubt_is_listed_apart_and_is_still_in_the_json(sayso, monkeypatch):
+def test_a_task_in_doubt_is_listed_apart_and_is_marked_in_the_json(sayso, monkeypatch):
     monkeypatch.setattr("bot.engine.TrainedTracker", KeywordTracker)
     chat = [
         message(0, "Kofi", "If it snows I'll grit the path today"),
         message(1, "Noor", "I'll oil the gate"),
+        message(2, "Ines", "I'll paint the fence and sweep the yard"),
+        message(3, "Ines", "Finished painting the fence"),
     ]
     sayso("import", save(chat))
     sayso("write", "--fast")
     sure, unclear = sayso("tasks").out.split("Unclear")
     assert "gate" in sure and "Kofi: “If it snows" in unclear and "due" not in unclear
-    assert [one["status"] for one in sayso("tasks", "--json").json] == ["open", "open"]
+    assert "fence" in unclear
+    found = sayso("tasks", "--json").json
+    assert [(one["owner"], one["status"], one["doubt"], one["due"], one["from_ids"]) for one in found] == [
+        ("Ines", "open", "status", None, ["m2", "m3"]),
+        ("Kofi", "open", "meant", None, ["m0"]),
+        ("Noor", "open", None, None, ["m1"]),
+    ]
+    assert sayso("tasks", "--all", "--json").json == found
