@@ -36,14 +36,20 @@ class Mention:
     people: tuple[Person, ...]  # More than one if the name is shared.
 
 
-def find_mentions(roster: Roster, audience: Audience, text: str, least: Use = Use.NAME) -> list[Mention]:
-    """The names in the text of people whom the audience knows, longest match first, left to right."""
+def find_mentions(
+    roster: Roster, audience: Audience | None, text: str, least: Use = Use.NAME
+) -> list[Mention]:
+    """The names in the text of people whom the audience knows, or with none of anyone.
+
+    Longest match first, left to right.
+    """
     mentions: list[Mention] = []
     for place, callings in _uses(roster, text, least):
         if mentions and place.start < mentions[-1].end:
             continue
         people = roster.get({one.person for one in callings})
-        people = roster.known_to(audience, people) or [one for one in people if _is_roster_only(one)]
+        if audience is not None:
+            people = roster.known_to(audience, people) or [one for one in people if _is_roster_only(one)]
         known = {one.id for one in people}
         callings = _likeliest([one for one in callings if one.person in known])
         # "alex" and "Alex" can be two people, and then the spelling tells them apart.

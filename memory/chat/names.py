@@ -51,9 +51,9 @@ class Names:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def see(self, account: str, names: Sequence[str]) -> None:
-        """These are all the names that the platform gives the account now."""
-        db, now = self._db, time.time()
+    def see(self, account: str, names: Sequence[str]) -> list[str]:
+        """These are all the names that the platform gives the account now. It returns the new ones."""
+        db, now, new = self._db, time.time(), []
         standings = dict(
             db.rows("SELECT key, standing FROM names WHERE account = ? AND NOT partial", account)
         )
@@ -61,9 +61,11 @@ class Names:
         for key, name in given.items():
             if standings.get(key) in (None, "former", "brief"):
                 self._add(account, name, "given", now if standings else None)
+                new.append(name)
             else:
                 db.execute("UPDATE names SET name = ? WHERE key = ? AND account = ?", name, key, account)
         self._retire([account], [key for key in standings if key not in given], "given")
+        return new
 
     def choose(self, accounts: Sequence[str], name: str, instead_of: str = "") -> None:
         """An admin's word, which also undoes a removal."""

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from memory.audience import Audience
 from memory.chat.channels import Channels
@@ -18,8 +18,8 @@ MOST_NAME_WORDS = 4
 
 
 class Roster:
-    def __init__(self, db: Database, channels: Channels) -> None:
-        self._db, self._channels = db, channels
+    def __init__(self, db: Database, channels: Channels, on_new_name: Callable[[str], None]) -> None:
+        self._db, self._channels, self._on_new_name = db, channels, on_new_name
         self.names = Names(db)
 
     def see(self, account: Account) -> int:
@@ -42,7 +42,10 @@ class Roster:
                 *(account.id, person, name, account.guest, account.left, account.bot, account.timezone),
             )
             if not account.anonymous:
-                self.names.see(account.id, [name, *filter(None, map(_tidy, account.aliases))])
+                new = self.names.see(account.id, [name, *filter(None, map(_tidy, account.aliases))])
+                # An alias that comes to be shown can gain parts that stand for the person.
+                for one in {*new, name} if name != old_name else new:
+                    self._on_new_name(one)
         return int(person)
 
     def account(self, account_id: str) -> Account | None:

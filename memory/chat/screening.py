@@ -71,8 +71,7 @@ class Screening:
         """Screen these very texts, whatever is stored."""
         if self._screen is None or not messages:
             return [Sensitivity.ORDINARY] * len(messages)
-        everywhere = self._everywhere()
-        texts = [self._masked(everywhere, message) for message in messages]
+        texts = [self._masked(message) for message in messages]
         levels = self._screen.read(texts)
         for at in [at for at, level in enumerate(levels) if level is Sensitivity.OWN]:
             # In what is quoted or pasted, "I" is someone else.
@@ -80,7 +79,7 @@ class Screening:
             if said != one_line(texts[at]) and self._screen.read([said]) != [Sensitivity.OWN]:
                 levels[at] = Sensitivity.OF_OTHERS
             # "Cancer, sadly" is of whoever was asked after.
-            elif SOMEONE_ELSE in self._masked(everywhere, self._answered(messages[at])):
+            elif SOMEONE_ELSE in self._masked(self._answered(messages[at])):
                 levels[at] = Sensitivity.UNCLEAR
         return levels
 
@@ -99,9 +98,9 @@ class Screening:
                     [seq for level, seq in rows if level > Sensitivity.OWN],
                 )
 
-    def reconsider(self, seqs: Collection[int]) -> None:
-        """Have these screened anew when they are next read."""
-        self._db.execute(f"DELETE FROM screenings WHERE message {AMONG}", seqs)
+    def reconsider(self, seqs: Collection[int], up_to: Sensitivity) -> None:
+        """Have these screened anew when they are next read, except those above a level."""
+        self._db.execute(f"DELETE FROM screenings WHERE message {AMONG} AND sensitivity <= ?", seqs, up_to)
         self._remembered = {}
 
     def _levels(self, messages: Sequence[Message]) -> list[Sensitivity]:
@@ -121,8 +120,7 @@ class Screening:
 
         It is never stored, since what they told may be erased.
         """
-        everywhere = self._everywhere()
-        mentions = find_mentions(self._roster, everywhere, message.text, Use.PERHAPS)
+        mentions = find_mentions(self._roster, self._everywhere(), message.text, Use.PERHAPS)
         named = {person.id for one in mentions for person in one.people} - {message.person}
         rows = self._db.rows(
             f"""{_EARLIER} AND messages.id = ?1
@@ -138,14 +136,15 @@ class Screening:
         if any(one.id == message.reply_to and one.account in readers for one in earlier):
             return True
         return self._screen is not None and any(
-            self._screen.repeats(self._masked(everywhere, message), self._masked(everywhere, one))
+            self._screen.repeats(self._masked(message), self._masked(one))
             for one, level in zip(earlier, self._levels(earlier), strict=True)
             if level is Sensitivity.OWN
         )
 
-    def _masked(self, everywhere: Audience, message: Message) -> str:
+    def _masked(self, message: Message) -> str:
+        """The whole roster counts, since a newcomer is on it before they are in any channel."""
         text = message.text.replace(SOMEONE_ELSE, " ")
-        return masked(text, find_mentions(self._roster, everywhere, text, Use.PERHAPS), message.person)
+        return masked(text, find_mentions(self._roster, None, text, Use.PERHAPS), message.person)
 
     def _answered(self, message: Message) -> Message:
         """The message, with the text of the one that it replies to."""

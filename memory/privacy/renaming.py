@@ -2,7 +2,8 @@
 
 from memory.chat.mentions import refers_to, surely_named
 from memory.chat.roster import Roster
-from memory.chat.screening import Screening
+from memory.chat.screening import Screening, Sensitivity
+from memory.language.names import parts_of
 from memory.language.text import name_key, words
 from memory.privacy.aboutness import stored_claims
 from memory.privacy.erasure import Erasure
@@ -17,6 +18,13 @@ OPENING_WORDS = 3
 class Renaming:
     def __init__(self, db: Database, roster: Roster, erasure: Erasure, screening: Screening) -> None:
         self._db, self._roster, self._erasure, self._screening = db, roster, erasure, screening
+
+    def seen(self, name: str) -> None:
+        """A platform or an import gave it. Anyone can take any name, so it erases and releases nothing."""
+        # Whole workspaces arrive at once, and most of their names were never said.
+        sql = "SELECT 1 FROM message_words WHERE message_words MATCH ? LIMIT 1"
+        if self._db.value(sql, any_phrase([name, *parts_of(name)])):
+            self._reread(name, up_to=Sensitivity.OWN)
 
     def added(self, person: Person, name: str) -> None:
         with self._db.transaction():
@@ -39,11 +47,11 @@ class Renaming:
                 self._rewrite_unfounded_hearsay(tuple(db.column("SELECT id FROM accounts")))
                 self._rewrite_missed_hearsay()
 
-    def _reread(self, name: str) -> None:
+    def _reread(self, name: str, up_to: Sensitivity = Sensitivity.OF_OTHERS) -> None:
         """The screen and the annotator find anew whom the messages with any part of the name are about."""
         db, spellings = self._db, any_phrase([name, *self._roster.callings_in(name)])
         seqs = db.column("SELECT rowid FROM message_words WHERE message_words MATCH ?", spellings)
-        self._screening.reconsider(seqs)
+        self._screening.reconsider(seqs, up_to)
         db.execute(
             f"INSERT OR IGNORE INTO unannotated SELECT message, ts FROM annotations WHERE message {AMONG}",
             seqs,

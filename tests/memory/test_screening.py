@@ -213,6 +213,29 @@ def test_a_remark_is_held_back_once_a_word_in_it_is_known_as_a_name(team, is_ann
     assert team.texts() == []
 
 
+@pytest.mark.parametrize("is_annotated", [False, True])
+@pytest.mark.parametrize("account", [BOB, "discord:7"], ids=["renamed", "joined"])
+def test_a_remark_is_held_back_once_a_platform_gives_the_name_in_it(team, account, is_annotated):
+    remark = team.say(ANA, f"Roberto has {SECRET}")
+    if is_annotated:
+        KeywordAnnotator().read(team.memory)
+    assert team.texts() == [remark.text]
+    team.join(account, "Roberto Alvarez")
+    assert team.texts() == []
+    KeywordAnnotator().read(team.memory)
+    team.join(account, "Roberto Alvarez")
+    assert team.texts() == [] and team.memory.annotations.count_waiting(team.everything) == 0
+
+
+def test_taking_a_sensitive_word_as_a_name_releases_nothing(team):
+    team.say(ANA, f"Bob has {SECRET.title()} and {SECRET}")
+    KeywordAnnotator().read(team.memory)
+    team.join("slack:new", SECRET)
+    assert team.texts() == []
+    KeywordAnnotator().read(team.memory)
+    assert team.texts() == []
+
+
 def test_a_title_goes_when_its_source_comes_to_be_held_back(team):
     memory = team.memory
     team.say(ANA, f"Roberto has {SECRET}")

@@ -34,7 +34,6 @@ def _details(person: Person) -> str:
 
 def roster_add(call: Call) -> View:
     person = call.memory.roster.add(call.text("name"))
-    call.memory.renaming.added(person, person.name)
     return View.of(f"Added {person.name} as #{person.id}.")
 
 

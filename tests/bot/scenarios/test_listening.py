@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.bot.scenarios.chats import BUDGET, EVERYONE, KOFI, discuss_wiki, tell_budget
 from tests.bot.scenarios.running import until
+from tests.keyword_screen import KeywordScreen
 
 
 async def test_edits_and_deletions_reach_records_replies_and_the_disk(bot, team):
@@ -65,6 +66,21 @@ async def test_a_renamed_person_is_found_by_either_name(bot, team):
     for name in ("Kofi", "Kwame"):
         reply = await team.ask(team.ines, team.general, KOFI.replace("Kofi", name))
         assert reply.cites(chat.kofi) and "Kwame" in reply
+
+
+async def test_a_new_name_has_earlier_remarks_screened_again(bot, team, monkeypatch):
+    await bot.start()
+    memory = bot.engine.memory
+    monkeypatch.setattr(memory.screening, "_screen", KeywordScreen("zorvitis"))
+
+    def shown():
+        return [one.text for one in memory.messages.numbered(memory.operator_audience(), [1])]
+
+    await team.say(team.ines, team.general, "Kwame has zorvitis")
+    assert shown() == ["Kwame has zorvitis"]
+    await team.rename(team.kofi, "Kwame")
+    await bot.settle()
+    assert shown() == []
 
 
 async def test_a_channel_that_turns_private_or_is_deleted_leaves_the_answers(bot, team):
