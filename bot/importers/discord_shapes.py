@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from bot.importers.archive import File
 from bot.importers.exports import checked
 from bot.importers.json_stream import JsonStream
-from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
+from bot.importers.limits import Name, Text
 from memory.errors import SaysoError
 
 
@@ -24,8 +24,6 @@ def _whole(value: Any) -> Any:
 
 Snowflake = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_whole)]
 OptionalSnowflake = Annotated[Snowflake | None, BeforeValidator(lambda value: value or None)]
-Name = Annotated[str, Field(max_length=LONGEST_FIELD)]
-Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
 class _Shape(BaseModel):

@@ -9,14 +9,12 @@ from pydantic import BaseModel, Field
 from bot.importers.archive import File, Files
 from bot.importers.exports import checked
 from bot.importers.json_stream import JsonStream
-from bot.importers.limits import LONGEST_FIELD, LONGEST_TEXT
+from bot.importers.limits import Name, Text
 
 CHANNEL_LISTS = ("channels.json", "groups.json")
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]{1,40}$")]
 Ts = Annotated[str, Field(pattern=r"^[0-9]{1,11}\.[0-9]{1,9}$")]
-Name = Annotated[str, Field(max_length=LONGEST_FIELD)]
-Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
 class _Names(BaseModel):

@@ -29,9 +29,19 @@ def unposted(account: str, channel: str | None = None, sent: Incoming | None = N
 
     They are stored as a correction is, since no platform's history could bring them back or vouch for them.
     """
-    channel = channel or f"{NOTES}:{account}"
+    channel = channel or _notes_of(account)
     sent = sent or Incoming(f"{channel}:note-{secrets.token_hex(6)}", channel, account, time.time(), "")
     return replace(sent, channel=channel, reply_to=None, thread=None, purpose=Purpose.CORRECTION)
+
+
+def open_notes(memory: Memory, account: str) -> str:
+    """The id of the channel that this account alone reads, which is made if need be."""
+    memory.channels.save(Channel(_notes_of(account), "my-notes", NOTES, readers=frozenset({account})))
+    return _notes_of(account)
+
+
+def _notes_of(account: str) -> str:
+    return f"{NOTES}:{account}"
 
 
 def is_remembered(memory: Memory, message_id: str) -> bool:
@@ -77,9 +87,7 @@ def _stored(memory: Memory, origin: Incoming, statement: str) -> Message:
         memory.capture.take_as_chat(origin.id, origin.revision)
     else:
         if platform_of(origin.channel) == NOTES:
-            memory.channels.save(
-                Channel(origin.channel, "my-notes", NOTES, readers=frozenset({origin.account}))
-            )
+            open_notes(memory, origin.account)
         outcome = memory.capture.store(replace(origin, text=statement))
         if outcome not in (Outcome.STORED, Outcome.DUPLICATE):
             raise _RefusedError(f"I have not stored that: {outcome}.")

@@ -6,11 +6,10 @@ from bot.chat.commands.call import Call, Invocation
 from bot.chat.commands.parsing import EXPIRED, LONGEST_ACTION, to_packed
 from bot.chat.commands.spec import Command
 from bot.chat.view import Button, View
-from memory.audience import Channel
 from memory.errors import SaysoError
 from memory.language.text import stems
 from memory.query.answer import Answer
-from memory.query.remembering import NOTES, unposted
+from memory.query.remembering import NOTES, open_notes
 from memory.records.corrections import correct_view
 from memory.types import Message, Purpose, platform_of
 
@@ -70,9 +69,7 @@ def _kept_in(call: Call, rows: Sequence[Message]) -> str:
     for channel in involved:
         if channel in call.audience.channels and memory.channel_audience(channel).channels >= involved.keys():
             return channel
-    notes = unposted(call.account).channel
-    memory.channels.save(Channel(notes, "my-notes", NOTES, readers=frozenset({call.account})))
-    return notes
+    return open_notes(memory, call.account)
 
 
 def _to_action(rows: Sequence[Message]) -> str:
