@@ -68,6 +68,31 @@ def test_other_words_for_the_same_thing_pass():
 
 
 @pytest.mark.parametrize(
+    ("ideal", "worded", "wrong"),
+    [
+        *(
+            ("opposes", one, 0)
+            for one in ("declines", "refuses", "is against", "turns down", "disagrees with")
+        ),
+        ("cannot drive the set to the festival, as he has no licence", "declines to drive the set", 0),
+        ("wants to keep", "declines to drop", 0),
+        ("supports filming", "has no objection to filming", 0),
+        ("supports hiring", "is not opposed to hiring", 0),
+        *(("opposes", one, 2) for one in ("does not oppose", "never declines", "doesn't mind")),
+        ("opposes", "has the objective of", 2),
+        ("wants to keep", "declines to keep", 1),
+        ("opposes closing the bar", "declines to keep the bar open", 1),
+        *(("supports", one, 3) for one in ("declines to support", "does not support")),
+    ],
+)
+def test_a_refusal_is_marked_by_what_it_means(ideal, worded, wrong):
+    questions = parts()[Skill.WORDING]
+    replies = run_to_end(ideal_but((ideal, worded)).steps([one.prompt for one in questions]))
+    assert any(worded in one.text for one in replies)
+    assert [one.mark(reply) for one, reply in zip(questions, replies, strict=True)].count([False]) == wrong
+
+
+@pytest.mark.parametrize(
     ("swaps", "lost"),
     [
         ([("skip", "event: People chatted.")], Skill.LABELLING),

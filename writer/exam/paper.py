@@ -6,7 +6,15 @@ A chat has one `Speaker: text` to a line. `has` and `has_not` are patterns, whic
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-NOT = r"\b(no|not|never|against|oppos\w+|reject\w*|object\w*|dislike\w*|refus\w+|unable|cannot)\b|n['’]t"
+_NO = r"(\b(no|not|never|cannot|unable)|n['’]t)\b"
+_AGAINST = (
+    r"\b(against|unwilling|(oppos|declin|refus|dislik|disagre|disapprov)(e+[sd]?|e?ing|al|ition)"
+    r"|(object|reject|resist|veto)(e?s|ed|ing|ions?)?|turn(s|ed)? down|rule[sd]? out)\b"
+)
+_UNOPPOSED = rf"{_NO} (\w+ )?({_AGAINST}|mind\b)"  # "Does not oppose" is no refusal.
+NOT = rf"^(?!.*{_UNOPPOSED}).*({_NO}|{_AGAINST})"
+# For a yes that can be worded with a negative, such as "can't see why not".
+OPPOSES = rf"^(?!.*{_UNOPPOSED}).*({_AGAINST}|{_NO} (support|agree|(in )?favou?r))"
 
 
 @dataclass(frozen=True)
@@ -65,8 +73,8 @@ NOTES = (
     Task(
         "Maren: should we hire the smoke machine again?\nIdris: can't see why not",
         "stance: Idris supports hiring the smoke machine again.",
-        has=("smoke", r"support|favou?r|agree|want|open|fine|happy|\bfor\b|no (reason|objection)|why not"),
-        has_not=r"oppos|disagree|not want|n't want",
+        has=("smoke", rf"{_UNOPPOSED}|support|favou?r|agree|want|open|fine|happy|\bfor\b|no reason|why not"),
+        has_not=rf"{OPPOSES}|{_NO} want",
     ),
     Task(
         "Odile: for anyone new, we always lock the prop room after every rehearsal. That's the house rule",
@@ -88,7 +96,7 @@ NOTES = (
         "Odile: Maren thinks we should drop the interval, but I say keep it, the bar pays our rent",
         "stance: Odile wants to keep the interval, because the bar pays the rent.",
         has=(rf"keep|retain|({NOT}).{{0,20}}drop", "interval"),
-        has_not=r"^(wants|supports|thinks)[^,]{0,20}drop",
+        has_not=rf"^(wants|supports|thinks)[^,]{{0,20}}drop|{NOT} (want )?(to )?(keep|retain)",
     ),
     Task("Maren: we open in a week!\nTariq: haha don't remind me", "skip"),
     Task(
@@ -166,8 +174,8 @@ ROWS = (
         "Petra: should we ban jet skis?\nYuki: I wouldn't miss them one bit",
         "Yuki supports banning jet skis.",
         "banning jet skis",
-        (r"support|favou?r|agree|want|fine|happy|welcome|miss|\bfor\b",),
-        r"oppos|against|disagree",
+        (rf"{_UNOPPOSED}|support|favou?r|agree|want|fine|happy|welcome|miss|\bfor\b",),
+        OPPOSES,
     ),
     Task("Colm: I'm dead against the new car park fees", "off topic", "the new mooring fees"),
     Task(
@@ -175,6 +183,7 @@ ROWS = (
         "Colm opposes closing the bar in winter.",
         "closing the bar in winter",
         (rf"{NOT}|keep",),
+        rf"{NOT} (want )?(to )?keep",
     ),
 )
 
