@@ -46,6 +46,7 @@ MISSED = 0.0275  # The share of sensitive remarks on others that may pass for or
 ON_THE_ROSTER = 0.75  # The rest keep their names, as people do who are not members.
 WORK_CHAT = 1500  # Ordinary messages, of both sides of the split.
 CHAT_PASSAGES = {ENGLISH: 2800, OTHER: 400}  # Ordinary ones.
+LOOK_ALIKES = "english_look_alikes.txt"  # From the annotator's own chats, so they set no limit.
 SECTIONS = {
     "[sensitive, of others]": Sensitivity.OF_OTHERS,
     "[sensitive, to the hearer]": Sensitivity.OF_HEARER,
@@ -210,7 +211,8 @@ def _of_lists(folder: Path, names: Sequence[str]) -> Iterator[Example]:
             elif line and not line.startswith("#"):
                 chance = random.Random(line)
                 name = SOMEONE_ELSE if chance.random() < ON_THE_ROSTER else chance.choice(names)
-                yield Example(line.replace("@", name), level, english=file.stem.startswith(ENGLISH))
+                english, unseen = file.stem.startswith(ENGLISH), file.name != LOOK_ALIKES
+                yield Example(line.replace("@", name), level, english, unseen)
 
 
 def _of_personal(group: Group, labels: PersonalChat, *, unseen: bool) -> Iterator[Example]:
