@@ -1,4 +1,4 @@
-"""How well adapters word the records that an untrusted model is asked for, on chats that training holds out.
+"""How well adapters word the ideal records of chats that training holds out.
 
 python -m benchmarks.writer_wording ADAPTER.gguf... [--more-chats MEETINGS] [--messages 60] [--show]
 """
@@ -8,6 +8,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.labels import Label
 from writer.models.files import ModelFile, pull
-from writer.notes.writer import ModelWriter, draft, spared, worth_writing
+from writer.notes.writer import ModelWriter, draft, worth_writing
 from writer.runtime.local import LocalModel
 from writer.runtime.prompt import Prompt, Reply, run_to_end
 from writer.training.cached import shipped_filter
@@ -29,6 +30,7 @@ from writer.training.examples import CHATS, Example, labelled_jobs, split, with_
 from writer.training.noted import with_noted_records
 
 FIGURES = ("Stands", "Fails the checks", "Likeness")
+OF_EACH_CHAT = 12
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Asked:
         def complete(prompts: Sequence[Prompt]) -> list[Reply]:
             return [reply if one.text == self.prompt.text else Reply(Label.SKIP) for one in prompts]
 
-        writer = ModelWriter(complete, str)
+        writer = ModelWriter(complete, str, sparing=False)
         writer.saliency = shipped_filter()
         return any(
             one.message == self.example.item.message.id and one.content and not one.content.startswith("“")
@@ -52,14 +54,18 @@ class Asked:
 
 
 def asked(groups: Sequence[Group]) -> Iterator[Asked]:
+    """A few messages from each chat, in a seeded order."""
     embedder, annotator, saliency = OnnxEmbedder(), TrainedAnnotator(), shipped_filter()
-    for group in groups:
-        for job, examples in labelled_jobs(group, embedder, annotator):
-            for one in examples:
-                if one.record and job.language in saliency.languages and not one.item.assignments:
-                    drafted = draft(job, one.item, saliency.read(one.item))
-                    if worth_writing(drafted) and (served := spared(job, drafted)).asks:
-                        yield Asked(job, one, served.prompt)
+    chance = random.Random(0)
+    for group in chance.sample(groups, len(groups)):
+        found = [
+            Asked(job, one, drafted.prompt)
+            for job, examples in labelled_jobs(group, embedder, annotator)
+            for one in examples
+            if one.record and job.language in saliency.languages and not one.item.assignments
+            if worth_writing(drafted := draft(job, one.item, saliency.read(one.item)))
+        ]
+        yield from chance.sample(found, min(OF_EACH_CHAT, len(found)))
 
 
 def outcomes(file: ModelFile, threads: int, messages: Sequence[Asked], show: bool) -> np.ndarray:
@@ -106,10 +112,9 @@ def main() -> None:
     if missing := [str(one) for one in options.adapters if not one.is_file()]:
         parser.error(f"There is no {missing[0]}. `sayso train export --adapter-only` writes an adapter.")
     groups = read_groups(CHATS) + (read_groups(options.more_chats) if options.more_chats else [])
-    found = list(asked(with_records(list(map(with_noted_records, split(groups)[1])))))
-    if len(found) < 2:
-        parser.error("These chats have too few messages that an untrusted model would word.")
-    messages = random.Random(0).sample(found, min(options.messages, len(found)))
+    noted = with_records(list(map(with_noted_records, split(groups)[1])))
+    if len(messages := list(islice(asked(noted), options.messages))) < 2:
+        parser.error("These chats have too few ideal records.")
     compare(pull(options.model, models.folder), options.adapters, models.threads, messages, options.show)
 
 
