@@ -18,7 +18,7 @@ from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.screen import TrainedScreen
 from writer.encoders import advice_judge as judge
-from writer.encoders import multilingual
+from writer.encoders import multilingual, picker
 from writer.encoders.embedder import DEFAULT_EMBEDDER, WEIGHTS, OnnxEmbedder
 from writer.encoders.entailment import ENCODER as ENTAILMENT_ENCODER
 from writer.encoders.entailment import Entailment
@@ -34,6 +34,7 @@ TERMINAL_VARIABLES = ("COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE")
 ENCODER_FILES = {
     DEFAULT_EMBEDDER: ("tokenizer.json", WEIGHTS, "onnx/model.onnx"),  # The last is the filter's.
     ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
+    picker.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     multilingual.ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     ANNOTATOR_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),
     ENTAILMENT_ENCODER: ("tokenizer.json", "config.json", CHECKPOINT),

@@ -21,6 +21,8 @@ from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.multilingual import ENCODER as MULTILINGUAL_ENCODER
 from writer.encoders.multilingual import MultilingualEncoder
+from writer.encoders.picker import ENCODER as PICKER_ENCODER
+from writer.encoders.picker import shared_picker
 from writer.encoders.reader import ENCODER, CrossEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
@@ -39,6 +41,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     yield _attempt("Annotator", _annotator)
     yield _attempt("Screen", _screen)
     yield _attempt("Reader", _reader)
+    yield _attempt("Picker", _picker)
     yield _attempt("Entailment", _entailment)
     if settings.answers.advice:
         yield _attempt("Advice", _advice)
@@ -125,6 +128,11 @@ def _screen() -> str:
 def _reader() -> str:
     CrossEncoder().read("ready?", ["yes"])
     return f"{ENCODER} works."
+
+
+def _picker() -> str:
+    shared_picker().read("ready?", ["yes"])
+    return f"{PICKER_ENCODER} works."
 
 
 def _entailment() -> str:

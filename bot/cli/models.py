@@ -15,6 +15,7 @@ from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
 from writer.encoders.multilingual import MultilingualEncoder
+from writer.encoders.picker import shared_picker
 from writer.encoders.reader import CrossEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.exam.results import Result
@@ -71,6 +72,7 @@ def pull(
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     TrainedAnnotator().encode(["ready?"])
     CrossEncoder().read("ready?", ["yes"])
+    shared_picker().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
     Entailment().judge([("ready?", "yes")])
     if not file:

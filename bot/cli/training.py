@@ -287,6 +287,17 @@ def ranker(
 
 
 @app.command()
+def picker(out: Out, chats: Chats = CHATS, more_chats: MoreChats = None, epochs: Epochs = 1) -> None:
+    """Train the picker, which chooses among a question's likeliest messages, over the shipped scorers."""
+    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    with _needing_the_extra():
+        from writer.training.picker import train_picker
+
+        train_picker(groups, OnnxEmbedder(), out, epochs)
+    say(f"Wrote {out}.")
+
+
+@app.command()
 def matters(out: Out, chats: Chats = CHATS) -> None:
     """Fit the models that join discussions into matters, tell which are open, and pick what to quote."""
     groups, _ = split(_checked(chats))

@@ -44,6 +44,7 @@ FIRST_STEPS = (
     (Step.CONSOLIDATING, "*/consolidat* writer/notes/duplicates.py"),
     (Step.ANSWERING, "bot/* memory/query/* memory/reports/* memory/digest/* */advice* */reader.*"),
     (Step.ANSWERING, "writer/ranking/* writer/wording/* */questions.* */scorers.npz */matters.npz"),
+    (Step.ANSWERING, "*/picker.*"),
     (Step.WRITING, "memory/writing/* memory/records/* writer/notes/* writer/exam/* writer/runtime/*"),
     (Step.WRITING, "writer/models/adapters/* writer/models/presets.py */saliency.* */entailment.* *.json"),
     (Step.ANNOTATING, "memory/discussions/* */tasks/* writer/annotator/* writer/encoders/weights/*"),

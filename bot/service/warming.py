@@ -32,6 +32,7 @@ class Warming:
         ]
         if reader:
             loads.append(lambda: reader.read(_TRIAL, [_TRIAL]))
+            loads.append(lambda: engine.ranker.picker.read(_TRIAL, [_TRIAL]))
         if judge:
             loads.append(lambda: judge.request(_TRIAL))
         for load in loads:

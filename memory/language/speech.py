@@ -83,8 +83,11 @@ def _around_relayed(text: str) -> Iterator[tuple[Voice, str]]:
 
 
 def passed_on(text: str) -> str:
-    """All of a message that only quotes or forwards, on one line. Nothing, if it has words of its own."""
-    return "" if own_words(text) else one_line(" ".join(line.lstrip("> ") for line in text.splitlines()))
+    """All of a message that only quotes or forwards, on one line. Its own words may only introduce that."""
+    said = own_words(text)
+    if said and not (said.endswith(":") and text.rstrip().splitlines()[-1].startswith(">")):
+        return ""
+    return one_line(" ".join(line.lstrip("> ") for line in text.splitlines()))
 
 
 def sentences(text: str) -> list[str]:

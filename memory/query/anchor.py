@@ -122,8 +122,10 @@ def _is_on_its_thread(found: Anchor) -> bool:
 
 
 def _with_rows(found: Anchor) -> Anchor:
-    """Say whose views it asks for. A long question wants more than a row."""
-    if found.kind is Asks.VIEW and (found.informant or found.has_several_parts or not found.people):
+    """Say whose views it asks for. A long question wants more than a row, and so does "why?"."""
+    if found.kind is Asks.VIEW and (
+        found.informant or found.has_several_parts or not found.people or cues.ASKS_WHY.search(found.question)
+    ):
         found = replace(found, kind=Asks.FACT)
     if found.topic and found.kind is not Asks.FACT:  # But "when is it due?" needs both.
         found = replace(found, thread=None)

@@ -35,7 +35,7 @@ from memory.types import Kind, Message, Person
 EVIDENCE = 20
 FEWEST_VOICES = 2
 MAY_BE_A_WISH = 0.15
-SURE_WITHOUT_A_SURVEY = 0.5
+SURE_WITHOUT_A_SURVEY, SURE_AGAINST_A_SURVEY = 0.5, 0.8
 PUT_OFF = "there is no decision yet"  # Words that entail this say neither yes nor no.
 NO_SUBJECT = "What about? Name a topic or a person, as in “who is for moving the launch?”"
 
@@ -115,9 +115,12 @@ def _ordinary(
     steps: list[str],
     reader: SurveyReader | None = None,
 ) -> Answer:
-    if anchored.view and (rows := _rows_of_survey(memory, audience, anchored, ranking, steps, reader)):
+    rows = _rows_of_survey(memory, audience, anchored, ranking, steps, reader) if anchored.view else None
+    if rows and (rows.was_read or not rows.abstained):
         return rows
     answer = _answer(memory, audience, anchored, ranking, steps, reader)
+    if rows and not (answer.direct and answer.confidence >= SURE_AGAINST_A_SURVEY):
+        return rows
     if anchored.view and answer.confidence < SURE_WITHOUT_A_SURVEY:
         return answer.refused()
     answer.search_again = lambda keywords: _answer(

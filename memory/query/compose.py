@@ -9,7 +9,7 @@ from memory.language.dates import day_of, short_date
 from memory.language.speech import negates, own_words
 from memory.language.text import shorten, stems
 from memory.query.answer import Answer, Line, Reactions, Row, Span, Statement, Style
-from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, phrases_in
+from memory.query.fixed_words import ENGLISH, NOTHING_TO_GO_ON, UNSURE, phrases_in
 from memory.types import Kind, Message, Purpose
 
 MOST_ROWS = 12  # With more people than this, only the first few of each side are quoted.
@@ -58,7 +58,8 @@ class Composer:
         else:
             return []
         style = Style.LEAD if leads else Style.BULLET if rest or answer.lead else Style.PLAIN
-        return [replace(first, style=style), *map(self.line, rest), *self._taken_as(answer)]
+        doubt = [Line.of(UNSURE, style=Style.ASIDE)] * (answer.is_unsure and not (leads or answer.lead))
+        return [*doubt, replace(first, style=style), *map(self.line, rest), *self._taken_as(answer)]
 
     def _survey(self, answer: Answer, rows: Sequence[Row]) -> list[Line]:
         """It opens with the standing decision and the tally, where there are any."""

@@ -47,3 +47,6 @@ def topic_elsewhere(question: str, language: str) -> str:
     kept = WORD.findall(EVERYONE_ELSEWHERE.sub(" ", _ASKING_ELSEWHERE.sub(" ", question)))
     telling = [index for index, word in enumerate(kept) if commonness(fold(word), language) < SMALL_WORD]
     return " ".join(kept[telling[0] : telling[-1] + 1]) if telling else ""
+
+
+ASKS_WHY = re.compile(r"\b(why|how come|what (made|makes))\b", re.IGNORECASE)

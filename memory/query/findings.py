@@ -38,6 +38,10 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
     if of_the_team := anchor.group and not anchor.people and not anchor.informant:
         chosen = _decision_first(chosen, found.candidates)
     earlier = [one for one in found.candidates if one.message.order < chosen[0].message.order]
+    # A rumour never stood, so what answers it does not overtake it. It is shown as hearsay.
+    rumours = [one for one in _overtaken(earlier, OVERTAKEN_ABOVE) if one.names_asked and _is_hearsay(one)]
+    chosen += [one for one in rumours[-1:] if one not in chosen]
+    earlier = [one for one in earlier if not _is_hearsay(one)]
     doubted = [] if anchor.historical else _overtaken(earlier, MAY_BE_OVERTAKEN)
     doubted = [one for one in doubted if one.relevance < max(SURELY_STANDS, chosen[0].relevance)]
     if len(anchor.people) > 1:  # One person's word does not overtake another's.
@@ -73,8 +77,13 @@ def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:
     """The one to lead with comes first."""
     candidates = found.candidates
     named = {person.id for person in anchor.people}
-    if named:
-        candidates = [one for one in candidates if one.names_asked or one.message.person in named]
+    if named:  # "Who covers for Ana?" may be answered without her name.
+        sure = DIRECT_ABOVE if found.was_read and not anchor.view else math.inf
+        candidates = [
+            one
+            for one in candidates
+            if one.names_asked or one.message.person in named or one.relevance >= sure
+        ]
     if anchor.informant:
         candidates = [one for one in candidates if one.message.person == anchor.informant.id]
     if anchor.view:

@@ -51,6 +51,7 @@ ENGLISH = _parted(
 )
 # Advice is given only in English. The words are the same whether nothing was found or someone turned it off.
 NOTHING_TO_GO_ON = "I have nothing to go on for {}, so ask them."
+UNSURE = "I am not sure that this answers it."  # The reader, which says so, knows only English.
 BY_LANGUAGE = {
     "de": _parted(
         """Dazu habe ich nichts gefunden. | Nichts gefunden von {}. | {} weiteren | oder

@@ -33,6 +33,7 @@ def resolve(
         rows.add_silent([one for one in asked_about(memory, audience, anchor) if one.id not in voted])
     else:
         answer.direct, answer.overtaken = add_findings(rows, anchor, found)
+        answer.is_unsure = found.was_read and not answer.direct
     for row in [row for row in rows.by_owner.values() if not row.is_empty]:
         if row.hearsay:
             _add_response(rows, row, anchor, found)

@@ -90,9 +90,9 @@ class Rows:
     def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
         said = self._said(candidate)
-        if not said and not (self._anchor.everyone or self._anchor.view or self._anchor.named):
-            said = shorten(passed_on(message.text), LONGEST_QUOTE)
-            return Statement(said, message, (message.id,), quoted=True, passed_on=True) if said else None
+        theirs = "" if said and not said.endswith(":") else shorten(passed_on(message.text), LONGEST_QUOTE)
+        if theirs and not (self._anchor.everyone or self._anchor.view or self._anchor.named):
+            return Statement(theirs, message, (message.id,), quoted=True, passed_on=True)
         parent = self._found.messages.get(message.reply_to or "")
         # A survey's rows all answer its opener, which is shown once.
         terse = len(stems(said)) < TERSE and not self._anchor.everyone

@@ -107,7 +107,8 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     found = ranking.ranker.score(anchor, pool)
     if found.answerable + OLD_MARGIN < 1 and any(map(pool.staleness, pool.messages.values())):
         timeless = ranking.ranker.score(anchor, replace(pool, current_since=-math.inf))
-        found = timeless if timeless.answerable > found.answerable + OLD_MARGIN else found
+        only_it_answers = timeless.was_read and timeless.holds_an_answer and not found.holds_an_answer
+        found = timeless if only_it_answers or timeless.answerable > found.answerable + OLD_MARGIN else found
     found = splitting.rejoin(found)
     answerable = found.answerable if anchor.topic else 1.0
     candidates = [_unless_put_off(one, ranking.ranker) for one in _in_order(anchor, found.candidates)]

@@ -8,6 +8,7 @@ from memory.digest.disputes import is_open
 from memory.discussions.labels import LIKELY, Act, Annotation, Backing, Matter, Part
 from memory.discussions.outline import sides_of
 from memory.query.answer import Answer, Line, Span
+from memory.query.separate import separate
 from memory.query.survey import asked_about
 from memory.reports.counting import reaction_vote
 from memory.reports.finding import lacked, matter_meant
@@ -17,6 +18,7 @@ from memory.reports.report import MOST_LINES, Report, in_order
 from memory.reports.stands import corrections, stands, view_of
 from memory.reports.unsettled import unsettled
 from memory.reports.votes import to_answer
+from memory.types import Message
 
 SURE, PERHAPS = 0.7, 0.35  # The probability that someone is on a side, to be named so, and to be quoted.
 MOST_UNSURE, MOST_REASONS, MOST_DISSENT, MOST_STANDS = 4, 4, 3, 6
@@ -73,6 +75,10 @@ def reasons(report: Report) -> Answer | None:
     if not (matter := matter_meant(report)):
         return None
     decision, decided = report.decision(matter), report.decided(matter)
+    picked = _picked_reason(report)
+    reason = next((one for one in matter.annotations if picked and one.message.id == picked.id), None)
+    if picked and not (decision and reason):  # It asks the cause of something else than this decision.
+        return None
     if not decision and is_open(matter, report.notebook):
         if lacked(report, matter):  # The asker knows of a decision, so this may be some other matter.
             return None
@@ -95,6 +101,9 @@ def reasons(report: Report) -> Answer | None:
     ][:MOST_REASONS]
     # A view that may be on the other side is no reason to lead with.
     first = next((one for one in given if one not in backs or backs[one].backs >= LIKELY), None)
+    if reason and report.may_show(reason) and all(reason.message.id not in one.from_ids for one in decided):
+        opposed = reason in backs and backs[reason].opposes >= LIKELY
+        first = first if opposed else reason
     why = [report.said(first, "Behind it: ", LONGEST_QUOTE)] if first else []
     against, _ = _named(
         report, {view: one.opposes for view, one in _backing(report, matter, "", decision).items()}
@@ -107,6 +116,13 @@ def reasons(report: Report) -> Answer | None:
             *section("Against", _views(report, matter, against)),
         ]
     )
+
+
+def _picked_reason(report: Report) -> Message | None:
+    """The message that surely answers the question as it was put."""
+    found = separate(report.memory, report.audience, report.anchor, report.ranking)
+    is_answered = found.was_read and found.holds_an_answer
+    return next((one.message for one in found.candidates if is_answered and one.relevance >= LIKELY), None)
 
 
 def silent(report: Report) -> Answer | None:

@@ -78,9 +78,12 @@ class Rereading:
         return simple and len(anchor.named) == 1 and not self._theirs()[self.logits[:, 0].argmax()]
 
     def _theirs(self) -> Array:
-        """Which of the messages that were read could answer for those asked about."""
-        matched = self.matched
-        return (matched.by_named | matched.names_named)[self.rows] | (not matched.anchor.named)
+        return could_answer(self.matched)[self.rows]
+
+
+def could_answer(matched: Matched) -> Array:
+    """Which messages could answer for those asked about."""
+    return matched.by_named | matched.names_named | (not matched.anchor.named)
 
 
 def reread(reader: CrossEncoder, matched: Matched, skimmed: Scores) -> Rereading:

@@ -123,15 +123,15 @@ def fit_rereading(
     right = [
         one.matched.gathered.messages[row].id in case.current for case, one in answered for row in one.rows
     ]
-    fitted = _fit_linear("evidence", np.concatenate([one.table() for _, one in answered]), right)
+    fitted = fit_linear("reread.evidence", np.concatenate([one.table() for _, one in answered]), right)
     first = Network(fitted, "reread")
     signs = [one.signs(sigmoid(first.linear("evidence", one.table(), 1))) for _, one in read]
-    return fitted | _fit_linear("answerable", np.array(signs), [bool(case.current) for case, _ in read])
+    return fitted | fit_linear("reread.answerable", np.array(signs), [bool(case.current) for case, _ in read])
 
 
-def _fit_linear(name: str, table: Vectors, labels: Sequence[bool]) -> dict[str, Any]:
+def fit_linear(name: str, table: Vectors, labels: Sequence[bool]) -> dict[str, Any]:
     mean, spread = table.mean(axis=0), table.std(axis=0) + 0.05
     fitted = LogisticRegression(C=0.3, max_iter=300).fit((table - mean) / spread, labels)
     weights = (fitted.coef_ / spread).T.astype(np.float32)
     bias = (fitted.intercept_ - mean @ weights).astype(np.float32)
-    return {f"reread.{name}.{len(weights)}x1": weights, f"reread.{name}.1": bias}
+    return {f"{name}.{len(weights)}x1": weights, f"{name}.1": bias}

@@ -1,10 +1,8 @@
 """A small model's one-sentence answer, above the rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from memory.language.text import stems
-from memory.query.answer import Answer, Statement
+from memory.query.answer import Answer
 from writer.notes.quoting import MOST_DOUBT
 from writer.notes.vocabulary import SourceVocabulary
 from writer.runtime.prompt import Complete, Preamble, Prompt
@@ -33,6 +31,8 @@ def lead_from_rows(answer: Answer, complete: Complete) -> Answer:
     shown = [(row, one) for row in answer.rows for one in row.own if is_safe_to_show(answer, one)]
     if not shown:
         return answer
+    # It picks worse than the picker does, so it words only what was picked.
+    shown = [(row, one) for row, one in shown if one == answer.direct] or shown
     shown = sorted(shown[:LEAD_STATEMENTS], key=lambda pair: pair[1].message.order)
     notes = [f"- {teller(row, statement)}: {statement.text}" for row, statement in shown]
     question = answer.anchor.question
@@ -48,19 +48,6 @@ def lead_from_rows(answer: Answer, complete: Complete) -> Answer:
     reply = complete([prompt])[0]
     if reply.opening == UNKNOWN:
         return answer.refused()
-    used = _drawn_on(reply.text, [statement for _, statement in shown])
-    span = checked(answer, reply.text, used) if reply.finished else None
+    direct = [one for _, one in shown if one == answer.direct]
+    span = checked(answer, reply.text, direct) if reply.finished else None
     return replace(answer, lead=[span] if span else [])
-
-
-def _drawn_on(sentence: str, statements: Sequence[Statement]) -> list[Statement]:
-    """The fewest statements that account for the sentence's words, the newest first among equals."""
-    left, used = stems(sentence), []
-    offers = [(one, stems(f"{one.message.speaker} {one.text}")) for one in reversed(statements)]
-    while offers:
-        best, covered = max(offers, key=lambda offer: len(offer[1] & left))
-        if covered.isdisjoint(left - stems(best.message.speaker)):
-            break
-        used.append(best)
-        left -= covered
-    return used
