@@ -52,6 +52,7 @@ def test_a_sound_set_up_passes(sayso, imported, small_model):
         "Annotator",
         "Screen",
         "Reader",
+        "Picker",
         "Entailment",
         "Advice",
         "Filter",

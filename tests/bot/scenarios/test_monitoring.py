@@ -33,7 +33,9 @@ class Watcher:
     async def metrics(self):
         text = await (await self.get("/metrics")).text()
         samples = [one for family in text_string_to_metric_families(text) for one in family.samples]
-        assert {label for one in samples for label in one.labels} == {"le", "platform"}
+        # The counters outlive a test, so an earlier one's ratings may show.
+        labels = {label for one in samples for label in one.labels}
+        assert labels - {"thumb", "kind"} == {"le", "platform"}
         return {one.name.removeprefix("sayso_"): one.value for one in samples}
 
     async def until_problems_are(self, *problems):
