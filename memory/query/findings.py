@@ -93,6 +93,8 @@ def _chosen(anchor: Anchor, found: Separated) -> list[Candidate]:
     chosen = [
         one for one in candidates[:MOST_FINDINGS] if one.relevance >= FINDING_SHARE * candidates[0].relevance
     ]
+    if found.was_read and chosen and chosen[0].relevance >= DIRECT_ABOVE and not anchor.has_several_parts:
+        chosen = [one for one in chosen if one.relevance >= DIRECT_ABOVE or anchor.historical]
     # Unless the reader vouches for it, a neighbour is shown only if it bears on the topic or replies to it.
     floor = -math.inf if found.was_read else MATCH_SHARE * max((one.match for one in chosen), default=0)
     fitting = {one.message.id for one in found.candidates if one.match >= floor}

@@ -1,7 +1,7 @@
 """Each person's latest position in the discussions that a question means, and the side that it is on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from string import ascii_uppercase
 
 from memory.audience import Audience
@@ -66,7 +66,7 @@ def add_survey(
 
 
 def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
-    """What each backs, or else for and against, or else who took it first."""
+    """What each backs, or else for and against, or else who took it first and has not left it."""
     spelled = [set(fold(side.name).split()) for side in sides]
     # "Day week" does not tell a side from "four day week".
     names = [
@@ -78,13 +78,20 @@ def side_names(sides: Sequence[Side], words: Phrases) -> list[str]:
     leanings = [side.backs_proposal for side in sides]
     if None not in leanings and len(set(leanings)) == len(sides):
         return [words.for_ if backs else words.against for backs in leanings]
+    views = sorted((one for side in sides for one in side.views), key=lambda one: one.message.order)
+    held = set({one.message.person: one for one in views}.values())
     first = [
-        name or words.with_.format(side.views[0].message.speaker)
+        name or words.with_.format(_first_to_stay(side, held))
         for name, side in zip(names, sides, strict=True)
     ]
     return [
         name if first.count(name) == 1 else f"{name} {ascii_uppercase[at]}" for at, name in enumerate(first)
     ]
+
+
+def _first_to_stay(side: Side, held: Collection[Annotation]) -> str:
+    stayed = {one.message.person for one in side.views if one in held}
+    return next((one for one in side.views if one.message.person in stayed), side.views[0]).message.speaker
 
 
 def reactions_in(memory: Memory, audience: Audience, found: Separated) -> list[Reactions]:

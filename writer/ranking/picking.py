@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.types import Vectors
-from writer.annotator.graph import Network, sigmoid
+from writer.annotator.graph import Array, Network, sigmoid
 from writer.encoders.picker import Picked, Picker
 from writer.ranking.page import to_lines, to_page
 from writer.ranking.rereading import Rereading, could_answer, to_logit
@@ -68,7 +68,7 @@ class Picking:
         )
 
 
-def likeliest(scores: Scores) -> Vectors:
+def likeliest(scores: Scores) -> Array:
     """What once answered is needed too, to see that it was overtaken."""
     return np.argsort(-(scores.evidence + 0.3 * scores.view + 0.02 * scores.topical))
 

@@ -129,3 +129,12 @@ def test_a_question_about_one_person_agrees_with_their_row(memory, asked, name):
     survey = asked(memory, "where do we all stand on closing on Mondays?")
     alone = asked(memory, f"what does {name} think about closing on Mondays?")
     assert alone.rows == [row for row in survey.rows if row.name == name and not row.is_empty]
+
+
+def test_a_side_is_not_named_after_someone_who_has_left_it(memory):
+    chat(memory, "1 Ada: oak\n2 Bo: oak for me\n3 Cy: ash\n4 Ada: ash after all")
+    said = {
+        id_: labelled(one) for id_, one in memory.messages.get(memory.operator_audience(), "1234").items()
+    }
+    sides = [Side((said["1"], said["2"])), Side((said["3"], said["4"]))]
+    assert side_names(sides, ENGLISH) == ["With Bo", "With Cy"]
