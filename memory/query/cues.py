@@ -9,6 +9,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
 
 
+ASKS_WHY = _any_of("why", "how come", "what (?:made|makes)")
 QUESTION_WORD = _any_of("(whom?|whose)|(when|wh(?:at|ich) (?:day|date))|(why|how come)|(how m(?:any|uch))")
 ASKS_OF_THE_PAST = re.compile(r"\b(?:did|was|were|had|said|told)\b|\bwho (?!need)\w+ed\b", re.IGNORECASE)
 # Its second group is what would be so, in nearly the words of a statement. A choice takes no yes or no.
@@ -47,6 +48,3 @@ def topic_elsewhere(question: str, language: str) -> str:
     kept = WORD.findall(EVERYONE_ELSEWHERE.sub(" ", _ASKING_ELSEWHERE.sub(" ", question)))
     telling = [index for index, word in enumerate(kept) if commonness(fold(word), language) < SMALL_WORD]
     return " ".join(kept[telling[0] : telling[-1] + 1]) if telling else ""
-
-
-ASKS_WHY = re.compile(r"\b(why|how come|what (made|makes))\b", re.IGNORECASE)

@@ -90,8 +90,9 @@ class Rows:
     def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
         said = self._said(candidate)
-        theirs = "" if said and not said.endswith(":") else shorten(passed_on(message.text), LONGEST_QUOTE)
-        if theirs and not (self._anchor.everyone or self._anchor.view or self._anchor.named):
+        may_pass_on = not (self._anchor.everyone or self._anchor.view or self._anchor.named)
+        if may_pass_on and (not said or said.endswith(":")) and (theirs := passed_on(message.text)):
+            theirs = shorten(theirs, LONGEST_QUOTE)
             return Statement(theirs, message, (message.id,), quoted=True, passed_on=True)
         parent = self._found.messages.get(message.reply_to or "")
         # A survey's rows all answer its opener, which is shown once.

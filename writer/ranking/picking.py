@@ -73,9 +73,9 @@ def likeliest(scores: Scores) -> Array:
     return np.argsort(-(scores.evidence + 0.3 * scores.view + 0.02 * scores.topical))
 
 
-def pick(picker: Picker, rereading: Rereading, weights: Mapping[str, Vectors]) -> Picking:
-    """`weights` are the scorers'."""
-    matched, scores = rereading.matched, rereading.revised(Network(weights, "reread"))
+def pick(picker: Picker, rereading: Rereading, scores: Scores) -> Picking:
+    """`scores` are those after the rereading."""
+    matched = rereading.matched
     rows = to_page(matched.gathered, likeliest(scores).tolist(), LINES)
     picked = picker.read(matched.anchor.question, to_lines(matched.gathered, rows))
     return Picking(rereading, scores, rows, picked)

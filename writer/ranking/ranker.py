@@ -77,7 +77,7 @@ class TrainedRanker:
                 rereading = reread(self.reader, matched, scores)
                 scores, was_read, least = rereading.revised(Network(self.weights, "reread")), True, READ_ABOVE
                 if len(matched.gathered.messages) >= FEWEST_LINES:
-                    picking = pick(self.picker, rereading, self.weights)
+                    picking = pick(self.picker, rereading, scores)
                     picked = picking.revised(read_weights(self.picker.path))
                     if picked.answerable >= PICKED_ABOVE or not self._is_borne_out(matched, scores):
                         scores, least = picked, PICKED_ABOVE

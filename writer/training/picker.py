@@ -1,7 +1,7 @@
 """Training the picker, and then how far to trust it beside the scorers and the reader."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from writer.training.cases import Case, anchored_questions, cases_of
 from writer.training.examples import split
 from writer.training.picker_adapter import best_answers, to_lesson_of, train_adapter
 from writer.training.ranker import fit_linear
+from writer.training.saving import save_weights
 
 MADE_UP = ("borrowed", "misnamed")
 
@@ -40,17 +41,13 @@ def train_picker(groups: Sequence[Group], embedder: Embedder, out: Path, epochs:
         if case.question.id not in MADE_UP
     ]
     adapter = train_adapter(lessons, epochs, seed)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    _save(out, adapter)
+    save_weights(out, adapter)
     reader, picker = CrossEncoder(), Picker(out)
-    picked = [
-        (
-            case,
-            pick(picker, reread(reader, case.matched, score(ranker.weights, case.matched)), ranker.weights),
-        )
-        for case in plain_cases(validation, ranker, embedder, chance)
-    ]
-    _save(out, adapter | fit_picking(picked))
+    picked = []
+    for case in plain_cases(validation, ranker, embedder, chance):
+        rereading = reread(reader, case.matched, score(ranker.weights, case.matched))
+        picked.append((case, pick(picker, rereading, rereading.revised(Network(ranker.weights, "reread")))))
+    save_weights(out, adapter | fit_picking(picked))
 
 
 def plain_cases(
@@ -63,8 +60,7 @@ def plain_cases(
         yield from cases_of(lesson, [one for one in asked if not one[1].everyone], ranker, embedder)
 
 
-def fit_picking(picked: Iterable[tuple[Case, Picking]]) -> dict[str, Any]:
-    picked = list(picked)
+def fit_picking(picked: Sequence[tuple[Case, Picking]]) -> dict[str, Any]:
     answered = [(case, one) for case, one in picked if case.current]
     table = np.concatenate([one.table() for _, one in answered])
     answers = [row in best for case, one in answered for best in [best_answers(case)] for row in one.rows]
@@ -79,8 +75,3 @@ def fit_picking(picked: Iterable[tuple[Case, Picking]]) -> dict[str, Any]:
     return fitted | fit_linear(
         "picked.answerable", np.array(signs), [bool(case.current) for case, _ in picked]
     )
-
-
-def _save(out: Path, arrays: dict[str, Any]) -> None:
-    with out.open("wb") as file:
-        np.savez_compressed(file, **arrays)
