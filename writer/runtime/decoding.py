@@ -74,11 +74,11 @@ class Decoding:
             piece = self._context.piece(token)
             # A one-line reply is also over when the model wants to start another line.
             ends = self._context.ends_reply(token) or (piece.startswith(b"\n") and not self._permits(token))
-            if ends and self._text.strip() and self._allows(b"", ended=True):
+            if ends and self._text.strip() and self._prompt.may_write(self._text, ended=True):
                 return self._finish(True)
             if ends or self._context.is_special(token):
                 continue
-            if self._permits(token) and self._allows(piece, ended=False):
+            if self._permits(token) and self._prompt.may_write(self._text + piece, ended=False):
                 self._doubt += _surprise(logits, token)
                 if self._written == self._prompt.max_tokens or self._doubt > self._prompt.most_doubt:
                     break
@@ -91,10 +91,6 @@ class Decoding:
 
     def _permits(self, token: int) -> bool:
         return self._grammar is None or self._grammar.permits(token)
-
-    def _allows(self, piece: bytes, *, ended: bool) -> bool:
-        allows = self._prompt.allows
-        return allows is None or allows((self._text + piece).decode(errors="ignore"), ended)
 
     def _finish(self, finished: bool) -> None:
         self.reply = Reply(self._opening, self._text.decode(errors="ignore").strip(), finished)

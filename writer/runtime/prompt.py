@@ -56,6 +56,10 @@ class Prompt:
     # Other ways in which an endpoint may write an opening, such as with a first name, and what each means.
     spellings: Mapping[str, str] = field(default_factory=dict)
 
+    def may_write(self, text: bytes, *, ended: bool) -> bool:
+        """`text` may stop in the middle of a character."""
+        return self.allows is None or self.allows(text.decode(errors="ignore"), ended)
+
     def unguarded(self) -> Self:
         """For a model that is trusted with wording."""
         return replace(self, allows=None, most_doubt=math.inf, max_tokens=2 * self.max_tokens)

@@ -125,9 +125,13 @@ class Sampling:
 
     def _may_come(self, token: int) -> bool:
         if self._ends(token):
-            return bool(self._text.strip()) and self._allows(b"", ended=True)
+            return bool(self._text.strip()) and self._prompt.may_write(self._text, ended=True)
         piece = self._tokens.piece(token)
-        return piece is not None and self._permits(piece) and self._allows(piece, ended=False)
+        return (
+            piece is not None
+            and self._permits(piece)
+            and self._prompt.may_write(self._text + piece, ended=False)
+        )
 
     def _ends(self, token: int) -> bool:
         piece = self._tokens.piece(token) or b""
@@ -142,10 +146,6 @@ class Sampling:
         except UnicodeDecodeError:
             return False
         return bool(_beginnings(self._prompt.grammar).fullmatch(text + "\ufffd" * (used < len(data))))
-
-    def _allows(self, piece: bytes, *, ended: bool) -> bool:
-        allows = self._prompt.allows
-        return allows is None or allows((self._text + piece).decode(errors="ignore"), ended)
 
 
 @cache
