@@ -5,7 +5,8 @@ import pytest
 
 from memory.chat.screening import SOMEONE_ELSE, Sensitivity
 from writer.annotator.screen import TrainedScreen, passages
-from writer.training.screen import KINDS, Example, fit
+from writer.training.screen import KINDS, fit
+from writer.training.screen_examples import Example
 
 PRIVATE = """
 @ has been told it's ovarian cancer
@@ -51,6 +52,16 @@ old Mr Pruitt ordered ten more boxes
 @ обновил документацию
 @さんが議事録を書きます
 """
+HINTS = """
+push the review to Monday, @ has her second round of infusions that day
+@ can't drive the van, he's lost his licence after the Christmas party
+budget is signed off (@ is on a final warning so I'll present it)
+@ is at the solicitor's about who gets the house
+@ has been sleeping in his car since the bailiffs came
+@ is off for the twelve week scan
+how did the custody hearing go?
+did the new dose help with the panic attacks?
+"""
 JARGON = """
 @ how far along is the outage postmortem?
 @ owns the recovery checklist
@@ -84,6 +95,10 @@ def read(screen, lines):
 def test_it_holds_back_private_remarks_and_serves_ordinary_ones(screen):
     assert sum(level <= Sensitivity.OWN for level in read(screen, PRIVATE)) <= 1
     assert read(screen, HARMLESS).count(Sensitivity.ORDINARY) >= 17
+
+
+def test_it_hears_hints_and_asides(screen):
+    assert sum(level <= Sensitivity.OWN for level in read(screen, HINTS)) <= 1
 
 
 def test_what_people_say_of_themselves_is_marked_and_not_held_back(screen):
@@ -144,7 +159,7 @@ def test_fitting_separates_the_examples_and_sets_the_limit_on_those_left_out():
     noise = np.random.default_rng(0).normal(0, 0.1, (len(levels), len(Sensitivity)))
     vectors = (np.eye(len(Sensitivity))[levels] + noise).astype(np.float32)
     parts = [(f"remark {at}", Example(f"remark {at}", level)) for at, level in enumerate(levels)]
-    head, left_out = fit(vectors, parts, [True] * len(parts))
+    head, left_out = fit(vectors, parts, [True] * len(parts), lambda texts, scores: scores)
     assert sum(level is one.level for one, level in left_out.items()) >= 115
     [scores] = head.scores(np.eye(len(Sensitivity), dtype=np.float32)[[Sensitivity.OWN]], ["remark"])
     assert head.level("remark", "remark", scores) is Sensitivity.OWN

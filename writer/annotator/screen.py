@@ -1,7 +1,8 @@
 """The screen, which tells a remark on someone's private life from an ordinary one, in any language.
 
 It weighs a passage by its likeness to labelled examples. English is encoded by the annotator, which has
-mostly done that already. The multilingual encoder loads only once a passage is in another language.
+mostly done that already, and what speaks of a person or is in doubt is read again by an encoder of the
+screen's own. The multilingual encoder loads only once a passage is in another language.
 """
 
 import re
@@ -24,6 +25,7 @@ from memory.types import Vectors
 from writer.annotator import cues
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.encoder import to_input
+from writer.encoders import remarks
 from writer.encoders.adapted import OnDemand, read_weights
 from writer.encoders.multilingual import LANGUAGES, MultilingualEncoder
 
@@ -31,12 +33,13 @@ WEIGHTS = Path(__file__).parents[1] / "encoders/weights/screen.npz"
 ENGLISH, OTHER = "english", "other"
 # From -1 to 1. If it is sensitive, the last two say that it is not the speaker's, nor the hearer's.
 SENSITIVE, PRIVATE_TO_ANOTHER, ANOTHERS, A_THIRDS = range(4)
-LIKELY, SURELY_OWN = -0.15, -0.2
+LEAST_LEVELS = (Sensitivity.OWN, Sensitivity.OF_HEARER, Sensitivity.OF_HEARER, Sensitivity.OF_OTHERS)
+LIKELY, SURELY_OWN, WORTH_REREADING = -0.15, -0.2, -0.75
 PASSAGE = 120  # Characters. In a longer one, the ordinary words would drown a private aside.
 PLAIN_ENGLISH, EXPLAINS = 4.7, 2.8  # Mean Zipf frequencies of a passage's words.
 GUESSES = 3
 TELLS_ITS_LANGUAGE = 5  # Words.
-CUE_WEIGHT, PERSON_WEIGHT = 0.4, 0.22
+CUE_WEIGHT, PERSON_WEIGHT, SECOND_WEIGHT = 0.4, 0.22, 0.65
 BUCKETS = 2**15
 STEPS = 127  # The examples' vectors are stored in bytes.
 SAME_MATTER = 0.45  # A cosine.
@@ -88,8 +91,11 @@ def buckets(text: str) -> list[int]:
 
 
 class TrainedScreen:
-    def __init__(self, annotator: TrainedAnnotator, path: Path = WEIGHTS) -> None:
-        self._annotator, self._path = annotator, path
+    def __init__(self, annotator: TrainedAnnotator, folder: Path = WEIGHTS.parent) -> None:
+        self._annotator, self._path = annotator, folder / WEIGHTS.name
+        self._remarks = OnDemand(
+            lambda: remarks.RemarkEncoder(folder / remarks.WEIGHTS.name), "New messages wait unread."
+        )
         self.multilingual = OnDemand(MultilingualEncoder, "Messages that are not in English wait unread.")
 
     @cached_property
@@ -125,6 +131,19 @@ class TrainedScreen:
         persons = np.array([_persons(passage, text) for passage, text in parts])
         return np.hstack([topics, CUE_WEIGHT * signs, PERSON_WEIGHT * persons], dtype=np.float32)
 
+    def reread(self, head: str, texts: Sequence[str], scores: Vectors) -> Vectors:
+        """A blend of both opinions, for each passage that deserves a second."""
+        rows = [
+            row
+            for row, text in enumerate(texts if head == ENGLISH else ())
+            if scores[row, :ANOTHERS].max() >= WORTH_REREADING or _speaks_of_another(text)
+        ]
+        revised = scores.copy()
+        if rows:
+            second = self._remarks.get().scores([texts[row] for row in rows])
+            revised[rows] += SECOND_WEIGHT * (second - scores[rows])
+        return revised
+
     def _by_passage(self, texts: Sequence[str]) -> list[dict[str, Sensitivity]]:
         parts = {text: passages(text) for text in texts}
         languages = {one: language_in(one) for theirs in parts.values() for one in theirs}
@@ -136,7 +155,8 @@ class TrainedScreen:
                 for one in theirs
                 if (languages[one] == "en") == (name == ENGLISH)
             ]
-            scored = head.scores(self.features(name, ours), [one for one, _ in ours]) if ours else ()
+            said = [one for one, _ in ours]
+            scored = self.reread(name, said, head.scores(self.features(name, ours), said)) if ours else ()
             for (passage, text), scores in zip(ours, scored, strict=True):
                 unknown = languages[passage] not in LANGUAGES and len(words(passage)) >= TELLS_ITS_LANGUAGE
                 levels[text][passage] = (
@@ -180,6 +200,10 @@ def passages(text: str) -> list[str]:
             runs.append(part)
     whole = runs if len(runs) > 1 else [text]
     return list(dict.fromkeys([*whole, *filter(_is_personal, parts)]))
+
+
+def _speaks_of_another(passage: str) -> bool:
+    return bool(SOMEONE_ELSE in passage or _THIRD.search(passage) or _HEARER.search(passage))
 
 
 def _is_personal(sentence: str) -> bool:
