@@ -22,7 +22,7 @@ from pathlib import Path
 import numpy as np
 
 from bot.config_file import load_settings
-from bot.engine import Models
+from bot.models import Models
 from memory.chat.labelled import Group, read_groups
 from memory.chat.plain import store_plain
 from memory.discussions.annotating import annotate_all

@@ -177,6 +177,10 @@ class Settings(Section):
     discord: Discord = Discord()
 
     @property
+    def needs_a_local_model(self) -> bool:
+        return self.writer.endpoint is None or (self.answers.endpoint is None and self.answers.worded)
+
+    @property
     def policy(self) -> Policy:
         privacy = self.privacy
         shared = frozenset[str](privacy.shared_platforms)

@@ -1,5 +1,6 @@
 """`sayso ask`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,8 +56,10 @@ def ask(
         raise SaysoError("Give either a question or --batch FILE.")
     questions = _read_batch(batch) if batch else [(None, checked_text(question, "The question"))]
     before = [checked_text(one, "--after") for one in earlier or ()][-DEPTH:]
-    with Engine(settings_with_data(context)) as engine:
+    with Engine(settings_with_data(context)) as engine, ThreadPoolExecutor(1) as beside:
         memory = engine.memory
+        # It loads while the question is read. If it cannot, the search says why.
+        beside.submit(memory.embedder.embed, ["ready?"])
         person, accounts = find_asker(memory, name)
         zone = memory.zone_of(*accounts)
         for id_, text in questions:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import cast
 
 from bot.config import Endpoint, ModelSettings, Settings
-from bot.engine import connect, start_local
 from bot.findings import Finding
+from bot.models import connect, start_local
 from memory.errors import SaysoError
 from memory.storage.database import Database, explain
-from memory.storage.folder import DATABASE
+from memory.storage.folder import DATABASE, LEDGER
 from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
@@ -24,6 +24,7 @@ from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.picker import ENCODER as PICKER_ENCODER
 from writer.encoders.picker import shared_picker
 from writer.encoders.reader import ENCODER, CrossEncoder
+from writer.encoders.remarks import RemarkEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
 from writer.notes.meaning import shared_entailment
@@ -51,7 +52,7 @@ def local_findings(settings: Settings) -> Iterator[Finding]:
     for name, endpoint in (("Writer endpoint", writing), ("Answers endpoint", answering)):
         if endpoint:
             yield _attempt(name, partial(_endpoint, endpoint))
-    if writing is None or (answering is None and settings.answers.worded):
+    if settings.needs_a_local_model:
         yield from _local_model(settings.models)
     if settings.queue.redis_url:
         from bot.queue.connection import redis_finding  # Most teams never need the client.
@@ -94,7 +95,7 @@ def _data_folder(folder: Path) -> str:
     existing = _nearest_existing(folder)
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise SaysoError(f"{existing} is not a folder that you can write to. Choose another with --data.")
-    if not (folder / DATABASE).exists():
+    if not any((folder / name).exists() for name in (DATABASE, LEDGER)):
         return f"{folder} holds no memory yet, and can be written to."
     with closing(Database(folder)) as db:
         if db.value("PRAGMA quick_check(1)") != "ok":
@@ -121,6 +122,7 @@ def _annotator() -> str:
 
 
 def _screen() -> str:
+    RemarkEncoder().scores(["ready?"])
     MultilingualEncoder().embed(["ready?"])
     return f"{MULTILINGUAL_ENCODER} works."
 

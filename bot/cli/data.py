@@ -11,6 +11,7 @@ from bot.engine import Engine
 from bot.reports import record_json
 from memory.errors import SaysoError
 from memory.language.dates import iso
+from memory.query.remembering import NOTES
 from memory.store import Memory
 from memory.types import GROUP, platform_of
 
@@ -90,8 +91,11 @@ def purge(
 def _channels_of(memory: Memory, place: str) -> tuple[str, list[str]]:
     """What a place is called, and its channels. A leading # means a channel, even one called slack."""
     stored = memory.channels.all().values()
-    if within := [one.id for one in stored if place in (one.space, platform_of(one.space))]:
-        return f"all channels of {place} ({len(within):,})", within
+    within = [one.id for one in stored if place in (one.space, platform_of(one.space))]
+    notes = [one.id for one in stored if one.id.startswith(f"{NOTES}:{place}:")]
+    if within or notes:
+        what = f"all channels of {place} ({len(within):,})"
+        return what + " and its users' private notes" * bool(notes), within + notes
     if ":" in place and not place.startswith("#") and not memory.channels.get(place):
         spaces = ", ".join(sorted({one.space for one in stored})) or "none"
         raise SaysoError(f"Nothing is stored from {place}. Stored servers and workspaces: {spaces}.")

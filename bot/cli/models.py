@@ -8,7 +8,7 @@ import typer
 from bot.cli.options import JsonOption, settings_of
 from bot.cli.terminal import print_json, print_table, say
 from bot.config import Settings
-from bot.engine import Models
+from bot.models import Models
 from memory.errors import SaysoError
 from writer.annotator.annotator import TrainedAnnotator
 from writer.encoders.advice_judge import AdviceJudge
@@ -17,6 +17,7 @@ from writer.encoders.entailment import Entailment
 from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.picker import shared_picker
 from writer.encoders.reader import CrossEncoder
+from writer.encoders.remarks import RemarkEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.exam.results import Result
 from writer.models import files
@@ -68,18 +69,19 @@ def pull(
         raise SaysoError("--fast fetches no language model. Leave out --fast or the name.")
     settings = settings_of(context)
     wanted = [name] if name else settings.models.order
-    file = None if fast else files.first_available(wanted, settings.models.folder)
+    is_wanted = name or (not fast and settings.needs_a_local_model)
+    file = files.first_available(wanted, settings.models.folder) if is_wanted else None
     OnnxEmbedder(settings.models.embedder).embed(["ready?"])
     TrainedAnnotator().encode(["ready?"])
+    RemarkEncoder()
     CrossEncoder().read("ready?", ["yes"])
     shared_picker().read("ready?", ["yes"])
     AdviceJudge().request("ready?")
     Entailment().judge([("ready?", "yes")])
-    if not file:
-        return say("The small models are ready.")
-    SaliencyFilter()
-    MultilingualEncoder()
-    return say(f"{file.name} is ready: {file.path}")
+    if not fast:
+        SaliencyFilter()
+        MultilingualEncoder()
+    say(f"{file.name} is ready: {file.path}" if file else "The small models are ready.")
 
 
 @app.command("test")

@@ -12,13 +12,12 @@ from bot.cli.extras import needing_extra
 from bot.cli.options import JudgeModelOption, JudgeOption, judge_of
 from bot.cli.terminal import note, say
 from bot.config import Endpoint
-from bot.engine import connect
 from bot.evaluation.grading import judge_prompt, ruled_right
+from bot.models import connect
 from memory.chat.labelled import Group, Question, read_groups
 from memory.errors import SaysoError
 from writer.annotator.annotator import ENCODER, TrainedAnnotator
 from writer.annotator.questions import QuestionReader
-from writer.annotator.screen import TrainedScreen
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import WEIGHTS as ENTAILMENT_WEIGHTS
 from writer.encoders.entailment import Entailment
@@ -55,9 +54,17 @@ def _checked(folder: Path) -> list[Group]:
     return groups
 
 
+def _need_a_checkout() -> None:
+    if not CHATS.exists():
+        raise SaysoError("This learns from examples in Sayso's repository. Run it in a checkout.")
+
+
+def _all_checked(*folders: Path | None) -> list[Group]:
+    return [group for folder in folders if folder for group in _checked(folder)]
+
+
 def _with_ideal_records(chats: Path, more_chats: Path | None) -> list[Group]:
-    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
-    return with_records(list(map(with_noted_records, groups)))
+    return with_records(list(map(with_noted_records, _all_checked(chats, more_chats))))
 
 
 @app.command()
@@ -192,7 +199,7 @@ def filter_(
     ] = False,
 ) -> None:
     """Train a saliency filter, for the writer.filter setting, and fit its scorers beside it."""
-    groups, more = _checked(chats), _checked(more_chats) if more_chats else []
+    groups, more = _checked(chats), _all_checked(more_chats)
     links, notes = out.with_name(LINK_SCORER.name), out.with_name(NOTE_SCORERS.name)
     with _needing_the_extra():
         from writer.training.links import train_links
@@ -221,7 +228,7 @@ def annotator(
     epochs: Epochs = 2,
 ) -> None:
     """Train the annotator, which labels messages and builds discussions. Run it again to resume."""
-    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    groups = _all_checked(chats, more_chats)
     with _needing_the_extra():
         from writer.training.annotator.lessons import read_linked
         from writer.training.annotator.run import ANNOTATOR_FILE, Material, own_singles, train_annotator
@@ -246,13 +253,23 @@ def questions(out: Out, chats: Chats = CHATS, epochs: Epochs = 6) -> None:
 
 
 @app.command()
-def screen(out: Out, chats: Chats = CHATS) -> None:
-    """Fit the screen, which holds back sensitive remarks, to the shipped annotator."""
+def screen(
+    out: Out,
+    chats: Chats = CHATS,
+    more_chats: Annotated[Path | None, typer.Option(help="Chats in which nothing is sensitive.")] = None,
+    epochs: Epochs = 2,
+    keep_encoder: Annotated[
+        bool, typer.Option("--keep-encoder", help="Refit only the heads, beside the shipped encoder.")
+    ] = False,
+) -> None:
+    """Train the screen, which holds back sensitive remarks, beside the shipped annotator."""
     groups = _checked(chats)
     with _needing_the_extra():
         from writer.training.screen import train_screen
 
-        figures = train_screen(TrainedScreen(TrainedAnnotator()), groups, chats.parent, out)
+        figures = train_screen(
+            groups, _all_checked(more_chats), chats.parent, out, 0 if keep_encoder else epochs
+        )
     say("\n".join([f"Wrote {out}. On examples that were left out:", *figures]))
 
 
@@ -278,7 +295,7 @@ def ranker(
     ] = False,
 ) -> None:
     """Train the reader and the scorers, which rank evidence and recognise views."""
-    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    groups = _all_checked(chats, more_chats)
     with _needing_the_extra():
         from writer.training.ranker import READER_FILE, SCORERS_FILE, train_ranker
 
@@ -289,7 +306,7 @@ def ranker(
 @app.command()
 def picker(out: Out, chats: Chats = CHATS, more_chats: MoreChats = None, epochs: Epochs = 1) -> None:
     """Train the picker, which chooses among a question's likeliest messages, over the shipped scorers."""
-    groups = _checked(chats) + (_checked(more_chats) if more_chats else [])
+    groups = _all_checked(chats, more_chats)
     with _needing_the_extra():
         from writer.training.picker import train_picker
 
@@ -316,7 +333,7 @@ def advice(
     ] = False,
 ) -> None:
     """Train advice's skimmer and judge, on the examples in data/advice."""
-    _checked(CHATS)
+    _need_a_checkout()
     with _needing_the_extra():
         from writer.training.advice import train_advice
 
@@ -332,7 +349,7 @@ def entailment(
     touch_up: Annotated[bool, typer.Option("--touch-up", help="Go on from the shipped adapter.")] = False,
 ) -> None:
     """Train the check that a wording follows from its messages, on data/wordings and the ideal records."""
-    _checked(CHATS)
+    _need_a_checkout()
     groups, _ = split(_checked(chats))
     out.mkdir(parents=True, exist_ok=True)
     file = out / ENTAILMENT_WEIGHTS.name

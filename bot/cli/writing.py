@@ -10,7 +10,8 @@ import typer
 
 from bot.cli.options import settings_of, settings_with_data
 from bot.cli.terminal import note, progress, say
-from bot.engine import Engine, Models
+from bot.engine import Engine
+from bot.models import Models
 from bot.service.consolidating import consolidate
 from memory.consolidation.loop import count_due
 from memory.discussions.annotating import annotate_all

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.asking import answer_question
-from bot.engine import Engine, Models
+from bot.engine import Engine
 from bot.evaluation.cache import Cache, key_of
 from bot.evaluation.reply import SystemReply
+from bot.models import Models
 from bot.reports import answer_json
 from memory.errors import SaysoError
 from memory.query.answer import Answer

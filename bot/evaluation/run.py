@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bot.config import Settings
-from bot.engine import Engine, connect
+from bot.engine import Engine
 from bot.evaluation.annotations import annotation_parts
 from bot.evaluation.answering import Answerer, WatchedModels, from_sayso
 from bot.evaluation.baselines import Retrieval, from_retrieved, from_whole_chat
@@ -36,6 +36,7 @@ from bot.evaluation.stores import (
     written_records,
 )
 from bot.evaluation.tasks import task_parts
+from bot.models import connect
 from memory.chat.labelled import Group, Question
 from writer.encoders.embedder import OnnxEmbedder
 from writer.runtime.prompt import Complete, Prompt, Reply, run_to_end

@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from bot.config import Settings
-from bot.engine import Engine, Models
+from bot.engine import Engine
+from bot.models import Models
 from bot.service.consolidating import consolidate
 from memory.chat.labelled import Group, IdealRecord
 from memory.chat.plain import store_plain

@@ -8,7 +8,7 @@ from pathlib import Path
 from memory.errors import SaysoError
 from memory.storage.database import COPIED_AT, TEAM, explain
 from memory.storage.folder import checksum_of
-from memory.storage.migrations import known_migrations
+from memory.storage.migrations import APPLIED, SCRIPTS
 
 TEXT_FREE = "text_free"
 _HEADER_BYTES = 100  # SQLite's header, which holds the checksum of the rest as its `user_version`.
@@ -61,10 +61,10 @@ def _describe(connection: sqlite3.Connection, path: Path, verify: bool) -> Copy:
     def column(sql: str) -> list[object]:
         return [row[0] for row in connection.execute(sql)]
 
-    applied = set(column("SELECT name FROM _sqlite_migrations WHERE migration_set = 'sayso'"))
+    applied = set(column(APPLIED))
     if not applied:
         raise ValueError("another program's database")
-    if applied - known_migrations():
+    if applied - SCRIPTS.keys():
         raise SaysoError(f"{path} was written by a newer Sayso. Upgrade Sayso to open it.")
     settings = dict(connection.execute("SELECT key, value FROM settings"))
     [checksum] = column("PRAGMA user_version")

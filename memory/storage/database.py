@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import sqlite_utils
-
 from memory.errors import SaysoError
 from memory.language.text import searchable
 from memory.storage.folder import DATABASE, LEDGER, RESTORING, make_private, opening_lock
-from memory.storage.migrations import known_migrations, lay_out, migrations
+from memory.storage.migrations import APPLIED, SCRIPTS, lay_out, migrate
 
 TEAM = "team"  # The setting that ties a database to its backups and its ledger.
 COPIED_AT = "copied_at"  # The setting that only those have.
@@ -25,6 +23,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"  # Takes any collection as its one
 # One question in a large store reads several megabytes of pages, and SQLite's own cache holds two.
 _PRAGMAS = (
     "foreign_keys=ON",
+    "recursive_triggers=ON",
     "secure_delete=ON",
     "synchronous=FULL",
     "temp_store=MEMORY",
@@ -53,20 +52,20 @@ class Database:
             raise explain(error, self.path) from error
 
     @property
-    def _db(self) -> sqlite_utils.Database:
-        if not hasattr(self._local, "db"):
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(
                 self.path.absolute(), BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
-            self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
+            self._local.connection = connection
             for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:
                 if abandoned := self._connections.pop(thread, None):
                     abandoned[0].close()
             self._connections[threading.current_thread()] = connection, self._in_use
-        db: sqlite_utils.Database = self._local.db
-        return db
+        own: sqlite3.Connection = self._local.connection
+        return own
 
     @property
     def _in_use(self) -> "threading.RLock":
@@ -95,21 +94,24 @@ class Database:
 
     def _migrate(self) -> None:
         if not self.value("PRAGMA page_count"):
-            lay_out(self._db.conn)
-        if self._db["settings"].exists() and self.setting(COPIED_AT):
+            lay_out(self._connection)
+        tables = self.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+        if "settings" in tables and self.setting(COPIED_AT):
             raise SaysoError(
                 f"{self.path} is a backup, and may hold what was erased since. "
                 "Move it out of the data folder, and run `sayso restore` with it."
             )
-        if {migration.name for migration in migrations.applied(self._db)} - known_migrations():
+        applied = set(self.column(APPLIED) if "_sqlite_migrations" in tables else ())
+        if applied - SCRIPTS.keys():
             raise SaysoError(f"{self.path} was written by a newer Sayso. Upgrade Sayso to open it.")
-        self._db.enable_wal()
-        migrations.apply(self._db)
+        self.value("PRAGMA journal_mode = WAL")
+        if applied != SCRIPTS.keys():
+            migrate(self._connection)
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         try:
             with self._in_use:
-                return self._db.conn.execute(sql, list(map(_to_sql, parameters)))
+                return self._connection.execute(sql, list(map(_to_sql, parameters)))
         except sqlite3.OperationalError as error:
             if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
                 self.failed_writes += 1
@@ -137,14 +139,14 @@ class Database:
 
     def execute_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
         with self._in_use:
-            self._db.conn.executemany(sql, rows)
+            self._connection.executemany(sql, rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Write atomically. It takes the write lock first, so what is read inside stays true."""
-        db = self._db
-        if db.conn.in_transaction:
-            with db.atomic():
+        connection = self._connection
+        if connection.in_transaction:
+            with self.snapshot():
                 yield
             return
         with self._writing:
@@ -153,13 +155,22 @@ class Database:
                 yield
                 self.execute("COMMIT")
             finally:
-                db.conn.rollback()
+                connection.rollback()
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Read one consistent state, whatever is written meanwhile."""
-        with self._db.atomic():
+        """Read one consistent state, whatever is written meanwhile. Within a transaction, it nests."""
+        connection = self._connection
+        connection.execute("SAVEPOINT nested")
+        try:
             yield
+        except BaseException:
+            if connection.in_transaction:  # A full disk ends the whole of it.
+                connection.execute("ROLLBACK TO nested")
+            raise
+        finally:
+            if connection.in_transaction:
+                connection.execute("RELEASE nested")
 
     def empty_log(self) -> bool:
         """Truncate the write-ahead log. Waiting for a reader blocks every writer, so it soon gives up."""

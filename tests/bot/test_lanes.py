@@ -13,7 +13,7 @@ from bot.service.writing import Writing
 from memory.audience import Audience
 from memory.errors import WriterCrashedError
 from memory.storage.folder import DATABASE
-from memory.storage.migrations import migrations
+from memory.storage.migrations import migrate
 from memory.store import Memory
 from memory.writing.lanes import LIVE_IN_A_ROW
 from memory.writing.loop import write_all
@@ -177,7 +177,7 @@ def test_old_history_adds_no_work_to_a_step_or_to_the_backlogs_figures(team, mon
 
 def test_a_store_from_before_the_lanes_is_migrated(tmp_path):
     with closing(sqlite_utils.Database(tmp_path / DATABASE)) as db:
-        migrations.apply(db, stop_before="m002_lanes")
+        migrate(db.conn, stop_before="m002_lanes")
         db.executescript(
             """INSERT INTO people (id, name) VALUES (1, 'Ana');
             INSERT INTO accounts (id, person, name) VALUES ('a', 1, 'Ana');

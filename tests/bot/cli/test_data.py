@@ -162,3 +162,9 @@ def test_changing_an_alias_changes_what_is_about_someone(sayso):
     assert sayso("status", "--json").json["waiting"] == 1
     assert sayso("roster", "alias", "Cai", "Quillon").status == 0
     assert sayso("records", "--json").json == []
+
+
+def test_models_pull_fetches_no_model_where_endpoints_do_all(sayso):
+    endpoint = "url = 'http://127.0.0.1:9/v1'\nmodel = 'any'"
+    configure(f"[writer.endpoint]\n{endpoint}\n[answers.endpoint]\n{endpoint}", order=["absent.gguf"])
+    assert sayso("models", "pull").out == "The small models are ready.\n"

@@ -88,7 +88,7 @@ def test_a_damaged_model_and_database(sayso, imported):
 
 def test_a_model_that_crashes_is_a_finding(sayso, small_model, monkeypatch):
     configure(NO_FILTER)
-    monkeypatch.setattr("bot.engine.plan_local", crash)
+    monkeypatch.setattr("bot.models.plan_local", crash)
     result = sayso("doctor")
     assert "Segmentation fault" in failures(result)["Model"]
     assert "Platforms" in result.out
@@ -192,3 +192,11 @@ async def test_discord_token_and_the_servers_that_init_wrote(doctor, sayso, monk
 async def test_a_misspelt_limit_on_a_command_fails(doctor):
     assert "'abuot'" in failures(await doctor("[rights.commands]\nabuot = ['leads']"))["Rights"]
     assert failures(await doctor("[rights.commands]\nroster = ['leads']")) == {}
+
+
+def test_a_lost_database_is_a_fault(sayso, imported):
+    configure(NO_FILTER, order=["absent.gguf"])
+    sayso("purge", "committee", "--yes")
+    for file in load_settings().data.glob("sayso.db*"):
+        file.unlink()
+    assert "sayso restore" in failures(sayso("doctor"))["Data folder"]

@@ -21,7 +21,7 @@ def test_segments_that_keep_failing_are_set_aside_until_retried(sayso, imported,
         raise RuntimeError(job.items[0].message.text)
 
     writer = ScriptedWriter().on("I prefer cedar")
-    monkeypatch.setattr("bot.engine.ModelWriter", lambda *arguments: writer)
+    monkeypatch.setattr("bot.models.ModelWriter", lambda *arguments: writer)
     with monkeypatch.context() as broken:
         broken.setattr(writer, "write", crash)
         failed = sayso("write")

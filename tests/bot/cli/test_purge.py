@@ -11,6 +11,7 @@ CHANNELS = (
     Channel("discord:11", "general", "discord:1"),
     Channel("discord:12", "slack", "discord:1"),
     Channel("discord:21", "news:daily", "discord:2"),
+    Channel("notes:slack:U1", "my-notes", "notes"),
 )
 
 
@@ -27,7 +28,8 @@ def sealed(sayso):
 @pytest.mark.parametrize(
     ("place", "gone"),
     [
-        ("slack", {"slack:C1"}),
+        ("slack", {"slack:C1", "notes:slack:U1"}),
+        ("notes", {"notes:slack:U1"}),
         ("#slack", {"discord:12"}),
         ("#news:daily", {"discord:21"}),
         ("discord:11", {"discord:11"}),
@@ -44,7 +46,7 @@ def test_just_that_place_is_erased(sayso, sealed, place, gone):
 
 def test_a_doubtful_or_unconfirmed_purge_erases_nothing(sayso, sealed):
     assert "slack:C1" in sayso("purge", "general", "--yes").error
-    assert "discord:1, discord:2, slack:T1" in sayso("purge", "discord:3", "--yes").error
+    assert "discord:1, discord:2, notes, slack:T1" in sayso("purge", "discord:3", "--yes").error
     assert "--yes" in sayso("purge", "discord").error
     assert sayso("status", "--json").json["messages"] == len(CHANNELS)
 

@@ -85,7 +85,7 @@ def writer(monkeypatch):
         .on("left bare", "wants the shed left bare")
         .on("painted red", "wants the shed painted red", updates="painted green")
     )
-    monkeypatch.setattr("bot.engine.ModelWriter", lambda *given, **named: scripted)
+    monkeypatch.setattr("bot.models.ModelWriter", lambda *given, **named: scripted)
     return scripted
 
 
