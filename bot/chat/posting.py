@@ -53,9 +53,13 @@ class Reply:
 
     async def _note(self, reference: str, page: View) -> None:
         self.posted[reference] = page
-        await asyncio.to_thread(self._memory.journal.note_reply, reference, page.cited, page.about)
+        await asyncio.to_thread(self._journal, reference, page)
         # An erasure between the last check and now could not know of this reply.
         await asyncio.to_thread(self._mark_unsafe, {reference: page})
+
+    def _journal(self, reference: str, page: View) -> None:
+        held_back = {*page.cited} - self._memory.messages.get(self._audience(), page.cited).keys()
+        self._memory.journal.note_reply(reference, page.cited, page.about, held_back)
 
     def _mark_unsafe(self, pages: Mapping[str, View]) -> None:
         memory, audience = self._memory, self._audience()

@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 
 from bot.chat.platform import Platform, PlatformError, channel_of
-from memory.audience import in_channel
+from memory.audience import Audience, in_channel
+from memory.chat.screening import Sensitivity
 from memory.store import Memory
 from memory.types import platform_of
 
@@ -18,10 +19,11 @@ _CHECKED = "replies_checked"
 
 
 async def recheck_replies(memory: Memory, platforms: Mapping[str, Platform]) -> None:
-    """Queue them for redaction. It costs two reads while no channel's readers have changed."""
+    """Queue them for redaction. It costs three reads while no readers change and nothing is held back."""
     connected = {name: one for name, one in platforms.items() if await one.connected()}
     shared, hour = sorted(memory.policy.shared_platforms), time.time() // RETRY_SECONDS
-    state = repr((memory.channels.last_change(), sorted(connected), shared, hour))
+    changes = (memory.channels.last_change(), memory.screening.last_change())
+    state = repr((changes, sorted(connected), shared, hour))
     if memory.db.setting(_CHECKED) == state:
         return
     exposed = await asyncio.to_thread(_exposed, memory, connected)
@@ -36,7 +38,8 @@ async def recheck_replies(memory: Memory, platforms: Mapping[str, Platform]) -> 
         except (PlatformError, TimeoutError):
             logger.warning("Could not confirm who reads the channels behind some posted replies.")
         exposed = await asyncio.to_thread(_exposed, memory, connected)
-    await asyncio.to_thread(_finish, memory, list(exposed), state)
+    held_back = await asyncio.to_thread(_citing_held_back, memory)
+    await asyncio.to_thread(_finish, memory, [*exposed, *held_back], state)
 
 
 def _exposed(memory: Memory, platforms: Mapping[str, Platform]) -> dict[str, set[str]]:
@@ -51,6 +54,17 @@ def _exposed(memory: Memory, platforms: Mapping[str, Platform]) -> dict[str, set
             if hidden := sources - usable[here.id]:
                 exposed[reference] = {here.id, *hidden}
     return exposed
+
+
+def _citing_held_back(memory: Memory) -> list[str]:
+    """A remark can prove to be about someone after it was quoted. A direct message has no stored channel."""
+    channels = memory.channels.all()
+    everywhere = Audience(frozenset(channels))
+    cited = [
+        one for one in memory.journal.cited_as_sensitive(Sensitivity.OWN) if channel_of(one[0]) in channels
+    ]
+    shown = memory.messages.get(everywhere, {id_ for _, id_ in cited})
+    return [reference for reference, id_ in cited if id_ not in shown]
 
 
 def _finish(memory: Memory, exposed: list[str], state: str) -> None:

@@ -3,6 +3,7 @@
 A message that the annotator has yet to reach is screened as it is read, so none is ever served unscreened.
 """
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import IntEnum
@@ -21,6 +22,7 @@ ANY_NAME = "Sam"  # Every member's name reads the same, so no name is more suspe
 SOMEONE_ELSE = "\ufffc"  # Stands for a member whom the text speaks of.
 MOST_REMEMBERED = 100_000
 JUST_BEFORE = 6  # Messages.
+_LAST_HELD = "last_held_back"
 _EARLIER = """SELECT seq, messages.id, account, person, text, reply_to
     FROM messages JOIN accounts ON accounts.id = account WHERE channel = ?2 AND purpose = 'chat'"""
 
@@ -93,10 +95,14 @@ class Screening:
                     ON CONFLICT DO UPDATE SET sensitivity = max(sensitivity, excluded.sensitivity)""",
                     rows,
                 )
-                self._db.execute(
-                    f"DELETE FROM titles WHERE id IN (SELECT title FROM title_sources WHERE message {AMONG})",
-                    [seq for level, seq in rows if level > Sensitivity.OWN],
-                )
+                if held := [seq for level, seq in rows if level > Sensitivity.OWN]:
+                    titled = f"SELECT title FROM title_sources WHERE message {AMONG}"
+                    self._db.execute(f"DELETE FROM titles WHERE id IN ({titled})", held)
+                    self._db.set_setting(_LAST_HELD, str(time.time_ns()))
+
+    def last_change(self) -> str | None:
+        """It differs once another message has been held back."""
+        return self._db.setting(_LAST_HELD)
 
     def reconsider(self, seqs: Collection[int], up_to: Sensitivity) -> None:
         """Have these screened anew when they are next read, except those above a level."""

@@ -15,18 +15,25 @@ class Journal:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def note_reply(self, reference: str, cited: Collection[str], about: Collection[str] = ()) -> None:
+    def note_reply(
+        self,
+        reference: str,
+        cited: Collection[str],
+        about: Collection[str] = (),
+        in_part: Collection[str] = (),
+    ) -> None:
         """Remember what a posted reply cites now. `reference` starts with its platform's name.
 
         The accounts that it is about are kept among its citations, as erasing either withdraws it.
+        `in_part` are the cited messages that were held back already, and so were not quoted whole.
         """
         with self._db.transaction():
             self.drop_reply(reference)
             if cited:
                 self._db.execute("INSERT INTO replies (reference) VALUES (?)", reference)
                 self._db.execute(
-                    "INSERT INTO reply_citations SELECT value, ? FROM json_each(?)",
-                    *(reference, {*cited, *about}),
+                    f"INSERT INTO reply_citations SELECT value, ?, value {AMONG} FROM json_each(?)",
+                    *(reference, list(in_part), {*cited, *about}),
                 )
 
     def mark_stale(self, references: Collection[str]) -> None:
@@ -58,6 +65,16 @@ class Journal:
         ):
             found[reference].add(channel)
         return found
+
+    def cited_as_sensitive(self, above: int) -> list[tuple[str, str]]:
+        """Each reply that stands, with each message that it cites and the screen has put above a level."""
+        return self._db.rows(
+            """SELECT reference, id FROM replies CROSS JOIN reply_citations ON reply = reference
+            CROSS JOIN messages ON id = reply_citations.message
+            CROSS JOIN screenings ON screenings.message = seq
+            WHERE NOT stale AND NOT in_part AND sensitivity > ?""",
+            above,
+        )
 
     def drop_reply(self, reference: str) -> None:
         self._db.execute("DELETE FROM replies WHERE reference = ?", reference)
