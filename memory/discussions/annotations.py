@@ -9,6 +9,7 @@ import numpy as np
 from memory.audience import Audience
 from memory.chat.messages import Messages
 from memory.discussions.labels import ACTS, UNKNOWN_ACTS, Act, Annotation
+from memory.index.auditing import to_matrix
 from memory.storage.database import AMONG, Database
 from memory.types import Message, Policy, Vectors
 
@@ -31,13 +32,17 @@ class Annotations:
         """
         by_seq = {message.seq: message for message in messages}
         rows = self._db.rows(
-            f"""SELECT message, discussion, parent, acts, agreement, sensitive, pasted, understood, state,
+            f"""SELECT message, state, discussion, parent, acts, agreement, sensitive, pasted, understood,
             reversal, (SELECT person FROM accounts WHERE id = about)
             FROM annotations WHERE message {AMONG}""",
             by_seq,
         )
         withheld = {id_ for id_, _ in self._messages.withheld(by_seq[row[0]].id for row in rows)}
-        found = (self._to_annotation(by_seq[row[0]], *row[1:]) for row in rows)
+        states = to_matrix([row[:2] for row in rows]) if rows else ()
+        found = (
+            self._to_annotation(by_seq[row[0]], state, *row[2:])
+            for row, state in zip(rows, states, strict=True)
+        )
         return {one.message.seq: as_remark(one) if one.message.id in withheld else one for one in found}
 
     def in_discussions(self, audience: Audience, discussions: Iterable[int]) -> list[Annotation]:
@@ -232,10 +237,10 @@ class Annotations:
         found = self.of(self._messages.numbered(audience, seqs))
         return sorted(found.values(), key=lambda one: one.message.order)
 
-    def _to_annotation(self, message: Message, *row: Any) -> Annotation:
-        discussion, parent, acts, agreement, sensitive, pasted, understood, state, reversal, about = row
+    def _to_annotation(self, message: Message, state: Vectors, *row: Any) -> Annotation:
+        discussion, parent, acts, agreement, sensitive, pasted, understood, reversal, about = row
         return Annotation(
-            *(message, discussion, parent, _to_vector(acts), agreement, sensitive, pasted, _to_vector(state)),
+            *(message, discussion, parent, _to_vector(acts), agreement, sensitive, pasted, state),
             about if self._policy.person_records else None,
             *(bool(understood), reversal),
         )

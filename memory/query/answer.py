@@ -107,6 +107,7 @@ class Answer:
     rows: list[Row] = field(default_factory=list)  # Empty ones too, when several people were asked about.
     direct: Statement | None = None  # The one in the first row that answers the question, if that is sure.
     is_unsure: bool = False  # The likeliest messages were read, and none stood out.
+    withheld: frozenset[str] = frozenset()  # Messages of which only the records that are left may show.
     verdict: bool | None = None  # What it makes of a question that takes a yes or a no.
     overtaken: list[Statement] = field(default_factory=list)  # Once the answer, though no record says so.
     nearest: list[Statement] = field(default_factory=list)  # Offered only in place of an answer.

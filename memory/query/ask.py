@@ -209,7 +209,10 @@ def _verdict(answer: Answer, found: Separated, ranker: Ranker) -> bool | None:
 
 def still_holds(memory: Memory, audience: Audience, answer: Answer) -> bool:
     """Whether every source is unchanged and still visible. Checked again just before a reply is sent."""
-    stored = memory.messages.get(audience.whole, (message.id for message in answer.evidence))
+    cites_parts = answer.is_advice or answer.anchor.kind is Asks.REMEMBER  # Of what may be held back.
+    stored = memory.messages.get(
+        audience.whole if cites_parts else audience, (one.id for one in answer.evidence)
+    )
     unchanged = all(one.id in stored and stored[one.id].seq == one.seq for one in answer.evidence)
     records = [statement.record.id for statement in answer.statements() if statement.record]
     reacted = [one.id for each in answer.reactions for who in each.people.values() for one in who]
@@ -240,7 +243,7 @@ def _told_apart(person: Person) -> str:
 
 
 def _evidence(answer: Answer, found: Separated) -> list[Message]:
-    ranked = [candidate.message.id for candidate in found.candidates[:EVIDENCE]]
+    ranked = [one.message.id for one in found.candidates[:EVIDENCE] if one.message.id not in found.withheld]
     current = [row.own[0].message.id for row in answer.rows if row.person and row.own]
     cited = [id_ for statement in answer.statements() for id_ in statement.from_ids]
     cited += [one.message.id for one in answer.reactions]

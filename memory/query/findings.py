@@ -12,7 +12,7 @@ from memory.query.answer import Statement
 from memory.query.rows import Rows
 from memory.query.separate import Candidate, Separated
 from memory.records.chains import Chain
-from memory.types import Kind
+from memory.types import CORRECTION, Kind
 
 FINDING_SHARE = 0.6
 THEIR_SHARE = 0.2
@@ -62,6 +62,8 @@ def add_findings(rows: Rows, anchor: Anchor, found: Separated) -> tuple[Statemen
         direct = None  # It is no yes or no from the team.
     overtaken = _overtaken(doubted, OVERTAKEN_ABOVE) + [one for one in asked_after if one in earlier]
     unshown = [one for one in overtaken if one.message.id not in shown and not one.is_sensitive]
+    # What was corrected was wrong, and no earlier state.
+    unshown = [one for one in unshown if all(chain[-1].model != CORRECTION for _, chain in one.claims)]
     return direct, [quote for one in unshown[-1:] if shown and (quote := rows.quote(one))]
 
 

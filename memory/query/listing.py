@@ -89,6 +89,8 @@ def _uncorrected(memory: Memory, audience: Audience, labels: Sequence[Annotation
         for record in chain
         if not record.hearsay
     }
+    disowned = {(one.reply_to, one.person) for one in memory.messages.stated_views(audience.whole)}
+    wrong |= {one.message.id for one in labels if (one.message.id, one.message.person) in disowned}
     return [as_remark(one) if one.message.id in wrong else one for one in labels]
 
 

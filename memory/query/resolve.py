@@ -25,7 +25,7 @@ def resolve(
     memory: Memory, audience: Audience, anchor: Anchor, found: Separated, annotator: Annotator
 ) -> Answer:
     rows = Rows(memory, audience, anchor, found)
-    answer = Answer(anchor, confidence=found.answerable)
+    answer = Answer(anchor, confidence=found.answerable, withheld=found.withheld)
     if anchor.everyone:
         answer.taken_as = add_survey(memory, rows, anchor, found, annotator)
         answer.reactions = reactions_in(memory, audience, found)

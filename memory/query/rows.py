@@ -89,6 +89,8 @@ class Rows:
 
     def quote(self, candidate: Candidate) -> Statement | None:
         message = candidate.message
+        if message.id in self._found.withheld:
+            return None
         said = self._said(candidate)
         may_pass_on = not (self._anchor.everyone or self._anchor.view or self._anchor.named)
         if may_pass_on and (not said or said.endswith(":")) and (theirs := passed_on(message.text)):
@@ -112,7 +114,7 @@ class Rows:
             return head
         for one in self._found.candidates:
             is_alone = [record for record, _ in one.claims] == [head.record]
-            if is_alone and not one.is_sensitive and not self._memory.messages.withheld([message.id]):
+            if is_alone and not one.is_sensitive and message.id not in self._found.withheld:
                 return replace(head, text=self._said(one) or head.text, quoted=True)
         return head
 

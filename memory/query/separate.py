@@ -50,6 +50,7 @@ class Separated:
     answerable: float = 0.0
     was_read: bool = False  # The reader has been over the likeliest.
     least_answerable: float = ANSWERABLE_ABOVE
+    withheld: frozenset[str] = frozenset()  # One of their records was removed, so only the others may show.
 
     @property
     def holds_an_answer(self) -> bool:
@@ -112,7 +113,8 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     found = splitting.rejoin(found)
     answerable = found.answerable if anchor.topic else 1.0
     candidates = [_unless_put_off(one, ranking.ranker) for one in _in_order(anchor, found.candidates)]
-    return replace(found, candidates=candidates, answerable=answerable)
+    withheld = frozenset(id_ for id_, _ in memory.messages.withheld(found.messages))
+    return replace(found, candidates=candidates, answerable=answerable, withheld=withheld)
 
 
 def _unless_put_off(candidate: Candidate, ranker: Ranker) -> Candidate:

@@ -121,8 +121,9 @@ def asked_about(memory: Memory, audience: Audience, anchor: Anchor) -> list[Pers
     """The members of the channel where it was asked, or else whoever has spoken."""
     roster, here = memory.roster, audience.here
     people = roster.members(here) if here else set()
-    channels = anchor.channels or ({here} if here and people else audience.channels)
-    return roster.brief(people | roster.speakers(channels))
+    if anchor.channels or not people:
+        people |= roster.speakers(anchor.channels or audience.channels)
+    return roster.brief(people)
 
 
 def _topical(found: Separated) -> list[Candidate]:

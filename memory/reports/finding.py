@@ -20,7 +20,9 @@ FOR_A_LACKED_WORD = 0.4
 
 def surveyed(report: Report) -> Separated:
     """Each message's bearing on the topic, as a survey would score it."""
-    anchor = replace(report.anchor, everyone=True, view=False, people=(), informant=None, period=None)
+    # A matter runs on past the period, which only helps to find it.
+    period = report.anchor.period and replace(report.anchor.period, strict=False)
+    anchor = replace(report.anchor, everyone=True, view=False, people=(), informant=None, period=period)
     found = separate(report.memory, report.audience, anchor, report.ranking)
     # The scorer takes it that the topic came up, and then points at whatever is nearest.
     if found.answerable < CAME_UP and all(one.match < MAY_NAME_IT for one in found.candidates):

@@ -1,7 +1,6 @@
 """Who disagrees, who agrees, who has not spoken, and why the team decided as it did."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memory.chat.excerpts import LONGEST_QUOTE
 from memory.digest.disputes import is_open
@@ -9,7 +8,6 @@ from memory.discussions.labels import LIKELY, Act, Annotation, Backing, Matter, 
 from memory.discussions.outline import sides_of
 from memory.query.answer import Answer, Line, Span
 from memory.query.separate import separate
-from memory.query.survey import asked_about
 from memory.reports.counting import reaction_vote
 from memory.reports.finding import lacked, matter_meant
 from memory.reports.lines import aside, bullet, lead, listed, section
@@ -137,11 +135,10 @@ def silent(report: Report) -> Answer | None:
     voiced |= {one.person for one in report.stated(matter)}
     reacted = memory.messages.reactions(report.audience, (one.message.id for one in matter.annotations))
     channels = frozenset(one.message.channel for one in matter.annotations)
-    people = asked_about(
-        memory, replace(report.audience, here=None), replace(report.anchor, channels=channels)
+    people = memory.roster.brief(
+        memory.roster.speakers(channels).union(*map(memory.roster.members, channels))
     )
-    people += memory.roster.brief({one for channel in channels for one in memory.roster.members(channel)})
-    quiet = {one.id: one.name for one in people if one.id not in voiced and not one.opted_out}
+    quiet = {one.id: one.name for one in people if one.id not in voiced}
     only_reacted = {person for _, person, _ in reacted if person in quiet and person not in spoke}
     nothing = sorted(name for id_, name in quiet.items() if id_ not in spoke and id_ not in only_reacted)
     viewless = in_order(spoke[id_] for id_ in quiet if id_ in spoke)

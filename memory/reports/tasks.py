@@ -33,8 +33,11 @@ TOO_COMMON = 5.3  # A Zipf frequency: "for the team" and "for the week" name no 
 WHO_ASKS = "I don't know who is asking. Name the person, as in “what does Ana owe?”"
 # The asker as the one who owes, and not the one who is owed or who asked.
 _OWN = re.compile(
-    r"\b(?:my|mine)\b|\b(?:do|did|am|have|was) i\b(?! (?:ask|assign|g[ai]ve|t[eo]l|wait))", re.I
+    r"\b(?:do|did|am|have|was) i\b(?! (?:ask|assign|g[ai]ve|t[eo]l|wait))|\bi (?:still )?(?:owe|promised)\b"
+    r"|\b(?:ask(?:ed)?|told|g[ai]ven?|assign(?:ed)?(?: to)?|waiting (?:on|for)) me\b|\bmine\b",
+    re.IGNORECASE,
 )
+_MY = re.compile(r"\bmy\b", re.IGNORECASE)
 _OWED = re.compile(r"\bi\b|\b(?:owes?|promised?|for|to|send) me\b", re.IGNORECASE)
 _ENDS_IN_A_SUBJECT = re.compile(r"\b(?:for|on|about) the ((?:[\w.-]+ ){0,3}[\w-]+)\W*$", re.IGNORECASE)
 
@@ -57,7 +60,7 @@ def tasks(report: Report) -> Answer | None:
     memory, anchor, asking = report.memory, report.anchor, report.asking
     if not memory.policy.person_records:
         return None if anchor.topic else Answer(anchor, notice=NOT_KEPT)
-    if not (asking.person or anchor.people) and _OWN.search(anchor.question):
+    if not (asking.person or anchor.people) and _is_the_askers(anchor.question, ()):
         return Answer(anchor, notice=WHO_ASKS)
     wording = TaskLines(report.zone, asking.now)
     wanted, lead_in = _wanted(report, wording.today), ""
@@ -73,7 +76,11 @@ def tasks(report: Report) -> Answer | None:
     is_cut = sum(one.status is Status.OPEN or bool(anchor.period) for one in found) >= MOST_READ
     if period := anchor.period:
         found = [one for one in found if any(period.holds(each.ts) for each in one.messages)]
-    found = [one for one in found if any(_involves(one, other) for other in wanted.others)] or found
+    involving = [one for one in found if any(_involves(one, other) for other in wanted.others)]
+    if found and wanted.others and not involving:
+        others = listed(["you" if one == asking.person else one.name for one in wanted.others], "or")
+        lead_in += f"None that I found involves {others}. "
+    found = involving or found
     found = checked(memory, report.audience, sorted(found, key=wording.days_away))
     doubted = [one for one in found if one.doubt in (Doubt.OWNER, Doubt.STATUS)]
     unsure = sorted(doubted, key=lambda one: one.status is not Status.OPEN)[:MOST_UNSURE]
@@ -127,7 +134,7 @@ def _wanted(report: Report, today: date) -> _Wanted:
     anchor, asker = report.anchor, report.asking.person
     owners, others = list(anchor.named), list[Person]()
     named = [one for one in owners if one != asker]
-    if asker and _OWN.search(anchor.question):
+    if asker and _is_the_askers(anchor.question, named):
         owners, others = [asker], named
     elif asker and named and not mentions_of(asker, anchor.question):
         owners, others = named, [asker] * bool(_OWED.search(anchor.question))
@@ -138,6 +145,12 @@ def _wanted(report: Report, today: date) -> _Wanted:
         topic = topic[: when.span[0]] + topic[when.span[1] :]
     due = Days(date.min, today - timedelta(1)) if overdue else due
     return _Wanted(owners, others, due, overdue, topic.strip() if content_words(topic) else "")
+
+
+def _is_the_askers(question: str, named: Sequence[Person]) -> bool:
+    """After a name, "my" is of a thing: "what did Ana promise about my draft?"."""
+    first = min((one.start for person in named for one in mentions_of(person, question)), default=None)
+    return bool(_OWN.search(question) or _MY.search(question[:first]))
 
 
 def _closing_subject(report: Report) -> str:

@@ -28,9 +28,7 @@ class Vetter:
     def may_show(self, one: Annotation) -> bool:
         """As discreet as a digest, since a report gathers much that nobody asked for by name."""
         if one not in self._hidden:
-            id_, notebook = one.message.id, self.notebook
-            disowned = id_ in notebook.corrected or any(each.reply_to == id_ for each in self._stated)
-            self._hidden[one] = disowned or notebook.quote(one).hidden
+            self._hidden[one] = one.message.id in self.notebook.corrected or self.notebook.quote(one).hidden
         return not self._hidden[one]
 
     def may_show_stated(self, view: Message) -> bool:

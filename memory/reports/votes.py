@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from memory.discussions.labels import Act, Annotation, Matter, Part
 from memory.discussions.outline import MAY_REVISE
+from memory.language.dates import Period
 from memory.query.answer import Answer, Line, Reactions, Span
 from memory.reports.ballots import ABSTAINED, AGAINST, FOR, score_in
 from memory.reports.counting import Vote, near_to, reaction_vote, typed_vote
 from memory.reports.finding import matter_meant, recent_matters
 from memory.reports.lines import aside, bullet, lead, listed, section
-from memory.reports.periods import days_back
+from memory.reports.periods import days_back, period_asked
 from memory.reports.report import SHORT_QUOTE, Report, in_order
 from memory.reports.stands import stands
 
@@ -32,10 +33,12 @@ def vote(report: Report) -> Answer | None:
 
 
 def _latest_vote(report: Report) -> Answer | None:
-    matters, _ = recent_matters(report, days_back(report, LOOKS_BACK))
+    period = period_asked(report) or Period(days_back(report, LOOKS_BACK), None, False, "")
+    matters, _ = recent_matters(report, period.start or 0)
     votes = [
         (found, one) for one in matters if (found := reaction_vote(report, one) or typed_vote(report, one))
     ]
+    votes = [pair for pair in votes if not period.phrase or period.holds(pair[0].call.message.ts)]
     found, matter = max(votes, key=lambda pair: pair[0].call.message.order, default=(None, None))
     return to_answer(report, matter, found) if found and matter else None
 

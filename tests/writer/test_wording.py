@@ -186,3 +186,15 @@ def test_a_lead_cannot_state_an_opinion_as_the_teams_fact(worded, memory):
     answer = worded(memory, question, Reply("Answer:", "Yes, we are hiring a potter."))
     assert not Composer(UTC).lead(answer)
     assert [one.text for one in answer.statements()] == ["wants to hire a potter"]
+
+
+@pytest.mark.parametrize("trust", [NO_TRUST, WORDING])
+def test_an_answer_that_was_passed_on_is_not_left_to_a_model(worded, memory, trust):
+    chat(
+        memory,
+        r"""1 Ada: the winter market was busy
+        2 Bo: storage is tight this winter
+        3 Di: From the landlord:\n> The winter storage fee is 340 pounds a year""",
+    )
+    answer = worded(memory, "what is the winter storage fee?", Reply(UNKNOWN, UNKNOWN), trust=trust)
+    assert "340 pounds" in Composer(UTC).lead(answer)

@@ -12,7 +12,7 @@ from writer.ranking.kinship import to_kinship, to_neighbourhood
 from writer.ranking.table import to_table
 
 WIDTH, EDGE_WIDTH, HEADS, LAYERS = 48, 20, 4, 3
-EVIDENCE, VIEW, TOPICAL = range(3)
+EVIDENCE, VIEW = range(2)
 SMALL = 40  # Messages, up to which the weights that were tuned on excerpts do better.
 AT_ONCE = 300  # Messages. The work grows with the square of this.
 IN_EVERY_PART = 50  # The best matches, so that each part of a larger pool is weighed against the same rivals.

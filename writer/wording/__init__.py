@@ -7,6 +7,7 @@ from memory.query.second_reading import SurveyReader
 from writer.runtime.prompt import Complete
 from writer.runtime.trust import NO_TRUST, Skill, Trust
 from writer.wording.bundle import lead_from_bundle
+from writer.wording.evidence import is_safe_to_show
 from writer.wording.keywords import keywords_wanted
 from writer.wording.lead import lead_from_rows
 from writer.wording.positions import read_positions
@@ -38,6 +39,8 @@ def word(answer: Answer, complete: Complete, trust: Trust = NO_TRUST, *, ask_rou
         answer = word_rows(answer, complete, trust)
     if answer.abstained:
         return lead_from_bundle(answer, complete, trust) if overrules and not of_views else answer
+    if answer.direct and not of_views and not is_safe_to_show(answer, answer.direct):
+        return answer  # A model would judge the reply without what answers it.
     if Skill.WORDING in trust:
         worded = lead_from_bundle(answer, complete, trust)
         return answer if of_views and worded.abstained else worded

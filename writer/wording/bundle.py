@@ -54,6 +54,8 @@ def bundle_of(answer: Answer) -> list[tuple[str, Statement]]:
         for one, size in zip(answer.evidence, sizes, strict=True)
         # What someone says of their own private life is shown only where it answers the question.
         if size <= MOST_CHARACTERS
+        and one.id not in answer.withheld
+        and own_words(one.text)
         and not instructs_a_model(one.text)
         and (one.id in in_rows or not one.sensitive)
     ]

@@ -40,7 +40,7 @@ def lead_from_rows(answer: Answer, complete: Complete) -> Answer:
         LEAD,
         "\n".join([*notes, f"Question: {question}"]),
         {"Answer:": prior(answer.confidence), UNKNOWN: 0.0},
-        frozenset({UNKNOWN}),
+        frozenset({UNKNOWN} if answer.direct else {UNKNOWN, "Answer:"}),  # Only what was picked is worded.
         max_tokens=LEAD_TOKENS,
         most_doubt=MOST_DOUBT,
         allows=SourceVocabulary([*notes, question]) if answer.anchor.language == "en" else None,

@@ -56,7 +56,7 @@ def word_rows(answer: Answer, complete: Complete, trust: Trust) -> Answer:
         id(row): _worded_row(answer, row, reply, trust) for row, reply in zip(doubtful, replies, strict=True)
     }
     rows = [worded.get(id(row), row) for row in answer.rows]
-    if all(row.is_empty for row in rows):
+    if not answer.reactions and all(row.is_empty for row in rows):
         return answer.refused()
     return replace(answer, rows=rows)
 

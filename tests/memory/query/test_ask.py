@@ -5,14 +5,18 @@ from datetime import UTC
 import pytest
 
 from memory.audience import Audience
+from memory.chat.screening import Screening
 from memory.discussions.annotating import annotate_all
 from memory.query.answer import NOTHING_FOUND, Style
 from memory.query.ask import ask, still_holds
 from memory.query.compose import Composer
+from memory.records import corrections
 from memory.store import Memory
 from memory.types import Policy
 from tests.chats import chat
+from tests.keyword_screen import KeywordScreen
 from tests.scripted import ScriptedWriter
+from writer.wording.bundle import bundle_of
 
 SURVEY = "what does each person think about moving the studio to Lisbon?"
 
@@ -208,3 +212,23 @@ def test_a_short_reversal_does_replace_a_view(asked, studio):
     writer = ScriptedWriter().on("scrap", "“scrap that”", updates="proposes moving")
     chat(studio, "12 Ada ^1 +10d: scrap that", writer)
     assert [ids(row.own) for row in asked(studio, SURVEY).rows if row.name == "Ada"] == [["12"]]
+
+
+def test_an_answer_no_longer_holds_once_a_source_is_held_back(asked, studio):
+    answer, audience = asked(studio, SURVEY), studio.operator_audience()
+    source = studio.messages.get(audience, ["8"])["8"]
+    Screening(studio.db, studio.roster, KeywordScreen("ill")).store([replace(source, text="she is ill")])
+    assert not still_holds(studio, audience, answer)
+
+
+def test_a_message_is_not_quoted_once_one_of_its_two_records_is_removed(asked, memory):
+    said = "Bo wants to drop the glaze project, and I prefer the gas kiln"
+    writer = ScriptedWriter().on("Bo wants to drop the glaze project", owner="Bo").on("I prefer the gas kiln")
+    chat(memory, f"1 Bo: morning\n2 Ada: {said}", writer)
+    chains = memory.records.all(memory.operator_audience())
+    assert len(chains) == 2
+    corrections.remove(memory, next(one for one in chains if one[-1].hearsay))
+    for question in ("what does the glaze project cost?", "which kiln does Ada prefer?"):
+        answer = asked(memory, question)
+        shown = [text_of(answer), *(one.text for one in answer.nearest), *dict(bundle_of(answer))]
+        assert "drop" not in " ".join(shown)

@@ -44,6 +44,10 @@ def test_a_question_is_narrowed_by_person_topic_and_day(asked):
     ]
     assert asked("what's overdue?", kind=None) == ["I found 1 overdue task.", f"Bob {fence}"]
     assert asked("what do I owe Cai?", BOB) == ["I found 1 open task for you.", invoice]
+    assert asked("remind me what I owe Cai", BOB) == asked("what has Cai asked me to do?", BOB)
+    assert asked("remind me what I owe Cai", BOB) == ["I found 1 open task for you.", invoice]
+    assert asked("what do I owe Ana?", BOB)[0].startswith("None that I found involves Ana. I found 2")
+    assert asked("what did Bob promise about my invoice?", CAI)[1:] == [invoice]
     assert asked("what does Bob owe me?", CAI) == ["I found 1 open task for Bob.", invoice]
     assert asked("what do I owe?", CAI) == ["I found no open tasks for you."]
     assert "who is asking" in asked("what do I owe?")[0]

@@ -1,0 +1,27 @@
+"""What "That's not my view" takes out of reports and listings."""
+
+from memory.query.kinds import Asks
+from memory.query.listing import listed
+from memory.records.corrections import correct_view
+from tests.memory.reports.conftest import ELI
+from tests.memory.team import BOB, GENERAL
+
+
+def test_someone_who_had_no_row_hides_nobody_elses_view(team):
+    _, anas, *_ = team.debate()
+    correct_view(team.memory, ELI, "I want oak", GENERAL, anas, None, [])
+    summary = team.reply(Asks.SUMMARY, "beds")["answer"]
+    assert "lasts twice as long" in summary and "I want oak" in summary
+
+
+def test_a_disowned_view_without_a_record_leaves_the_listing(team):
+    asked, _, bobs, _ = team.debate()
+    team.answer(Asks.SUMMARY, "beds")
+
+    def holders():
+        [one] = listed(team.memory, team.everything, team.annotator)
+        return set(one.discussion.positions)
+
+    before = holders()
+    correct_view(team.memory, BOB, "I have no wish", GENERAL, asked, bobs, [])
+    assert before - holders() == {bobs.person}
