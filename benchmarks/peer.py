@@ -88,6 +88,7 @@ def llama_server(model: Path, port: int, log: Path) -> Iterator[str]:
         raise SaysoError("llama-server is not on PATH.")
     command = [program, "--model", str(model), "--host", "127.0.0.1", "--port", str(port), "--offline"]
     command += ["--parallel", "1", "--ctx-size", str(CONTEXT), "--reasoning", "off"]
+    command += ["--flash-attn", "off"]  # On a CPU it is slower, with a prompt as long as that.
     # SmolLM2 was trained on 8,192 tokens. It is let past that, and Mem0 is then at a disadvantage.
     command += ["--override-kv", f"llama.context_length=int:{CONTEXT}"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
