@@ -17,6 +17,7 @@ from memory.storage.database import Database, explain
 from memory.storage.folder import DATABASE, LEDGER
 from writer.annotator.annotator import ENCODER as ANNOTATOR_ENCODER
 from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.remarks import RemarkEncoder
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.multilingual import ENCODER as MULTILINGUAL_ENCODER
@@ -24,7 +25,6 @@ from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.picker import ENCODER as PICKER_ENCODER
 from writer.encoders.picker import shared_picker
 from writer.encoders.reader import ENCODER, CrossEncoder
-from writer.encoders.remarks import RemarkEncoder
 from writer.encoders.saliency import WEIGHTS, SaliencyFilter
 from writer.models.files import on_disk
 from writer.notes.meaning import shared_entailment

@@ -11,13 +11,13 @@ from bot.config import Settings
 from bot.models import Models
 from memory.errors import SaysoError
 from writer.annotator.annotator import TrainedAnnotator
+from writer.annotator.remarks import RemarkEncoder
 from writer.encoders.advice_judge import AdviceJudge
 from writer.encoders.embedder import OnnxEmbedder
 from writer.encoders.entailment import Entailment
 from writer.encoders.multilingual import MultilingualEncoder
 from writer.encoders.picker import shared_picker
 from writer.encoders.reader import CrossEncoder
-from writer.encoders.remarks import RemarkEncoder
 from writer.encoders.saliency import SaliencyFilter
 from writer.exam.results import Result
 from writer.models import files

@@ -22,10 +22,9 @@ from memory.language.passages import is_long
 from memory.language.speech import sentences
 from memory.language.text import UNSPACED_RUN, commonness, stems, words
 from memory.types import Vectors
-from writer.annotator import cues
+from writer.annotator import cues, remarks
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.encoder import to_input
-from writer.encoders import remarks
 from writer.encoders.adapted import OnDemand, read_weights
 from writer.encoders.multilingual import LANGUAGES, MultilingualEncoder
 

@@ -10,9 +10,9 @@ import transformers
 from torch.nn import functional
 
 from memory.chat.screening import Sensitivity
+from writer.annotator.remarks import ENCODER, MOST_TOKENS, to_text
 from writer.annotator.screen import ANOTHERS, LEAST_LEVELS
 from writer.encoders.embedder import load_tokenizer
-from writer.encoders.remarks import ENCODER, MOST_TOKENS, to_text
 from writer.models.hub import fetch_checkpoint
 from writer.training.adapters import descend, trained_arrays, with_adapter
 from writer.training.hardware import device, mixed_precision

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from memory.chat.labelled import Group
 from memory.chat.screening import SOMEONE_ELSE, Sensitivity
 from memory.types import Vectors
+from writer.annotator import remarks
 from writer.annotator.annotator import TrainedAnnotator
 from writer.annotator.screen import (
     ANOTHERS,
@@ -32,7 +33,6 @@ from writer.annotator.screen import (
     likeness,
     passages,
 )
-from writer.encoders import remarks
 from writer.training.remarks import train_remarks
 from writer.training.saving import save_weights
 from writer.training.screen_examples import Example, Part, gather, harmless, shuffled, to_parts

@@ -41,7 +41,7 @@ def records(memory):
         ("remember that I am away on Fridays", "Ada", "I am away on Fridays"),
         ("Please note: we never fire the kiln overnight", GROUP, "we never fire the kiln overnight"),
         ("don't forget that Bo has the spare key", "Bo", "Bo has the spare key"),
-        ("the rent is £1,200 (not £1,100), remember that", GROUP, "the rent is £1,200 (not £1,100)"),
+        ("the kiln is £1,200 (not £1,100), remember that", GROUP, "the kiln is £1,200 (not £1,100)"),
     ],
 )
 def test_a_statement_is_stored_word_for_word_as_its_askers(memory, says, text, owner, content):

@@ -20,7 +20,7 @@ def test_a_disowned_view_without_a_record_leaves_the_listing(team):
 
     def holders():
         [one] = listed(team.memory, team.everything, team.annotator)
-        return set(one.discussion.positions)
+        return {theirs[0].message.person for theirs in one.positions}
 
     before = holders()
     correct_view(team.memory, BOB, "I have no wish", GENERAL, asked, bobs, [])

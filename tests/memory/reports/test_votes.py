@@ -1,9 +1,10 @@
 import pytest
 
 from memory.discussions.labels import Act
+from memory.query.anchor import Intent
 from memory.query.kinds import Asks
 from memory.reports.ballots import Call, score_in
-from tests.memory.reports.conftest import DAY, DEE, ELI
+from tests.memory.reports.conftest import DAY, DEE, ELI, ScriptedRanker
 from tests.memory.team import ANA, BOB, CAI, START
 
 
@@ -98,10 +99,11 @@ def test_a_score_is_no_date_or_time(text, score):
     assert score_in(text) == score
 
 
-def test_a_vote_with_no_topic_is_the_one_in_the_period_named(team):
+def test_a_vote_with_no_topic_is_the_one_in_the_period_named(team, monkeypatch):
+    monkeypatch.setattr(ScriptedRanker, "understand", lambda self, question: Intent(Asks.VOTE, []))
     old = team.tell(CAI, "Raise the beds? 👍 or 👎", Act.QUESTION, ts=START - DAY)
     react(team, old, (ANA, "👍"), (BOB, "👍"))
     new = team.tell(CAI, "Move the shed? 👍 or 👎", Act.QUESTION, matter="shed")
     react(team, new, (ANA, "👎"), (BOB, "👎"))
     assert team.reply(Asks.VOTE)["tally"].get("Against") == 2
-    assert team.reply(Asks.VOTE, "yesterday?", now=new.ts + 60)["tally"].get("For") == 2
+    assert team.reply(Asks.VOTE, "how did the vote go yesterday?", now=new.ts + 60)["tally"].get("For") == 2

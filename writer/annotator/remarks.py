@@ -12,7 +12,7 @@ from writer.encoders.adapted import load_adapted
 from writer.encoders.embedder import pooled_states
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
-WEIGHTS = Path(__file__).parent / "weights/remarks.npz"
+WEIGHTS = Path(__file__).parents[1] / "encoders/weights/remarks.npz"
 MOST_TOKENS = 96
 SURE = 4  # The logit that training aims for.
 _SPOKEN_OF = "John"  # Another name than that of whoever is spoken to.
