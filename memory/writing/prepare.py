@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
 from memory.audience import Audience
 from memory.chat.excerpts import excerpt
 from memory.chat.mentions import find_mentions, spoken_about
@@ -98,9 +100,8 @@ def _to_labels(one: Annotation) -> Labels:
 def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -> tuple[Head, ...]:
     if not items:
         return ()
-    texts = [" ".join(one.said for one in (item.passage, *item.parents[:1])) for item in items]
     records: dict[str, Record] = {}
-    for item, vector in zip(items, memory.indexing.embed(texts), strict=True):
+    for item, vector in zip(items, _vectors(memory, items), strict=True):
         records.update((head.id, head) for head in _heads_near(memory, audience, item.message, vector))
         records.update((head.id, head) for head in _heads_in_discussion(memory, audience, item))
     claims = memory.messages.get(audience, (record.from_ids[0] for record in records.values()))
@@ -109,6 +110,19 @@ def _relevant_heads(memory: Memory, audience: Audience, items: Sequence[Item]) -
         for record in records.values()
         if record.from_ids[0] in claims
     )
+
+
+def _vectors(memory: Memory, items: Sequence[Item]) -> list[Vectors]:
+    """Of each with what it answers. Embedding is most of a job's cost, so stored vectors are used again."""
+    pairs = [[item.message, *(one.message for one in item.parents[:1])] for item in items]
+    messages = [one for pair in pairs for one in pair]
+    stored = memory.message_vectors.get_passages({one.seq for one in messages})
+    # One with several is long, and only a passage of it is at hand.
+    by_text = {one.text: stored[one.seq][0] for one in messages if len(stored.get(one.seq, ())) == 1}
+    if new := [one.text for one in messages if one.text not in by_text]:
+        by_text.update(zip(new, memory.indexing.embed(new), strict=True))
+    sums = [np.sum([by_text[one.text] for one in pair], axis=0) for pair in pairs]
+    return [one / np.linalg.norm(one) for one in sums]
 
 
 def _heads_near(memory: Memory, audience: Audience, message: Message, vector: Vectors) -> Iterator[Record]:
