@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from string import ascii_uppercase
 
 from memory.audience import Audience
-from memory.discussions.labels import LIKELY, VIEWS, Act, Annotation, Annotator, Side
+from memory.discussions.labels import LIKELY, VIEWS, Act, Annotation, Annotator, Part, Side
 from memory.discussions.outline import sides_of, standing_decision
 from memory.language.speech import own_words
 from memory.language.text import fold, stems
@@ -25,6 +25,7 @@ NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
 MAY_BE_TOPICAL = 0.3
+SETTLES_ABOVE = 0.35
 OWN_MATTER = 3  # Messages, which make a discussion more than a stray part of another.
 UNRELATED_BELOW = 0.3  # A match in meaning and words.
 MOST_REACTED = 3
@@ -35,7 +36,7 @@ def add_survey(
 ) -> Message | None:
     """Add the rows, and return the message that they answer if the asker needs to see it."""
     topical = _topical(found)
-    decided = standing_decision(nearby(found))
+    decided = _decision(nearby(found), annotator)
     for one in topical:
         if decided and one.labels is decided and not _may_have_strayed(one, topical):
             rows.add_decision(one)
@@ -139,6 +140,14 @@ def nearby(found: Separated) -> list[Annotation]:
         for labels, topical in labelled
         if topical >= (LIKELY if sizes[labels.discussion] >= OWN_MATTER else MAY_BE_TOPICAL)
     ]
+
+
+def _decision(annotations: Sequence[Annotation], annotator: Annotator) -> Annotation | None:
+    """A handover or a putting-off reads like a decision, until the whole matter is looked at."""
+    if not (decided := standing_decision(annotations)):
+        return None
+    matter = annotator.as_matter(annotations)
+    return decided if matter.parts[Part.DECISION].get(decided, 0) >= max(SETTLES_ABOVE, matter.open) else None
 
 
 def _may_have_strayed(decision: Candidate, topical: Sequence[Candidate]) -> bool:

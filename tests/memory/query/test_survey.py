@@ -1,5 +1,6 @@
 """What a survey shows, given each message's probabilities, and then with the trained models."""
 
+from dataclasses import replace
 from datetime import UTC
 
 import numpy as np
@@ -7,12 +8,12 @@ import pytest
 
 from bot.reports import answer_json
 from memory.discussions.annotating import annotate_all
-from memory.discussions.labels import ACTS, Act, Annotation, Side
+from memory.discussions.labels import ACTS, Act, Annotation, Matter, Part, Side
 from memory.query.anchor import Anchor
 from memory.query.fixed_words import ENGLISH
 from memory.query.resolve import resolve
 from memory.query.separate import Candidate, Separated
-from memory.query.survey import side_names
+from memory.query.survey import asked_about, side_names
 from tests.chats import chat
 
 PRICES = """
@@ -26,6 +27,8 @@ PRICES = """
 
 
 class GivenSides:
+    still_open = 0.0
+
     def __init__(self, sides):
         self._sides = sides
 
@@ -34,6 +37,10 @@ class GivenSides:
             name: tuple(one for one in views if one.message.id in ids) for name, ids in self._sides.items()
         }
         return [Side(theirs, name) for name, theirs in found.items() if theirs]
+
+    def as_matter(self, annotations):
+        deciding = {one: one.probability(Act.DECISION) for one in annotations}
+        return Matter(annotations, self.still_open, {Part.DECISION: deciding})
 
 
 def labelled(message, decision=0.0):
@@ -138,3 +145,19 @@ def test_a_side_is_not_named_after_someone_who_has_left_it(memory):
     }
     sides = [Side((said["1"], said["2"])), Side((said["3"], said["4"]))]
     assert side_names(sides, ENGLISH) == ["With Bo", "With Cy"]
+
+
+@pytest.mark.parametrize(("still_open", "is_shown"), [(0.3, True), (0.8, False)])
+def test_no_decision_is_shown_on_a_matter_that_is_likelier_open(memory, monkeypatch, still_open, is_shown):
+    monkeypatch.setattr(GivenSides, "still_open", still_open)
+    answer = resolved(memory, {"1": (0, 0.9, 0.6), "4": (0.9, 0.9, 0)})
+    assert any(row.person is None for row in answer.rows) == is_shown
+
+
+def test_only_the_channels_members_are_listed_as_silent(memory):
+    chat(memory, PRICES)
+    [channel] = memory.channels.all().values()
+    anchor, here = Anchor("", ""), memory.channel_audience(channel.id)
+    assert {one.name for one in asked_about(memory, here, anchor)} == {"Ada", "Bo", "Cy", "Di"}
+    memory.channels.save(replace(channel, readers=frozenset({"import:Ada", "import:Bo"})))
+    assert {one.name for one in asked_about(memory, here, anchor)} == {"Ada", "Bo"}
