@@ -108,7 +108,7 @@ class Composer:
             spans.append(Span(words.unconfirmed.format(row.name)))
         if answer.verdict is None or answer.lead:
             return Line(tuple(spans), line.label)
-        verdict = words.yes if answer.verdict else words.no
+        verdict = "Yes." if answer.verdict else "No."  # Only English gets one.
         return Line((replace(spans[0], text=f"{verdict} {line.label}: {spans[0].text}"), *spans[1:]))
 
     def _history(self, answer: Answer) -> Line | None:
