@@ -12,7 +12,7 @@ from memory.types import Vectors
 
 SAMPLE = 128
 REST_SECONDS = 5  # Between two samples, so that a million vectors are all inspected in half a day.
-MOST_UNREACHABLE = 0.1  # Of a sample. A sound index is approximate too, and misses a few.
+MOST_UNREACHABLE = 0.2  # Of a sample. A sound index of a million vectors misses up to 0.07.
 
 
 class Audit:

@@ -12,12 +12,12 @@ from memory.types import Vectors
 # Chroma's own ef_construction of 100 takes twice as long to build, and finds 99% of the nearest, not 98%.
 HNSW = {"space": "ip", "ef_construction": 48}
 SAME_WITHIN = 0.005  # Of a cosine, which leaves room for float16.
-NUDGE = 0.02
+NUDGE, TWIN_WITHIN = 0.02, 0.1
 
 
 class Inspection(NamedTuple):
     altered: set[int]  # Ids that are missing, or have another vector.
-    unreachable: set[int]  # Ids that a search for their own vector does not find.
+    unreachable: set[int]  # Ids for whose own vector a search finds nothing like it.
 
 
 class ChromaClient:
@@ -44,8 +44,8 @@ class ChromaClient:
         rows = list(zip(ids, vectors, nearest, strict=True))
         return Inspection(
             {id_ for id_, vector, _ in rows if not np.allclose(by_id.get(id_, np.nan), vector, atol=1e-6)},
-            # Its twin will do, since many messages have the same text.
-            {id_ for id_, _, found in rows if not (found and abs(found[0]) < SAME_WITHIN)},
+            # A twin will do. Among a hundred nearly equal alerts, a sound index often finds another.
+            {id_ for id_, _, found in rows if not (found and abs(found[0]) < TWIN_WITHIN)},
         )
 
     def add(self, name: str, ids: Sequence[int], vectors: Vectors) -> None:

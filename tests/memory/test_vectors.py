@@ -260,6 +260,16 @@ def test_many_equal_messages_hide_no_others(tmp_path):
     assert not altered and len(unreachable) < 60  # Without the nudge, about 140.
 
 
+def test_finding_a_nearly_equal_message_instead_is_no_sign_of_damage(tmp_path):
+    first, second, third = np.eye(64, dtype=np.float32)[:3]
+    twin = 0.98 * first + 0.2 * second
+    client = ChromaClient(tmp_path, [])
+    client.add("vectors", [1], first[None])
+    _, unreachable = client.inspect("vectors", [2, 3], np.array([twin, third]))
+    client.close()
+    assert unreachable == {3}
+
+
 def test_a_search_that_ends_early_is_made_exactly(memory, monkeypatch):
     query = memory.index.query
     monkeypatch.setattr(memory.index, "query", lambda name, vector, limit: query(name, vector, 3))
