@@ -74,7 +74,10 @@ def measure(folder: Path, newest: Sequence[PlainMessage]) -> tuple[float, int]:
     annotator.sides([])  # Reads the remaining weights.
     with Memory(folder, OnnxEmbedder()) as memory:
         annotate_history(memory, annotator)
+        history = memory.capture.last_seq()
         store_plain(memory, newest)
+        again = memory.db.execute("DELETE FROM unannotated WHERE message <= ?", history).rowcount
+        print(f"  Newcomers' names queued {again:,} older messages again, which are not timed.", flush=True)
         waiting = memory.annotations.count_waiting(memory.operator_audience())
         started = time.perf_counter()
         resident = max(resident_bytes() for _ in annotate_all(memory, annotator))

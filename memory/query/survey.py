@@ -25,7 +25,7 @@ NEWER_SHARE = 0.6  # Of the likelier view's probability, which a later one needs
 SENSITIVE_VIEW_ABOVE = 0.8  # A stray row is worse when it tells of someone's health or faith.
 TOPICAL_ABOVE = 0.6  # Sure enough to show a decision, hearsay or reactions beside the views.
 MAY_BE_TOPICAL = 0.3
-SETTLES_ABOVE = 0.35
+SURELY_DECIDED, SETTLES_ABOVE = 0.8, 0.35
 OWN_MATTER = 3  # Messages, which make a discussion more than a stray part of another.
 UNRELATED_BELOW = 0.3  # A match in meaning and words.
 MOST_REACTED = 3
@@ -144,8 +144,9 @@ def nearby(found: Separated) -> list[Annotation]:
 
 def _decision(annotations: Sequence[Annotation], annotator: Annotator) -> Annotation | None:
     """A handover or a putting-off reads like a decision, until the whole matter is looked at."""
-    if not (decided := standing_decision(annotations)):
-        return None
+    decided = standing_decision(annotations)
+    if not decided or decided.probability(Act.DECISION) >= SURELY_DECIDED:
+        return decided
     matter = annotator.as_matter(annotations)
     return decided if matter.parts[Part.DECISION].get(decided, 0) >= max(SETTLES_ABOVE, matter.open) else None
 
