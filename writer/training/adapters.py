@@ -1,6 +1,7 @@
 """LoRA adapters on the small BERT encoders, in the form that serving merges into their weights."""
 
 import logging
+import random
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ logger = logging.getLogger(__name__)
 
 RANK = 16
 Part = TypeVar("Part")
+Lesson = TypeVar("Lesson")
 
 
 def with_adapter(encoder: Any) -> Any:
@@ -21,6 +23,16 @@ def with_adapter(encoder: Any) -> Any:
             module.p = 0.0  # On a CPU, drawing the masks costs as much as the layers.
     adapter = peft.LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["query", "key", "value", "dense"])
     return peft.inject_adapter_in_model(adapter, encoder)
+
+
+def to_steps(
+    lessons: Sequence[Lesson], size: Callable[[Lesson], float], part: int, parts: int, chance: random.Random
+) -> list[list[list[Lesson]]]:
+    """One epoch, in steps of so many `parts`, each with `part` lessons of like size."""
+    by_size = sorted(lessons, key=size)
+    alike = [by_size[start : start + part] for start in range(0, len(by_size), part)]
+    chance.shuffle(alike)
+    return [alike[start : start + parts] for start in range(0, len(alike), parts)]
 
 
 def descend(

@@ -13,7 +13,7 @@ from writer.encoders.adapted import read_weights
 from writer.encoders.embedder import load_tokenizer
 from writer.encoders.entailment import CONTRADICTED, ENCODER, ENTAILED, MOST_TOKENS, NEUTRAL
 from writer.models.hub import fetch_checkpoint
-from writer.training.adapters import descend, restore_arrays, trained_arrays, with_adapter
+from writer.training.adapters import descend, restore_arrays, to_steps, trained_arrays, with_adapter
 from writer.training.hardware import device, mixed_precision
 from writer.training.saving import save_weights
 from writer.training.wordings import Fault, Wording, ideal, spoiled, yes_or_no
@@ -77,9 +77,12 @@ def train_entailment(
         shown = [*wordings, *(one for one in wordings if one.claim.sources[-1] in ironic)]  # The hardest.
         for pool, most in extras:
             shown += chance.sample(pool, min(most, len(pool)))
-        shown.sort(key=lambda one: len(network.tokenizer.encode(*one.claim.to_pair())) + chance.uniform(0, 3))
-        parts = [shown[start : start + PART] for start in range(0, len(shown), PART)]
-        chance.shuffle(parts)
-        steps = [parts[start : start + 2] for start in range(0, len(parts), 2)]
+        steps = to_steps(
+            shown,
+            lambda one: len(network.tokenizer.encode(*one.claim.to_pair())) + chance.uniform(0, 3),
+            PART,
+            2,
+            chance,
+        )
         descend("Entailment", network, torch.optim.AdamW(trained, LEARNING_RATE), steps, network)
         save_weights(out, trained_arrays(network))

@@ -14,7 +14,7 @@ from writer.encoders.embedder import load_tokenizer
 from writer.encoders.picker import ENCODER, END, MOST_TOKENS, STALE, START, Page
 from writer.models.hub import fetch_checkpoint
 from writer.ranking.page import to_lines, to_page
-from writer.training.adapters import descend, trained_arrays, with_adapter
+from writer.training.adapters import descend, to_steps, trained_arrays, with_adapter
 from writer.training.cases import Case
 from writer.training.hardware import device, mixed_precision
 
@@ -89,10 +89,7 @@ def train_adapter(lessons: Sequence[Lesson], epochs: int, seed: int) -> dict[str
     torch.manual_seed(seed)
     chance, steps = random.Random(seed), []
     for _ in range(epochs):
-        by_size = sorted(lessons, key=lambda one: one.size + chance.uniform(0, 40))
-        parts = [by_size[start : start + PART] for start in range(0, len(by_size), PART)]
-        chance.shuffle(parts)
-        steps += [parts[start : start + PARTS] for start in range(0, len(parts), PARTS)]
+        steps += to_steps(lessons, lambda one: one.size + chance.uniform(0, 40), PART, PARTS, chance)
     network = _Network().to(device()).train()
     optimiser = torch.optim.AdamW([one for one in network.parameters() if one.requires_grad], LEARNING_RATE)
     descend("Picker", network, optimiser, steps, network.loss)

@@ -19,7 +19,7 @@ from writer.encoders.embedder import load_tokenizer
 from writer.encoders.reader import ENCODER, MOST_TOKENS
 from writer.models.hub import fetch_checkpoint
 from writer.ranking.passages import to_passages, to_query
-from writer.training.adapters import descend, trained_arrays, with_adapter
+from writer.training.adapters import descend, to_steps, trained_arrays, with_adapter
 from writer.training.cases import Case
 from writer.training.hardware import device, mixed_precision
 
@@ -96,10 +96,9 @@ def _pairs(case: Case, skimmed: Vectors, chance: random.Random) -> Iterator[Pair
 
 
 def _batches(pairs: list[Pair], chance: random.Random) -> list[list[list[Pair]]]:
-    pairs.sort(key=lambda pair: len(pair.query) + len(pair.passage) + chance.uniform(0, 20))
-    halves = [pairs[start : start + BATCH // 2] for start in range(0, len(pairs), BATCH // 2)]
-    chance.shuffle(halves)
-    return [halves[start : start + 2] for start in range(0, len(halves), 2)]
+    return to_steps(
+        pairs, lambda pair: len(pair.query) + len(pair.passage) + chance.uniform(0, 20), BATCH // 2, 2, chance
+    )
 
 
 def _loss(pairs: Sequence[Pair], logits: torch.Tensor) -> Any:

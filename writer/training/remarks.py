@@ -14,7 +14,7 @@ from writer.annotator.remarks import ENCODER, MOST_TOKENS, to_text
 from writer.annotator.screen import ANOTHERS, LEAST_LEVELS
 from writer.encoders.embedder import load_tokenizer
 from writer.models.hub import fetch_checkpoint
-from writer.training.adapters import descend, trained_arrays, with_adapter
+from writer.training.adapters import descend, to_steps, trained_arrays, with_adapter
 from writer.training.hardware import device, mixed_precision
 from writer.training.saving import save_weights
 
@@ -54,12 +54,13 @@ def train_remarks(lessons: Sequence[Lesson], out: Path, epochs: int) -> None:
     torch.manual_seed(0)
     network, chance, steps = _Network().to(device()).train(), random.Random(0), []
     for _ in range(epochs):
-        by_size = sorted(
-            lessons, key=lambda one: len(network.tokenizer.encode(one[0])) + chance.uniform(0, 3)
+        steps += to_steps(
+            lessons,
+            lambda one: len(network.tokenizer.encode(one[0])) + chance.uniform(0, 3),
+            PART,
+            PARTS,
+            chance,
         )
-        parts = [by_size[start : start + PART] for start in range(0, len(by_size), PART)]
-        chance.shuffle(parts)
-        steps += [parts[start : start + PARTS] for start in range(0, len(parts), PARTS)]
     optimiser = torch.optim.AdamW([one for one in network.parameters() if one.requires_grad], LEARNING_RATE)
     descend("Screen", network, optimiser, steps, network.loss)
     save_weights(out, trained_arrays(network))
