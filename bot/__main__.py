@@ -10,9 +10,8 @@ def run() -> None:
     # Imports make many objects and no garbage, so searching them for it only delays the start and the end.
     gc.disable()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would search every installed package.
-    if (
-        "train" not in sys.argv
-    ):  # Serving multiplies small matrices, and more threads only take time to start.
+    # Serving multiplies small matrices, and more threads only take time to start.
+    if "train" not in sys.argv:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bot.cli import main
 

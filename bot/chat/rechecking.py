@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from bot.chat.platform import Platform, PlatformError, channel_of
-from memory.audience import Audience, in_channel
+from memory.audience import in_channel
 from memory.chat.screening import Sensitivity
 from memory.store import Memory
 from memory.types import platform_of
@@ -58,11 +58,9 @@ def _exposed(memory: Memory, platforms: Mapping[str, Platform]) -> dict[str, set
 
 def _citing_held_back(memory: Memory) -> list[str]:
     """A remark can prove to be about someone after it was quoted. A direct message has no stored channel."""
-    channels = memory.channels.all()
-    everywhere = Audience(frozenset(channels))
-    cited = [
-        one for one in memory.journal.cited_as_sensitive(Sensitivity.OWN) if channel_of(one[0]) in channels
-    ]
+    everywhere = memory.operator_audience()
+    sensitive = memory.journal.cited_as_sensitive(Sensitivity.OWN)
+    cited = [(reference, id_) for reference, id_ in sensitive if channel_of(reference) in everywhere.channels]
     shown = memory.messages.get(everywhere, {id_ for _, id_ in cited})
     return [reference for reference, id_ in cited if id_ not in shown]
 

@@ -51,6 +51,11 @@ class Messages:
         prefixes = [one + STATED_VIEW for one in audience.channels]
         return self._read(audience, f"{by_id} ORDER BY m.ts, m.seq", prefixes)
 
+    def disowned(self, audience: Audience, messages: Iterable[Message]) -> set[str]:
+        """The ids of those whose own speakers have said that they are not their views."""
+        stated = {(one.reply_to, one.person) for one in self.stated_views(audience.whole)}
+        return {one.id for one in messages if (one.id, one.person) in stated}
+
     def before(self, audience: Audience, message: Message, limit: int) -> list[Message]:
         """What was said just before a message in its channel, oldest first."""
         condition, parameters = _beside(message, -limit)

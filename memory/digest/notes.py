@@ -85,11 +85,8 @@ class Notebook:
             one for one in self._messages.values() if one.seq not in self._labels
         )
         self.chains: list[Chain] = []
-        self.corrected: set[str] = set()  # Messages. What was corrected was wrong, not an earlier state.
-        labelled = {one.message.id: one.message.person for one in self._labels.values()}
-        for stated in memory.messages.stated_views(audience.whole):
-            if stated.reply_to and labelled.get(stated.reply_to) == stated.person:
-                self.corrected.add(stated.reply_to)
+        # Messages. What was corrected was wrong, not an earlier state.
+        self.corrected = memory.messages.disowned(audience, (one.message for one in self._labels.values()))
         self._heads: dict[str, Note] = {}
         for chain in chains:
             first = max((at for at, one in enumerate(chain) if one.model == CORRECTION), default=0)

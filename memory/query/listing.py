@@ -89,8 +89,7 @@ def _uncorrected(memory: Memory, audience: Audience, labels: Sequence[Annotation
         for record in chain
         if not record.hearsay
     }
-    disowned = {(one.reply_to, one.person) for one in memory.messages.stated_views(audience.whole)}
-    wrong |= {one.message.id for one in labels if (one.message.id, one.message.person) in disowned}
+    wrong |= memory.messages.disowned(audience, (one.message for one in labels))
     return [as_remark(one) if one.message.id in wrong else one for one in labels]
 
 

@@ -72,8 +72,6 @@ class Splitting:
         long = [one for one in pool.messages.values() if is_long(one.text) and one.purpose is Purpose.CHAT]
         if not long or not self._anchor.topic:
             return
-        # Where a record was removed, only the others may be shown, and no passage.
-        withheld = {id_ for id_, _ in memory.messages.withheld(one.id for one in long)}
         cosines = memory.message_vectors.cosines((one.seq for one in long), pool.topic_vector)
         best_words = max(pool.word_scores.values(), default=0) or 1
         long.sort(
@@ -83,7 +81,8 @@ class Splitting:
             )
         )
         for message in long[: MOST_SPLIT_FOR_A_SURVEY if survey else MOST_SPLIT]:
-            if message.id not in withheld and (split := Passages(message.text)).runs:
+            # Where a record was removed, only the others may be shown, and no passage.
+            if message.id not in pool.withheld and (split := Passages(message.text)).runs:
                 windows = best_windows(split, cosines.get(message.seq), pool.rarity, WINDOWS)
                 in_order = sorted([*windows, *_closing(split, windows) * survey], key=lambda one: one.start)
                 yield message, [(split.text_of(one), one is windows[0]) for one in in_order]

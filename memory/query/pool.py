@@ -61,6 +61,7 @@ class Pool:
     word_scores: dict[int, float] = field(default_factory=dict)
     chains: list[Chain] = field(default_factory=list)
     record_vectors: dict[int, Vectors] = field(default_factory=dict)
+    withheld: frozenset[str] = frozenset()  # Messages of which a record was removed.
 
     @classmethod
     def for_words(cls, vectors: Vectors, counts: Mapping[str, int], total: int) -> Self:

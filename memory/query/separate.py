@@ -90,8 +90,8 @@ def gather_labelled(memory: Memory, audience: Audience, anchor: Anchor, ranking:
         audience = replace(audience, channels=audience.channels & anchor.channels)
     with memory.db.snapshot():
         pool = gather(memory, audience, anchor, vectors, ranking.second_hop)
-        withheld = {message for message, _ in memory.messages.withheld(pool.messages)}
-    _narrow(pool, anchor, withheld)
+        pool.withheld = frozenset(id_ for id_, _ in memory.messages.withheld(pool.messages))
+    _narrow(pool, anchor)
     pool.annotations = annotated(memory, ranking.ranker.annotator, pool.messages.values())
     return pool
 
@@ -113,8 +113,7 @@ def separate(memory: Memory, audience: Audience, anchor: Anchor, ranking: Rankin
     found = splitting.rejoin(found)
     answerable = found.answerable if anchor.topic else 1.0
     candidates = [_unless_put_off(one, ranking.ranker) for one in _in_order(anchor, found.candidates)]
-    withheld = frozenset(id_ for id_, _ in memory.messages.withheld(found.messages))
-    return replace(found, candidates=candidates, answerable=answerable, withheld=withheld)
+    return replace(found, candidates=candidates, answerable=answerable, withheld=pool.withheld)
 
 
 def _unless_put_off(candidate: Candidate, ranker: Ranker) -> Candidate:
@@ -149,7 +148,7 @@ def _is_beside_the_thread(anchor: Anchor, one: Candidate) -> bool:
     return not reverses and stems(anchor.topic).isdisjoint(stems(one.message.text))
 
 
-def _narrow(pool: Pool, anchor: Anchor, withheld: set[str]) -> None:
+def _narrow(pool: Pool, anchor: Anchor) -> None:
     """Drop what came after the time asked about, and messages whose records were removed."""
     end = anchor.period.end if anchor.period and anchor.period.strict else None
     if end is not None:
@@ -158,5 +157,5 @@ def _narrow(pool: Pool, anchor: Anchor, withheld: set[str]) -> None:
     pool.messages = {
         id_: message
         for id_, message in pool.messages.items()
-        if (end is None or message.ts < end) and (id_ not in withheld or id_ in still_claimed)
+        if (end is None or message.ts < end) and (id_ not in pool.withheld or id_ in still_claimed)
     }

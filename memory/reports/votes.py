@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from memory.discussions.labels import Act, Annotation, Matter, Part
 from memory.discussions.outline import MAY_REVISE
-from memory.language.dates import Period
 from memory.query.answer import Answer, Line, Reactions, Span
 from memory.reports.ballots import ABSTAINED, AGAINST, FOR, score_in
 from memory.reports.counting import Vote, near_to, reaction_vote, typed_vote
@@ -33,12 +32,12 @@ def vote(report: Report) -> Answer | None:
 
 
 def _latest_vote(report: Report) -> Answer | None:
-    period = period_asked(report) or Period(days_back(report, LOOKS_BACK), None, False, "")
-    matters, _ = recent_matters(report, period.start or 0)
+    period = period_asked(report)
+    matters, _ = recent_matters(report, (period.start or 0) if period else days_back(report, LOOKS_BACK))
     votes = [
         (found, one) for one in matters if (found := reaction_vote(report, one) or typed_vote(report, one))
     ]
-    votes = [pair for pair in votes if not period.phrase or period.holds(pair[0].call.message.ts)]
+    votes = [pair for pair in votes if not period or period.holds(pair[0].call.message.ts)]
     found, matter = max(votes, key=lambda pair: pair[0].call.message.order, default=(None, None))
     return to_answer(report, matter, found) if found and matter else None
 
